@@ -1,0 +1,41 @@
+find_package(OpenMP REQUIRED COMPONENTS C)
+find_package(Threads REQUIRED)
+find_path(RANDOM123_INCLUDE Random123/philox.h REQUIRED)
+find_path(FFTW_INCLUDE fftw3.h REQUIRED)
+find_library(FFTW_LIBRARY fftw3f REQUIRED)
+find_library(FFTW_THREADS_LIBRARY fftw3f_omp REQUIRED)
+find_path(JANSSON_INCLUDE jansson.h REQUIRED)
+# Static where possible, since compute nodes seldom have it.
+find_library(JANSSON_LIBRARY NAMES libjansson.a jansson REQUIRED)
+
+file(GLOB sources CONFIGURE_DEPENDS base/*.c model/*.c formats/*.c physics/*.c domain/*.c
+                                    stages/*.c cpu/*.c run/*.c cli/*.c)
+list(FILTER sources EXCLUDE REGEX "/cli/main.c$|/cpu/pairs_avx[0-9]*.c$")
+add_library(engine STATIC ${sources})
+
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  target_sources(engine PRIVATE cpu/pairs_avx2.c cpu/pairs_avx512.c)
+  set_source_files_properties(cpu/pairs_avx2.c PROPERTIES COMPILE_OPTIONS "-mavx2;-mfma")
+  set_source_files_properties(cpu/pairs_avx512.c
+                              PROPERTIES COMPILE_OPTIONS "-mavx512f;-mavx512dq;-mfma")
+endif()
+
+if(HAVE_CUDA)
+  file(GLOB kernels CONFIGURE_DEPENDS cuda/*.cu)
+  target_sources(engine PRIVATE cuda/backend.c cuda/graphs.c ${kernels})
+  target_link_libraries(engine PUBLIC CUDA::cufft)
+else()
+  target_sources(engine PRIVATE cuda/absent.c)
+endif()
+
+target_include_directories(engine PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_include_directories(engine SYSTEM PUBLIC ${RANDOM123_INCLUDE} ${FFTW_INCLUDE}
+                                                ${JANSSON_INCLUDE})
+target_compile_definitions(engine PUBLIC SUNDOG_VERSION="${sundog_VERSION}"
+                                         SUNDOG_MPIEXEC="${MPIEXEC_EXECUTABLE}")
+target_link_libraries(engine PUBLIC halo OpenMP::OpenMP_C Threads::Threads ${FFTW_THREADS_LIBRARY}
+                                    ${FFTW_LIBRARY} ${JANSSON_LIBRARY} m)
+
+add_executable(sundog cli/main.c)
+target_link_libraries(sundog PRIVATE engine)
+set_target_properties(sundog PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR})

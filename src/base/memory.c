@@ -1,0 +1,59 @@
+#include "base/memory.h"
+
+#include "base/error.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { CACHE_LINE = 64 };
+
+struct arena_block {
+    struct arena_block *previous;
+    void *data;
+};
+
+void *memory_alloc(size_t count, size_t size)
+{
+    size_t bytes = 0;
+    void *data = NULL;
+    if (__builtin_mul_overflow(count, size, &bytes) ||
+        posix_memalign(&data, CACHE_LINE, bytes ? bytes : 1) != 0) {
+        fprintf(stderr, "sundog: out of memory, asking for %zu items of %zu bytes\n", count, size);
+        exit(STATUS_FAILED);
+    }
+    return memset(data, 0, bytes);
+}
+
+void *arena_alloc(arena *pool, size_t count, size_t size)
+{
+    struct arena_block *block = memory_alloc(1, sizeof *block);
+    block->previous = pool->last;
+    block->data = memory_alloc(count, size);
+    pool->last = block;
+    return block->data;
+}
+
+char *arena_printf(arena *pool, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    const size_t size = (size_t)vsnprintf(NULL, 0, format, args) + 1;
+    va_end(args);
+    char *text = arena_alloc(pool, size, 1);
+    va_start(args, format);
+    vsnprintf(text, size, format, args);
+    va_end(args);
+    return text;
+}
+
+void arena_free(arena *pool)
+{
+    while (pool->last) {
+        struct arena_block *block = pool->last;
+        pool->last = block->previous;
+        free(block->data);
+        free(block);
+    }
+}

@@ -1,0 +1,60 @@
+/* Spellings that let one header compile as C17 and as CUDA. */
+#ifndef SUNDOG_BASE_PORTABLE_H
+#define SUNDOG_BASE_PORTABLE_H
+
+#include <math.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __CUDACC__
+/* A pure function, callable from the host and from a kernel. */
+#define HOST_DEVICE static __host__ __device__ __forceinline__
+/* A function that runs where the atoms are: in a kernel under CUDA, on a thread in C. */
+#define STAGE_CODE static __device__ __forceinline__
+#define UNROLL _Pragma("unroll")
+#else
+#define HOST_DEVICE static inline __attribute__((always_inline, unused))
+#define STAGE_CODE HOST_DEVICE
+#define UNROLL _Pragma("GCC unroll 8")
+#endif
+
+#ifdef __cplusplus
+#define C_LINKAGE extern "C"
+#else
+#define C_LINKAGE
+#endif
+
+#define ALIGNED(bytes) __attribute__((aligned(bytes)))
+#define PRINTF_LIKE(format_at, first_at) __attribute__((format(printf, format_at, first_at)))
+#define LENGTH(array) ((int)(sizeof(array) / sizeof((array)[0])))
+
+HOST_DEVICE int int_min(int a, int b)
+{
+    return a < b ? a : b;
+}
+
+HOST_DEVICE int int_max(int a, int b)
+{
+    return a > b ? a : b;
+}
+
+HOST_DEVICE int int_clamp(int value, int low, int high)
+{
+    return int_min(int_max(value, low), high);
+}
+
+/* The quotient rounded up, for a >= 0 and b > 0. */
+HOST_DEVICE int int_ceil_div(int a, int b)
+{
+    return (a + b - 1) / b;
+}
+
+/* The remainder in [0, n), for either sign of a. */
+HOST_DEVICE int int_wrap(int a, int n)
+{
+    const int rest = a % n;
+    return rest < 0 ? rest + n : rest;
+}
+
+#endif

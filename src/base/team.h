@@ -1,0 +1,150 @@
+/* What stage code may ask of the threads around it: atomic updates, and votes and sums over a
+ * team. A team is a warp in a kernel and a single thread on a CPU. Every member of a team must
+ * reach each team_ call. */
+#ifndef SUNDOG_BASE_TEAM_H
+#define SUNDOG_BASE_TEAM_H
+
+#include "base/vec.h"
+
+#ifdef __CUDACC__
+
+enum { TEAM_SIZE = 32 };
+#define TEAM_ALL 0xffffffffU
+
+STAGE_CODE int team_lane(void)
+{
+    return (int)(threadIdx.x % TEAM_SIZE);
+}
+
+/* A bit for each member that says yes. */
+STAGE_CODE unsigned team_vote(bool yes)
+{
+    return __ballot_sync(TEAM_ALL, yes);
+}
+
+STAGE_CODE int vote_count(unsigned votes)
+{
+    return __popc(votes);
+}
+
+/* Adds every member's value to *total, which other teams may be adding to as well. */
+STAGE_CODE void team_add(double *total, float value)
+{
+    UNROLL
+    for (int distance = TEAM_SIZE / 2; distance > 0; distance /= 2) {
+        value += __shfl_xor_sync(TEAM_ALL, value, distance);
+    }
+    if (team_lane() == 0 && value != 0) {
+        atomicAdd(total, (double)value);
+    }
+}
+
+STAGE_CODE void force_add(vec4 *total, vec3 f)
+{
+#if __CUDA_ARCH__ >= 900
+    atomicAdd((float4 *)total, make_float4(f.x, f.y, f.z, 0));
+#else
+    atomicAdd(&total->x, f.x);
+    atomicAdd(&total->y, f.y);
+    atomicAdd(&total->z, f.z);
+#endif
+}
+
+/* These return what was there before. */
+STAGE_CODE int atomic_add(int *target, int value)
+{
+    return atomicAdd(target, value);
+}
+
+STAGE_CODE int atomic_claim(int *target, int value_if_zero)
+{
+    return atomicCAS(target, 0, value_if_zero);
+}
+
+STAGE_CODE void atomic_raise(int *target, int value)
+{
+    atomicMax(target, value);
+}
+
+STAGE_CODE void atomic_set_bits(uint64_t *target, uint64_t bits)
+{
+    atomicOr((unsigned long long *)target, (unsigned long long)bits);
+}
+
+#else
+
+enum { TEAM_SIZE = 1 };
+
+STAGE_CODE int team_lane(void)
+{
+    return 0;
+}
+
+STAGE_CODE unsigned team_vote(bool yes)
+{
+    return yes;
+}
+
+STAGE_CODE int vote_count(unsigned votes)
+{
+    return (int)votes;
+}
+
+/* On a CPU each thread has totals and forces of its own. */
+STAGE_CODE void team_add(double *total, float value)
+{
+    *total += value;
+}
+
+STAGE_CODE void force_add(vec4 *total, vec3 f)
+{
+    total->x += f.x;
+    total->y += f.y;
+    total->z += f.z;
+}
+
+// NOLINTBEGIN(readability-non-const-parameter): the built-ins write through these pointers
+STAGE_CODE int atomic_add(int *target, int value)
+{
+    return __atomic_fetch_add(target, value, __ATOMIC_RELAXED);
+}
+
+STAGE_CODE int atomic_claim(int *target, int value_if_zero)
+{
+    int seen = 0;
+    __atomic_compare_exchange_n(target, &seen, value_if_zero, false, __ATOMIC_RELAXED,
+                                __ATOMIC_RELAXED);
+    return seen;
+}
+
+STAGE_CODE void atomic_raise(int *target, int value)
+{
+    int seen = __atomic_load_n(target, __ATOMIC_RELAXED);
+    while (seen < value && !__atomic_compare_exchange_n(target, &seen, value, true,
+                                                        __ATOMIC_RELAXED, __ATOMIC_RELAXED)) {
+    }
+}
+
+STAGE_CODE void atomic_set_bits(uint64_t *target, uint64_t bits)
+{
+    __atomic_fetch_or(target, bits, __ATOMIC_RELAXED);
+}
+// NOLINTEND(readability-non-const-parameter)
+
+#endif
+
+/* How many members before this one said yes. */
+STAGE_CODE int vote_rank(unsigned votes)
+{
+    return vote_count(votes & ((1U << team_lane()) - 1));
+}
+
+STAGE_CODE void team_add_tensor(double *total, const float tensor[TENSOR_SIZE])
+{
+    UNROLL
+    for (int k = 0; k < TENSOR_SIZE; k++) {
+        team_add(total + k, tensor[k]);
+    }
+}
+
+#endif

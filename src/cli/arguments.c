@@ -1,0 +1,253 @@
+#include "cli/arguments.h"
+
+#include "cli/option_table.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { MOST_RANKS = 1 << 16, MOST_THREADS = 4096, MOST_SEARCH_INTERVAL = 10000 };
+
+/* One option as it was given. */
+typedef struct {
+    const option_info *info; /* NULL if it was not */
+    bool on;
+    const char *values[3];
+} given_option;
+
+typedef struct {
+    given_option given[OPTION_HINT];
+    arena *pool;
+    error *err;
+} parser;
+
+/* A negative number is a value, not an option. */
+static bool is_value(const char *word)
+{
+    return word[0] != '-' || isdigit((unsigned char)word[1]) || word[1] == '.';
+}
+
+/* Which of the words between bars `word` is, or -1. */
+static int word_index(const char *words, const char *word)
+{
+    for (int index = 0; *words; index++) {
+        const size_t length = strcspn(words, "|");
+        if (length == strlen(word) && strncmp(words, word, length) == 0) {
+            return index;
+        }
+        words += length + (words[length] == '|');
+    }
+    return -1;
+}
+
+static const option_info *identify(const char *word, bool *on, error *err)
+{
+    const char *name = word + (strncmp(word, "--", 2) == 0 ? 2 : word[0] == '-');
+    const option_info *info = name == word ? NULL : option_find(name);
+    *on = info != NULL;
+    if (!info && name != word && strncmp(name, "no", 2) == 0) {
+        info = option_find(name + 2);
+        info = info && info->form == TAKES_NOTHING ? info : NULL;
+    }
+    if (!info) {
+        error_set(err, STATUS_BAD_INPUT, "'%s' is not an option of mdrun; see sundog mdrun -h", word);
+    } else if (info->id == OPTION_REFUSED) {
+        error_set(err, STATUS_UNSUPPORTED, "Sundog does not support the option %s%s%s%s", word,
+                  info->meaning ? " (" : "", info->meaning ? info->meaning : "",
+                  info->meaning ? ")" : "");
+    }
+    return err->code == STATUS_OK ? info : NULL;
+}
+
+/* Returns how many words the option took. */
+static int read_option(parser *p, int argc, char **argv, given_option *option)
+{
+    option->info = identify(argv[0], &option->on, p->err);
+    if (!option->info) {
+        return 1;
+    }
+    const option_form form = option->info->form;
+    if (form == TAKES_NOTHING) {
+        const int answer = argc > 1 && option->on ? word_index("no|yes|false|true|0|1", argv[1]) : -1;
+        option->on = answer < 0 ? option->on : answer % 2;
+        return answer < 0 ? 1 : 2;
+    }
+    const int wanted = form == TAKES_THREE ? 3 : 1;
+    int count = 0;
+    for (; count < wanted && count + 1 < argc && is_value(argv[count + 1]); count++) {
+        option->values[count] = argv[count + 1];
+    }
+    if (count < wanted && form != TAKES_ONE_AT_MOST) {
+        error_set(p->err, STATUS_BAD_INPUT, "%s needs %s", argv[0],
+                  wanted == 3 ? "three values" : "a value");
+    }
+    return 1 + count;
+}
+
+static void read_options(parser *p, int argc, char **argv, run_options *options)
+{
+    options->hints = "";
+    options->command_line = "sundog mdrun";
+    for (int at = 0; at < argc && p->err->code == STATUS_OK;) {
+        given_option option = {0};
+        const int end = at + read_option(p, argc - at, argv + at, &option);
+        const bool is_hint = option.info && option.info->id == OPTION_HINT;
+        if (option.info && !is_hint) {
+            if (p->given[option.info->id].info) {
+                error_set(p->err, STATUS_BAD_INPUT, "%s is given twice", argv[at]);
+            }
+            p->given[option.info->id] = option;
+        }
+        for (; at < end; at++) {
+            options->command_line = arena_printf(p->pool, "%s %s", options->command_line, argv[at]);
+            if (is_hint) {
+                options->hints = arena_printf(p->pool, "%s %s", options->hints, argv[at]);
+            }
+        }
+    }
+}
+
+static int64_t number(const parser *p, option_id id, int which, int64_t absent, int64_t least,
+                      int64_t most)
+{
+    const char *text = p->given[id].values[which];
+    if (!text) {
+        return absent;
+    }
+    char *end = NULL;
+    errno = 0;
+    const int64_t value = strtoll(text, &end, 10);
+    if (errno != 0 || end == text || *end || value < least || value > most) {
+        error_set(p->err, STATUS_BAD_INPUT,
+                  "-%s needs a whole number from %" PRId64 " to %" PRId64 ", not '%s'",
+                  p->given[id].info->name, least, most, text);
+        return absent;
+    }
+    return value;
+}
+
+/* The first word is the default. `lacking` lists the values that are valid but not supported. */
+static int word(const parser *p, option_id id, const char *lacking)
+{
+    const given_option *option = &p->given[id];
+    const int index = option->info ? word_index(option->info->value, option->values[0]) : 0;
+    if (index < 0 && word_index(lacking, option->values[0]) >= 0) {
+        error_set(p->err, STATUS_UNSUPPORTED, "Sundog does not support -%s %s", option->info->name,
+                  option->values[0]);
+    } else if (index < 0) {
+        error_set(p->err, STATUS_BAD_INPUT, "-%s needs one of %s, not '%s'", option->info->name,
+                  option->info->value, option->values[0]);
+    }
+    return int_max(index, 0);
+}
+
+/* As in GROMACS, a name that lacks the extension gets it. `lacking` lists the other formats that
+ * GROMACS would take for this file. */
+static const char *file_name(const parser *p, option_id id, const char *usual, const char *extension,
+                             const char *lacking)
+{
+    const char *given = p->given[id].values[0];
+    const char *common = p->given[OPTION_DEFAULT_NAME].values[0];
+    const char *dot = given ? strrchr(given, '.') : NULL;
+    if (dot && word_index(lacking, dot + 1) >= 0) {
+        error_set(p->err, STATUS_UNSUPPORTED, "Sundog does not support the %s format for -%s; use .%s",
+                  dot, p->given[id].info->name, extension);
+    }
+    if (dot && strcmp(dot + 1, extension) == 0) {
+        return given;
+    }
+    return arena_printf(p->pool, "%s.%s", given ? given : common ? common : usual, extension);
+}
+
+static void set_files(const parser *p, run_options *options)
+{
+    options->input = file_name(p, OPTION_INPUT, "topol", "tpr", "");
+    const char *given = p->given[OPTION_INPUT].values[0];
+    if (given && access(options->input, F_OK) != 0 && access(given, F_OK) == 0) {
+        options->input = given; /* so that the reader can say what is wrong with it */
+    }
+    options->trr = file_name(p, OPTION_TRR, "traj", "trr", "tng|cpt|h5md");
+    options->xtc = file_name(p, OPTION_XTC, "traj_comp", "xtc", "tng|h5md");
+    options->gro = file_name(p, OPTION_GRO, "confout", "gro", "g96|pdb|brk|ent|esp");
+    options->edr = file_name(p, OPTION_EDR, "ener", "edr", "");
+    options->log = file_name(p, OPTION_LOG, "md", "log", "");
+    options->json = p->given[OPTION_JSON].values[0];
+    options->write_gro = !p->given[OPTION_CONFOUT].info || p->given[OPTION_CONFOUT].on;
+    const char *checkpoint = file_name(p, OPTION_CHECKPOINT_IN, "state", "cpt", "");
+    if (p->given[OPTION_CHECKPOINT_IN].info && access(checkpoint, F_OK) == 0) {
+        error_set(p->err, STATUS_UNSUPPORTED,
+                  "Sundog does not support resuming from a checkpoint (-cpi %s)", checkpoint);
+    }
+}
+
+/* Digits, or numbers between commas. */
+static void set_gpus(const parser *p, run_options *options)
+{
+    const char *const text = p->given[OPTION_GPUS].values[0];
+    const bool commas = text && strchr(text, ',');
+    for (const char *at = text; at && *at; at += *at == ',') {
+        const size_t digits = commas ? strspn(at, "0123456789") : isdigit((unsigned char)*at) != 0;
+        if (digits == 0 || digits > 3 || options->gpu_count == MAX_GPU_IDS) {
+            error_set(p->err, STATUS_BAD_INPUT, "-gpu_id needs GPU numbers, as 01 or 0,1, not '%s'",
+                      text);
+            return;
+        }
+        options->gpus[options->gpu_count++] = commas ? (int)strtol(at, NULL, 10) : *at - '0';
+        at += digits;
+    }
+}
+
+static void set_threads(const parser *p, run_options *options)
+{
+    options->ranks = (int)number(p, OPTION_RANKS, 0, 0, 0, MOST_RANKS);
+    options->total_threads = (int)number(p, OPTION_TOTAL_THREADS, 0, 0, 0, MOST_THREADS);
+    options->threads = (int)number(p, OPTION_THREADS, 0, 0, 0, MOST_THREADS);
+    options->pin = (pin_choice)word(p, OPTION_PIN, "inherit");
+    const int total = options->total_threads;
+    if (total && options->threads && !options->ranks && total % options->threads == 0) {
+        options->ranks = total / options->threads;
+    }
+    const int parts = int_max(options->ranks, 1) * int_max(options->threads, 1);
+    if (total && (options->threads ? total != parts : total % parts != 0)) {
+        error_set(p->err, STATUS_BAD_INPUT, "-nt %d does not equal -ntmpi times -ntomp", total);
+    }
+}
+
+static void set_domains(const parser *p, run_options *options)
+{
+    int *cells = options->cells;
+    for (int axis = 0; axis < 3; axis++) {
+        cells[axis] = (int)number(p, OPTION_CELLS, axis, 0, 0, 1024);
+    }
+    if (cells[0] + cells[1] + cells[2] > 0 && cells[0] * cells[1] * cells[2] == 0) {
+        error_set(p->err, STATUS_BAD_INPUT, "-dd needs three positive numbers, or three zeros");
+    }
+    options->transport = (halo_transport)word(p, OPTION_HALO, "nvshmem|mpi-stream|mpi-kernel");
+    word(p, OPTION_HALO_ROUTE, "pulses");
+    word(p, OPTION_BALANCE, "yes");
+}
+
+bool arguments_parse(int argc, char **argv, arena *pool, run_options *options, error *err)
+{
+    parser p = {.pool = pool, .err = err};
+    *options = (run_options){0};
+    read_options(&p, argc, argv, options);
+    if (err->code != STATUS_OK) {
+        return false;
+    }
+    options->steps = number(&p, OPTION_STEPS, 0, STEPS_FROM_INPUT, STEPS_FROM_INPUT, INT64_MAX / 2);
+    options->search_interval = (int)number(&p, OPTION_SEARCH_INTERVAL, 0, 0, 0, MOST_SEARCH_INTERVAL);
+    options->reset_step = number(&p, OPTION_RESET_STEP, 0, -1, -1, INT64_MAX / 2);
+    options->reset_halfway = p.given[OPTION_RESET_HALFWAY].on;
+    options->verbose = p.given[OPTION_VERBOSE].on;
+    options->quiet = p.given[OPTION_QUIET].on;
+    options->device = (device_choice)word(&p, OPTION_DEVICE, "");
+    set_files(&p, options);
+    set_gpus(&p, options);
+    set_threads(&p, options);
+    set_domains(&p, options);
+    return err->code == STATUS_OK;
+}

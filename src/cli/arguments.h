@@ -1,0 +1,12 @@
+/* The options of `sundog mdrun`. They are GROMACS's, whose forms getopt cannot parse. */
+#ifndef SUNDOG_CLI_ARGUMENTS_H
+#define SUNDOG_CLI_ARGUMENTS_H
+
+#include "base/error.h"
+#include "base/memory.h"
+#include "run/options.h"
+
+/* `argv` starts after the word mdrun. Strings in the result live in `argv` or in `pool`. */
+bool arguments_parse(int argc, char **argv, arena *pool, run_options *options, error *err);
+
+#endif

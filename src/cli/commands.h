@@ -1,0 +1,18 @@
+/* The commands. `argv` starts after the command's name. Each leaves its outcome in `err`, for main
+ * to print and exit with. */
+#ifndef SUNDOG_CLI_COMMANDS_H
+#define SUNDOG_CLI_COMMANDS_H
+
+#include "base/error.h"
+
+#include <string.h>
+
+void command_mdrun(int argc, char **argv, error *err);
+void command_inspect(int argc, char **argv, error *err);
+
+static inline bool asks_for_help(const char *word)
+{
+    return strcmp(word, "-h") == 0 || strcmp(word, "-help") == 0 || strcmp(word, "--help") == 0;
+}
+
+#endif

@@ -1,0 +1,106 @@
+#include "run/mdrun.h"
+
+#include "base/clock.h"
+#include "cli/arguments.h"
+#include "cli/commands.h"
+#include "cli/option_table.h"
+#include "cli/signals.h"
+#include "cli/supervisor.h"
+#include "formats/tpr.h"
+
+#include <stdlib.h>
+
+/* How many ranks a launcher says that it started: 1 if there is none, and 0 if it does not say. */
+static long launched_ranks(void)
+{
+    static const char *const sizes[] = {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"};
+    for (int i = 0; i < LENGTH(sizes); i++) {
+        const char *size = getenv(sizes[i]);
+        if (size) {
+            return strtol(size, NULL, 10);
+        }
+    }
+    return getenv("PMIX_RANK") || supervisor_is_present() ? 0 : 1;
+}
+
+/* `context` is the time at which to look for the supervisor's request again. */
+static bool stop_is_requested(void *context)
+{
+    double *next_look = context;
+    if (clock_seconds() >= *next_look) {
+        if (supervisor_asks_to_stop()) {
+            return true;
+        }
+        *next_look = clock_seconds() + 0.1;
+    }
+    return signals_ask_to_stop();
+}
+
+/* Refuses a bad input before any rank is started. */
+static bool input_is_runnable(const char *path, error *err)
+{
+    md_system sys;
+    const bool ok = tpr_read(path, &sys, err) && support_check(&sys, path, err);
+    arena_free(&sys.memory);
+    return ok;
+}
+
+static void run_on(const rank_set *ranks, bool launched, int argc, char **argv, error *err)
+{
+    arena pool = {0};
+    run_options options;
+    double next_look = 0;
+    if (arguments_parse(argc, argv, &pool, &options, err) && launched && options.ranks > 0 &&
+        options.ranks != ranks->count) {
+        error_set(err, STATUS_BAD_INPUT, "the options ask for %d ranks, but the launcher started %d",
+                  options.ranks, ranks->count);
+    }
+    if (ranks_agree(ranks, err) && (launched || options.ranks <= 1)) {
+        mdrun(&options, ranks, (stop_source){stop_is_requested, &next_look}, err);
+    } else if (err->code == STATUS_OK && input_is_runnable(options.input, err)) {
+        supervisor_run(options.ranks, argc, argv, err);
+    }
+    arena_free(&pool);
+}
+
+static void run_under_launcher(long expected_ranks, int argc, char **argv, error *err)
+{
+    int thread_support = 0;
+    MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &thread_support);
+    const rank_set ranks = ranks_of(MPI_COMM_WORLD);
+    if (expected_ranks > 1 && ranks.count == 1) {
+        /* Otherwise each task would run the whole simulation, into the same files. */
+        error_set(err, STATUS_BAD_INPUT,
+                  "the launcher started %ld tasks, but MPI does not join them; use the mpiexec of "
+                  "the MPI that Sundog was built with, or srun --mpi=pmix",
+                  expected_ranks);
+    } else {
+        run_on(&ranks, true, argc, argv, err);
+    }
+    if (ranks.rank == 0) {
+        supervisor_tell(err);
+    }
+    /* Only the process that reports may fail, or the launcher could end it before it has. */
+    if (ranks.rank != 0 || supervisor_is_present()) {
+        *err = (error){0};
+    }
+    MPI_Finalize();
+}
+
+void command_mdrun(int argc, char **argv, error *err)
+{
+    for (int i = 0; i < argc; i++) {
+        if (asks_for_help(argv[i])) {
+            option_print_help(stdout);
+            return;
+        }
+    }
+    signals_watch();
+    const long launched = launched_ranks();
+    if (launched != 1) {
+        run_under_launcher(launched, argc, argv, err);
+        return;
+    }
+    const rank_set alone = ranks_alone();
+    run_on(&alone, false, argc, argv, err);
+}

@@ -1,0 +1,114 @@
+#include "cli/option_table.h"
+
+#include <string.h>
+
+#define HINT(name, form) {name, OPTION_HINT, form, NULL, NULL}
+#define REFUSED(name, feature) {name, OPTION_REFUSED, TAKES_NOTHING, NULL, feature}
+
+static const option_info options[] = {
+    {"s", OPTION_INPUT, TAKES_ONE_AT_MOST, "FILE", "the run input (topol.tpr)"},
+    {"deffnm", OPTION_DEFAULT_NAME, TAKES_ONE, "NAME", "the default name of every file"},
+    {"o", OPTION_TRR, TAKES_ONE_AT_MOST, "FILE", "the full-precision trajectory (traj.trr)"},
+    {"x", OPTION_XTC, TAKES_ONE_AT_MOST, "FILE", "the compressed trajectory (traj_comp.xtc)"},
+    {"c", OPTION_GRO, TAKES_ONE_AT_MOST, "FILE", "the final structure (confout.gro)"},
+    {"e", OPTION_EDR, TAKES_ONE_AT_MOST, "FILE", "the energies (ener.edr)"},
+    {"g", OPTION_LOG, TAKES_ONE_AT_MOST, "FILE", "the log (md.log)"},
+    {"json", OPTION_JSON, TAKES_ONE, "FILE", "the run's choices and speed, for programs"},
+    {"confout", OPTION_CONFOUT, TAKES_NOTHING, "", "write the final structure (on)"},
+    {"nsteps", OPTION_STEPS, TAKES_ONE, "N", "steps to run, in place of the input's; -1: no end"},
+    {"nstlist", OPTION_SEARCH_INTERVAL, TAKES_ONE, "N", "steps between pair searches"},
+    {"resethway", OPTION_RESET_HALFWAY, TAKES_NOTHING, "", "time only the second half"},
+    {"resetstep", OPTION_RESET_STEP, TAKES_ONE, "N", "time only what follows the first N steps"},
+    {"v", OPTION_VERBOSE, TAKES_NOTHING, "", "show progress"},
+    {"quiet", OPTION_QUIET, TAKES_NOTHING, "", "do not show the choices made at the start"},
+    {"nb", OPTION_DEVICE, TAKES_ONE, "auto|cpu|gpu", "where the whole step runs"},
+    {"gpu_id", OPTION_GPUS, TAKES_ONE, "IDS", "the GPUs to use on each node, as 01 or 0,1"},
+    {"nt", OPTION_TOTAL_THREADS, TAKES_ONE, "N", "CPU threads in all"},
+    {"ntmpi", OPTION_RANKS, TAKES_ONE, "N", "start N ranks, each with one domain"},
+    {"ntomp", OPTION_THREADS, TAKES_ONE, "N", "CPU threads for each rank"},
+    {"pin", OPTION_PIN, TAKES_ONE, "auto|on|off", "tie CPU threads to cores"},
+    {"dd", OPTION_CELLS, TAKES_THREE, "X Y Z", "the grid of domains"},
+    {"halo", OPTION_HALO, TAKES_ONE, "auto|direct|mpi", "how domains exchange data"},
+    {"halo-route", OPTION_HALO_ROUTE, TAKES_ONE, "auto|neighbours", "by which route"},
+    {"dlb", OPTION_BALANCE, TAKES_ONE, "auto|no", "load balancing, of which there is none"},
+    {"cpi", OPTION_CHECKPOINT_IN, TAKES_ONE_AT_MOST, "FILE",
+     "start afresh if this checkpoint is missing; refused if it exists"},
+
+    HINT("tunepme", TAKES_NOTHING),
+    HINT("pme", TAKES_ONE),
+    HINT("pmefft", TAKES_ONE),
+    HINT("bonded", TAKES_ONE),
+    HINT("update", TAKES_ONE),
+    HINT("npme", TAKES_ONE),
+    HINT("ntomp_pme", TAKES_ONE),
+    HINT("gputasks", TAKES_ONE),
+    HINT("pinoffset", TAKES_ONE),
+    HINT("pinstride", TAKES_ONE),
+    HINT("rdd", TAKES_ONE),
+    HINT("rcon", TAKES_ONE),
+    HINT("dds", TAKES_ONE),
+    HINT("ddorder", TAKES_ONE),
+
+    REFUSED("cpo", "checkpoints"),
+    REFUSED("cpt", "checkpoints"),
+    REFUSED("cpnum", "checkpoints"),
+    REFUSED("append", "checkpoints"),
+    REFUSED("maxh", "checkpoints"),
+    REFUSED("rerun", "reruns"),
+    REFUSED("reprod", "reproducible runs"),
+    REFUSED("multidir", "several simulations at once"),
+    REFUSED("plumed", "PLUMED"),
+    REFUSED("replex", "replica exchange"),
+    REFUSED("ei", "essential dynamics"),
+    REFUSED("table", "tabulated potentials"),
+    REFUSED("membed", "membrane embedding"),
+};
+
+/* The rest of gmx mdrun's. */
+static const char *const other_refused[] = {
+    "tablep", "tableb",  "awh",     "mp",      "mn",      "dhdl",   "field",  "tpi",     "tpid",
+    "eo",     "px",      "pf",      "ro",      "ra",      "rs",     "rt",     "mtx",     "if",
+    "swap",   "xvg",     "pforce",  "nex",     "reseed",  "nbfe",   "ddcheck", "ddbondcomm",
+    "ddcsx",  "ddcsy",   "ddcsz",   "stepout", "imdport", "imdwait", "imdterm", "imdpull",
+    "rerunvsite", "nice", "debug",  "backup",  "copyright", "hidden", "fpexcept", "gcom", "multi",
+};
+
+const option_info *option_find(const char *name)
+{
+    static const option_info other = REFUSED("", NULL);
+    for (int i = 0; i < LENGTH(options); i++) {
+        if (strcmp(options[i].name, name) == 0) {
+            return &options[i];
+        }
+    }
+    for (int i = 0; i < LENGTH(other_refused); i++) {
+        if (strcmp(other_refused[i], name) == 0) {
+            return &other;
+        }
+    }
+    return NULL;
+}
+
+void option_print_help(FILE *out)
+{
+    fputs("Usage: sundog mdrun [options]\n\n"
+          "Runs a GROMACS .tpr, and writes the files that gmx mdrun would.\n"
+          "Example: sundog mdrun -deffnm production -v\n\n",
+          out);
+    for (int i = 0; i < LENGTH(options); i++) {
+        const option_info *option = &options[i];
+        if (option->value) {
+            const int width = fprintf(out, "  -%s%s %s", option->form == TAKES_NOTHING ? "[no]" : "",
+                                      option->name, option->value);
+            fprintf(out, "%*s%s\n", int_max(31 - width, 1), "", option->meaning);
+        }
+    }
+    fputs("\nAccepted, with no effect:\n ", out);
+    for (int i = 0, width = 0; i < LENGTH(options); i++) {
+        if (options[i].id == OPTION_HINT) {
+            width += fprintf(out, " -%s%s", options[i].name, width > 60 ? "\n " : "");
+            width = width > 72 ? 0 : width;
+        }
+    }
+    fputs("\n\nEvery other option of gmx mdrun is refused, with exit status 3.\n", out);
+}

@@ -1,0 +1,61 @@
+/* Every option of gmx mdrun, and Sundog's own, with what Sundog does about each. */
+#ifndef SUNDOG_CLI_OPTION_TABLE_H
+#define SUNDOG_CLI_OPTION_TABLE_H
+
+#include "base/portable.h"
+
+#include <stdio.h>
+
+typedef enum {
+    OPTION_INPUT,
+    OPTION_DEFAULT_NAME,
+    OPTION_TRR,
+    OPTION_XTC,
+    OPTION_GRO,
+    OPTION_EDR,
+    OPTION_LOG,
+    OPTION_JSON,
+    OPTION_CONFOUT,
+    OPTION_STEPS,
+    OPTION_SEARCH_INTERVAL,
+    OPTION_RESET_HALFWAY,
+    OPTION_RESET_STEP,
+    OPTION_VERBOSE,
+    OPTION_QUIET,
+    OPTION_DEVICE,
+    OPTION_GPUS,
+    OPTION_TOTAL_THREADS,
+    OPTION_RANKS,
+    OPTION_THREADS,
+    OPTION_PIN,
+    OPTION_CELLS,
+    OPTION_HALO,
+    OPTION_HALO_ROUTE,
+    OPTION_BALANCE,
+    OPTION_CHECKPOINT_IN,
+    OPTION_HINT,    /* accepted, and noted in the log */
+    OPTION_REFUSED, /* with status 3 */
+} option_id;
+
+typedef enum {
+    TAKES_NOTHING, /* -name, -noname, or -name yes|no */
+    TAKES_ONE,
+    TAKES_ONE_AT_MOST,
+    TAKES_THREE,
+} option_form;
+
+typedef struct {
+    const char *name;
+    option_id id;
+    option_form form;
+    /* For the help. A choice lists its words between bars. */
+    const char *value;
+    const char *meaning;
+} option_info;
+
+/* NULL if there is none of that name, which has no dash. */
+const option_info *option_find(const char *name);
+
+void option_print_help(FILE *out);
+
+#endif

@@ -1,0 +1,17 @@
+/* With -ntmpi N, the first process starts mpiexec and waits. Launchers mangle signals and exit
+ * statuses, so both go through files in a private folder: the supervisor creates one to ask for a
+ * stop, and the first rank leaves the outcome in another. */
+#ifndef SUNDOG_CLI_SUPERVISOR_H
+#define SUNDOG_CLI_SUPERVISOR_H
+
+#include "base/error.h"
+
+/* Runs `sundog mdrun` with these arguments on that many ranks. */
+bool supervisor_run(int ranks, int argc, char **argv, error *err);
+
+/* The ranks' side. */
+bool supervisor_is_present(void);
+bool supervisor_asks_to_stop(void);
+void supervisor_tell(const error *outcome);
+
+#endif

@@ -1,0 +1,24 @@
+/* OpenMP loops around the shared stages. Each thread adds to forces and sums of its own, and work
+ * is dealt out statically, so a run repeats to the bit with the same ranks and threads. */
+#ifndef SUNDOG_CPU_STAGES_H
+#define SUNDOG_CPU_STAGES_H
+
+#include "stages/stages.h"
+
+typedef struct {
+    int count;
+    vec4 *forces; /* of each thread but the first, which uses the system's */
+    size_t stride;
+} cpu_threads;
+
+void cpu_threads_resize(cpu_threads *threads, const local_system *s);
+
+/* For the calling thread of a parallel region. */
+stage_context cpu_threads_context(const cpu_threads *threads, const local_system *s, step_kind kind);
+
+/* Adds the threads' forces to the system's, and clears them. */
+void cpu_threads_merge(const cpu_threads *threads, const local_system *s);
+
+void cpu_run_shared(const local_system *s, const cpu_threads *threads, stage which, step_kind kind);
+
+#endif

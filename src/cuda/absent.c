@@ -1,0 +1,16 @@
+/* Takes the place of the CUDA back end in a build without it. */
+#include "cuda/backend.h"
+
+static const char *const absent = "this build of Sundog has no CUDA support";
+
+int cuda_device_count(const char **why_none)
+{
+    *why_none = absent;
+    return 0;
+}
+
+backend *cuda_backend_create(int device, error *err)
+{
+    error_set(err, STATUS_BAD_INPUT, "cannot use GPU %d: %s", device, absent);
+    return NULL;
+}

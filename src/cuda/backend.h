@@ -1,0 +1,12 @@
+#ifndef SUNDOG_CUDA_BACKEND_H
+#define SUNDOG_CUDA_BACKEND_H
+
+#include "stages/backend.h"
+
+/* How many GPUs there are. If none, *why_none says why. */
+int cuda_device_count(const char **why_none);
+
+/* Makes `device` the current one. NULL on failure. */
+backend *cuda_backend_create(int device, error *err);
+
+#endif

@@ -1,0 +1,147 @@
+#include "formats/reader.h"
+
+#include "base/error.h"
+
+#include <float.h>
+#include <string.h>
+
+static const char *const ends_early = "it ends early, so it is truncated or damaged";
+
+void reader_fail(reader *in, const char *problem)
+{
+    if (!in->problem) {
+        in->problem = problem;
+        in->problem_at = in->at;
+    }
+}
+
+bool reader_has(reader *in, int64_t count, size_t size)
+{
+    if (count < 0) {
+        reader_fail(in, "a count is negative, so it is damaged");
+    } else if (size > 0 && (uint64_t)count > (in->size - in->at) / size) {
+        reader_fail(in, ends_early);
+    }
+    return !in->problem;
+}
+
+void reader_skip(reader *in, size_t count, size_t size)
+{
+    if (reader_has(in, (int64_t)count, size)) {
+        in->at += count * size;
+    }
+}
+
+void reader_skip_ints(reader *in, size_t count)
+{
+    reader_skip(in, count, 4);
+}
+
+void reader_skip_reals(reader *in, size_t count)
+{
+    reader_skip(in, count, (size_t)in->real_size);
+}
+
+static uint64_t read_bits(reader *in, size_t bytes)
+{
+    uint64_t value = 0;
+    if (reader_has(in, 1, bytes)) {
+        for (size_t i = 0; i < bytes; i++) {
+            value = value << 8 | in->data[in->at++];
+        }
+    }
+    return value;
+}
+
+int reader_int(reader *in)
+{
+    return (int)(uint32_t)read_bits(in, 4);
+}
+
+int64_t reader_int64(reader *in)
+{
+    return (int64_t)read_bits(in, 8);
+}
+
+int reader_byte(reader *in)
+{
+    return (uint8_t)read_bits(in, in->packed ? 1 : 4);
+}
+
+int reader_short(reader *in)
+{
+    return (uint16_t)read_bits(in, in->packed ? 2 : 4);
+}
+
+bool reader_bool(reader *in)
+{
+    return read_bits(in, in->packed ? 1 : 4) != 0;
+}
+
+static double checked(reader *in, double value)
+{
+    if (fabs(value) <= FLT_MAX) {
+        return value;
+    }
+    reader_fail(in, "it holds NaN or infinity");
+    return 0;
+}
+
+double reader_float(reader *in)
+{
+    const uint32_t bits = (uint32_t)read_bits(in, 4);
+    float value = 0;
+    memcpy(&value, &bits, sizeof value);
+    return checked(in, value);
+}
+
+double reader_double(reader *in)
+{
+    const uint64_t bits = read_bits(in, 8);
+    double value = 0;
+    memcpy(&value, &bits, sizeof value);
+    return checked(in, value);
+}
+
+double reader_real(reader *in)
+{
+    return in->real_size == 8 ? reader_double(in) : reader_float(in);
+}
+
+vec3 reader_vec3(reader *in)
+{
+    const float x = (float)reader_real(in);
+    const float y = (float)reader_real(in);
+    return vec3_of(x, y, (float)reader_real(in));
+}
+
+const char *reader_string(reader *in)
+{
+    /* XDR strings come after a redundant size that counts the terminator. */
+    reader_skip_ints(in, in->packed ? 0 : 1);
+    const int64_t length = in->packed ? reader_int64(in) : reader_int(in);
+    if (!reader_has(in, length, 1)) {
+        return "";
+    }
+    char *text = ARENA_NEW(in->pool, char, length + 1);
+    memcpy(text, in->data + in->at, (size_t)length);
+    text_make_printable(text);
+    reader_skip(in, (size_t)(in->packed ? length : (length + 3) / 4 * 4), 1);
+    return text;
+}
+
+int reader_count(reader *in, size_t size)
+{
+    const int count = reader_int(in);
+    return reader_has(in, count, size) ? count : 0;
+}
+
+int reader_index(reader *in, int limit)
+{
+    const int index = reader_int(in);
+    if (index >= 0 && index < limit) {
+        return index;
+    }
+    reader_fail(in, "an index is out of range, so it is damaged");
+    return 0;
+}

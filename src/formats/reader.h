@@ -1,0 +1,45 @@
+/* Reads GROMACS's big-endian encodings from memory. The first problem sticks, and every later read
+ * returns zero, so a parser checks once, at its end. */
+#ifndef SUNDOG_FORMATS_READER_H
+#define SUNDOG_FORMATS_READER_H
+
+#include "base/memory.h"
+#include "base/vec.h"
+
+typedef struct {
+    const uint8_t *data;
+    size_t size, at;
+    int real_size; /* 4 or 8 */
+    /* XDR pads everything to four bytes. The packed encoding of newer .tpr bodies does not. */
+    bool packed;
+    arena *pool; /* owns the strings and arrays that are read */
+    const char *problem;
+    size_t problem_at;
+} reader;
+
+void reader_fail(reader *in, const char *problem);
+void reader_skip(reader *in, size_t count, size_t size);
+void reader_skip_ints(reader *in, size_t count);
+void reader_skip_reals(reader *in, size_t count);
+
+int reader_int(reader *in);
+int64_t reader_int64(reader *in);
+int reader_byte(reader *in);
+int reader_short(reader *in);
+bool reader_bool(reader *in);
+/* These fail on NaN and infinity. */
+double reader_float(reader *in);
+double reader_double(reader *in);
+double reader_real(reader *in);
+vec3 reader_vec3(reader *in);
+/* Control characters are replaced. Never NULL. */
+const char *reader_string(reader *in);
+
+/* Whether `count` items of at least `size` bytes can follow. If not, that is the problem. */
+bool reader_has(reader *in, int64_t count, size_t size);
+/* A number of items of at least `size` bytes each, checked against what remains. */
+int reader_count(reader *in, size_t size);
+/* An integer in [0, limit). */
+int reader_index(reader *in, int limit);
+
+#endif

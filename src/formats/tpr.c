@@ -1,0 +1,160 @@
+#include "formats/tpr.h"
+
+#include "formats/tpr_parts.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { SIZED_BODY_GENERATION = 27 };
+
+typedef struct {
+    int atom_count, thermostat_groups;
+    bool has_velocities, has_forces;
+} tpr_header;
+
+/* The file opens with the string "VERSION ...", after its two lengths. */
+static bool looks_like_tpr(const uint8_t *data, size_t size)
+{
+    static const char mark[] = "VERSION";
+    const size_t at = 8;
+    if (size <= at) {
+        return size > 0 && data[0] == 0;
+    }
+    const size_t present = size - at < sizeof mark - 1 ? size - at : sizeof mark - 1;
+    return memcmp(data + at, mark, present) == 0;
+}
+
+static bool read_identity(reader *in, const char *name, md_system *sys, int *generation, error *err)
+{
+    sys->written_by = reader_string(in);
+    in->real_size = reader_int(in);
+    if (in->real_size != 4 && in->real_size != 8) {
+        reader_fail(in, "its precision is neither single nor double, so it is damaged");
+    }
+    sys->double_precision = in->real_size == 8;
+    sys->file_version = reader_int(in);
+    if (!in->problem &&
+        (sys->file_version < TPR_OLDEST_VERSION || sys->file_version > TPR_NEWEST_VERSION)) {
+        return error_set(err, STATUS_UNSUPPORTED,
+                         "%s has .tpr version %d (GROMACS %s); Sundog reads versions %d to %d, "
+                         "from GROMACS 4.6 to 2026",
+                         name, sys->file_version, sys->written_by, TPR_OLDEST_VERSION,
+                         TPR_NEWEST_VERSION);
+    }
+    *generation = reader_int(in);
+    const char *tag = reader_string(in);
+    if (!in->problem && strcmp(tag, "release") != 0) {
+        return error_set(err, STATUS_UNSUPPORTED,
+                         "%s was written by a modified GROMACS, with the format tag '%s'", name,
+                         tag);
+    }
+    return true;
+}
+
+static tpr_header read_header(reader *in, int version, int generation)
+{
+    tpr_header header = {0};
+    header.atom_count = reader_count(in, 3 * (size_t)in->real_size);
+    header.thermostat_groups = reader_count(in, (size_t)in->real_size);
+    reader_skip_ints(in, 1); /* the free-energy state */
+    reader_skip_reals(in, 1);
+    bool whole = reader_bool(in); /* settings, */
+    whole &= reader_bool(in);     /* topology, */
+    whole &= reader_bool(in);     /* positions */
+    header.has_velocities = reader_bool(in);
+    header.has_forces = reader_bool(in);
+    whole &= reader_bool(in); /* and box */
+    if (!whole || header.atom_count == 0) {
+        reader_fail(in, "it lacks the settings, the topology, the positions or the box");
+    }
+    if (version >= TPR_SIZED_BODY && generation >= SIZED_BODY_GENERATION) {
+        reader_has(in, reader_int64(in), 1);
+        in->packed = true;
+    }
+    return header;
+}
+
+static vec3 *read_vectors(reader *in, int count, bool present)
+{
+    vec3 *vectors = ARENA_NEW(in->pool, vec3, count);
+    for (int i = 0; present && i < count; i++) {
+        vectors[i] = reader_vec3(in);
+    }
+    return vectors;
+}
+
+static void read_body(reader *in, const tpr_header *header, md_system *sys)
+{
+    const vec3 *box = read_vectors(in, 3, true);
+    sys->box = box_of(box[0], box[1], box[2]);
+    /* The box's shape and velocity, and an obsolete value for each thermostat group. */
+    reader_skip_reals(in, 18 + (size_t)header->thermostat_groups);
+    tpr_read_topology(in, sys->file_version, header->atom_count, &sys->top);
+    sys->x = read_vectors(in, header->atom_count, true);
+    sys->v = read_vectors(in, header->atom_count, header->has_velocities);
+    reader_skip_reals(in, header->has_forces ? 3 * (size_t)header->atom_count : 0);
+    tpr_read_settings(in, sys->file_version, &sys->settings);
+    /* The body is padded to four bytes. More than that would be settings that went unread. */
+    if (sys->settings.complete && in->size - in->at >= 4) {
+        reader_fail(in, "unknown data follows the settings");
+    }
+}
+
+bool tpr_parse(const uint8_t *data, size_t size, const char *name, md_system *sys, error *err)
+{
+    *sys = (md_system){0};
+    if (!looks_like_tpr(data, size)) {
+        return error_set(err, STATUS_BAD_INPUT, "%s is %s; gmx grompp writes one", name,
+                         size ? "not a GROMACS run input (.tpr)" : "empty, not a run input (.tpr)");
+    }
+    reader in = {.data = data, .size = size, .real_size = 4, .pool = &sys->memory};
+    int generation = 0;
+    bool ok = read_identity(&in, name, sys, &generation, err);
+    if (ok && !in.problem) {
+        const tpr_header header = read_header(&in, sys->file_version, generation);
+        read_body(&in, &header, sys);
+    }
+    if (ok && in.problem) {
+        ok = error_set(err, STATUS_BAD_INPUT, "cannot read %s: %s (at byte %zu of %zu)", name,
+                       in.problem, in.problem_at, size);
+    }
+    if (!ok) {
+        arena_free(&sys->memory);
+    }
+    return ok;
+}
+
+static bool read_open_file(int file, const char *path, md_system *sys, error *err)
+{
+    struct stat info;
+    if (fstat(file, &info) != 0 || !S_ISREG(info.st_mode)) {
+        return error_set(err, STATUS_BAD_INPUT, "cannot read %s: it is not a regular file", path);
+    }
+    const size_t size = (size_t)info.st_size;
+    if (size == 0) {
+        return tpr_parse(NULL, 0, path, sys, err);
+    }
+    void *data = mmap(NULL, size, PROT_READ, MAP_PRIVATE, file, 0);
+    if (data == MAP_FAILED) { // NOLINT(performance-no-int-to-ptr)
+        return error_set(err, STATUS_BAD_INPUT, "cannot read %s: %s", path, strerror(errno));
+    }
+    const bool ok = tpr_parse(data, size, path, sys, err);
+    munmap(data, size);
+    return ok;
+}
+
+bool tpr_read(const char *path, md_system *sys, error *err)
+{
+    *sys = (md_system){0};
+    const int file = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    if (file < 0) {
+        return error_set(err, STATUS_BAD_INPUT, "cannot open %s: %s", path, strerror(errno));
+    }
+    const bool ok = read_open_file(file, path, sys, err);
+    close(file);
+    return ok;
+}

@@ -1,0 +1,49 @@
+/* The parts of the .tpr reader. */
+#ifndef SUNDOG_FORMATS_TPR_PARTS_H
+#define SUNDOG_FORMATS_TPR_PARTS_H
+
+#include "formats/reader.h"
+#include "model/system.h"
+
+/* The file versions that brought a change of layout. */
+enum {
+    TPR_LAMBDA_NEIGHBOURS = 83,
+    TPR_SIDE_BRANCH_FIRST = 90, /* 90 and 91 lack some of what 82 and 83 added */
+    TPR_SIDE_BRANCH_LAST = 91,
+    TPR_LJ_PME = 93,
+    TPR_VERLET_SCHEME_FIRST = 94,
+    TPR_ION_SWAPPING = 96,
+    TPR_LONG_SEED = 97,
+    TPR_INTERACTIVE = 99,
+    TPR_OBSOLETE_REMOVED = 100,
+    TPR_PULL_FLAG = 101,
+    TPR_INTERMOLECULAR = 103,
+    TPR_ADRESS_REMOVED = 106,
+    TPR_TWIN_RANGE_REMOVED = 108,
+    TPR_OPTION_TREE = 111,
+    TPR_AWH = 112,
+    TPR_IMPLICIT_SOLVENT_REMOVED = 113,
+    TPR_INTERNAL_TREE = 117,
+    TPR_SIZED_BODY = 119,
+    TPR_EXCLUSION_GROUP = 120,
+    TPR_MULTIPLE_TIME_STEPS = 122,
+    TPR_ACCELERATION_REMOVED = 123,
+    TPR_GAPSYS = 125,
+    TPR_ACCELERATION_RESTORED = 126,
+    TPR_ATOM_TYPES_REMOVED = 128,
+    TPR_ENSEMBLE_TEMPERATURE = 129,
+    TPR_MASS_REPARTITIONING = 131,
+    TPR_PRESSURE_TOLERANCE = 133,
+    TPR_SEVERAL_RESTRAINT_CENTRES = 135,
+};
+
+void tpr_read_topology(reader *in, int version, int atom_count, topology *top);
+void tpr_read_settings(reader *in, int version, run_settings *settings);
+
+/* Reads a key-value tree, and adds each module that it switches on to the settings' extras. */
+void tpr_read_tree(reader *in, run_settings *settings);
+
+/* Adds `name` to the settings' extras if `used`. Returns `used`. */
+bool tpr_note_extra(run_settings *settings, bool used, const char *name);
+
+#endif

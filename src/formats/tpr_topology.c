@@ -1,0 +1,274 @@
+#include "formats/tpr_parts.h"
+
+static const char *const inconsistent = "its topology is inconsistent, so it is damaged";
+
+typedef struct {
+    reader *in;
+    int version;
+    topology *top;
+    int symbol_count;
+    const char **symbols;
+    /* Older files lack some functions, and number the rest without gaps. */
+    int function_count;
+    int functions[FUNCTION_COUNT];
+} topology_reader;
+
+static void read_symbols(topology_reader *r)
+{
+    r->symbol_count = reader_count(r->in, 8);
+    r->symbols = ARENA_NEW(r->in->pool, const char *, r->symbol_count + 1);
+    r->symbols[0] = "";
+    for (int i = 0; i < r->symbol_count; i++) {
+        r->symbols[i] = reader_string(r->in);
+    }
+}
+
+static const char *read_symbol(const topology_reader *r)
+{
+    return r->symbols[reader_index(r->in, r->symbol_count)];
+}
+
+static void read_parameter_values(const topology_reader *r, parameter_set *set)
+{
+    const function_info *info = function_describe(set->function);
+    if (!info->layout) {
+        reader_fail(r->in, inconsistent);
+        return;
+    }
+    const char absent = r->version < info->changed ? 'R' : 'o';
+    for (int k = 0; info->layout[k]; k++) {
+        if (info->layout[k] != absent) {
+            set->values[k] = info->layout[k] == 'i' ? reader_int(r->in) : reader_real(r->in);
+        }
+    }
+}
+
+static void read_parameters(const topology_reader *r)
+{
+    topology *top = r->top;
+    top->lj_type_count = reader_count(r->in, 4);
+    top->parameter_count = reader_count(r->in, 4);
+    if ((int64_t)top->lj_type_count * top->lj_type_count > top->parameter_count) {
+        reader_fail(r->in, inconsistent);
+    }
+    top->parameters = ARENA_NEW(r->in->pool, parameter_set, top->parameter_count + 1);
+    for (int i = 0; i < top->parameter_count; i++) {
+        top->parameters[i].function = r->functions[reader_index(r->in, r->function_count)];
+    }
+    top->repulsion_power = reader_double(r->in);
+    top->fudge_qq = reader_real(r->in);
+    for (int i = 0; i < top->parameter_count; i++) {
+        read_parameter_values(r, &top->parameters[i]);
+    }
+}
+
+static void read_atom(const topology_reader *r, const molecule_type *type, topology_atom *atom)
+{
+    atom->mass = (float)reader_real(r->in);
+    atom->charge = (float)reader_real(r->in);
+    reader_skip_reals(r->in, 2); /* the B state, which only free-energy runs use */
+    atom->lj_type = reader_short(r->in);
+    reader_short(r->in);
+    atom->particle = reader_int(r->in);
+    atom->residue = reader_index(r->in, type->residue_count);
+    reader_skip_ints(r->in, 1); /* the element */
+    if (atom->lj_type >= r->top->lj_type_count || atom->mass < 0) {
+        reader_fail(r->in, inconsistent);
+    }
+}
+
+static void read_atoms(const topology_reader *r, molecule_type *type)
+{
+    type->atom_count = reader_count(r->in, 32);
+    type->residue_count = reader_count(r->in, 9);
+    type->atoms = ARENA_NEW(r->in->pool, topology_atom, type->atom_count);
+    type->residues = ARENA_NEW(r->in->pool, topology_residue, type->residue_count);
+    for (int i = 0; i < type->atom_count; i++) {
+        read_atom(r, type, &type->atoms[i]);
+    }
+    for (int i = 0; i < type->atom_count; i++) {
+        type->atoms[i].name = read_symbol(r);
+    }
+    reader_skip_ints(r->in, 2 * (size_t)type->atom_count); /* the names of the atom types */
+    for (int i = 0; i < type->residue_count; i++) {
+        type->residues[i].name = read_symbol(r);
+        type->residues[i].number = reader_int(r->in);
+        reader_byte(r->in); /* the insertion code */
+    }
+}
+
+static interaction_list read_list(const topology_reader *r, int function, int atom_count)
+{
+    const int length = reader_count(r->in, 4);
+    const int stride = 1 + function_describe(function)->atoms;
+    if (length == 0) {
+        return (interaction_list){0, stride, NULL};
+    }
+    if (stride == 1 || length % stride != 0) {
+        reader_fail(r->in, inconsistent);
+    }
+    int *entries = ARENA_NEW(r->in->pool, int, length);
+    for (int k = 0; k < length; k++) {
+        const bool is_parameter = k % stride == 0;
+        entries[k] = reader_index(r->in, is_parameter ? r->top->parameter_count : atom_count);
+        if (is_parameter && r->top->parameters[entries[k]].function != function) {
+            reader_fail(r->in, inconsistent);
+        }
+    }
+    return (interaction_list){length / stride, stride, entries};
+}
+
+/* Returns whether there is any interaction. */
+static bool read_lists(const topology_reader *r, int atom_count, interaction_list *lists)
+{
+    bool any = false;
+    for (int k = 0; k < r->function_count; k++) {
+        const int function = r->functions[k];
+        lists[function] = read_list(r, function, atom_count);
+        any |= lists[function].count > 0;
+    }
+    return any;
+}
+
+static void read_exclusions(const topology_reader *r, molecule_type *type)
+{
+    const int rows = reader_count(r->in, 4);
+    const int length = reader_count(r->in, 4);
+    int *start = ARENA_NEW(r->in->pool, int, rows + 1);
+    int *excluded = ARENA_NEW(r->in->pool, int, length);
+    bool sound = rows == type->atom_count;
+    for (int i = 0; i <= rows; i++) {
+        start[i] = reader_index(r->in, length + 1);
+        sound &= i == 0 || start[i] >= start[i - 1];
+    }
+    for (int k = 0; k < length; k++) {
+        excluded[k] = reader_index(r->in, type->atom_count);
+    }
+    if (!sound) {
+        reader_fail(r->in, inconsistent);
+    }
+    type->excluded_start = start;
+    type->excluded = excluded;
+}
+
+static void read_molecule_types(const topology_reader *r)
+{
+    topology *top = r->top;
+    top->type_count = reader_count(r->in, 4 * (size_t)r->function_count);
+    top->types = ARENA_NEW(r->in->pool, molecule_type, top->type_count + 1);
+    for (int t = 0; t < top->type_count && !r->in->problem; t++) {
+        molecule_type *type = &top->types[t];
+        type->name = read_symbol(r);
+        read_atoms(r, type);
+        read_lists(r, type->atom_count, type->lists);
+        reader_skip_ints(r->in, (size_t)reader_count(r->in, 4) + 1); /* charge groups */
+        read_exclusions(r, type);
+    }
+}
+
+static void read_blocks(const topology_reader *r, int atom_count)
+{
+    topology *top = r->top;
+    top->block_count = reader_count(r->in, 20);
+    top->blocks = ARENA_NEW(r->in->pool, molecule_block, top->block_count);
+    int64_t atoms = 0;
+    for (int b = 0; b < top->block_count && atoms <= atom_count; b++) {
+        molecule_block *block = &top->blocks[b];
+        block->type = &top->types[reader_index(r->in, top->type_count)];
+        block->molecules = reader_index(r->in, atom_count + 1);
+        block->first_atom = (int)atoms;
+        atoms += (int64_t)block->molecules * block->type->atom_count;
+        reader_skip_ints(r->in, 1);
+        for (int state = 0; state < 2; state++) { /* references of position restraints */
+            reader_skip_reals(r->in, 3 * (size_t)reader_count(r->in, 12));
+        }
+    }
+    top->atom_count = reader_int(r->in);
+    if (atoms != atom_count || top->atom_count != atom_count) {
+        reader_fail(r->in, inconsistent);
+    }
+}
+
+static void skip_atom_types_and_maps(const topology_reader *r)
+{
+    if (r->version < TPR_ATOM_TYPES_REMOVED) {
+        const size_t types = (size_t)reader_count(r->in, 4);
+        reader_skip_ints(r->in, types);
+        reader_skip_reals(r->in, r->version < TPR_IMPLICIT_SOLVENT_REMOVED ? 5 * types : 0);
+    }
+    const int maps = reader_count(r->in, 1);
+    const size_t side = (size_t)reader_index(r->in, 1 << 12);
+    reader_skip_reals(r->in, (size_t)maps * side * side * 4);
+}
+
+static void read_membership(const topology_reader *r, int which)
+{
+    grouping *groups = &r->top->groupings[which];
+    const int count = reader_count(r->in, 1);
+    if (count == 0) {
+        return;
+    }
+    uint8_t *of_atom = ARENA_NEW(r->in->pool, uint8_t, count);
+    bool sound = count == r->top->atom_count;
+    for (int i = 0; i < count; i++) {
+        of_atom[i] = (uint8_t)reader_byte(r->in);
+        /* Other groupings may number the atoms that they leave out one past their last group. */
+        sound &= which != GROUPING_TEMPERATURE || of_atom[i] < groups->count;
+    }
+    if (!sound) {
+        reader_fail(r->in, inconsistent);
+    }
+    groups->of_atom = of_atom;
+}
+
+static void read_groupings(const topology_reader *r)
+{
+    int *name_index[GROUPING_COUNT];
+    for (int g = 0; g < GROUPING_COUNT; g++) {
+        const int count = r->top->groupings[g].count = reader_count(r->in, 4);
+        name_index[g] = ARENA_NEW(r->in->pool, int, count);
+        for (int k = 0; k < count; k++) {
+            name_index[g][k] = reader_int(r->in);
+        }
+    }
+    const int name_count = reader_count(r->in, 4);
+    const char **names = ARENA_NEW(r->in->pool, const char *, name_count);
+    for (int k = 0; k < name_count; k++) {
+        names[k] = read_symbol(r);
+    }
+    for (int g = 0; g < GROUPING_COUNT; g++) {
+        grouping *groups = &r->top->groupings[g];
+        groups->names = ARENA_NEW(r->in->pool, const char *, groups->count);
+        for (int k = 0; k < groups->count; k++) {
+            const int index = name_index[g][k];
+            groups->names[k] = index >= 0 && index < name_count ? names[index] : "rest";
+        }
+        read_membership(r, g);
+    }
+}
+
+void tpr_read_topology(reader *in, int version, int atom_count, topology *top)
+{
+    topology_reader r = {.in = in, .version = version, .top = top};
+    for (int function = 0; function < FUNCTION_COUNT; function++) {
+        if (function_describe(function)->since <= version) {
+            r.functions[r.function_count++] = function;
+        }
+    }
+    read_symbols(&r);
+    top->title = read_symbol(&r);
+    read_parameters(&r);
+    read_molecule_types(&r);
+    read_blocks(&r, atom_count);
+    if (version >= TPR_INTERMOLECULAR && reader_bool(in)) {
+        interaction_list lists[FUNCTION_COUNT];
+        top->has_intermolecular_terms = read_lists(&r, atom_count, lists);
+    }
+    skip_atom_types_and_maps(&r);
+    read_groupings(&r);
+    if (version >= TPR_EXCLUSION_GROUP) {
+        const int64_t excluded = reader_int64(in);
+        top->has_intermolecular_exclusions = excluded != 0;
+        reader_skip_ints(in, (size_t)excluded);
+    }
+}

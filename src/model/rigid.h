@@ -1,0 +1,32 @@
+/* Groups: the sets of atoms that constraints tie together. A group has one owner and is updated by
+ * one thread. Its first atom, the anchor, is the one that all its constraints share. */
+#ifndef SUNDOG_MODEL_RIGID_H
+#define SUNDOG_MODEL_RIGID_H
+
+#include "base/memory.h"
+#include "model/topology.h"
+
+enum { GROUP_MAX_ATOMS = 5 };
+
+/* The slowest to update comes first. */
+typedef enum { GROUP_STAR, GROUP_WATER, GROUP_SINGLE, GROUP_FORM_COUNT } group_form;
+
+typedef struct ALIGNED(16) {
+    int form;
+    int atoms;
+    int offset[GROUP_MAX_ATOMS]; /* each atom's number less the anchor's */
+    float mass[GROUP_MAX_ATOMS];
+    /* nm from the anchor, except that a water's first element is its H-H distance. */
+    float length[GROUP_MAX_ATOMS];
+} group_shape;
+
+typedef struct {
+    int *anchor;         /* for each atom of the molecule type */
+    group_shape *shapes; /* for each atom; only an anchor's has atoms */
+} molecule_groups;
+
+/* Returns NULL, or the name of the feature that this molecule's constraints would need. */
+const char *molecule_find_groups(const topology *top, const molecule_type *type, arena *pool,
+                                 molecule_groups *groups);
+
+#endif

@@ -1,0 +1,50 @@
+#include "model/settings.h"
+
+enum { MAX_VALUES = 18 };
+
+#define MODIFIER_NAMES                                                                             \
+    {                                                                                              \
+        "Potential-shift-Verlet", "Potential-shift", "None", "Potential-switch", "Exact-cutoff",   \
+            "Force-switch"                                                                         \
+    }
+
+static const struct {
+    const char *option;
+    const char *values[MAX_VALUES];
+} choices[CHOICE_COUNT] = {
+    [CHOICE_INTEGRATOR] = {"integrator",
+                           {"md", "steep", "cg", "bd", "sd2", "nm", "l-bfgs", "tpi", "tpic", "sd",
+                            "md-vv", "md-vv-avek", "mimic"}},
+    [CHOICE_PERIODICITY] = {"pbc", {"xyz", "no", "xy", "screw"}},
+    [CHOICE_COM] = {"comm-mode", {"Linear", "Angular", "None", "Linear-acceleration-correction"}},
+    [CHOICE_COULOMB] = {"coulombtype",
+                        {"Cut-off", "Reaction-Field", "Generalized-Reaction-Field", "PME", "Ewald",
+                         "P3M-AD", "Poisson", "Switch", "Shift", "User", "Generalized-Born",
+                         "Reaction-Field-nec", "Encad-shift", "PME-User", "PME-Switch",
+                         "PME-User-Switch", "Reaction-Field-zero", "FMM"}},
+    [CHOICE_COULOMB_MODIFIER] = {"coulomb-modifier", MODIFIER_NAMES},
+    [CHOICE_VDW] = {"vdwtype", {"Cut-off", "Switch", "Shift", "User", "Encad-shift", "PME"}},
+    [CHOICE_VDW_MODIFIER] = {"vdw-modifier", MODIFIER_NAMES},
+    [CHOICE_TAIL] = {"DispCorr", {"No", "EnerPres", "Ener", "AllEnerPres", "AllEner"}},
+    [CHOICE_THERMOSTAT] = {"tcoupl",
+                           {"No", "Berendsen", "Nose-Hoover", "yes", "Andersen", "Andersen-massive",
+                            "V-rescale"}},
+    [CHOICE_BAROSTAT] = {"pcoupl",
+                         {"No", "Berendsen", "Parrinello-Rahman", "Isotropic", "MTTK",
+                          "C-rescale"}},
+    [CHOICE_PRESSURE_SHAPE] = {"pcoupltype",
+                               {"Isotropic", "Semiisotropic", "Anisotropic", "Surface-Tension"}},
+    [CHOICE_CONSTRAINTS] = {"constraint-algorithm", {"LINCS", "SHAKE"}},
+};
+
+const char *choice_option(choice which)
+{
+    return choices[which].option;
+}
+
+const char *choice_value(const run_settings *settings, choice which)
+{
+    const int value = settings->choices[which];
+    const bool known = value >= 0 && value < MAX_VALUES && choices[which].values[value];
+    return known ? choices[which].values[value] : "(unknown)";
+}

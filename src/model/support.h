@@ -1,0 +1,22 @@
+/* The allow-list: what Sundog can run. Anything not named in support.c is refused. */
+#ifndef SUNDOG_MODEL_SUPPORT_H
+#define SUNDOG_MODEL_SUPPORT_H
+
+#include "base/error.h"
+#include "model/system.h"
+
+enum { MAX_THERMOSTAT_GROUPS = 64, MAX_MISSING_FEATURES = 64 };
+
+typedef struct {
+    int count;
+    const char *names[MAX_MISSING_FEATURES];
+} feature_list;
+
+/* The features that the input needs and Sundog lacks. Names live in `pool` or in the system. */
+feature_list support_find_missing(const md_system *sys, arena *pool);
+
+/* Fails with STATUS_UNSUPPORTED and the missing features, or with STATUS_BAD_INPUT for values that
+ * no run could use. `path` is for the message. */
+bool support_check(const md_system *sys, const char *path, error *err);
+
+#endif

@@ -1,0 +1,46 @@
+#include "model/topology.h"
+
+bool topology_next_molecule(const topology *top, molecule *at)
+{
+    while (at->block < top->block_count && at->visited == top->blocks[at->block].molecules) {
+        at->block++;
+        at->visited = 0;
+    }
+    if (at->block == top->block_count) {
+        return false;
+    }
+    const molecule_block *block = &top->blocks[at->block];
+    at->type = block->type;
+    at->first_atom = block->first_atom + at->visited++ * block->type->atom_count;
+    return true;
+}
+
+int64_t topology_count(const topology *top, int function)
+{
+    int64_t count = 0;
+    for (int b = 0; b < top->block_count; b++) {
+        count += (int64_t)top->blocks[b].molecules * top->blocks[b].type->lists[function].count;
+    }
+    return count;
+}
+
+const double *topology_lennard_jones(const topology *top, int type_i, int type_j)
+{
+    return top->parameters[type_i * top->lj_type_count + type_j].values;
+}
+
+topology_totals topology_sum(const topology *top)
+{
+    topology_totals sum = {0};
+    for (int b = 0; b < top->block_count; b++) {
+        const molecule_type *type = top->blocks[b].type;
+        const double copies = top->blocks[b].molecules;
+        for (int i = 0; i < type->atom_count; i++) {
+            const topology_atom *atom = &type->atoms[i];
+            sum.mass += copies * atom->mass;
+            sum.charge += copies * atom->charge;
+            sum.charge_squared += copies * atom->charge * atom->charge;
+        }
+    }
+    return sum;
+}

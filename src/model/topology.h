@@ -1,0 +1,121 @@
+/* Molecule types, and how many of each the system has. */
+#ifndef SUNDOG_MODEL_TOPOLOGY_H
+#define SUNDOG_MODEL_TOPOLOGY_H
+
+#include "base/portable.h"
+#include "model/functions.h"
+
+typedef struct {
+    int function;
+    double values[FUNCTION_MAX_PARAMETERS]; /* in the file's order and units */
+} parameter_set;
+
+/* Each entry is the index of a parameter set, then the function's atoms within the molecule. */
+typedef struct {
+    int count;
+    int stride;
+    const int *entries;
+} interaction_list;
+
+enum { PARTICLE_ATOM = 0 };
+
+typedef struct {
+    float mass, charge;
+    int lj_type;
+    int particle;
+    int residue;
+    const char *name;
+} topology_atom;
+
+typedef struct {
+    const char *name;
+    int number;
+} topology_residue;
+
+typedef struct {
+    const char *name;
+    int atom_count, residue_count;
+    topology_atom *atoms;
+    topology_residue *residues;
+    interaction_list lists[FUNCTION_COUNT];
+    /* Atom i has no non-bonded forces with excluded[excluded_start[i] .. excluded_start[i + 1]),
+     * which includes i itself. */
+    const int *excluded_start;
+    const int *excluded;
+} molecule_type;
+
+typedef struct {
+    const molecule_type *type;
+    int molecules;
+    int first_atom;
+} molecule_block;
+
+/* The ways in which a run input divides the atoms into groups, in the file's order. */
+enum {
+    GROUPING_TEMPERATURE,
+    GROUPING_ENERGY,
+    GROUPING_ACCELERATION,
+    GROUPING_FREEZE,
+    GROUPING_USER_1,
+    GROUPING_USER_2,
+    GROUPING_CENTRE_OF_MASS,
+    GROUPING_COMPRESSED_OUTPUT,
+    GROUPING_ORIENTATION_FIT,
+    GROUPING_QUANTUM,
+    GROUPING_COUNT,
+};
+
+typedef struct {
+    int count;
+    const char **names;
+    const uint8_t *of_atom; /* NULL when every atom is in group 0 */
+} grouping;
+
+typedef struct {
+    const char *title;
+    int atom_count;
+    /* Parameter set i * lj_type_count + j holds C6 and C12 for the types i and j. */
+    int lj_type_count;
+    int parameter_count;
+    parameter_set *parameters;
+    double repulsion_power;
+    double fudge_qq; /* scales the Coulomb energy of 1-4 pairs */
+    int type_count, block_count;
+    molecule_type *types;
+    molecule_block *blocks;
+    bool has_intermolecular_terms, has_intermolecular_exclusions;
+    grouping groupings[GROUPING_COUNT];
+} topology;
+
+static inline const int *interaction_entry(const interaction_list *list, int index)
+{
+    return list->entries + (size_t)index * (size_t)list->stride;
+}
+
+static inline int grouping_of_atom(const grouping *groups, int atom)
+{
+    return groups->of_atom ? groups->of_atom[atom] : 0;
+}
+
+/* Visits every molecule: for (molecule m = {0}; topology_next_molecule(top, &m);) */
+typedef struct {
+    const molecule_type *type;
+    int first_atom;
+    int block, visited; /* where the walk stands */
+} molecule;
+
+bool topology_next_molecule(const topology *top, molecule *at);
+
+/* The number of interactions of one function in the whole system. */
+int64_t topology_count(const topology *top, int function);
+
+/* C6 and C12. */
+const double *topology_lennard_jones(const topology *top, int type_i, int type_j);
+
+typedef struct {
+    double mass, charge, charge_squared;
+} topology_totals;
+
+topology_totals topology_sum(const topology *top);
+
+#endif

@@ -1,0 +1,186 @@
+/* SETTLE and LINCS, for one group.
+ *
+ * Positions are relative to the anchor's old one, which keeps the precision that a box of many nm
+ * would cost. `from` holds the old positions and `to` the unconstrained new ones; the result is the
+ * move that puts each of those right, directed along the old bonds. */
+#ifndef SUNDOG_PHYSICS_CONSTRAINTS_H
+#define SUNDOG_PHYSICS_CONSTRAINTS_H
+
+#include "model/rigid.h"
+#include "base/vec.h"
+
+enum { STAR_ARMS = GROUP_MAX_ATOMS - 1 };
+
+typedef struct {
+    int order, iterations;
+    float warn_cos2; /* the squared cosine of lincs-warnangle */
+} lincs_settings;
+
+typedef struct {
+    vec3 move[GROUP_MAX_ATOMS]; /* NaN if the constraints cannot be met */
+    float error2;               /* LINCS's squared relative errors of length, summed */
+    bool turned_far;            /* a bond turned by more than lincs-warnangle */
+} constraint_output;
+
+typedef struct {
+    vec3 x, y, z;
+} axes;
+
+HOST_DEVICE vec3 axes_into(const axes *frame, vec3 v)
+{
+    return vec3_of(vec3_dot(frame->x, v), vec3_dot(frame->y, v), vec3_dot(frame->z, v));
+}
+
+/* A move within the frame's xy plane. */
+HOST_DEVICE vec3 axes_out_of_plane(const axes *frame, float x, float y)
+{
+    return vec3_add_scaled(vec3_scale(x, frame->x), y, frame->y);
+}
+
+/* Miyamoto and Kollman, J. Comput. Chem. 13, 952 (1992), in whose notation a is the oxygen. */
+HOST_DEVICE void settle(const group_shape *shape, const vec3 *from, const vec3 *to, vec3 *move)
+{
+    const float share = shape->mass[1] / (shape->mass[0] + 2 * shape->mass[1]);
+    const float rc = shape->length[0] / 2;
+    const float height = sqrtf(shape->length[1] * shape->length[1] - rc * rc);
+    const float ra = 2 * share * height;
+    const float rb = height - ra;
+
+    /* About the new centre of mass, with z normal to the old molecule and a in the yz plane. */
+    const vec3 ab = vec3_sub(to[1], to[0]);
+    const vec3 ac = vec3_sub(to[2], to[0]);
+    const vec3 a = vec3_scale(-share, vec3_add(ab, ac));
+    axes frame;
+    frame.z = vec3_unit(vec3_cross(from[1], from[2]));
+    frame.x = vec3_unit(vec3_cross(a, frame.z));
+    frame.y = vec3_cross(frame.z, frame.x);
+    const vec3 b0 = axes_into(&frame, from[1]);
+    const vec3 c0 = axes_into(&frame, from[2]);
+    const vec3 b1 = axes_into(&frame, vec3_add(a, ab));
+    const vec3 c1 = axes_into(&frame, vec3_add(a, ac));
+
+    /* Constraint forces lie in the old plane, so the heights above it fix two of the rotations. */
+    const float sin_phi = vec3_dot(frame.z, a) / ra;
+    const float cos_phi = sqrtf(1 - sin_phi * sin_phi);
+    const float sin_psi = (b1.z - c1.z) / (2 * rc * cos_phi);
+    const float xb = -rc * sqrtf(1 - sin_psi * sin_psi);
+    const float yb = -rb * cos_phi - rc * sin_psi * sin_phi;
+    const float yc = -rb * cos_phi + rc * sin_psi * sin_phi;
+
+    /* They exert no torque about z, which fixes the third. */
+    const float alpha = xb * (b0.x - c0.x) + b0.y * yb + c0.y * yc;
+    const float beta = xb * (c0.y - b0.y) + b0.x * yb + c0.x * yc;
+    const float gamma = b0.x * b1.y - b1.x * b0.y + c0.x * c1.y - c1.x * c0.y;
+    const float size2 = alpha * alpha + beta * beta;
+    const float sin_theta = (alpha * gamma - beta * sqrtf(size2 - gamma * gamma)) / size2;
+    const float cos_theta = sqrtf(1 - sin_theta * sin_theta);
+
+    move[1] = axes_out_of_plane(&frame, xb * cos_theta - yb * sin_theta - b1.x,
+                                xb * sin_theta + yb * cos_theta - b1.y);
+    move[2] = axes_out_of_plane(&frame, -xb * cos_theta - yc * sin_theta - c1.x,
+                                -xb * sin_theta + yc * cos_theta - c1.y);
+    move[0] = vec3_scale(-shape->mass[1] / shape->mass[0], vec3_add(move[1], move[2]));
+}
+
+/* LINCS (Hess et al., J. Comput. Chem. 18, 1463, 1997) for constraints that all share the anchor.
+ * Arm k joins it to atom k + 1; the loops have a fixed length so that arrays stay in registers. */
+#define FOR_ARMS(k, arms) UNROLL for (int k = 0; (k) < STAR_ARMS; (k)++) if ((k) < (arms))
+
+typedef struct {
+    int arms;
+    vec3 direction[STAR_ARMS];
+    float inverse_mass[GROUP_MAX_ATOMS];
+    float root_mass[STAR_ARMS]; /* the root of each arm's reduced mass */
+    float coupling[STAR_ARMS][STAR_ARMS];
+} lincs_star;
+
+HOST_DEVICE void lincs_prepare(const group_shape *shape, const vec3 *from, lincs_star *star)
+{
+    star->arms = shape->atoms - 1;
+    star->inverse_mass[0] = 1 / shape->mass[0];
+    FOR_ARMS (k, star->arms) {
+        star->direction[k] = vec3_unit(from[k + 1]);
+        star->inverse_mass[k + 1] = 1 / shape->mass[k + 1];
+        star->root_mass[k] = 1 / sqrtf(star->inverse_mass[0] + star->inverse_mass[k + 1]);
+        FOR_ARMS (l, k) {
+            star->coupling[k][l] = star->coupling[l][k] =
+                -star->inverse_mass[0] * star->root_mass[k] * star->root_mass[l] *
+                vec3_dot(star->direction[k], star->direction[l]);
+        }
+    }
+}
+
+/* Shortens each arm by `excess` along its old direction. The coupled equations are solved by the
+ * series 1 + A + A^2 + ... up to `order`. */
+HOST_DEVICE void lincs_project(const lincs_star *star, int order, const float *excess, vec3 *move)
+{
+    float term[STAR_ARMS] = {0, 0, 0, 0};
+    float sum[STAR_ARMS] = {0, 0, 0, 0};
+    FOR_ARMS (k, star->arms) {
+        term[k] = sum[k] = star->root_mass[k] * excess[k];
+    }
+    for (int power = 0; power < order && star->arms > 1; power++) {
+        float next[STAR_ARMS] = {0, 0, 0, 0};
+        FOR_ARMS (k, star->arms) {
+            FOR_ARMS (l, star->arms) {
+                next[k] += l == k ? 0 : star->coupling[k][l] * term[l];
+            }
+        }
+        FOR_ARMS (k, star->arms) {
+            term[k] = next[k];
+            sum[k] += next[k];
+        }
+    }
+    FOR_ARMS (k, star->arms) {
+        const vec3 impulse = vec3_scale(star->root_mass[k] * sum[k], star->direction[k]);
+        move[0] = vec3_add_scaled(move[0], star->inverse_mass[0], impulse);
+        move[k + 1] = vec3_add_scaled(move[k + 1], -star->inverse_mass[k + 1], impulse);
+    }
+}
+
+HOST_DEVICE vec3 lincs_arm(const vec3 *to, const vec3 *move, int k)
+{
+    return vec3_add(vec3_sub(to[k + 1], to[0]), vec3_sub(move[k + 1], move[0]));
+}
+
+HOST_DEVICE void lincs(const group_shape *shape, const lincs_settings *settings, const vec3 *from,
+                       const vec3 *to, constraint_output *out)
+{
+    lincs_star star = {0, {{0, 0, 0}}, {0}, {0}, {{0}}};
+    lincs_prepare(shape, from, &star);
+    float excess[STAR_ARMS] = {0, 0, 0, 0};
+    FOR_ARMS (k, star.arms) {
+        excess[k] = vec3_dot(star.direction[k], lincs_arm(to, out->move, k)) - shape->length[k + 1];
+    }
+    lincs_project(&star, settings->order, excess, out->move);
+    /* A bond that has turned is now too long; aim for the projection that would mend that. */
+    for (int iteration = 0; iteration < settings->iterations; iteration++) {
+        FOR_ARMS (k, star.arms) {
+            const float length = shape->length[k + 1];
+            const float aim2 = 2 * length * length - vec3_norm2(lincs_arm(to, out->move, k));
+            out->turned_far |= aim2 < settings->warn_cos2 * length * length;
+            excess[k] = length - sqrtf(aim2);
+        }
+        lincs_project(&star, settings->order, excess, out->move);
+    }
+    FOR_ARMS (k, star.arms) {
+        const float relative =
+            sqrtf(vec3_norm2(lincs_arm(to, out->move, k))) / shape->length[k + 1] - 1;
+        out->error2 += relative * relative;
+    }
+}
+
+HOST_DEVICE constraint_output group_constrain(const group_shape *shape,
+                                              const lincs_settings *settings, const vec3 *from,
+                                              const vec3 *to)
+{
+    constraint_output out = {{{0, 0, 0}}, 0, false};
+    if (shape->form == GROUP_WATER) {
+        settle(shape, from, to, out.move);
+    } else if (shape->form == GROUP_STAR) {
+        lincs(shape, settings, from, to, &out);
+    }
+    return out;
+}
+
+#endif

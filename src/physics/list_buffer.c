@@ -1,0 +1,209 @@
+#include "physics/list_buffer.h"
+
+#include "base/units.h"
+#include "model/rigid.h"
+
+/* Keeps the number of classes small. Lighter is faster, so rounding down errs on the safe side. */
+static float coarse_mass(double mass)
+{
+    return mass > 0 ? (float)exp2(floor(8 * log2(mass)) / 8) : 0;
+}
+
+static void add_atom(buffer_model *buffer, mobility_class added)
+{
+    mobility_class *known = buffer->classes;
+    mobility_class *const end = known + buffer->class_count;
+    while (known < end && (known->lj_type != added.lj_type || known->group_mass != added.group_mass ||
+                           known->rotor_mass != added.rotor_mass)) {
+        known++;
+    }
+    if (known == end) {
+        buffer->classes[buffer->class_count++] = added;
+    } else {
+        known->atoms += added.atoms;
+        known->charge += added.charge;
+        known->rotor_radius = fmaxf(known->rotor_radius, added.rotor_radius);
+    }
+}
+
+/* A constrained atom is modelled as one end of a free dumbbell, whose other end is the anchor, or
+ * for the anchor its first partner. */
+static void add_group(buffer_model *buffer, const topology_atom *anchor, const group_shape *shape,
+                      double copies)
+{
+    for (int k = 0; k < shape->atoms; k++) {
+        const topology_atom *atom = anchor + shape->offset[k];
+        const double partner = shape->atoms > 1 ? shape->mass[k == 0] : 0;
+        const double both = atom->mass + partner;
+        add_atom(buffer,
+                 (mobility_class){
+                     .lj_type = atom->lj_type,
+                     .group_mass = coarse_mass(both),
+                     .rotor_mass = coarse_mass(partner > 0 ? atom->mass * both / partner : 0),
+                     .rotor_radius = (float)(shape->length[int_max(k, 1)] * partner / both),
+                     .atoms = copies,
+                     .charge = copies * fabsf(atom->charge),
+                 });
+    }
+}
+
+buffer_model buffer_model_of(const md_system *sys, double temperature, double density, arena *pool)
+{
+    const topology *top = &sys->top;
+    size_t most = 0;
+    for (int t = 0; t < top->type_count; t++) {
+        most += (size_t)top->types[t].atom_count;
+    }
+    buffer_model buffer = {sys, pair_model_of(&sys->settings),        temperature, density,
+                           0,   ARENA_NEW(pool, mobility_class, most)};
+    for (int b = 0; b < top->block_count; b++) {
+        const molecule_block *block = &top->blocks[b];
+        arena scratch = {0};
+        molecule_groups groups;
+        molecule_find_groups(top, block->type, &scratch, &groups);
+        for (int i = 0; i < block->type->atom_count && block->molecules > 0; i++) {
+            add_group(&buffer, &block->type->atoms[i], &groups.shapes[i], block->molecules);
+        }
+        arena_free(&scratch);
+    }
+    return buffer;
+}
+
+/* Of the displacement along one axis, in nm^2. Turning saturates; flight does not. */
+static double displacement_variance(const mobility_class *atoms, double kt_t2)
+{
+    double variance = kt_t2 / atoms->group_mass;
+    if (atoms->rotor_mass > 0) {
+        const double limit = 2.0 / 3 * atoms->rotor_radius * atoms->rotor_radius;
+        variance -= limit * expm1(-kt_t2 / atoms->rotor_mass / limit);
+    }
+    return variance;
+}
+
+enum { DERIVATIVES = 4 };
+
+/* depth[n] is the integral of u^n / n! times the chance of covering buffer + u, over u > 0. */
+static void penetration_moments(double buffer, double sigma, double depth[DERIVATIVES])
+{
+    const double x = buffer / sigma;
+    double before = exp(-x * x / 2) / sqrt(2 * PI);
+    double tail = erfc(x / sqrt(2)) / 2;
+    for (int n = 0; n < DERIVATIVES; n++) {
+        const double next = fmax((before - x * tail) / (n + 1), 0);
+        before = tail;
+        tail = next;
+        depth[n] = pow(sigma, n + 1) * tail;
+    }
+}
+
+/* The derivatives of r^-power at the cut-off, going inwards, from the `first` on. */
+static double power_law_error(int power, double rc, int first, const double depth[DERIVATIVES])
+{
+    double derivative = pow(rc, -power);
+    double sum = 0;
+    for (int n = 1; n < DERIVATIVES; n++) {
+        derivative *= (power + n - 1) / rc;
+        sum += derivative * depth[n - first];
+    }
+    return sum;
+}
+
+static double coulomb_error(const pair_model *model, double rc, const double depth[DERIVATIVES])
+{
+    const double gaussian = 2 * model->beta / sqrt(PI) * exp(-pow(model->beta * rc, 2));
+    const double screened = erfc(model->beta * rc) / rc + gaussian;
+    const double force = model->ewald ? screened / rc : 1 / (rc * rc) - 2 * model->k_rf * rc;
+    const double curvature = model->ewald
+                                 ? 2 * screened / (rc * rc) + 2 * pow(model->beta, 2) * gaussian
+                                 : 2 / pow(rc, 3) + 2 * model->k_rf;
+    return model->coulomb * (fabs(force) * depth[1] + fabs(curvature) * depth[2]);
+}
+
+typedef struct {
+    double energy; /* kJ/mol */
+    double force;  /* of Lennard-Jones alone; those of charges cancel in the pressure */
+} missed_pairs;
+
+/* Over the whole system, for a list of single atoms at the age `time`. */
+static missed_pairs estimate_missed(const buffer_model *buffer, double radius, double time)
+{
+    const topology *top = &buffer->sys->top;
+    const double rc = buffer->sys->settings.rvdw;
+    const double kt_t2 = BOLTZMANN * buffer->temperature * time * time;
+    missed_pairs missed = {0, 0};
+    for (int i = 0; i < buffer->class_count && kt_t2 > 0; i++) {
+        for (int j = 0; j <= i; j++) {
+            const mobility_class *a = &buffer->classes[i];
+            const mobility_class *b = &buffer->classes[j];
+            const double sigma =
+                sqrt(displacement_variance(a, kt_t2) + displacement_variance(b, kt_t2));
+            double depth[DERIVATIVES];
+            penetration_moments(radius - rc, sigma, depth);
+            const double *c = topology_lennard_jones(top, a->lj_type, b->lj_type);
+            double lj[2];
+            for (int first = 0; first < 2; first++) {
+                lj[first] = a->atoms * b->atoms *
+                            fabs(c[1] * power_law_error(12, rc, first, depth) -
+                                 c[0] * power_law_error(6, rc, first, depth));
+            }
+            const double shell = (i == j ? 0.5 : 1) * 4 * PI * pow(radius + sigma, 2) *
+                                 buffer->density / top->atom_count;
+            missed.energy +=
+                shell * (lj[0] + a->charge * b->charge * coulomb_error(&buffer->model, rc, depth));
+            missed.force += shell * lj[1];
+        }
+    }
+    return missed;
+}
+
+/* A list holds an atom if any atom of a cluster is in range, so it has most pairs just beyond its
+ * radius too. This is the share that it lacks, taken as for clusters of only four close-packed
+ * atoms: the surface of their four spheres together, over the sum of the surfaces. */
+static double unlisted_share(const buffer_model *buffer, list_grain grain, double radius)
+{
+    const double spacing = cbrt(sqrt(2) / buffer->density);
+    const double share = fmin(pow(1 + 0.46 * spacing / radius, 2) / 4, 1);
+    return grain == LIST_CLUSTER_BY_ATOM ? share : share * share;
+}
+
+static bool within_tolerances(const buffer_model *buffer, list_grain grain, int steps, double radius)
+{
+    const run_settings *s = &buffer->sys->settings;
+    const double atoms = buffer->sys->top.atom_count;
+    const double age = (steps - 1) * s->dt;
+    /* A pair can be missed by either of the two lists, so each gets half of the tolerances. */
+    const double share = 2 * unlisted_share(buffer, grain, radius);
+    const missed_pairs oldest = estimate_missed(buffer, radius, age);
+    if (share * oldest.energy / (steps * s->dt * atoms) > s->drift_tolerance) {
+        return false;
+    }
+    /* Simpson's rule gives the mean over the life of the list. */
+    const double force = (4 * estimate_missed(buffer, radius, age / 2).force + oldest.force) / 6;
+    const double bar = share * force * s->rvdw / 3 * buffer->density / atoms * BAR_PER_UNIT;
+    return s->pressure_tolerance <= 0 || bar <= s->pressure_tolerance;
+}
+
+double buffer_farthest_flight(const buffer_model *buffer, double time)
+{
+    double variance = 0;
+    for (int i = 0; i < buffer->class_count; i++) {
+        variance = fmax(variance, BOLTZMANN * buffer->temperature / buffer->classes[i].group_mass);
+    }
+    return 8 * sqrt(variance) * time;
+}
+
+double buffer_list_radius(const buffer_model *buffer, list_grain grain, int steps)
+{
+    const double resolution = 0.002;
+    const double rc = buffer->sys->settings.rvdw;
+    if (within_tolerances(buffer, grain, steps, rc)) {
+        return rc;
+    }
+    double low = rc;
+    double high = rc + 0.5 + 2 * buffer_farthest_flight(buffer, steps * buffer->sys->settings.dt);
+    for (int round = 0; round < 60 && high - low > resolution; round++) {
+        const double middle = (low + high) / 2;
+        *(within_tolerances(buffer, grain, steps, middle) ? &high : &low) = middle;
+    }
+    return high;
+}

@@ -1,0 +1,62 @@
+/* Counter-based random numbers: a function of the seed, the step, the purpose and an index, and so
+ * the same on any decomposition and either back end. */
+#ifndef SUNDOG_PHYSICS_RANDOM_H
+#define SUNDOG_PHYSICS_RANDOM_H
+
+#include "base/portable.h"
+#include "base/units.h"
+
+#define R123_USE_SSE 0
+#define R123_USE_AES_NI 0
+#include <Random123/philox.h>
+
+typedef enum { RANDOM_THERMOSTAT, RANDOM_BAROSTAT } random_purpose;
+
+typedef struct {
+    philox4x32_key_t key;
+    philox4x32_ctr_t counter;
+} random_stream;
+
+/* Good for 2^24 draws. */
+STAGE_CODE random_stream random_start(int64_t seed, int64_t step, random_purpose purpose, int index)
+{
+    const random_stream stream = {{{(uint32_t)seed, (uint32_t)((uint64_t)seed >> 32)}},
+                                  {{(uint32_t)step, (uint32_t)((uint64_t)step >> 32),
+                                    (uint32_t)index, (uint32_t)purpose << 24}}};
+    return stream;
+}
+
+/* In (0, 1), from 52 bits. */
+STAGE_CODE double random_uniform(random_stream *stream)
+{
+    const philox4x32_ctr_t bits = philox4x32(stream->counter, stream->key);
+    stream->counter.v[3]++;
+    return ((double)((uint64_t)bits.v[0] << 20 | bits.v[1] >> 12) + 0.5) / (double)(1ULL << 52);
+}
+
+STAGE_CODE double random_normal(random_stream *stream)
+{
+    const double radius = sqrt(-2 * log(random_uniform(stream)));
+    return radius * cos(2 * PI * random_uniform(stream));
+}
+
+/* The sum of n squared normal numbers, for any real n, by Marsaglia and Tsang's method for the
+ * gamma distribution (ACM Trans. Math. Softw. 26, 363, 2000). */
+STAGE_CODE double random_chi_squared(random_stream *stream, double n)
+{
+    if (!(n > 0)) {
+        return 0;
+    }
+    const double boost = n < 2 ? pow(random_uniform(stream), 2 / n) : 1;
+    const double d = (n < 2 ? n / 2 + 1 : n / 2) - 1.0 / 3;
+    for (;;) {
+        const double x = random_normal(stream);
+        const double root = 1 + x / sqrt(9 * d);
+        const double v = root * root * root;
+        if (v > 0 && log(random_uniform(stream)) < x * x / 2 + d * (1 - v + log(v))) {
+            return 2 * d * v * boost;
+        }
+    }
+}
+
+#endif

@@ -1,0 +1,17 @@
+/* How large a domain's arrays are. All ranks have the same capacities, so each knows where its
+ * ghosts land in any other. An estimate that is too small costs time, never a pair. */
+#ifndef SUNDOG_RUN_CAPACITIES_H
+#define SUNDOG_RUN_CAPACITIES_H
+
+#include "run/engine.h"
+
+/* Chooses the columns of the sort and the first capacities. With SUNDOG_TINY_BUFFERS set, those are
+ * as small as they can be, to test growth. */
+void capacities_estimate(local_system *s, const engine_input *in, int most_atoms, int64_t terms);
+
+void capacities_grow(local_system *s, const int64_t needed[CAPACITY_KINDS]);
+
+/* Sets the sizes that follow from the capacities. Fails if slots would not fit in a list entry. */
+bool capacities_lay_out(local_system *s, error *err);
+
+#endif

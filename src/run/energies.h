@@ -1,0 +1,31 @@
+/* The terms of an energy file, with GROMACS's names and order, and their running sums. */
+#ifndef SUNDOG_RUN_ENERGIES_H
+#define SUNDOG_RUN_ENERGIES_H
+
+#include "formats/edr.h"
+#include "stages/state.h"
+
+enum { MOST_ENERGY_TERMS = 64 + 2 * MAX_THERMOSTAT_GROUPS };
+
+typedef struct {
+    const md_system *sys;
+    arena *pool;
+    double mass;
+    int count;
+    edr_term terms[MOST_ENERGY_TERMS];
+    /* Where some of them are. Those before `box` are the ones that a log shows. */
+    int conserved, box, virial, pressure, group_temperatures;
+    int frame_samples;
+    int64_t run_samples;
+    double run_sums[MOST_ENERGY_TERMS];
+} energy_table;
+
+void energies_start(energy_table *table, const md_system *sys, arena *pool);
+
+/* Sets the values. Returns false if any is not finite. */
+bool energies_take(energy_table *table, const energy_record *record);
+
+/* Adds the values to the sums, of the frame and of the run. */
+void energies_sample(energy_table *table);
+
+#endif

@@ -1,0 +1,64 @@
+/* One domain on its back end: the memory, and the exchanges with the other domains. */
+#ifndef SUNDOG_RUN_ENGINE_H
+#define SUNDOG_RUN_ENGINE_H
+
+#include "run/plan.h"
+#include "run/ranks.h"
+#include "stages/backend.h"
+
+/* Blocks of the back end's memory that are released together. */
+typedef struct {
+    int count;
+    void *blocks[32];
+} block_list;
+
+/* All NULL with one domain. */
+typedef struct {
+    halo_context *context;
+    halo_status failure; /* the first */
+    /* These last for the run. */
+    halo_plan *mesh_plan, *totals_plan;
+    halo_field *charges, *potential, *totals;
+    /* These are made again when a capacity grows. */
+    halo_plan *ghost_plan, *migration_plan;
+    halo_field *xq, *f, *tags, *records;
+} exchanges;
+
+typedef struct {
+    backend *device;
+    const rank_set *ranks;
+    local_system s;
+    exchanges halo;
+    block_list lasting, sized;
+    bool replays;       /* false if the host takes part in exchanges, or graphs are switched off */
+    bool atoms_placed;  /* false while the atoms are only in their records */
+    int64_t term_count; /* in the whole system */
+    int growths;
+} engine;
+
+typedef struct {
+    const md_system *sys;
+    const host_tables *tables;
+    const start_summary *start;
+    const run_plan *plan;
+    halo_transport transport;
+} engine_input;
+
+/* Collective. Loads this rank's atoms, ready for the first search. engine_destroy must follow even
+ * after a failure; the back end stays the caller's. */
+bool engine_create(engine *e, backend *device, const rank_set *ranks, const engine_input *in,
+                   error *err);
+/* Collective. */
+void engine_destroy(engine *e);
+
+/* Collective. After a search has overflowed: makes room for what it needed, which must be the same
+ * on all ranks, and leaves the atoms ready for another. */
+bool engine_grow(engine *e, const int64_t needed[CAPACITY_KINDS], error *err);
+
+/* Whether the back end and the exchanges have worked so far, on this rank. */
+bool engine_check(engine *e, error *err);
+
+/* Zeroed memory on the back end, noted in `list`. */
+void *engine_alloc(engine *e, block_list *list, size_t count, size_t size);
+
+#endif

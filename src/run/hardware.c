@@ -1,0 +1,107 @@
+#include "run/hardware.h"
+
+#include "cpu/backend.h"
+#include "cuda/backend.h"
+
+#include <omp.h>
+#include <sched.h>
+#include <stdlib.h>
+
+/* This rank among those of its node. */
+typedef struct {
+    int rank, ranks;
+    int own_cores, node_cores; /* that this rank, and any of them, may use */
+} node_view;
+
+static node_view view_node(const rank_set *ranks)
+{
+    cpu_set_t cores;
+    CPU_ZERO(&cores);
+    sched_getaffinity(0, sizeof cores, &cores);
+    node_view node = {0, 1, int_max(CPU_COUNT(&cores), 1), 0};
+    if (ranks->count > 1) {
+        MPI_Comm comm;
+        MPI_Comm_split_type(ranks->comm, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &comm);
+        MPI_Comm_rank(comm, &node.rank);
+        MPI_Comm_size(comm, &node.ranks);
+        MPI_Allreduce(MPI_IN_PLACE, &cores, sizeof cores, MPI_BYTE, MPI_BOR, comm);
+        MPI_Comm_free(&comm);
+    }
+    node.node_cores = int_max(CPU_COUNT(&cores), 1);
+    return node;
+}
+
+static void choose_threads(const run_options *options, const rank_set *ranks, const node_view *node,
+                           hardware_choice *choice)
+{
+    choice->threads = options->threads         ? options->threads
+                      : options->total_threads ? int_max(options->total_threads / ranks->count, 1)
+                      : getenv("OMP_NUM_THREADS")
+                          ? omp_get_max_threads()
+                          : int_clamp(node->node_cores / node->ranks, 1, node->own_cores);
+    /* As in mdrun, a run that leaves cores free is not pinned unasked, since others may use them. */
+    const bool fills_node = choice->threads * node->ranks == node->node_cores;
+    const bool wanted = options->pin == PIN_ON || (options->pin == PIN_AUTO && fills_node);
+    const bool bound_already =
+        node->own_cores < node->node_cores || omp_get_proc_bind() != omp_proc_bind_false;
+    const bool fits = choice->threads * node->ranks <= node->node_cores;
+    choice->first_core =
+        wanted && fits && !bound_already && !choice->on_gpu ? node->rank * choice->threads : -1;
+}
+
+static void choose_gpu(const run_options *options, const node_view *node, int present,
+                       hardware_choice *choice, error *err)
+{
+    const int usable = options->gpu_count ? options->gpu_count : present;
+    const int turn = node->ranks <= usable ? node->rank : node->rank * usable / node->ranks;
+    choice->gpu = options->gpu_count ? options->gpus[turn] : turn;
+    if (choice->gpu >= present) {
+        error_set(err, STATUS_BAD_INPUT, "-gpu_id names GPU %d, but the last one here is %d",
+                  choice->gpu, present - 1);
+    }
+}
+
+bool hardware_choose(const run_options *options, const rank_set *ranks, hardware_choice *choice,
+                     error *err)
+{
+    *choice = (hardware_choice){0};
+    const node_view node = view_node(ranks);
+    const char *why_none = "another rank has no GPU";
+    const int present = options->device == DEVICE_CPU ? 0 : cuda_device_count(&why_none);
+    choice->on_gpu = ranks_sum(ranks, present > 0) == ranks->count;
+    if (choice->on_gpu) {
+        choose_gpu(options, &node, present, choice, err);
+    } else if (options->device == DEVICE_GPU || (options->device == DEVICE_AUTO && options->gpu_count)) {
+        error_set(err, STATUS_BAD_INPUT, "a GPU was asked for, but there is none to use: %s", why_none);
+    } else if (options->device == DEVICE_AUTO) {
+        choice->why_cpu = why_none;
+    }
+    choose_threads(options, ranks, &node, choice);
+    return ranks_agree(ranks, err);
+}
+
+backend *hardware_open(const hardware_choice *choice, bool long_run, error *err)
+{
+    return choice->on_gpu ? cuda_backend_create(choice->gpu, err)
+                          : cpu_backend_create(choice->threads, long_run, err);
+}
+
+void hardware_pin_threads(const hardware_choice *choice)
+{
+    cpu_set_t allowed;
+    if (choice->first_core < 0 || sched_getaffinity(0, sizeof allowed, &allowed) != 0) {
+        return;
+    }
+#pragma omp parallel num_threads(choice->threads)
+    {
+        int skip = choice->first_core + omp_get_thread_num();
+        for (size_t core = 0; core < CPU_SETSIZE; core++) {
+            if (CPU_ISSET(core, &allowed) && skip-- == 0) {
+                cpu_set_t one;
+                CPU_ZERO(&one);
+                CPU_SET(core, &one);
+                sched_setaffinity(0, sizeof one, &one);
+            }
+        }
+    }
+}

@@ -1,0 +1,27 @@
+/* Which device and which cores a rank uses. */
+#ifndef SUNDOG_RUN_HARDWARE_H
+#define SUNDOG_RUN_HARDWARE_H
+
+#include "run/options.h"
+#include "run/ranks.h"
+#include "stages/backend.h"
+
+typedef struct {
+    bool on_gpu;
+    const char *why_cpu; /* if a GPU was allowed but there is none; else NULL */
+    int gpu;
+    int threads;
+    int first_core; /* among those that the rank may use; negative: threads are not pinned */
+} hardware_choice;
+
+/* Collective. All ranks get the same kind of device. */
+bool hardware_choose(const run_options *options, const rank_set *ranks, hardware_choice *choice,
+                     error *err);
+
+/* NULL on failure. */
+backend *hardware_open(const hardware_choice *choice, bool long_run, error *err);
+
+/* Threads that start later inherit the main thread's core, so call this after starting them. */
+void hardware_pin_threads(const hardware_choice *choice);
+
+#endif

@@ -1,0 +1,22 @@
+/* The text of the log. Where people's scripts read mdrun's, this has the same layout. */
+#ifndef SUNDOG_RUN_LOG_H
+#define SUNDOG_RUN_LOG_H
+
+#include "run/energies.h"
+
+/* A few lines on what an input holds. `sundog inspect` prints the same. */
+void log_describe_system(FILE *out, const md_system *sys);
+
+/* "<event> mdrun on rank 0 <date>" */
+void log_milestone(FILE *out, const char *event);
+
+void log_energies(FILE *out, const energy_table *table, int64_t step);
+
+/* The conserved energy at the first and the latest record. */
+typedef struct {
+    double first_time, first_value, last_time, last_value;
+} drift_record;
+
+void log_averages(FILE *out, const energy_table *table, const drift_record *drift, int64_t steps);
+
+#endif

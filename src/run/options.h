@@ -1,0 +1,38 @@
+/* What the command line asks of a run. */
+#ifndef SUNDOG_RUN_OPTIONS_H
+#define SUNDOG_RUN_OPTIONS_H
+
+#include "base/portable.h"
+
+#include <halo.h>
+
+typedef enum { DEVICE_AUTO, DEVICE_CPU, DEVICE_GPU } device_choice;
+typedef enum { PIN_AUTO, PIN_ON, PIN_OFF } pin_choice;
+
+enum { STEPS_FROM_INPUT = -2, MAX_GPU_IDS = 64 };
+
+typedef struct {
+    const char *input;
+    const char *trr, *xtc, *gro, *edr, *log;
+    const char *json; /* NULL for none */
+    bool write_gro;
+
+    int64_t steps;
+    int search_interval; /* 0: choose */
+    int64_t reset_step;  /* steps after which timing starts again; negative: never */
+    bool reset_halfway;
+    bool verbose, quiet;
+
+    device_choice device;
+    int gpu_count; /* 0: use them all */
+    int gpus[MAX_GPU_IDS];
+    int ranks, total_threads, threads; /* 0: choose */
+    pin_choice pin;
+    int cells[3]; /* zeros: choose */
+    halo_transport transport;
+
+    const char *command_line;
+    const char *hints; /* options that were accepted but change nothing; may be empty */
+} run_options;
+
+#endif

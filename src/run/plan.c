@@ -1,0 +1,176 @@
+#include "run/plan.h"
+
+#include "physics/list_buffer.h"
+
+static const int search_intervals[] = {1, 2, 5, 10, 20, 25, 40, 50, 100, 200};
+static const int prune_intervals[] = {1, 2, 5, 10, 20, 25, 50};
+
+/* Domains must have room for a list that lives this long, and longer lives must fit into them. */
+enum { SHORTEST_USEFUL_LIFE = 10, MOST_ATOMS_PER_DOMAIN = 25000000 };
+
+typedef struct {
+    const md_system *sys;
+    const run_options *options;
+    buffer_model buffer;
+    double term_reach;
+    bool on_gpu;
+    double inner_radii[LENGTH(prune_intervals)];
+} planner;
+
+static bool lists_are_given(const run_settings *s)
+{
+    return !(s->drift_tolerance > 0) || !settings_have_thermostat(s) || s->every.search == 1;
+}
+
+/* GROMACS's lists of whole clusters hold many pairs beyond rlist, and its users' choices of rlist
+ * count on that. The outer list is of that kind, and pruning leaves enough to match it. */
+static void use_given_lists(const planner *p, run_plan *plan)
+{
+    const run_settings *s = &p->sys->settings;
+    plan->search_interval = p->options->search_interval ? p->options->search_interval : s->every.search;
+    plan->prune_interval = plan->search_interval;
+    plan->outer_radius = fmax(s->rlist, s->rvdw);
+    if (s->drift_tolerance > 0 && plan->search_interval > s->every.search) {
+        plan->outer_radius = fmax(
+            plan->outer_radius,
+            buffer_list_radius(&p->buffer, LIST_CLUSTER_BY_CLUSTER, plan->search_interval));
+    }
+    plan->inner_radius = plan->outer_radius + (plan->search_interval > 1 ? plan->cluster_edge / 4 : 0);
+    plan->reach = fmax(plan->outer_radius, p->term_reach);
+}
+
+/* The time of a step's pair work, in units of the volume that a cluster's list covers. The factors
+ * are from profiles of water. A search on a GPU also has a fixed latency. */
+static double list_cost(const planner *p, const run_plan *plan)
+{
+    const double atoms = (double)p->sys->top.atom_count / plan->domains;
+    const double pairs = pow(plan->inner_radius + 0.47 * plan->cluster_edge, 3);
+    const double candidates = pow(plan->outer_radius + 1.05 * plan->cluster_edge, 3);
+    const double prune = p->on_gpu ? 0.2 * candidates + pairs * 3000 / atoms : 0.3 * candidates;
+    const double search = p->on_gpu ? 2 * candidates + pairs * 300000 / atoms : 2 * candidates;
+    return pairs + prune / plan->prune_interval + search / plan->search_interval;
+}
+
+static void use_search_interval(const planner *p, int interval, run_plan *plan)
+{
+    const double outer = buffer_list_radius(&p->buffer, LIST_CLUSTER_BY_CLUSTER, interval);
+    run_plan trial = *plan;
+    trial.search_interval = interval;
+    for (int i = 0; i < LENGTH(prune_intervals) && prune_intervals[i] <= interval; i++) {
+        trial.prune_interval = prune_intervals[i];
+        trial.inner_radius = p->inner_radii[i];
+        trial.outer_radius = fmax(outer, trial.inner_radius);
+        trial.reach = fmax(trial.outer_radius, p->term_reach);
+        if (i == 0 || list_cost(p, &trial) < list_cost(p, plan)) {
+            *plan = trial;
+        }
+    }
+}
+
+/* Under a barostat the box needs room to shrink. */
+static periodic_box smallest_box(const planner *p, double shrinkage)
+{
+    return box_scaled(&p->sys->box, settings_have_barostat(&p->sys->settings) ? 1 - shrinkage : 1);
+}
+
+static bool has_room(const planner *p, const run_plan *plan, double shrinkage)
+{
+    const periodic_box box = smallest_box(p, shrinkage);
+    const double reach = plan->domains > 1 ? plan->reach : plan->outer_radius;
+    return layout_has_room(plan->cells, &box, (float)reach, (float)plan->group_radius);
+}
+
+static void choose_search_interval(const planner *p, run_plan *plan)
+{
+    for (int i = 0; i < LENGTH(search_intervals); i++) {
+        run_plan trial = *plan;
+        use_search_interval(p, search_intervals[i], &trial);
+        const bool fits = has_room(p, &trial, search_intervals[i] > SHORTEST_USEFUL_LIFE ? 0.12 : 0);
+        if (fits && (!has_room(p, plan, 0) || list_cost(p, &trial) < list_cost(p, plan))) {
+            *plan = trial;
+        }
+    }
+}
+
+static bool choose_cells(const planner *p, int ranks, run_plan *plan, error *err)
+{
+    const int *asked = p->options->cells;
+    const periodic_box box = smallest_box(p, 0.05);
+    layout_choose_cells(&box, ranks, (float)plan->reach, (float)plan->group_radius, plan->cells);
+    for (int axis = 0; axis < 3 && asked[0] > 0; axis++) {
+        plan->cells[axis] = asked[axis];
+    }
+    plan->domains = plan->cells[0] * plan->cells[1] * plan->cells[2];
+    if (asked[0] > 0 && plan->domains != ranks) {
+        return error_set(err, STATUS_BAD_INPUT, "-dd %d %d %d makes %d domains, but there are %d ranks",
+                         asked[0], asked[1], asked[2], plan->domains, ranks);
+    }
+    if (p->sys->top.atom_count / plan->domains > MOST_ATOMS_PER_DOMAIN) {
+        return error_set(err, STATUS_UNSUPPORTED,
+                         "more than %d atoms in one domain are not supported; use more ranks",
+                         MOST_ATOMS_PER_DOMAIN);
+    }
+    return true;
+}
+
+static double hottest_temperature(const run_settings *s, const start_summary *start)
+{
+    double temperature = start->temperature;
+    for (int g = 0; g < s->thermostat_group_count && settings_have_thermostat(s); g++) {
+        temperature = fmax(temperature, s->thermostat_groups[g].temperature);
+    }
+    return temperature;
+}
+
+static bool make_with(planner *p, int ranks, run_plan *plan, error *err)
+{
+    const run_settings *s = &p->sys->settings;
+    const int asked = p->options->search_interval;
+    if (lists_are_given(s)) {
+        use_given_lists(p, plan);
+    } else {
+        for (int i = 0; i < LENGTH(prune_intervals); i++) {
+            p->inner_radii[i] = buffer_list_radius(&p->buffer, LIST_CLUSTER_BY_ATOM, prune_intervals[i]);
+        }
+        use_search_interval(p, asked ? asked : SHORTEST_USEFUL_LIFE, plan);
+    }
+    if (!choose_cells(p, ranks, plan, err)) {
+        return false;
+    }
+    if (!lists_are_given(s) && !asked) {
+        choose_search_interval(p, plan);
+    }
+    if (!has_room(p, plan, 0)) {
+        return error_set(err, STATUS_BAD_INPUT,
+                         "the box has no room for %d x %d x %d domains with interactions that reach "
+                         "%.2f nm; use a smaller -dd, -nstlist or rlist",
+                         plan->cells[0], plan->cells[1], plan->cells[2],
+                         plan->reach + 2 * plan->group_radius);
+    }
+    /* The floor is for a system that starts cold and warms up. */
+    plan->stray =
+        plan->group_radius + fmax(buffer_farthest_flight(&p->buffer, plan->search_interval * s->dt), 0.4);
+    return true;
+}
+
+bool plan_make(const md_system *sys, const start_summary *start, const run_options *options,
+               int ranks, bool on_gpu, run_plan *plan, error *err)
+{
+    arena pool = {0};
+    planner p = {
+        .sys = sys,
+        .options = options,
+        .buffer = buffer_model_of(sys, hottest_temperature(&sys->settings, start), start->density, &pool),
+        .term_reach = 1.25 * start->term_span + 0.1,
+        .on_gpu = on_gpu,
+    };
+    *plan = (run_plan){
+        .domains = ranks,
+        /* With room for the error of LINCS, and for rounding. */
+        .group_radius = 1.1 * start->group_radius + 0.002,
+        .cluster_edge = cbrt(CLUSTER_SIZE / start->density),
+    };
+    const bool ok = make_with(&p, ranks, plan, err);
+    arena_free(&pool);
+    return ok;
+}

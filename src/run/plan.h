@@ -1,0 +1,23 @@
+/* The choices that affect speed but not physics: the domains, and the pair lists' radii and
+ * lifetimes. They depend only on their arguments, so every rank makes the same. */
+#ifndef SUNDOG_RUN_PLAN_H
+#define SUNDOG_RUN_PLAN_H
+
+#include "run/options.h"
+#include "run/start.h"
+
+typedef struct {
+    int cells[3];
+    int domains;
+    int search_interval, prune_interval; /* steps */
+    double outer_radius, inner_radius;   /* nm, like the rest */
+    double reach;                        /* of pairs and listed terms */
+    double group_radius;
+    double stray; /* how far an atom can be from its cell */
+    double cluster_edge;
+} run_plan;
+
+bool plan_make(const md_system *sys, const start_summary *start, const run_options *options,
+               int ranks, bool on_gpu, run_plan *plan, error *err);
+
+#endif

@@ -1,0 +1,24 @@
+/* What happens in which step. Every interval is independent of the others. */
+#ifndef SUNDOG_RUN_SCHEDULE_H
+#define SUNDOG_RUN_SCHEDULE_H
+
+#include "stages/state.h"
+
+typedef struct {
+    const run_settings *settings;
+    int64_t first, last;
+    int search_interval, prune_interval;
+    bool final_structure; /* the last step writes a .gro */
+} schedule;
+
+static inline bool step_is_due(int64_t step, int interval)
+{
+    return interval > 0 && step % interval == 0;
+}
+
+bool schedule_searches(const schedule *plan, int64_t step);
+bool schedule_writes_energies(const schedule *plan, int64_t step);
+bool schedule_writes_log(const schedule *plan, int64_t step);
+step_kind schedule_kind(const schedule *plan, int64_t step);
+
+#endif

@@ -1,0 +1,25 @@
+/* The starting state, prepared on the host. */
+#ifndef SUNDOG_RUN_START_H
+#define SUNDOG_RUN_START_H
+
+#include "stages/tables.h"
+
+typedef struct {
+    double half_kinetic[MAX_THERMOSTAT_GROUPS];
+    double temperature;  /* K */
+    double density;      /* atoms/nm^3, as the average atom sees it */
+    double group_radius; /* nm: the farthest that an atom is, or will be held, from its anchor */
+    double term_span;    /* nm: the farthest that two atoms of a listed term are apart */
+} start_summary;
+
+lincs_settings lincs_settings_of(const run_settings *settings);
+
+/* Makes each group whole. Unless the run is a continuation, it then constrains the positions and
+ * the velocities, and stops the centre of mass. */
+bool start_prepare(md_system *sys, const host_tables *tables, start_summary *summary, error *err);
+
+/* The atoms that a rank owns, for the caller to free. */
+atom_record *start_own_atoms(const md_system *sys, const host_tables *tables,
+                             const domain_layout *layout, int *count);
+
+#endif

@@ -1,0 +1,185 @@
+#include "run/step.h"
+
+#include "run/exchanges.h"
+
+/* A key is a step's kind and the number of plain steps after it, or else one of these. */
+enum { KEY_SEARCH = 1 << 30, KEY_FIRST_SEARCH };
+
+static void run(engine *e, lane on, stage which, step_kind kind)
+{
+    e->device->run(e->device, on, which, kind);
+}
+
+static void order(engine *e, lane first, lane then)
+{
+    e->device->order(e->device, first, then);
+}
+
+static void solve_mesh(engine *e, step_kind kind)
+{
+    run(e, LANE_MESH, STAGE_FORWARD_FFT, kind);
+    run(e, LANE_MESH, STAGE_SOLVE, kind);
+    run(e, LANE_MESH, STAGE_INVERSE_FFT, kind);
+}
+
+static void forces_alone(engine *e, step_kind kind)
+{
+    order(e, LANE_MAIN, LANE_LISTED);
+    if (e->s.model.ewald) {
+        order(e, LANE_MAIN, LANE_MESH);
+        run(e, LANE_MESH, STAGE_SPREAD, kind);
+        solve_mesh(e, kind);
+        run(e, LANE_MESH, STAGE_GATHER, kind);
+    }
+    run(e, LANE_LISTED, STAGE_LISTED, kind);
+    run(e, LANE_MAIN, STAGE_HOME_PAIRS, kind);
+    run(e, LANE_MAIN, STAGE_MERGE_FORCES, kind);
+    order(e, LANE_LISTED, LANE_MAIN);
+    if (e->s.model.ewald) {
+        order(e, LANE_MESH, LANE_MAIN);
+    }
+}
+
+/* Every exchange is on the halo lane, in an order that all ranks share, so a wait can never hold up
+ * a send that it depends on. Home pairs run beside all of it. */
+static void forces_with_peers(engine *e, step_kind kind)
+{
+    const bool ewald = e->s.model.ewald;
+    order(e, LANE_MAIN, LANE_HALO);
+    exchange(e, LANE_HALO, halo_fill_begin, e->halo.xq);
+    if (ewald) {
+        order(e, LANE_MAIN, LANE_MESH);
+        run(e, LANE_MESH, STAGE_SPREAD, kind);
+    }
+    run(e, LANE_MAIN, STAGE_HOME_PAIRS, kind);
+    exchange(e, LANE_HALO, halo_fill_end, e->halo.xq);
+    order(e, LANE_HALO, LANE_GHOST);
+    order(e, LANE_HALO, LANE_LISTED);
+    run(e, LANE_GHOST, STAGE_GHOST_PAIRS, kind);
+    run(e, LANE_LISTED, STAGE_LISTED, kind);
+    if (ewald) {
+        order(e, LANE_MESH, LANE_HALO);
+        exchange_reduce(e, LANE_HALO, e->halo.charges);
+    }
+    if (ewald && e->ranks->rank == FFT_RANK) {
+        order(e, LANE_HALO, LANE_MESH);
+        solve_mesh(e, kind);
+    }
+    order(e, LANE_GHOST, LANE_HALO);
+    order(e, LANE_LISTED, LANE_HALO);
+    run(e, LANE_HALO, STAGE_MERGE_FORCES, kind);
+    exchange_reduce(e, LANE_HALO, e->halo.f);
+    if (ewald) {
+        order(e, LANE_MESH, LANE_HALO);
+        exchange_fill(e, LANE_HALO, e->halo.potential);
+        run(e, LANE_HALO, STAGE_GATHER, kind);
+    }
+    order(e, LANE_HALO, LANE_MAIN);
+}
+
+static void conclude(engine *e, step_kind kind)
+{
+    run(e, LANE_MAIN, STAGE_COLLECT, kind);
+    if (e->ranks->count > 1) {
+        exchange_fill(e, LANE_MAIN, e->halo.totals);
+        run(e, LANE_MAIN, STAGE_COMBINE, kind);
+    }
+    run(e, LANE_MAIN, STAGE_CONCLUDE, kind);
+    if (kind & (STEP_STOP_DRIFT | STEP_BAROSTAT)) {
+        run(e, LANE_MAIN, STAGE_RESCALE, kind);
+    }
+}
+
+static void step(engine *e, step_kind kind)
+{
+    if (e->ranks->count == 1) {
+        forces_alone(e, kind);
+    } else {
+        forces_with_peers(e, kind);
+    }
+    if (kind & STEP_SNAPSHOT) {
+        run(e, LANE_MAIN, STAGE_SNAPSHOT, kind);
+    }
+    if (kind & STEP_THERMOSTAT) {
+        run(e, LANE_MAIN, STAGE_THERMOSTAT, kind);
+    }
+    run(e, LANE_MAIN, STAGE_UPDATE, kind);
+    if (kind & STEP_KINETIC) {
+        conclude(e, kind);
+    }
+}
+
+static void each(engine *e, stage which)
+{
+    run(e, LANE_MAIN, which, 0);
+}
+
+static void count_scan_list(engine *e, stage count, stage list)
+{
+    each(e, count);
+    e->device->scan(e->device, e->s.offsets, stage_items(&e->s, count));
+    each(e, list);
+}
+
+static void search(engine *e, bool from_records)
+{
+    const local_sort *sort = &e->s.sort;
+    if (!from_records) {
+        each(e, STAGE_PACK);
+    }
+    each(e, STAGE_RESET);
+    if (e->ranks->count > 1) {
+        each(e, STAGE_ROUTE);
+        exchange_fill(e, LANE_MAIN, e->halo.records);
+    }
+    each(e, STAGE_BIN);
+    e->device->scan(e->device, sort->bin_start, sort->bin_count);
+    each(e, STAGE_ENROL);
+    e->device->scan(e->device, sort->column_start, sort->column_count);
+    each(e, STAGE_PLACE);
+    if (e->ranks->count > 1) {
+        count_scan_list(e, STAGE_COUNT_EXPORTS, STAGE_LIST_EXPORTS);
+        exchange_fill(e, LANE_MAIN, e->halo.tags);
+        exchange_fill(e, LANE_MAIN, e->halo.xq);
+    }
+    each(e, STAGE_INDEX);
+    count_scan_list(e, STAGE_COUNT_GROUPS, STAGE_LIST_GROUPS);
+    if (e->term_count > 0) {
+        count_scan_list(e, STAGE_COUNT_TERMS, STAGE_LIST_TERMS);
+    }
+    each(e, STAGE_EXCLUSIONS);
+    count_scan_list(e, STAGE_PARTNERS, STAGE_RESERVE);
+}
+
+static void recipe(void *argument, unsigned key)
+{
+    engine *e = argument;
+    if (key >= KEY_SEARCH) {
+        search(e, key == KEY_FIRST_SEARCH);
+        return;
+    }
+    step(e, key & ((1U << STEP_KIND_BITS) - 1));
+    for (unsigned plain = key >> STEP_KIND_BITS; plain > 0; plain--) {
+        step(e, 0);
+    }
+}
+
+static void submit(engine *e, unsigned key)
+{
+    if (e->replays && key != KEY_FIRST_SEARCH) {
+        e->device->replay(e->device, recipe, e, key);
+    } else {
+        recipe(e, key);
+    }
+}
+
+void engine_steps(engine *e, step_kind kind, int plain)
+{
+    submit(e, kind | (unsigned)plain << STEP_KIND_BITS);
+}
+
+void engine_search(engine *e)
+{
+    submit(e, e->atoms_placed ? KEY_SEARCH : KEY_FIRST_SEARCH);
+    e->atoms_placed = true;
+}

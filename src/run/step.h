@@ -1,0 +1,16 @@
+/* The search and the step, written once for both back ends. These calls are collective, and on a
+ * GPU they only enqueue. */
+#ifndef SUNDOG_RUN_STEP_H
+#define SUNDOG_RUN_STEP_H
+
+#include "run/engine.h"
+
+enum { MOST_PLAIN_STEPS = 63 };
+
+/* One step of this kind, then `plain` ordinary ones. The first step after a search must prune. */
+void engine_steps(engine *e, step_kind kind, int plain);
+
+/* Afterwards the state's `search` says whether it fitted. If not, engine_grow and search again. */
+void engine_search(engine *e);
+
+#endif

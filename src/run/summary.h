@@ -1,0 +1,24 @@
+/* What a run chose and how fast it went: for people, and as JSON for programs. */
+#ifndef SUNDOG_RUN_SUMMARY_H
+#define SUNDOG_RUN_SUMMARY_H
+
+#include "run/hardware.h"
+#include "run/loop.h"
+
+typedef struct {
+    const md_system *sys;
+    const run_options *options;
+    const hardware_choice *hardware;
+    const run_plan *plan;
+    const engine *e;
+    int ranks; /* those without a domain included */
+} run_summary;
+
+void summary_print_choices(FILE *out, const run_summary *run);
+
+/* mdrun's Time and Performance lines. */
+void summary_print_speed(FILE *out, const run_summary *run, const loop_result *result);
+
+bool summary_write_json(const run_summary *run, const loop_result *result, error *err);
+
+#endif

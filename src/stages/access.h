@@ -1,0 +1,82 @@
+/* Look-ups and reports that the stages share. */
+#ifndef SUNDOG_STAGES_ACCESS_H
+#define SUNDOG_STAGES_ACCESS_H
+
+#include "base/team.h"
+#include "stages/local.h"
+
+STAGE_CODE void report_fault(const local_system *s, fault_kind kind, int atom, int64_t step)
+{
+    fault *first = &s->state->first_fault;
+    if (atomic_claim(&first->kind, (int)kind) == FAULT_NONE) {
+        first->atom = atom;
+        first->step = step;
+    }
+}
+
+/* A search comes before its step has started. */
+STAGE_CODE void halt_search(const local_system *s, fault_kind kind, int atom)
+{
+    report_fault(s, kind, atom, s->state->step + 1);
+    atomic_raise(&s->state->search.halted, 1);
+}
+
+/* Notes that `count` items are needed. If they do not fit, halts the search and returns false. */
+STAGE_CODE bool claim_room(const local_system *s, int kind, int count)
+{
+    if (count > s->state->search.needed[kind]) {
+        atomic_raise(&s->state->search.needed[kind], count);
+    }
+    if (count > s->capacity[kind]) {
+        atomic_raise(&s->state->search.halted, 1);
+    }
+    return count <= s->capacity[kind];
+}
+
+STAGE_CODE int zone_of_cluster(const local_system *s, int cluster)
+{
+    int zone = 0;
+    while (cluster >= s->zone_start[zone + 1]) {
+        zone++;
+    }
+    return zone;
+}
+
+STAGE_CODE int zone_bits_of_slot(const local_system *s, int slot)
+{
+    return s->layout.zone_bits[zone_of_cluster(s, slot / CLUSTER_SIZE)];
+}
+
+/* Fibonacci hashing, which spreads consecutive numbers evenly. */
+STAGE_CODE unsigned slot_table_start(const local_system *s, int id)
+{
+    return (unsigned)id * 2654435769U >> (32 - s->slot_table_bits);
+}
+
+STAGE_CODE unsigned slot_table_next(const local_system *s, unsigned at)
+{
+    return (at + 1) & ((1U << s->slot_table_bits) - 1);
+}
+
+/* -1 if this rank does not hold the atom. */
+STAGE_CODE int slot_of(const local_system *s, int id)
+{
+    for (unsigned at = slot_table_start(s, id);; at = slot_table_next(s, at)) {
+        const slot_entry entry = s->slot_table[at];
+        if (entry.id_plus_one == id + 1 || entry.id_plus_one == 0) {
+            return entry.id_plus_one ? entry.slot : -1;
+        }
+    }
+}
+
+STAGE_CODE vec3 position_of(const local_system *s, int slot)
+{
+    return vec4_xyz(s->xq[slot]);
+}
+
+STAGE_CODE void set_shift_vector(const local_system *s, int index)
+{
+    s->shifts[index] = vec4_of(box_combine(&s->state->box, shift_counts(index)), 0);
+}
+
+#endif

@@ -1,0 +1,117 @@
+/* The third part of a search: this rank's groups and listed terms, from the molecule templates.
+ * Each list is counted, scanned and then filled, which orders it by type and then by slot. */
+#ifndef SUNDOG_STAGES_ASSIGN_H
+#define SUNDOG_STAGES_ASSIGN_H
+
+#include "stages/access.h"
+
+/* For each form of group and each home slot. */
+STAGE_CODE void stage_count_groups(const local_system *s, int i)
+{
+    const atom_tag tag = s->tags[i % s->home_slots];
+    const group_shape *shape = &s->tables.shapes[tag.kind];
+    s->offsets[i] = tag.id >= 0 && shape->atoms > 0 && shape->form == i / s->home_slots;
+}
+
+STAGE_CODE void stage_list_groups(const local_system *s, int i)
+{
+    const int count = s->offsets[(size_t)GROUP_FORM_COUNT * (size_t)s->home_slots];
+    if (i == 0 && claim_room(s, CAPACITY_GROUPS, count)) {
+        s->state->search.groups = count;
+    }
+    if (s->offsets[i + 1] == s->offsets[i] || count > s->capacity[CAPACITY_GROUPS]) {
+        return;
+    }
+    const int anchor = i % s->home_slots;
+    const atom_tag tag = s->tags[anchor];
+    const group_shape *shape = &s->tables.shapes[tag.kind];
+    local_group *group = &s->groups[s->offsets[i]];
+    group->kind = tag.kind;
+    for (int k = 0; k < GROUP_MAX_ATOMS; k++) {
+        group->slot[k] = k > 0 && k < shape->atoms ? slot_of(s, tag.id + shape->offset[k]) : anchor;
+    }
+}
+
+/* With two cells along an axis, a rank can hold both atoms of a bond in images that are not the
+ * bonded ones. */
+STAGE_CODE bool slots_are_adjacent(const local_system *s, int from, int to)
+{
+    const vec3 images =
+        box_image_count(&s->state->box, vec3_sub(position_of(s, to), position_of(s, from)));
+    const int from_bits = zone_bits_of_slot(s, from);
+    const int to_bits = zone_bits_of_slot(s, to);
+    bool adjacent = true;
+    UNROLL
+    for (int axis = 0; axis < 3; axis++) {
+        adjacent &= !layout_splits(&s->layout, axis) ||
+                    (int)vec3_at(images, axis) == layout_zone_wraps(&s->layout, from_bits, axis) -
+                                                      layout_zone_wraps(&s->layout, to_bits, axis);
+    }
+    return adjacent;
+}
+
+/* Finds the slots of a term whose first atom is in `slot`. Returns whether it is this rank's. */
+STAGE_CODE bool resolve_term(const local_system *s, int slot, int type, const term_template *from,
+                             local_term *term)
+{
+    term->type = type;
+    term->parameters = from->parameters;
+    term->slot[0] = slot;
+    int common_bits = zone_bits_of_slot(s, slot);
+    bool held = true;
+    UNROLL
+    for (int k = 1; k < TERM_MAX_ATOMS; k++) {
+        term->slot[k] = slot;
+        if (held && k < term_atoms(type)) {
+            term->slot[k] = slot_of(s, s->tags[slot].id + from->offset[k - 1]);
+            held = term->slot[k] >= 0 && slots_are_adjacent(s, term->slot[k - 1], term->slot[k]);
+            common_bits &= held ? zone_bits_of_slot(s, term->slot[k]) : 0;
+        }
+    }
+    return held && common_bits == 0;
+}
+
+/* Counts the terms of one type that start at one slot, and stores them unless `out` is NULL. */
+STAGE_CODE int visit_terms(const local_system *s, int i, local_term *out)
+{
+    const int slot = i % s->slots;
+    const int type = i / s->slots;
+    const atom_tag tag = s->tags[slot];
+    if (tag.id < 0) {
+        return 0;
+    }
+    const int *start = s->tables.kinds[tag.kind].term_start;
+    if (!out && s->layout.ranks == 1) {
+        return start[type + 1] - start[type];
+    }
+    int count = 0;
+    for (int t = start[type]; t < start[type + 1]; t++) {
+        local_term term;
+        if (resolve_term(s, slot, type, &s->tables.terms[t], &term)) {
+            if (out) {
+                out[count] = term;
+            }
+            count++;
+        }
+    }
+    return count;
+}
+
+/* For each type of term and each slot. */
+STAGE_CODE void stage_count_terms(const local_system *s, int i)
+{
+    s->offsets[i] = visit_terms(s, i, NULL);
+}
+
+STAGE_CODE void stage_list_terms(const local_system *s, int i)
+{
+    const int count = s->offsets[(size_t)TERM_TYPES * (size_t)s->slots];
+    if (i == 0 && claim_room(s, CAPACITY_TERMS, count)) {
+        s->state->search.terms = count;
+    }
+    if (s->offsets[i + 1] > s->offsets[i] && count <= s->capacity[CAPACITY_TERMS]) {
+        visit_terms(s, i, s->terms + s->offsets[i]);
+    }
+}
+
+#endif

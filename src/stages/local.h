@@ -1,0 +1,183 @@
+/* One rank's share of the simulation, as both back ends lay it out.
+ *
+ * Atoms sit in slots, in spatial order. Eight slots make a cluster, padded where a column of the
+ * sort ends. Home clusters come first, then a fixed range for each zone of ghosts.
+ *
+ * A local_system holds constants and pointers into the back end's memory, and is passed to kernels
+ * by value. Whatever changes from step to step is behind the pointers, so a captured graph stays
+ * valid until a capacity grows. */
+#ifndef SUNDOG_STAGES_LOCAL_H
+#define SUNDOG_STAGES_LOCAL_H
+
+#include "domain/brick.h"
+#include "physics/terms.h"
+#include "physics/constraints.h"
+#include "physics/coupling.h"
+#include "stages/pair_list.h"
+#include "stages/state.h"
+
+/* Where padding sits: beyond any cut-off, yet with a finite square. */
+#define PADDING_POSITION 1e6F
+
+/* Lennard-Jones types are renumbered: 0 is for atoms that have none. */
+enum { TYPE_CHARGE_ONLY = 0, TYPE_INERT = -1 };
+
+/* What is the same for an atom in every copy of its molecule. Offsets are in global numbers. */
+typedef struct {
+    float charge;
+    int lj_type;
+    int anchor_offset;
+    int exclusion_start, exclusion_end;
+    int term_start[TERM_TYPES + 1]; /* of the terms whose first atom this is */
+} atom_kind;
+
+typedef struct ALIGNED(16) {
+    int offset[TERM_MAX_ATOMS - 1];
+    int parameters;
+} term_template;
+
+typedef struct {
+    const atom_kind *kinds;
+    const group_shape *shapes; /* for each kind */
+    const int *exclusion_offsets;
+    const term_template *terms;
+    const term_parameters *parameters;
+    const lj_parameters *lj; /* a square table */
+    int lj_type_count;
+    const thermostat_group *thermostat_groups;
+} local_tables;
+
+/* A whole atom. A search copies the atoms into these, migrates them and sorts from them, so it can
+ * start again after an overflow. */
+typedef struct ALIGNED(16) {
+    vec3 x;
+    int id; /* the global number, or -1 for none */
+    vec3 v;
+    int kind;
+    int thermostat_group;
+    int owner;
+} atom_record;
+
+/* What a ghost brings along at a search. */
+typedef struct ALIGNED(16) {
+    int id, kind, column, lj_type;
+} atom_tag;
+
+typedef struct ALIGNED(8) {
+    int id_plus_one, slot;
+} slot_entry;
+
+typedef struct ALIGNED(16) {
+    int slot[GROUP_MAX_ATOMS];
+    int kind;
+} local_group;
+
+typedef struct ALIGNED(8) {
+    int slot[TERM_MAX_ATOMS];
+    int type, parameters;
+} local_term;
+
+typedef struct {
+    int id;
+    vec3 x, v, f;
+} snapshot_atom;
+
+typedef struct ALIGNED(8) {
+    int begin, end;
+} cluster_range;
+
+typedef struct ALIGNED(8) {
+    float re, im;
+} mode_amplitude;
+
+/* Lists that libhalo owns and a search rewrites. NULL with one domain. */
+typedef struct {
+    int *export_indices, *export_counts;
+    const int *import_counts;
+} exchange_lists;
+
+/* Working arrays of the sort. */
+typedef struct {
+    int columns[2], bins_per_column;
+    int column_count, bin_count;
+    int record_count; /* home slots, then an inbox for each neighbour */
+    atom_record *records;
+    int *record_bin, *record_turn, *bin_members;
+    int *bin_start;    /* counts, until they are scanned */
+    int *column_start; /* in clusters; likewise */
+    exchange_lists migration;
+} local_sort;
+
+typedef struct {
+    grid_brick brick;
+    float *charges, *potential;
+    /* On the FFT rank: size[0] x size[1] x (size[2] / 2 + 1) modes, and spline_correction for each
+     * axis in turn. */
+    mode_amplitude *modes;
+    const float *corrections;
+} local_mesh;
+
+typedef struct {
+    float dt;
+    int64_t seed;
+    lincs_settings lincs;
+    int thermostat, thermostat_group_count;
+    double thermostat_period;
+    barostat_settings barostat;
+    double total_mass;
+    periodic_box start_box;
+} local_dynamics;
+
+typedef struct {
+    domain_layout layout;
+    pair_model model;
+    uniform_terms uniform;
+    local_dynamics dynamics;
+    local_tables tables;
+    float outer_radius, inner_radius; /* of the two pair lists */
+    float reach;                      /* of pair lists and listed terms */
+    float group_radius;               /* no atom is farther than this from its anchor */
+
+    int capacity[CAPACITY_KINDS];
+    int zone_start[MAX_ZONES + 1]; /* in clusters */
+    int home_slots, slots;
+
+    run_state *state;
+    vec4 *shifts; /* the vector of each periodic shift */
+    /* For each slot. One more slot of padding follows the last. */
+    vec4 *xq; /* position and charge */
+    vec4 *f;  /* zero between steps */
+    int *lj_type;
+    atom_tag *tags;
+    vec4 *v; /* home slots only; w is the thermostat group */
+
+    local_sort sort;
+    exchange_lists ghosts;
+    slot_entry *slot_table; /* from global numbers to slots, by open addressing */
+    int slot_table_bits;
+    bounds *cluster_bounds;
+    cluster_range *column_clusters; /* for each zone and column */
+    int *offsets;                   /* counts that are scanned in place, for one list at a time */
+
+    local_group *groups;
+    local_term *terms;
+    pair_lists pairs;
+    local_mesh mesh;
+
+    /* Sums are spread over copies, so that threads seldom meet in one. */
+    double *sums;
+    int sum_copies, sum_count;
+    /* Rows of sum_count: this rank's totals, then with several domains those of every rank. */
+    double *totals;
+    energy_record *records;
+    snapshot_atom *snapshot;
+} local_system;
+
+/* What a stage is told beside its item. */
+typedef struct {
+    step_kind kind;
+    double *sums; /* the copy for this team */
+    vec4 *f;      /* where it adds forces; on a CPU, a thread's own */
+} stage_context;
+
+#endif

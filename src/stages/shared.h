@@ -1,0 +1,15 @@
+/* Every stage that is written once, for the file of a back end that wraps them. */
+#ifndef SUNDOG_STAGES_SHARED_H
+#define SUNDOG_STAGES_SHARED_H
+
+#include "stages/assign.h"
+#include "stages/ghosts.h"
+#include "stages/globals.h"
+#include "stages/listed.h"
+#include "stages/mesh.h"
+#include "stages/partners.h"
+#include "stages/sort.h"
+#include "stages/stages.h"
+#include "stages/update.h"
+
+#endif

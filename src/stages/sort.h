@@ -1,0 +1,203 @@
+/* The first part of a search: atoms go to their owners and into spatial order.
+ *
+ * The cell is cut into upright columns, each sorted by z and then by global number. So the order
+ * depends on the state alone, although threads reach the bins in any order. */
+#ifndef SUNDOG_STAGES_SORT_H
+#define SUNDOG_STAGES_SORT_H
+
+#include "stages/access.h"
+
+/* For each home slot: copies the atom to its record, wrapped into the box with its group. */
+STAGE_CODE void stage_pack(const local_system *s, int slot)
+{
+    const atom_tag tag = s->tags[slot];
+    atom_record *record = &s->sort.records[slot];
+    record->id = tag.id;
+    if (tag.id < 0) {
+        return;
+    }
+    const vec3 x = position_of(s, slot);
+    const vec3 anchor = position_of(s, slot_of(s, tag.id + s->tables.kinds[tag.kind].anchor_offset));
+    if (!(vec3_norm2(vec3_sub(x, anchor)) <= s->group_radius * s->group_radius)) {
+        halt_search(s, FAULT_STRETCHED, tag.id);
+    }
+    const placement place = layout_place(&s->layout, &s->state->box, anchor);
+    record->x = vec3_sub(x, place.shift);
+    record->v = vec4_xyz(s->v[slot]);
+    record->kind = tag.kind;
+    record->thermostat_group = (int)s->v[slot].w;
+    record->owner = place.owner;
+}
+
+STAGE_CODE void reset_search_state(const local_system *s)
+{
+    search_state *search = &s->state->search;
+    for (int kind = 0; kind < CAPACITY_KINDS; kind++) {
+        search->needed[kind] = 0;
+    }
+    search->halted = s->state->first_fault.kind != FAULT_NONE;
+    search->clusters = search->groups = search->terms = 0;
+}
+
+STAGE_CODE void reset_zone(const local_system *s, int zone)
+{
+    column_grid *grid = &s->state->search.grids[zone];
+    grid->cell = layout_zone_bounds(&s->layout, &s->state->box, s->layout.zone_bits[zone]);
+    const vec3 size = vec3_sub(grid->cell.high, grid->cell.low);
+    grid->per_nm = vec3_of((float)s->sort.columns[0] / size.x, (float)s->sort.columns[1] / size.y,
+                           (float)s->sort.bins_per_column / size.z);
+    if (zone > 0) {
+        s->ghosts.export_counts[zone - 1] = 0;
+    }
+}
+
+STAGE_CODE void reset_cluster(const local_system *s, int cluster)
+{
+    const list_header empty = {0, 0, 0, 0, 0, 0, 0};
+    s->pairs.headers[cluster] = empty;
+    const int stride = s->capacity[CAPACITY_MARKED];
+    for (size_t k = (size_t)cluster * (size_t)stride; k < (size_t)(cluster + 1) * (size_t)stride; k++) {
+        s->pairs.excluded_clusters[k] = 0;
+        s->pairs.excluded_bits[k] = 0;
+    }
+}
+
+/* For each index of the longest array: empties all that a search fills. */
+STAGE_CODE void stage_reset(const local_system *s, int i)
+{
+    if (i == 0) {
+        reset_search_state(s);
+    }
+    if (i < s->layout.zone_count) {
+        reset_zone(s, i);
+    }
+    if (i < s->layout.neighbour_count) {
+        s->sort.migration.export_counts[i] = 0;
+    }
+    if (i < SHIFT_COUNT) {
+        set_shift_vector(s, i);
+    }
+    if (i <= s->slots) {
+        const atom_tag padding = {-1, 0, 0, TYPE_INERT};
+        s->tags[i] = padding;
+        s->lj_type[i] = TYPE_INERT;
+        s->xq[i] = vec4_of(vec3_of(PADDING_POSITION, PADDING_POSITION, PADDING_POSITION), 0);
+        s->f[i] = vec4_of(vec3_of(0, 0, 0), 0);
+    }
+    if (i < s->slots / CLUSTER_SIZE) {
+        reset_cluster(s, i);
+    }
+    if (i <= s->sort.bin_count) {
+        s->sort.bin_start[i] = 0;
+    }
+    if (i < s->layout.zone_count * s->sort.column_count) {
+        s->column_clusters[i].begin = s->column_clusters[i].end = 0;
+    }
+    if (i < 1 << s->slot_table_bits) {
+        s->slot_table[i].id_plus_one = 0;
+    }
+}
+
+/* For each home record: lists it for the neighbour that now owns it. */
+STAGE_CODE void stage_route(const local_system *s, int index)
+{
+    const atom_record *record = &s->sort.records[index];
+    if (record->id < 0 || record->owner == s->layout.rank) {
+        return;
+    }
+    int link = 0;
+    while (link < s->layout.neighbour_count && s->layout.neighbours[link] != record->owner) {
+        link++;
+    }
+    if (link == s->layout.neighbour_count) {
+        halt_search(s, FAULT_STRAYED, record->id);
+        return;
+    }
+    const int turn = atomic_add(&s->sort.migration.export_counts[link], 1);
+    if (claim_room(s, CAPACITY_MIGRANTS, turn + 1)) {
+        s->sort.migration.export_indices[link * s->capacity[CAPACITY_MIGRANTS] + turn] = index;
+    }
+}
+
+/* Which of `count` divisions holds a point, along one axis. */
+STAGE_CODE int grid_index(const column_grid *grid, int axis, float position, int count)
+{
+    const float at = (position - vec3_at(grid->cell.low, axis)) * vec3_at(grid->per_nm, axis);
+    return (int)float_min(float_max(at, 0), (float)(count - 1));
+}
+
+STAGE_CODE bool record_is_ours(const local_system *s, int index)
+{
+    if (index < s->home_slots) {
+        return s->sort.records[index].id >= 0 && s->sort.records[index].owner == s->layout.rank;
+    }
+    const int inbox = s->capacity[CAPACITY_MIGRANTS];
+    const int arrival = index - s->home_slots;
+    return arrival % inbox < s->sort.migration.import_counts[arrival / inbox];
+}
+
+/* For each record: counts it in its bin, a short piece of a column. */
+STAGE_CODE void stage_bin(const local_system *s, int index)
+{
+    const local_sort *sort = &s->sort;
+    if (!record_is_ours(s, index)) {
+        sort->record_bin[index] = -1;
+        return;
+    }
+    const column_grid *grid = &s->state->search.grids[0];
+    const vec3 x = sort->records[index].x;
+    const int column = grid_index(grid, 0, x.x, sort->columns[0]) * sort->columns[1] +
+                       grid_index(grid, 1, x.y, sort->columns[1]);
+    const int bin = column * sort->bins_per_column + grid_index(grid, 2, x.z, sort->bins_per_column);
+    sort->record_bin[index] = bin;
+    sort->record_turn[index] = atomic_add(&sort->bin_start[bin], 1);
+}
+
+/* For each record, and each column: gathers the members of the bins, and counts clusters. */
+STAGE_CODE void stage_enrol(const local_system *s, int i)
+{
+    const local_sort *sort = &s->sort;
+    if (i < sort->record_count && sort->record_bin[i] >= 0) {
+        sort->bin_members[sort->bin_start[sort->record_bin[i]] + sort->record_turn[i]] = i;
+    }
+    if (i < sort->column_count) {
+        const int *bins = sort->bin_start + (size_t)i * (size_t)sort->bins_per_column;
+        sort->column_start[i] = int_ceil_div(bins[sort->bins_per_column] - bins[0], CLUSTER_SIZE);
+    }
+}
+
+STAGE_CODE int rank_in_bin(const local_sort *sort, int bin, const atom_record *record)
+{
+    int rank = 0;
+    for (int k = sort->bin_start[bin]; k < sort->bin_start[bin + 1]; k++) {
+        const atom_record *other = &sort->records[sort->bin_members[k]];
+        rank += other->x.z < record->x.z || (other->x.z == record->x.z && other->id < record->id);
+    }
+    return rank;
+}
+
+/* For each record: puts the atom in its slot. */
+STAGE_CODE void stage_place(const local_system *s, int index)
+{
+    const local_sort *sort = &s->sort;
+    const int clusters = sort->column_start[sort->column_count];
+    const int bin = sort->record_bin[index];
+    if (index == 0 && claim_room(s, CAPACITY_ZONE, clusters)) {
+        s->state->search.clusters = clusters;
+    }
+    if (bin < 0 || clusters > s->capacity[CAPACITY_ZONE]) {
+        return;
+    }
+    const atom_record record = sort->records[index];
+    const int column = bin / sort->bins_per_column;
+    const int below = sort->bin_start[bin] - sort->bin_start[bin - bin % sort->bins_per_column];
+    const int slot =
+        sort->column_start[column] * CLUSTER_SIZE + below + rank_in_bin(sort, bin, &record);
+    const atom_kind *kind = &s->tables.kinds[record.kind];
+    const atom_tag tag = {record.id, record.kind, column, kind->lj_type};
+    s->tags[slot] = tag;
+    s->xq[slot] = vec4_of(record.x, kind->charge);
+    s->v[slot] = vec4_of(record.v, (float)record.thermostat_group);
+}
+
+#endif

@@ -1,0 +1,55 @@
+#include "stages/stages.h"
+
+#include "stages/mesh.h"
+
+static int longest_reset_array(const local_system *s)
+{
+    /* The slot table is longer than every array over slots or clusters. */
+    const int by_columns = int_max(s->sort.bin_count + 1, s->layout.zone_count * s->sort.column_count);
+    return int_max(int_max(by_columns, 1 << s->slot_table_bits), SHIFT_COUNT);
+}
+
+int stage_items(const local_system *s, stage which)
+{
+    switch (which) {
+    case STAGE_PACK:
+    case STAGE_ROUTE:
+    case STAGE_SNAPSHOT:
+        return s->home_slots;
+    case STAGE_RESET:
+        return longest_reset_array(s);
+    case STAGE_BIN:
+    case STAGE_PLACE:
+        return s->sort.record_count;
+    case STAGE_ENROL:
+        return int_max(s->sort.record_count, s->sort.column_count);
+    case STAGE_COUNT_EXPORTS:
+    case STAGE_LIST_EXPORTS:
+        return (s->layout.zone_count - 1) * s->capacity[CAPACITY_ZONE];
+    case STAGE_INDEX:
+    case STAGE_EXCLUSIONS:
+        return s->slots;
+    case STAGE_COUNT_GROUPS:
+    case STAGE_LIST_GROUPS:
+        return GROUP_FORM_COUNT * s->home_slots;
+    case STAGE_COUNT_TERMS:
+    case STAGE_LIST_TERMS:
+        return TERM_TYPES * s->slots;
+    case STAGE_PARTNERS:
+    case STAGE_RESERVE:
+        return s->slots / CLUSTER_SIZE;
+    case STAGE_COLLECT:
+    case STAGE_COMBINE:
+        return s->sum_count;
+    case STAGE_RESCALE:
+        return int_max(s->home_slots, SHIFT_COUNT);
+    case STAGE_LISTED:
+        return s->capacity[CAPACITY_TERMS];
+    case STAGE_SOLVE:
+        return mesh_mode_count(&s->mesh.brick);
+    case STAGE_UPDATE:
+        return s->capacity[CAPACITY_GROUPS];
+    default:
+        return 1;
+    }
+}

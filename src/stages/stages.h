@@ -1,0 +1,66 @@
+/* The stages of a search and of a step. Most are written once, as a function of one item; a back
+ * end supplies the loop or the kernel around it, from the lists here. */
+#ifndef SUNDOG_STAGES_STAGES_H
+#define SUNDOG_STAGES_STAGES_H
+
+#include "stages/local.h"
+
+/* stage_name(s, item). They run whether or not the search has halted. */
+#define STAGES_THAT_START_A_SEARCH(X) X(PACK, pack) X(RESET, reset)
+
+/* stage_name(s, item). They are skipped once the search has halted. */
+#define STAGES_OF_A_SEARCH(X)                                                                      \
+    X(ROUTE, route)                                                                                \
+    X(BIN, bin)                                                                                    \
+    X(ENROL, enrol)                                                                                \
+    X(PLACE, place)                                                                                \
+    X(COUNT_EXPORTS, count_exports)                                                                \
+    X(LIST_EXPORTS, list_exports)                                                                  \
+    X(INDEX, index)                                                                                \
+    X(COUNT_GROUPS, count_groups)                                                                  \
+    X(LIST_GROUPS, list_groups)                                                                    \
+    X(COUNT_TERMS, count_terms)                                                                    \
+    X(LIST_TERMS, list_terms)                                                                      \
+    X(EXCLUSIONS, exclusions)                                                                      \
+    X(RESERVE, reserve)
+
+/* The same, with a whole team for each item. */
+#define STAGES_OF_A_SEARCH_BY_TEAMS(X) X(PARTNERS, partners)
+
+/* stage_name(s, item, context). */
+#define STAGES_OF_A_STEP(X)                                                                        \
+    X(SNAPSHOT, snapshot)                                                                          \
+    X(THERMOSTAT, thermostat)                                                                      \
+    X(COLLECT, collect)                                                                            \
+    X(COMBINE, combine)                                                                            \
+    X(CONCLUDE, conclude)                                                                          \
+    X(RESCALE, rescale)
+
+/* The same, but they add to sums, so a team runs whole: items past the end are passed too. */
+#define STAGES_THAT_SUM(X) X(LISTED, listed) X(SOLVE, solve) X(UPDATE, update)
+
+#define STAGE_ENUMERATOR(NAME, name) STAGE_##NAME,
+
+// clang-format off
+typedef enum {
+    STAGES_THAT_START_A_SEARCH(STAGE_ENUMERATOR)
+    STAGES_OF_A_SEARCH(STAGE_ENUMERATOR)
+    STAGES_OF_A_SEARCH_BY_TEAMS(STAGE_ENUMERATOR)
+    STAGES_OF_A_STEP(STAGE_ENUMERATOR)
+    STAGES_THAT_SUM(STAGE_ENUMERATOR)
+    SHARED_STAGES,
+    /* Each back end writes these in its own way. Pair stages prune first if the step says so. */
+    STAGE_HOME_PAIRS = SHARED_STAGES,
+    STAGE_GHOST_PAIRS,
+    STAGE_SPREAD,
+    STAGE_FORWARD_FFT,
+    STAGE_INVERSE_FFT,
+    STAGE_GATHER,
+    STAGE_MERGE_FORCES, /* brings pair and listed forces into `f`, if they were kept apart */
+} stage;
+// clang-format on
+
+/* How many items a shared stage has. It depends on capacities alone, never on counts. */
+C_LINKAGE int stage_items(const local_system *s, stage which);
+
+#endif
