@@ -12,7 +12,7 @@ void text_make_printable(char *text)
     }
 }
 
-bool error_set(error *err, status code, const char *format, ...)
+bool error_set(error *err, exit_status code, const char *format, ...)
 {
     if (err->code == STATUS_OK) {
         va_list args;

@@ -11,19 +11,19 @@ typedef enum {
     STATUS_BAD_INPUT = 2,   /* wrong usage, or a missing or damaged file */
     STATUS_UNSUPPORTED = 3, /* a valid input that needs a feature which Sundog lacks */
     STATUS_FAILED = 4,      /* the run itself */
-} status;
+} exit_status;
 
 enum { ERROR_TEXT_SIZE = 1024 };
 
 /* Starts as {0}. */
 typedef struct {
-    status code;
+    exit_status code;
     char text[ERROR_TEXT_SIZE]; /* one line */
 } error;
 
 /* Records a failure unless one is recorded already, since the first is the cause of the rest.
  * Returns false, for `return error_set(...)`. */
-bool error_set(error *err, status code, const char *format, ...) PRINTF_LIKE(3, 4);
+bool error_set(error *err, exit_status code, const char *format, ...) PRINTF_LIKE(3, 4);
 
 /* Replaces control characters, which a name from a file could carry to a terminal or a log. */
 void text_make_printable(char *text);

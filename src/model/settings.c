@@ -37,12 +37,12 @@ static const struct {
     [CHOICE_CONSTRAINTS] = {"constraint-algorithm", {"LINCS", "SHAKE"}},
 };
 
-const char *choice_option(choice which)
+const char *choice_option(setting_choice which)
 {
     return choices[which].option;
 }
 
-const char *choice_value(const run_settings *settings, choice which)
+const char *choice_value(const run_settings *settings, setting_choice which)
 {
     const int value = settings->choices[which];
     const bool known = value >= 0 && value < MAX_VALUES && choices[which].values[value];

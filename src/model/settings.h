@@ -31,7 +31,7 @@ typedef enum {
     CHOICE_PRESSURE_SHAPE,
     CHOICE_CONSTRAINTS,
     CHOICE_COUNT,
-} choice;
+} setting_choice;
 
 /* In steps. Zero or less means never. */
 typedef struct {
@@ -82,8 +82,8 @@ typedef struct {
 } run_settings;
 
 /* The .mdp option, and its value as an .mdp spells it. */
-const char *choice_option(choice which);
-const char *choice_value(const run_settings *settings, choice which);
+const char *choice_option(setting_choice which);
+const char *choice_value(const run_settings *settings, setting_choice which);
 
 static inline bool settings_use_pme(const run_settings *settings)
 {

@@ -33,7 +33,7 @@ static const bool allowed_functions[FUNCTION_COUNT] = {
 };
 
 /* Below this the fitted form of the Ewald force loses accuracy: see physics/nonbonded.c. */
-static const double least_ewald_rtol = 1e-8;
+static const double least_ewald_rtol = 1e-9;
 static const double most_grid_points = 1 << 30;
 
 static void note(feature_list *missing, bool needed, const char *name)
@@ -46,7 +46,7 @@ static void note(feature_list *missing, bool needed, const char *name)
     }
 }
 
-static bool choice_matters(const md_system *sys, choice which)
+static bool choice_matters(const md_system *sys, setting_choice which)
 {
     if (which == CHOICE_PRESSURE_SHAPE) {
         return settings_have_barostat(&sys->settings);
@@ -60,7 +60,7 @@ static void check_settings(const md_system *sys, arena *pool, feature_list *miss
     for (int i = 0; i < s->extra_count; i++) {
         note(missing, true, s->extras[i]);
     }
-    for (choice c = 0; c < CHOICE_COUNT; c++) {
+    for (setting_choice c = 0; c < CHOICE_COUNT; c++) {
         const unsigned value = (unsigned)s->choices[c];
         note(missing, choice_matters(sys, c) && (value >= 32 || !(allowed_choices[c] & BIT(value))),
              arena_printf(pool, "%s = %s", choice_option(c), choice_value(s, c)));

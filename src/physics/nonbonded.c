@@ -28,8 +28,8 @@ static double screen_force_shape(double z)
     return (screen_shape(z) - 2 / sqrt(PI) * exp(-z)) / z;
 }
 
-/* The fits have a relative error of 2e-7 up to the default ewald-rtol of 1e-5, which grows to 1e-5
- * at 1e-8. They never cover less than the default's range, where they would be ill-conditioned. */
+/* The fits have a relative error of 2e-8 at the default ewald-rtol of 1e-5, which grows to 1e-6
+ * at 1e-9. They never cover less than the default's range, where they would be ill-conditioned. */
 static void set_ewald(pair_model *model, const run_settings *s)
 {
     const double beta = ewald_beta(s->rcoulomb, s->ewald_rtol);

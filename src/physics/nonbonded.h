@@ -9,11 +9,11 @@ typedef struct ALIGNED(8) {
     float c6, c12;
 } lj_parameters;
 
-enum { RATIONAL_TERMS = 5 };
+enum { RATIONAL_DEGREE = 5 };
 
-/* (p0 + p1 x + ... + p4 x^4) / (q0 + q1 x + ... + q4 x^4 + x^5) */
+/* (p0 + p1 x + ... + p5 x^5) / (q0 + q1 x + ... + q4 x^4 + x^5) */
 typedef struct {
-    float p[RATIONAL_TERMS], q[RATIONAL_TERMS];
+    float p[RATIONAL_DEGREE + 1], q[RATIONAL_DEGREE];
 } rational;
 
 /* Inside the cut-off, two charges have the energy

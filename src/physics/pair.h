@@ -38,10 +38,10 @@ typedef struct {
 
 HOST_DEVICE pair_real rational_at(const rational *fit, pair_real x)
 {
-    pair_real p = x * fit->p[RATIONAL_TERMS - 1] + fit->p[RATIONAL_TERMS - 2];
-    pair_real q = (x + fit->q[RATIONAL_TERMS - 1]) * x + fit->q[RATIONAL_TERMS - 2];
+    pair_real p = x * fit->p[RATIONAL_DEGREE] + fit->p[RATIONAL_DEGREE - 1];
+    pair_real q = x + fit->q[RATIONAL_DEGREE - 1];
     UNROLL
-    for (int k = RATIONAL_TERMS - 3; k >= 0; k--) {
+    for (int k = RATIONAL_DEGREE - 2; k >= 0; k--) {
         p = p * x + fit->p[k];
         q = q * x + fit->q[k];
     }

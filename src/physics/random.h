@@ -26,18 +26,31 @@ STAGE_CODE random_stream random_start(int64_t seed, int64_t step, random_purpose
     return stream;
 }
 
-/* In (0, 1), from 52 bits. */
-STAGE_CODE double random_uniform(random_stream *stream)
+STAGE_CODE philox4x32_ctr_t random_bits(random_stream *stream)
 {
     const philox4x32_ctr_t bits = philox4x32(stream->counter, stream->key);
     stream->counter.v[3]++;
-    return ((double)((uint64_t)bits.v[0] << 20 | bits.v[1] >> 12) + 0.5) / (double)(1ULL << 52);
+    return bits;
 }
 
+/* In (0, 1), from 52 of the bits. */
+STAGE_CODE double uniform_of(uint32_t high, uint32_t low)
+{
+    return ((double)((uint64_t)high << 20 | low >> 12) + 0.5) / (double)(1ULL << 52);
+}
+
+STAGE_CODE double random_uniform(random_stream *stream)
+{
+    const philox4x32_ctr_t bits = random_bits(stream);
+    return uniform_of(bits.v[0], bits.v[1]);
+}
+
+/* Box and Muller's method, on the two halves of one draw. */
 STAGE_CODE double random_normal(random_stream *stream)
 {
-    const double radius = sqrt(-2 * log(random_uniform(stream)));
-    return radius * cos(2 * PI * random_uniform(stream));
+    const philox4x32_ctr_t bits = random_bits(stream);
+    return sqrt(-2 * log(uniform_of(bits.v[0], bits.v[1]))) *
+           cos(2 * PI * uniform_of(bits.v[2], bits.v[3]));
 }
 
 /* The sum of n squared normal numbers, for any real n, by Marsaglia and Tsang's method for the

@@ -4,7 +4,7 @@
 
 #include "base/units.h"
 
-enum { NODES = 64, UNKNOWNS = 2 * RATIONAL_TERMS, ROUNDS = 6 };
+enum { NODES = 64, UNKNOWNS = 2 * RATIONAL_DEGREE + 1, ROUNDS = 6 };
 
 static double column_dot(const double *a, const double *b)
 {
@@ -36,7 +36,7 @@ static void solve(double columns[UNKNOWNS + 1][NODES], double solution[UNKNOWNS]
     }
 }
 
-/* `c` holds p0 to p4, then q1 to q5, for u in (0, 1). */
+/* `c` holds p0 to p5, then q1 to q5, for u in (0, 1). */
 static void refine(double (*f)(double), double range, double c[UNKNOWNS])
 {
     double columns[UNKNOWNS + 1][NODES];
@@ -44,12 +44,13 @@ static void refine(double (*f)(double), double range, double c[UNKNOWNS])
         const double u = (1 - cos(PI * (i + 0.5) / NODES)) / 2;
         const double y = f(range * u);
         double q = 1;
-        for (int k = 0; k < RATIONAL_TERMS; k++) {
-            q += c[RATIONAL_TERMS + k] * pow(u, k + 1);
+        for (int k = 1; k <= RATIONAL_DEGREE; k++) {
+            q += c[RATIONAL_DEGREE + k] * pow(u, k);
         }
-        for (int k = 0; k < RATIONAL_TERMS; k++) {
+        columns[0][i] = 1 / (y * q);
+        for (int k = 1; k <= RATIONAL_DEGREE; k++) {
             columns[k][i] = pow(u, k) / (y * q);
-            columns[RATIONAL_TERMS + k][i] = -pow(u, k + 1) / q;
+            columns[RATIONAL_DEGREE + k][i] = -pow(u, k) / q;
         }
         columns[UNKNOWNS][i] = 1 / q;
     }
@@ -63,12 +64,14 @@ rational rational_fit(double (*f)(double), double range, double x_scale, double 
         refine(f, range, c);
     }
     const double u_per_x = x_scale / range;
-    const double leading = c[UNKNOWNS - 1] * pow(u_per_x, RATIONAL_TERMS);
+    const double leading = c[UNKNOWNS - 1] * pow(u_per_x, RATIONAL_DEGREE);
     rational fit;
-    for (int k = 0; k < RATIONAL_TERMS; k++) {
+    for (int k = 0; k <= RATIONAL_DEGREE; k++) {
         const double scale = pow(u_per_x, k) / leading;
         fit.p[k] = (float)(y_scale * c[k] * scale);
-        fit.q[k] = (float)((k == 0 ? 1 : c[RATIONAL_TERMS + k - 1]) * scale);
+        if (k < RATIONAL_DEGREE) {
+            fit.q[k] = (float)((k == 0 ? 1 : c[RATIONAL_DEGREE + k]) * scale);
+        }
     }
     return fit;
 }

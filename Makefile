@@ -1,0 +1,48 @@
+# A thin layer over CMake. Pass options to it as CMAKE_OPTIONS='-DWITH_CUDA=OFF ...'.
+BUILD ?= build
+JOBS ?= $(shell nproc)
+# SETUP=true skips the installation of system packages, where they come from elsewhere.
+SETUP ?= scripts/setup.sh
+
+MAKEFLAGS += --no-print-directory
+.NOTPARALLEL:
+.PHONY: all release demo test test-programs gpu-check lint format clean
+
+configure = cmake -S . -B $(BUILD) --log-level=WARNING $(CMAKE_OPTIONS)
+
+all:
+	@$(configure) >/dev/null 2>&1 || { $(SETUP) build && $(configure); }
+	@cmake --build $(BUILD) --parallel $(JOBS) --target sundog
+
+release:
+	@$(MAKE) all BUILD=$(BUILD)-release CMAKE_OPTIONS='-DWITH_CUDA=ON -DALL_GPUS=ON $(CMAKE_OPTIONS)'
+
+demo:
+	@$(SETUP) build
+	@$(MAKE) all
+	@mkdir -p $(BUILD)/demo
+	$(BUILD)/sundog mdrun -v -s examples/ethanol-water/topol.tpr -deffnm $(BUILD)/demo/ethanol-water
+	@echo; echo 'The results are in $(BUILD)/demo:'; ls $(BUILD)/demo | grep -v '^#'
+
+test-programs:
+	@$(SETUP) build test
+	@$(configure) -DSUNDOG_TESTS=ON
+	@cmake --build $(BUILD) --parallel $(JOBS)
+
+test: test-programs
+	@tests/run.sh $(BUILD) cpu
+
+# PREBUILT=1 uses a build folder that was made by `make test-programs` on another machine.
+gpu-check: $(if $(PREBUILT),,test-programs)
+	@tests/run.sh $(BUILD) gpu
+
+lint: test-programs
+	@$(SETUP) lint
+	@scripts/lint.sh $(BUILD)
+
+format:
+	git ls-files -z '*.c' '*.h' '*.cu' '*.cuh' | xargs -0 clang-format -i
+	$(BUILD)/linters/bin/ruff format
+
+clean:
+	rm -rf $(BUILD) $(BUILD)-release

@@ -1,0 +1,134 @@
+#!/usr/bin/env python3
+"""Times Sundog and GROMACS on one .tpr, and prints the ratio of their speeds.
+
+GROMACS first runs with each of several settings. Its best then alternates with Sundog on its
+default options, and the result is the median of the ratios. Only the second half of each run is
+timed, so choose --steps for two seconds or more. Ranks that share a GPU need MPS to be running.
+"""
+
+import argparse
+import os
+import re
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+from dataclasses import dataclass, field
+from pathlib import Path
+
+
+@dataclass
+class Command:
+    words: list[str]
+    environment: dict[str, str] = field(default_factory=dict)
+    length: int = 1  # times --steps
+
+    def __str__(self) -> str:
+        return " ".join([*(f"{k}={v}" for k, v in self.environment.items()), *self.words[2:]])
+
+
+def speed(command: Command, tpr: Path, steps: int) -> float | None:
+    """In ns/day. None if the engine refuses these settings."""
+    words = [*command.words, "-s", str(tpr), "-nsteps", str(steps * command.length)]
+    with tempfile.TemporaryDirectory() as folder:
+        done = subprocess.run(
+            [*words, "-resethway", "-noconfout"],
+            cwd=folder,
+            env={**os.environ, **command.environment},
+            capture_output=True,
+            text=True,
+            errors="replace",
+            check=False,
+        )
+    if match := re.search(r"^Performance:\s+(\S+)", done.stderr, re.MULTILINE):
+        return float(match[1])
+    print(*done.stderr.strip().splitlines()[-8:], sep="\n", file=sys.stderr)
+    return None
+
+
+def uses_pme(gmx: str, tpr: Path) -> bool:
+    with subprocess.Popen(
+        [gmx, "dump", "-s", str(tpr)], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
+    ) as dump:
+        assert dump.stdout
+        found = next((line for line in dump.stdout if b"coulombtype" in line), b"")
+        dump.kill()
+    return b"PME" in found
+
+
+def gromacs_settings(args: argparse.Namespace, layout: list[str]) -> list[Command]:
+    base = [args.gmx, "mdrun", *layout, "-pin", "on"]
+    if args.device == "cpu":
+        lists = [[], *(["-nstlist", n] for n in args.nstlist or ["25", "100"])]
+        return [Command([*base, *choice]) for choice in lists]
+    pme = uses_pme(args.gmx, args.tpr)
+    if args.domains > 1 and pme:
+        base += ["-npme", "1", "-pme", "gpu"]
+    direct = {"GMX_ENABLE_DIRECT_GPU_COMM": "1"}
+    graphs = {**direct, "GMX_CUDA_GRAPH": "1"}
+    commands = [
+        Command([*base, "-notunepme", "-nstlist", nstlist, "-bonded", bonded], environment)
+        for nstlist in args.nstlist or ["100", "200", "300"]
+        for environment, bonded in ((graphs, "gpu"), (direct, "gpu"), (direct, "cpu"))
+    ]
+    if pme:  # the tuning has to end before the timed half starts
+        commands.append(Command([*base, "-tunepme", "-nstlist", "100", "-bonded", "gpu"], graphs, 8))
+    return commands
+
+
+def program(name: str) -> str:
+    if found := shutil.which(name):
+        return os.path.abspath(found)
+    raise argparse.ArgumentTypeError(f"cannot find the program {name}")
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("tpr", type=lambda name: Path(name).resolve())
+    parser.add_argument("--steps", type=int, default=20000)
+    parser.add_argument("--device", choices=["gpu", "cpu"], default="gpu")
+    parser.add_argument("--domains", type=int, default=1)
+    parser.add_argument("--cores", type=int, default=len(os.sched_getaffinity(0)))
+    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--nstlist", nargs="+", help="the values to try for GROMACS")
+    parser.add_argument("--gmx", type=program, default=os.environ.get("GMX", "gmx"))
+    parser.add_argument(
+        "--sundog", type=program, default=str(Path(__file__).parent.parent / "build" / "sundog")
+    )
+    args = parser.parse_args()
+    if not args.tpr.is_file():
+        parser.error(f"there is no file {args.tpr}")
+    if min(args.steps, args.domains, args.cores, args.rounds) < 1:
+        parser.error("--steps, --domains, --cores and --rounds must be positive")
+    return args
+
+
+def main() -> None:
+    args = parse_arguments()
+    threads = max(args.cores // args.domains, 1)
+    layout = ["-nb", args.device, "-ntmpi", str(args.domains), "-ntomp", str(threads)]
+    trials = []
+    for command in gromacs_settings(args, layout):
+        rate = speed(command, args.tpr, args.steps)
+        print(f"GROMACS {rate or 0:9.1f} ns/day  {command}", flush=True)
+        trials.append((rate or 0, command))
+    best = max(trials, key=lambda trial: trial[0])[1]
+    sundog = Command([args.sundog, "mdrun", *layout])
+
+    rounds = []
+    for _ in range(args.rounds):
+        theirs, ours = (speed(command, args.tpr, args.steps) for command in (best, sundog))
+        if not theirs or not ours:
+            sys.exit(f"{'Sundog' if theirs else 'GROMACS'} could not run {args.tpr}")
+        print(f"GROMACS {theirs:9.1f}, Sundog {ours:9.1f} ns/day: {ours / theirs:.2f}", flush=True)
+        rounds.append((ours / theirs, ours, theirs))
+    ratio, ours, theirs = statistics.median_low(rounds)
+    print(
+        f"{args.tpr.stem}, {args.device}, {args.domains} domain(s): Sundog is {ratio:.2f} times "
+        f"GROMACS ({ours:.1f} and {theirs:.1f} ns/day)"
+    )
+
+
+if __name__ == "__main__":
+    main()

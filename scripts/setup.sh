@@ -1,0 +1,52 @@
+#!/usr/bin/env bash
+# Installs the Debian or Ubuntu packages that are missing for: build, test, lint.
+# Where it may not install, it prints the one command that would.
+set -euo pipefail
+
+wanted=()
+for purpose in "$@"; do
+    case $purpose in
+    build)
+        wanted+=(gcc g++ make cmake libopenmpi-dev openmpi-bin libfftw3-dev libjansson-dev
+            librandom123-dev)
+        ;;
+    test) wanted+=(libcmocka-dev python3-pytest python3-numpy gromacs) ;;
+    lint) wanted+=(git clang-format clang-tidy libomp-dev shellcheck python3-venv) ;;
+    *)
+        echo "usage: $0 build|test|lint..." >&2
+        exit 2
+        ;;
+    esac
+done
+
+if command -v nvidia-smi >/dev/null && ! command -v nvcc >/dev/null && [[ ! -x /usr/local/cuda/bin/nvcc ]]; then
+    echo "This machine has an NVIDIA driver but no nvcc. To use the GPU, install NVIDIA's" >&2
+    echo "CUDA toolkit, version 12.4 or later, and build again." >&2
+fi
+
+if ! command -v apt-get >/dev/null; then
+    echo "This is not Debian or Ubuntu. Provide the equivalents of: ${wanted[*]}" >&2
+    exit 0
+fi
+
+missing=()
+for package in "${wanted[@]}"; do
+    if [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) != installed ]]; then
+        missing+=("$package")
+    fi
+done
+((${#missing[@]})) || exit 0
+
+install="apt-get update -qq && apt-get install -y -qq --no-install-recommends ${missing[*]}"
+as_root=(env DEBIAN_FRONTEND=noninteractive sh -c "$install")
+if ((EUID != 0)); then
+    as_root=(sudo "${as_root[@]}")
+    # sudo may ask for a password only where someone can type it.
+    [[ -t 0 ]] || as_root=(sudo -n "${as_root[@]:1}")
+fi
+echo "Installing: ${missing[*]}"
+if ! command -v "${as_root[0]}" >/dev/null || ! "${as_root[@]}" >/dev/null; then
+    printf '\nThese packages are missing, and could not be installed. Run:\n\n' >&2
+    printf "    sudo sh -c '%s'\n\n" "$install" >&2
+    exit 1
+fi

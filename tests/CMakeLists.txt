@@ -1,0 +1,26 @@
+set(example ${PROJECT_SOURCE_DIR}/examples/ethanol-water/topol.tpr)
+
+file(GLOB units CONFIGURE_DEPENDS unit/test_*.c)
+foreach(source ${units})
+  get_filename_component(name ${source} NAME_WE)
+  add_executable(${name} ${source})
+  target_include_directories(${name} SYSTEM PRIVATE ${CMOCKA_INCLUDE})
+  target_link_libraries(${name} PRIVATE engine ${CMOCKA_LIBRARY})
+  add_test(NAME ${name} COMMAND ${name} ${example} cpu)
+endforeach()
+
+# Two libraries that the CUDA driver loads into a program, to watch it from outside.
+if(HAVE_CUDA)
+  find_library(CUPTI_LIBRARY cupti HINTS ${CUDAToolkit_LIBRARY_DIR}
+                                         ${CUDAToolkit_BIN_DIR}/../extras/CUPTI/lib64)
+  find_path(CUPTI_INCLUDE cupti.h HINTS ${CUDAToolkit_INCLUDE_DIRS}
+                                        ${CUDAToolkit_BIN_DIR}/../extras/CUPTI/include)
+endif()
+if(CUPTI_LIBRARY AND CUPTI_INCLUDE)
+  add_library(cuda_calls MODULE cuda_calls.c)
+  add_library(kernel_trace MODULE ${PROJECT_SOURCE_DIR}/bench/kernel_trace.c)
+  foreach(name cuda_calls kernel_trace)
+    target_include_directories(${name} SYSTEM PRIVATE ${CUPTI_INCLUDE} ${CUDAToolkit_INCLUDE_DIRS})
+    target_link_libraries(${name} PRIVATE ${CUPTI_LIBRARY})
+  endforeach()
+endif()

@@ -1,0 +1,48 @@
+"""What it means for a short run to agree with GROMACS's.
+
+Both engines round to single precision in their own order. That leaves about 1e-5 of the RMS force
+and of each energy's scale at first, and a few tens of steps multiply it by less than twenty.
+"""
+
+import numpy as np
+from files import nearest_image, read_edr, read_trr, rms
+
+
+def scale_of(name, values):
+    """The size of the terms that cancel within this one."""
+    if name.startswith(("Pres", "#Surf")):
+        return 3e4
+    if name.startswith(("Box", "Volume", "Density", "Lamb", "T-", "Temperature", "pV")):
+        return abs(values[name])
+    return abs(values[name]) + 0.2 * abs(values["Coulomb (SR)"]) + 10
+
+
+def assert_energies_agree(got, want, tolerance, skip=()):
+    for name, value in want.items():
+        if name == "Constr. rmsd":
+            assert got[name] < 2 * value + 2e-6
+        elif not name.startswith(skip):
+            assert abs(got[name] - value) <= tolerance * scale_of(name, want), name
+
+
+def assert_forces_agree(got, want, tolerance=3e-5):
+    assert rms(got - want) <= tolerance * rms(want)
+    assert np.abs(got - want).max() <= 30 * tolerance * rms(want)
+
+
+def assert_runs_agree(folder, reference, first_forces=3e-5):
+    (units, got), (want_units, want) = (read_edr(f / "out.edr") for f in (folder, reference))
+    assert list(units.items()) == list(want_units.items())
+    assert [(e.step, e.steps, e.samples) for e in got] == [(e.step, e.steps, e.samples) for e in want]
+    for index, (ours, theirs) in enumerate(zip(got, want, strict=True)):
+        # Without PME the force jumps at the cut-off, so one pair in or out moves the virial.
+        jumpy = index > 0 and "Coul. recip." not in units
+        skip = ("Pres", "Vir", "#Surf") if jumpy else ()
+        assert_energies_agree(ours.values, theirs.values, 1e-3 if index else 2e-4, skip)
+
+    got, want = (read_trr(f / "out.trr") for f in (folder, reference))
+    assert [frame.step for frame in got] == [frame.step for frame in want]
+    assert_forces_agree(got[0].f, want[0].f, first_forces)
+    assert np.allclose(got[-1].box, want[-1].box, rtol=2e-5, atol=0)
+    assert rms(nearest_image(got[-1].x - want[-1].x, want[-1].box)) < 2e-4
+    assert np.median(np.abs(got[-1].v - want[-1].v)) < 0.005 * rms(want[-1].v)

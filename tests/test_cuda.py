@@ -1,0 +1,58 @@
+"""What only the CUDA back end has."""
+
+from collections import Counter
+
+import pytest
+from agreement import assert_runs_agree
+from systems import barostat, thermostat
+
+
+@pytest.fixture(autouse=True)
+def needs_gpu(sundog):
+    if sundog.device != "gpu":
+        pytest.skip("needs a GPU: make gpu-check")
+
+
+def count_calls(sundog, tpr, steps, ranks):
+    """The driver calls of each rank, in a run with one pair search."""
+    library = sundog.build / "tests" / "libcuda_calls.so"
+    assert library.exists(), "CUPTI was not found when the tests were built"
+    env = {"CUDA_INJECTION64_PATH": str(library)}
+    run = sundog.mdrun(tpr, "-nsteps", steps, "-halo", "direct", ranks=ranks, env=env)
+    assert (run.summary["searches"], run.summary["domains"]) == (1, ranks)
+    reports = list(run.folder.glob("cuda_calls.*"))
+    assert len(reports) == ranks
+    calls = Counter()
+    for report in reports:
+        for name, count in map(str.split, report.read_text().splitlines()):
+            calls[name] += int(count)
+    return calls
+
+
+@pytest.mark.parametrize("ranks", [1, 4])
+def test_steps_between_searches_only_launch_graphs(sundog, inputs, ranks):
+    """They include coupling steps. Captured calls are counted too, so graphs hold no copies."""
+    quiet = {"nstxout": 0, "nstvout": 0, "nstfout": 0, "nstenergy": 0, "nstcalcenergy": 1000}
+    lists = {"verlet_buffer_tolerance": -1, "rlist": 0.9, "nstlist": 1000, "dt": 0.0002}
+    tpr = inputs.mixture(**thermostat("v-rescale"), **barostat("c-rescale"), **quiet, **lists)
+    few, many = (count_calls(sundog, tpr, steps, ranks) for steps in (100, 600))
+    added = many - few
+    print(f"500 more steps on {ranks} rank(s) added: {dict(added)}")
+    assert any("Synchronize" in name for name in few) and any("Memcpy" in name for name in few)
+    assert set(added) == {"cuGraphLaunch"}
+    captured = count_calls(sundog, tpr, 0, ranks)
+    assert not [name for name in few - captured if "Memcpy" in name or "Synchronize" in name]
+
+
+@pytest.mark.parametrize("switch", ["SUNDOG_NO_GRAPHS", "SUNDOG_ONE_STREAM"])
+def test_the_step_needs_neither_graphs_nor_concurrency(sundog, inputs, switch):
+    tpr = inputs.mixture(**thermostat("berendsen"), **barostat("berendsen"))
+    run = sundog.mdrun(tpr, "-halo", "direct", "-nstlist", 10, ranks=2, env={switch: "1"})
+    assert_runs_agree(run.folder, inputs.reference(tpr))
+
+
+def test_ranks_that_share_a_gpu_without_mps_use_mpi(sundog, inputs, tmp_path):
+    tpr = inputs.mixture(**thermostat("berendsen"), **barostat("berendsen"))
+    run = sundog.mdrun(tpr, "-gpu_id", 0, ranks=2, env={"CUDA_MPS_PIPE_DIRECTORY": str(tmp_path)})
+    assert run.summary["transport"] == "mpi" and "without MPS" in run.stderr
+    assert_runs_agree(run.folder, inputs.reference(tpr))

@@ -1,0 +1,145 @@
+"""What Sundog cannot or must not run ends with a status and a message, and writes nothing."""
+
+import struct
+
+import pytest
+from conftest import EXAMPLE
+from systems import REFERENCE, barostat, gmx, thermostat, topology
+
+pytestmark = pytest.mark.host
+
+PULL = {
+    "pull": "yes",
+    "pull_ngroups": 2,
+    "pull_ncoords": 1,
+    "pull_group1_name": "Probe",
+    "pull_group2_name": "Rest",
+    "pull_group1_pbcatom": -1,
+    "pull_group2_pbcatom": -1,
+    "pull_coord1_groups": "1 2",
+}
+ANNEALING = {"annealing": "single no", "annealing_npoints": "2 0"}
+SETTINGS = {
+    "integrator = md-vv": {"integrator": "md-vv"},
+    "tcoupl = Nose-Hoover": thermostat("nose-hoover"),
+    "pcoupl = Parrinello-Rahman": barostat("parrinello-rahman"),
+    "pcoupltype": barostat("berendsen", pcoupltype="semiisotropic", ref_p="1 1", compressibility="0 1e-5"),
+    "coulombtype = Ewald": {"coulombtype": "ewald"},
+    "vdwtype = PME": {"vdwtype": "pme"},
+    "Force-switch": {"vdw_modifier": "force-switch", "rvdw_switch": 0.7},
+    "rcoulomb": {"rcoulomb": 0.9},
+    "pme-order = 5": {"pme_order": 5},
+    "epsilon-surface": {"epsilon_surface": 2},
+    "3dc": {"ewald_geometry": "3dc"},
+    "all-bonds": {"constraints": "all-bonds"},
+    "SHAKE": {"constraint_algorithm": "shake"},
+    "comm-mode": {"comm_mode": "linear-acceleration-correction"},
+    "comm-grps": {"comm_grps": "Probe"},
+    "energygrps": {"energygrps": "Probe"},
+    "freezegrps": {"freezegrps": "Probe", "freezedim": "N N Y"},
+    "acc-grps": {"acc_grps": "Probe", "accelerate": "0 0.1 0"},
+    "cos-acceleration": {"cos_acceleration": 0.1},
+    "electric-field": {"electric_field_z": "0.5 0 0 0"},
+    "annealing": thermostat("v-rescale", **ANNEALING, annealing_time="0 1", annealing_temp="9 99"),
+    "free-energy": {"free_energy": "yes", "init_lambda_state": 0, "fep_lambdas": "0 1"},
+    "mts": {"mts": "yes", "nstcalcenergy": 10},
+    "pull": PULL,
+}
+
+
+def assert_refused(run, status, words):
+    assert run.status == status and words in run.message, run.stderr
+    assert not list(run.folder.iterdir())
+
+
+@pytest.mark.parametrize("feature", SETTINGS)
+def test_a_missing_feature_is_named(sundog, inputs, feature):
+    assert_refused(sundog.call("mdrun", "-s", inputs.mixture(**SETTINGS[feature])), 3, feature)
+
+
+@pytest.mark.parametrize(
+    ("feature", "section"),
+    [
+        ("Morse bonds", "[ bonds ]\n1 2 3 0.1 100 10"),
+        ("position restraints", "[ position_restraints ]\n1 1 10 10 10"),
+        ("constraints without exclusions", "[ constraints ]\n1 2 2 0.1"),
+    ],
+)
+def test_a_missing_interaction_is_named(sundog, inputs, feature, section):
+    molecule = f"[ moleculetype ]\nM 1\n[ atoms ]\n1 X 1 M A 1 0\n2 X 1 M B 1 0\n{section}\n"
+    tpr = inputs.custom(topology({"M": 1}, molecule), [("A", (1, 1, 1)), ("B", (1.1, 1, 1))], 3)
+    assert_refused(sundog.call("mdrun", "-s", tpr, "-ntmpi", 2), 3, feature)
+    report = sundog.call("inspect", tpr)
+    assert_refused(report, 3, feature)
+    assert "cannot run" in report.stderr
+
+
+@pytest.mark.parametrize(
+    ("words", "status", "message"),
+    [
+        ("-plumed p.dat", 3, "-plumed"),
+        ("-replex 100", 3, "-replex"),
+        ("-maxh 1", 3, "-maxh"),
+        ("-nex 3", 3, "-nex"),
+        ("-halo nvshmem", 3, "nvshmem"),
+        ("-dlb yes", 3, "-dlb yes"),
+        ("-c out.pdb", 3, ".pdb"),
+        ("-frobnicate", 2, "-frobnicate"),
+        ("stray", 2, "stray"),
+        ("-nsteps", 2, "needs a value"),
+        ("-nsteps 1e3", 2, "whole number"),
+        ("-nsteps 1 -nsteps 2", 2, "twice"),
+        ("-nb tpu", 2, "auto|cpu|gpu"),
+        ("-nt 3 -ntmpi 2", 2, "-nt 3"),
+        ("-dd 2 1", 2, "three values"),
+        ("-dd 2 1 1", 2, "2 domains"),
+        ("-dd 3 1 1 -ntmpi 3", 2, "no room"),
+        ("-gpu_id 99,", 2, "GPU"),
+        ("-c nowhere/out", 2, "nowhere/out.gro"),
+    ],
+)
+def test_options(sundog, words, status, message):
+    assert_refused(sundog.call("mdrun", "-s", EXAMPLE, *words.split()), status, message)
+
+
+def with_version(data, version):
+    at = 8 + -(-struct.unpack_from(">i", data, 4)[0] // 4) * 4 + 4
+    return data[:at] + struct.pack(">i", version) + data[at + 4 :]
+
+
+@pytest.mark.parametrize(
+    ("change", "status", "message"),
+    [
+        (None, 2, "No such file"),
+        (lambda data: b"", 2, "empty"),
+        (lambda data: data[: len(data) // 2], 2, "truncated"),
+        (lambda data: b"integrator = md\n" * 9, 2, "not a GROMACS run input"),
+        (lambda data: with_version(data, 139), 3, "version 139"),
+        (lambda data: with_version(data, 73), 3, "version 73"),
+    ],
+)
+@pytest.mark.parametrize("command", [["mdrun", "-s"], ["inspect"]], ids=lambda words: words[0])
+def test_damaged_inputs(sundog, tmp_path, command, change, status, message):
+    if change:
+        (tmp_path / "in.tpr").write_bytes(change(EXAMPLE.read_bytes()))
+    assert_refused(sundog.call(*command, tmp_path / "in.tpr"), status, message)
+
+
+def test_under_a_launcher_a_refusal_is_printed_once(sundog, inputs):
+    tpr = inputs.mixture(integrator="md-vv")
+    run = sundog.call("mdrun", "-s", tpr, launcher=["mpiexec", "-n", "2"])
+    assert run.status == 3 and run.stderr.count("md-vv") == 1
+
+
+def test_tasks_that_mpi_does_not_join_do_not_share_files(sundog):
+    run = sundog.call("mdrun", "-s", EXAMPLE, env={"SLURM_STEP_NUM_TASKS": "4"})
+    assert_refused(run, 2, "does not join")
+
+
+def test_inspect_describes_either_precision(sundog, inputs, tmp_path):
+    tpr = inputs.mixture()
+    gmx(tmp_path, "convert-tpr", "-s", tpr, "-o", "other.tpr", "-nsteps", 30, program=REFERENCE)
+    for path in (tpr, tmp_path / "other.tpr"):
+        run = sundog.call("inspect", path)
+        assert run.status == 0 and "520 x SOL" in run.stderr and "can run" in run.stderr
+    assert ("double precision" in run.stderr) == REFERENCE.endswith("_d")
