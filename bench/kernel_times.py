@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Summarises a trace from kernel_trace.c: the time of each kernel, and a stretch of the timeline."""
+"""Summarises a trace from kernel_trace.c: each kernel's time, and a stretch of the timeline."""
 
 import argparse
 import re
@@ -50,7 +50,8 @@ def main() -> None:
     first = next(i for i, launch in enumerate(launches) if launch.name == args.after)
     origin = launches[first].end
     for launch in launches[first + 1 : first + 1 + args.timeline]:
-        print(f"{(launch.start - origin) / 1000:8.1f}{(launch.end - origin) / 1000:8.1f}  {launch.name}")
+        start, end = ((time - origin) / 1000 for time in (launch.start, launch.end))
+        print(f"{start:8.1f}{end:8.1f}  {launch.name}")
 
 
 if __name__ == "__main__":

@@ -73,7 +73,9 @@ def gromacs_settings(args: argparse.Namespace, layout: list[str]) -> list[Comman
         for environment, bonded in ((graphs, "gpu"), (direct, "gpu"), (direct, "cpu"))
     ]
     if pme:  # the tuning has to end before the timed half starts
-        commands.append(Command([*base, "-tunepme", "-nstlist", "100", "-bonded", "gpu"], graphs, 8))
+        commands.append(
+            Command([*base, "-tunepme", "-nstlist", "100", "-bonded", "gpu"], graphs, 8)
+        )
     return commands
 
 

@@ -23,7 +23,7 @@ tidy() {
     local files='\.c$'
     grep -q 'cuda/backend.c' "$build/compile_commands.json" ||
         files='^(src/(base|model|formats|physics|domain|stages|cpu|run|cli)|tests/unit)/.*\.c$'
-    on_files "$files" -P "$(nproc)" -n 4 clang-tidy --quiet -p "$build" 2>&1 |
+    on_files "$files" -P "$(nproc)" -n 1 clang-tidy --quiet -p "$build" 2>&1 |
         { grep -v 'warnings\? generated\.$' || true; }
 }
 

@@ -33,7 +33,9 @@ def assert_forces_agree(got, want, tolerance=3e-5):
 def assert_runs_agree(folder, reference, first_forces=3e-5):
     (units, got), (want_units, want) = (read_edr(f / "out.edr") for f in (folder, reference))
     assert list(units.items()) == list(want_units.items())
-    assert [(e.step, e.steps, e.samples) for e in got] == [(e.step, e.steps, e.samples) for e in want]
+    assert [(e.step, e.steps, e.samples) for e in got] == [
+        (e.step, e.steps, e.samples) for e in want
+    ]
     for index, (ours, theirs) in enumerate(zip(got, want, strict=True)):
         # Without PME the force jumps at the cut-off, so one pair in or out moves the virial.
         jumpy = index > 0 and "Coul. recip." not in units

@@ -35,7 +35,9 @@ def pytest_collection_modifyitems(config, items):
 def pytest_unconfigure(config):
     reporter = config.pluginmanager.get_plugin("terminalreporter")
     if reporter and not hasattr(config, "workerinput"):
-        passed, failed, broken = (len(reporter.stats.get(k, [])) for k in ("passed", "failed", "error"))
+        passed, failed, broken = (
+            len(reporter.stats.get(k, [])) for k in ("passed", "failed", "error")
+        )
         print(f"{passed} passed, {failed + broken} failed")
 
 

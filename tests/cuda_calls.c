@@ -1,5 +1,5 @@
-/* Counts a program's calls of the CUDA driver, through which the runtime and cuFFT go too. Name this
- * library in CUDA_INJECTION64_PATH, and each process writes cuda_calls.PID where it runs. */
+/* Counts a program's calls of the CUDA driver, through which the runtime and cuFFT go too. Name
+ * this library in CUDA_INJECTION64_PATH, and each process writes cuda_calls.PID where it runs. */
 #include <cupti.h>
 #include <stdio.h>
 #include <stdlib.h>

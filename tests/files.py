@@ -45,7 +45,9 @@ def read_trr(path):
         real = sizes[2] // 9
         time = data.reals(2, real)[0]
         box = data.reals(9, real).reshape(3, 3)
-        blocks = [data.reals(3 * atoms, real).reshape(-1, 3) if size else None for size in sizes[7:]]
+        blocks = [
+            data.reals(3 * atoms, real).reshape(-1, 3) if size else None for size in sizes[7:]
+        ]
         frames.append(Frame(step, time, box, *blocks))
     return frames
 

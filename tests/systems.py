@@ -248,7 +248,9 @@ class Inputs:
         (folder / "topol.top").write_text(topology(MIXTURE))
         numbers = [f"{n}\n" for n in range(1, len(atoms) + 1)]
         groups = {"System": numbers, "Probe": numbers[:PROBE_ATOMS], "Rest": numbers[PROBE_ATOMS:]}
-        (folder / "index.ndx").write_text("".join(f"[ {k} ]\n{''.join(v)}" for k, v in groups.items()))
+        (folder / "index.ndx").write_text(
+            "".join(f"[ {k} ]\n{''.join(v)}" for k, v in groups.items())
+        )
         rough = {"coulombtype": "reaction-field", "continuation": "no"}
         warm = thermostat("v-rescale", tau_t="0.02 0.02", nsttcouple=1, gen_vel="yes", gen_seed=1)
         for stage in ({"integrator": "steep", "nsteps": 60}, {**warm, "nsteps": 150}):
@@ -258,7 +260,9 @@ class Inputs:
     def mixture(self, box="brick", **settings):
         """A run input for about 2,000 atoms of liquid."""
         relaxed = self._once(box, lambda folder: self._relax(folder, box))
-        files = [("-c", "conf.gro"), ("-r", "conf.gro"), ("-p", "topol.top"), ("-n", "index.ndx")]
+        files = [("-c", "conf.gro"), ("-t", "state.cpt"), ("-p", "topol.top"), ("-n", "index.ndx")]
+        if settings.get("continuation") == "no":
+            del files[1]  # so that the rounded positions of the .gro need constraining
         words = [word for option, name in files for word in (option, relaxed / name)]
         key = repr((box, sorted(settings.items())))
         return self._once(key, lambda folder: self._grompp(folder, settings, *words)) / "topol.tpr"

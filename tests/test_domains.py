@@ -42,7 +42,9 @@ def test_forces_stay_right_while_atoms_migrate(sundog, inputs):
     tpr = inputs.mixture("triclinic", **hot, nsteps=600, nstxout=100, nstfout=100, nstenergy=100)
     folder = sundog.mdrun(tpr, "-nstlist", 20, ranks=4).folder
     gmx_mdrun(folder, "-s", tpr, "-rerun", "out.trr", "-deffnm", "again")
-    got, want = ([f for f in read_trr(folder / n) if f.f is not None] for n in ("out.trr", "again.trr"))
+    got, want = (
+        [f for f in read_trr(folder / n) if f.f is not None] for n in ("out.trr", "again.trr")
+    )
     halves = [np.floor(2 * f.x @ np.linalg.inv(f.box)) % 2 for f in (got[0], got[-1])]
     assert len(got) == 7 and np.any(halves[0] != halves[1], axis=1).mean() > 0.2
     for ours, theirs in zip(got, want, strict=True):

@@ -37,7 +37,9 @@ def test_a_time_step_that_is_too_long_blows_up_cleanly(sundog, inputs):
 def test_a_full_disk_is_reported(sundog, inputs, name):
     folder = sundog.new_folder()
     (folder / name).symlink_to("/dev/full")
-    run = sundog.mdrun(inputs.mixture(), folder=folder, ranks=2 if name == "out.edr" else 1, status=4)
+    run = sundog.mdrun(
+        inputs.mixture(), folder=folder, ranks=2 if name == "out.edr" else 1, status=4
+    )
     assert name in run.message and "No space left" in run.message
 
 

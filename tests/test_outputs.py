@@ -41,7 +41,9 @@ def test_each_output_keeps_its_own_interval(sundog, inputs):
 @pytest.mark.parametrize("precision", [10, 1000, 100000, 10000000])
 def test_xtc_holds_its_group_at_its_precision(sundog, inputs, precision):
     group = "Probe" if precision == 10 else "System"
-    tpr = inputs.mixture(nstxout_compressed=30, compressed_x_grps=group, compressed_x_precision=precision)
+    tpr = inputs.mixture(
+        nstxout_compressed=30, compressed_x_grps=group, compressed_x_precision=precision
+    )
     folder = sundog.mdrun(tpr).folder
     for (_, x), exact in zip(read_xtc(folder), read_trr(folder / "out.trr"), strict=True):
         want = exact.x[:PROBE_ATOMS] if group == "Probe" else exact.x
@@ -61,7 +63,9 @@ def test_xtc_of_a_few_atoms(sundog, inputs):
 def test_energy_sums_match_gromacs(sundog, inputs):
     """With more records between two searches than the device keeps."""
     lists = {"verlet_buffer_tolerance": -1, "rlist": 0.9, "nstlist": 400, "dt": 0.0002}
-    tpr = inputs.mixture(**thermostat("berendsen"), **lists, nsteps=300, nstcalcenergy=1, nstenergy=100)
+    tpr = inputs.mixture(
+        **thermostat("berendsen"), **lists, nsteps=300, nstcalcenergy=1, nstenergy=100
+    )
     folder = sundog.mdrun(tpr).folder
     got, want = (read_edr(f / "out.edr")[1] for f in (folder, inputs.reference(tpr)))
     assert [frame.samples for frame in got] == [0, 100, 100, 100]

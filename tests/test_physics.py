@@ -63,7 +63,7 @@ def test_every_instruction_set_agrees(sundog, inputs, simd, case):
     assert_runs_agree(run.folder, inputs.reference(tpr))
 
 
-def test_stochastic_coupling_reaches_its_targets_and_conserves_energy(sundog, inputs):
+def test_stochastic_coupling_reaches_its_targets(sundog, inputs):
     strong = thermostat("v-rescale", ref_t="250 350", tau_t="0.02 0.02")
     tpr = inputs.mixture(**strong, **barostat("c-rescale", ref_p=500), nsteps=1000)
     folder = sundog.mdrun(tpr).folder
@@ -71,8 +71,14 @@ def test_stochastic_coupling_reaches_its_targets_and_conserves_energy(sundog, in
     # Fifty nearly independent samples, of spreads of 12 and 8 K.
     assert abs(late["T-Probe"].mean() - 250) < 10 and abs(late["T-Rest"].mean() - 350) < 8
     assert late["Volume"].mean() < 0.95 * 3.9 * 2.7 * 2.7
+
+
+def test_v_rescale_accounts_for_the_heat_that_it_adds(sundog, inputs):
+    folder = sundog.mdrun(
+        inputs.mixture(**thermostat("v-rescale", ref_t="400 400"), nsteps=300)
+    ).folder
     total, conserved = (series(folder / "out.edr", n) for n in ("Total Energy", "Conserved En."))
-    assert np.ptp(conserved) < 0.1 * np.ptp(total)
+    assert np.ptp(conserved) < 0.05 * np.ptp(total)
 
 
 def test_nve_drift_is_within_the_buffer_tolerance(sundog, inputs):
@@ -107,7 +113,9 @@ def test_an_excluded_pair_has_its_worked_energy(sundog, inputs, method, energy):
 @pytest.mark.parametrize(("edge", "rtol"), [(2.5, 1e-5), (4, 1e-7)])
 def test_one_ion_has_the_wigner_energy(sundog, inputs, edge, rtol):
     grid = {"fourierspacing": 0.04, "ewald_rtol": rtol, "nsteps": 0, "comm_mode": "none"}
-    values = first_energies(sundog.mdrun(inputs.custom(topology({"ION": 1}), [("X", (1, 1, 1))], edge, **grid)))
+    values = first_energies(
+        sundog.mdrun(inputs.custom(topology({"ION": 1}), [("X", (1, 1, 1))], edge, **grid))
+    )
     energy = -2.837297 * COULOMB / (2 * edge)
     # The grid's error is relative to the self energy, which is several times larger.
     assert values["Potential"] == pytest.approx(energy, rel=1e-3)
@@ -124,7 +132,9 @@ def test_steps_pass_two_to_the_32(sundog, inputs):
 
 
 def test_a_fixed_rlist_is_honoured(sundog, inputs):
-    tpr = inputs.mixture(**thermostat("berendsen"), verlet_buffer_tolerance=-1, rlist=0.97, nstlist=15)
+    tpr = inputs.mixture(
+        **thermostat("berendsen"), verlet_buffer_tolerance=-1, rlist=0.97, nstlist=15
+    )
     run = sundog.mdrun(tpr)
     assert math.isclose(run.summary["rlist"], 0.97, rel_tol=1e-6)
     assert (run.summary["nstlist"], run.summary["searches"]) == (15, 3)

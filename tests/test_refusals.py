@@ -14,8 +14,11 @@ PULL = {
     "pull_ncoords": 1,
     "pull_group1_name": "Probe",
     "pull_group2_name": "Rest",
-    "pull_group1_pbcatom": -1,
-    "pull_group2_pbcatom": -1,
+    "pull_group1_pbcatom": 1,
+    "pull_group2_pbcatom": 400,
+    "pull_pbc_ref_prev_step_com": "yes",
+    "pull_coord1_geometry": "direction-periodic",
+    "pull_coord1_vec": "1 0 0",
     "pull_coord1_groups": "1 2",
 }
 ANNEALING = {"annealing": "single no", "annealing_npoints": "2 0"}
@@ -23,7 +26,9 @@ SETTINGS = {
     "integrator = md-vv": {"integrator": "md-vv"},
     "tcoupl = Nose-Hoover": thermostat("nose-hoover"),
     "pcoupl = Parrinello-Rahman": barostat("parrinello-rahman"),
-    "pcoupltype": barostat("berendsen", pcoupltype="semiisotropic", ref_p="1 1", compressibility="0 1e-5"),
+    "pcoupltype": barostat(
+        "berendsen", pcoupltype="semiisotropic", ref_p="1 1", compressibility="0 1e-5"
+    ),
     "coulombtype = Ewald": {"coulombtype": "ewald"},
     "vdwtype = PME": {"vdwtype": "pme"},
     "Force-switch": {"vdw_modifier": "force-switch", "rvdw_switch": 0.7},

@@ -49,7 +49,8 @@ static bool can_map_peers(const halo_context *context)
         for (int rank = 0; rank < context->ranks; rank++) {
             wanted[rank] = true;
         }
-        status = halo_agree(context, context->space->window_open(context->comm, 1, wanted, &window));
+        status =
+            halo_agree(context, context->space->window_open(context->comm, 1, wanted, &window));
         context->space->window_close(context->comm, &window);
     }
     free(wanted);

@@ -62,7 +62,8 @@ static halo_status make_strands(const halo_field *field, halo_direction directio
     }
     for (int i = 0; i < plan->link_count; i++) {
         const halo_link *link = &plan->links[i];
-        const int parts = halo_link_sends(link, direction) == sends ? halo_link_strands(field, link) : 0;
+        const int parts =
+            halo_link_sends(link, direction) == sends ? halo_link_strands(field, link) : 0;
         for (int part = 0; part < parts; part++) {
             list[(*count)++] = make_strand(field, i, sends, part);
         }
@@ -120,8 +121,11 @@ halo_status halo_field_create(halo_plan *plan, size_t entries, size_t entry_byte
         free(wiring);
         return status;
     }
-    *made = (halo_field){
-        .plan = plan, .entries = entries, .entry_bytes = entry_bytes, .kind = kind, .wiring = wiring};
+    *made = (halo_field){.plan = plan,
+                         .entries = entries,
+                         .entry_bytes = entry_bytes,
+                         .kind = kind,
+                         .wiring = wiring};
     status = transport_of(made)->open(made);
     status = status == HALO_OK ? make_route(made, FILL) : status;
     if (status == HALO_OK && kind != HALO_FIELD_FILL) {

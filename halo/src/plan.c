@@ -11,7 +11,8 @@ halo_status halo_links_swap(const halo_plan *plan, const int64_t *mine, int64_t 
     MPI_Request *requests = malloc((2 * (size_t)links + 1) * sizeof(MPI_Request));
     const halo_status status = halo_agree(plan->context, requests ? HALO_OK : HALO_ERROR_MEMORY);
     if (status == HALO_OK && requests) {
-        /* Messages with one tag keep their order, which pairs the nth export with the nth import. */
+        /* Messages with one tag keep their order, which pairs the nth export with the nth import.
+         */
         for (int i = 0; i < links; i++) {
             const halo_link *link = &plan->links[i];
             const size_t at = (size_t)i * (size_t)width;
@@ -56,7 +57,8 @@ static bool copy_import(halo_plan *plan, const halo_import *import, halo_link *l
 {
     *link = (halo_link){import->rank, import->capacity, false, import->first};
     need_entries(plan, (size_t)import->first + (size_t)import->capacity);
-    return import->first >= 0 && import->capacity >= 0 && import->capacity <= INT_MAX - import->first;
+    return import->first >= 0 && import->capacity >= 0 &&
+           import->capacity <= INT_MAX - import->first;
 }
 
 static halo_status copy_pattern(halo_plan *plan, const halo_pattern *pattern)
@@ -120,7 +122,8 @@ static halo_status upload_lists(const halo_plan *plan, const halo_pattern *patte
     halo_status status = HALO_OK;
     for (int i = 0; i < plan->link_count && status == HALO_OK; i++) {
         const halo_link *link = &plan->links[i];
-        const int count = link->is_export ? pattern->exports[i].count : (int)theirs[2 * (size_t)i + 1];
+        const int count =
+            link->is_export ? pattern->exports[i].count : (int)theirs[2 * (size_t)i + 1];
         status = theirs[2 * (size_t)i] == link->capacity
                      ? space->upload(&plan->counts[i], &count, sizeof count)
                      : HALO_ERROR_ARGUMENT;
@@ -144,8 +147,9 @@ static halo_status start_lists(const halo_plan *plan, const halo_pattern *patter
             mine[2 * (size_t)i + 1] = i < plan->export_count ? pattern->exports[i].count : 0;
         }
         status = halo_links_swap(plan, mine, mine + numbers, 2);
-        status = halo_agree(plan->context,
-                            status == HALO_OK ? upload_lists(plan, pattern, mine + numbers) : status);
+        status =
+            halo_agree(plan->context,
+                       status == HALO_OK ? upload_lists(plan, pattern, mine + numbers) : status);
     }
     free(mine);
     return status;

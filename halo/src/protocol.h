@@ -59,7 +59,8 @@ PROTOCOL size_t word_in_field(const halo_route *route, const halo_strand *strand
         NAME##_word *buffer = (NAME##_word *)strand->buffer;                                       \
         const NAME##_word zero = {{0}};                                                            \
         const uint64_t words = (uint64_t)count * (unsigned)route->entry_words;                     \
-        const unsigned begin = (unsigned)(words * (unsigned)strand->part / (unsigned)strand->parts); \
+        const unsigned begin =                                                                     \
+            (unsigned)(words * (unsigned)strand->part / (unsigned)strand->parts);                  \
         const unsigned end =                                                                       \
             (unsigned)(words * (unsigned)(strand->part + 1) / (unsigned)strand->parts);            \
         const unsigned stride = (unsigned)worker_count();                                          \
@@ -117,7 +118,8 @@ PROTOCOL void route_send(const halo_route *route, int index)
     const bool leads = worker_index() == 0;
     const int wanted = *strand.count;
     const int count = wanted < 0 ? 0 : wanted > strand.capacity ? strand.capacity : wanted;
-    if (workers_share(leads && strand.await ? await_epoch(route, &strand, strand.epoch + 1) : 0) < 0) {
+    if (workers_share(leads && strand.await ? await_epoch(route, &strand, strand.epoch + 1) : 0) <
+        0) {
         return;
     }
     strand_move(route, &strand, count, true);

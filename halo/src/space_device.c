@@ -88,16 +88,16 @@ static halo_status device_window_open(MPI_Comm comm, size_t bytes, const bool *w
     MPI_Comm_size(comm, &ranks);
     shared_memory mine = {0};
     window->base = device_alloc((bytes / IPC_GRANULE + 1) * IPC_GRANULE);
-    halo_status status =
-        window->base ? status_of(cudaIpcGetMemHandle(&mine.handle, window->base)) : HALO_ERROR_MEMORY;
+    halo_status status = window->base ? status_of(cudaIpcGetMemHandle(&mine.handle, window->base))
+                                      : HALO_ERROR_MEMORY;
     mine.valid = status == HALO_OK;
     for (int other = 0; other < ranks; other++) {
         shared_memory theirs = mine;
         MPI_Bcast(&theirs, sizeof theirs, MPI_BYTE, other, comm);
         void *base = other == rank ? window->base : NULL;
         if (other != rank && wanted[other] && theirs.valid && status == HALO_OK) {
-            status =
-                status_of(cudaIpcOpenMemHandle(&base, theirs.handle, cudaIpcMemLazyEnablePeerAccess));
+            status = status_of(
+                cudaIpcOpenMemHandle(&base, theirs.handle, cudaIpcMemLazyEnablePeerAccess));
         }
         window->peers[other] = status == HALO_OK ? base : NULL;
     }

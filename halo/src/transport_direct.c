@@ -12,11 +12,13 @@ static size_t lay_out(const halo_field *field, int64_t *offsets)
     size_t used = halo_round_up(field->entries * field->entry_bytes);
     for (int i = 0; i < field->plan->link_count; i++, offsets += OFFSETS) {
         const halo_link *link = &field->plan->links[i];
-        const size_t flags = halo_round_up((size_t)halo_link_strands(field, link) * sizeof(uint64_t));
+        const size_t flags =
+            halo_round_up((size_t)halo_link_strands(field, link) * sizeof(uint64_t));
         offsets[SIGNALS] = (int64_t)used;
         offsets[CREDITS] = (int64_t)(used + flags);
         used += 2 * flags;
-        offsets[INBOX] = (int64_t)(link->is_export ? used : (size_t)link->first * field->entry_bytes);
+        offsets[INBOX] =
+            (int64_t)(link->is_export ? used : (size_t)link->first * field->entry_bytes);
         if (link->is_export && field->kind != HALO_FIELD_FILL) {
             used += halo_round_up((size_t)link->capacity * field->entry_bytes);
         }
@@ -48,9 +50,9 @@ static halo_status open_window(halo_field *field, bool *wanted, int64_t *mine, i
     for (int i = 0; i < plan->link_count; i++) {
         wanted[plan->links[i].peer] = true;
     }
-    halo_status status = halo_agree(
-        context,
-        context->space->window_open(context->comm, lay_out(field, mine), wanted, &field->window));
+    halo_status status =
+        halo_agree(context, context->space->window_open(context->comm, lay_out(field, mine), wanted,
+                                                        &field->window));
     status = status == HALO_OK ? halo_links_swap(plan, mine, theirs, OFFSETS) : status;
     if (status == HALO_OK) {
         wire(field, mine, theirs);
@@ -65,7 +67,8 @@ static halo_status direct_open(halo_field *field)
     int64_t *offsets = calloc(2 * numbers + 1, sizeof *offsets);
     bool *wanted = calloc((size_t)context->ranks, sizeof *wanted);
     char **peers = calloc((size_t)context->ranks, sizeof *peers);
-    halo_status status = halo_agree(context, offsets && wanted && peers ? HALO_OK : HALO_ERROR_MEMORY);
+    halo_status status =
+        halo_agree(context, offsets && wanted && peers ? HALO_OK : HALO_ERROR_MEMORY);
     if (status == HALO_OK && offsets && wanted) {
         field->window.peers = peers;
         status = open_window(field, wanted, offsets, offsets + numbers);

@@ -112,7 +112,8 @@ static void check_fill(const trial *t, int round)
     for (int i = 0; i < OWNED * t->width; i++) {
         t->host[i] = value_of(round, with->rank, i / t->width, i % t->width);
     }
-    copy(with, halo_field_data(t->field), t->host, (size_t)OWNED * (size_t)t->width * sizeof(float));
+    copy(with, halo_field_data(t->field), t->host,
+         (size_t)OWNED * (size_t)t->width * sizeof(float));
     usleep(scramble(round, with->rank, 0, 0) % 2000);
     assert_int_equal(halo_fill_begin(t->field, NULL), HALO_OK);
     assert_int_equal(halo_fill_end(t->field, NULL), HALO_OK);
@@ -164,8 +165,8 @@ static void exchanges_match_the_serial_answer(void **state)
         const size_t entries = OWNED + (size_t)with->ranks * LINKS_PER_PEER * CAPACITY;
         const size_t entry_bytes = (size_t)width * sizeof(float);
         trial t = {with, NULL, width, 0, entries * entry_bytes, calloc(entries, entry_bytes)};
-        assert_int_equal(halo_field_create(plan, entries, entry_bytes, HALO_FIELD_SUM_FLOAT, &t.field),
-                         HALO_OK);
+        assert_int_equal(
+            halo_field_create(plan, entries, entry_bytes, HALO_FIELD_SUM_FLOAT, &t.field), HALO_OK);
         for (int round = 0; round < ROUNDS; round++) {
             if (round % 4 == 3) {
                 rewrite_lists(with, plan, ++t.version);
@@ -200,7 +201,8 @@ static void bad_patterns_are_refused_on_every_rank(void **state)
         assert_int_equal(halo_plan_create(context, &patterns[i], &plan), HALO_ERROR_ARGUMENT);
         assert_null(plan);
     }
-    assert_int_equal(halo_plan_create(context, &(halo_pattern){1, 1, &export, &import}, &plan), HALO_OK);
+    assert_int_equal(halo_plan_create(context, &(halo_pattern){1, 1, &export, &import}, &plan),
+                     HALO_OK);
     halo_field *field = NULL;
     assert_int_equal(halo_field_create(plan, wrong ? 9 : 10, 4, HALO_FIELD_FILL, &field),
                      HALO_ERROR_ARGUMENT);

@@ -53,7 +53,8 @@ static const option_info *identify(const char *word, bool *on, error *err)
         info = info && info->form == TAKES_NOTHING ? info : NULL;
     }
     if (!info) {
-        error_set(err, STATUS_BAD_INPUT, "'%s' is not an option of mdrun; see sundog mdrun -h", word);
+        error_set(err, STATUS_BAD_INPUT, "'%s' is not an option of mdrun; see sundog mdrun -h",
+                  word);
     } else if (info->id == OPTION_REFUSED) {
         error_set(err, STATUS_UNSUPPORTED, "Sundog does not support the option %s%s%s%s", word,
                   info->meaning ? " (" : "", info->meaning ? info->meaning : "",
@@ -71,7 +72,8 @@ static int read_option(parser *p, int argc, char **argv, given_option *option)
     }
     const option_form form = option->info->form;
     if (form == TAKES_NOTHING) {
-        const int answer = argc > 1 && option->on ? word_index("no|yes|false|true|0|1", argv[1]) : -1;
+        const int answer =
+            argc > 1 && option->on ? word_index("no|yes|false|true|0|1", argv[1]) : -1;
         option->on = answer < 0 ? option->on : answer % 2;
         return answer < 0 ? 1 : 2;
     }
@@ -146,15 +148,16 @@ static int word(const parser *p, option_id id, const char *lacking)
 
 /* As in GROMACS, a name that lacks the extension gets it. `lacking` lists the other formats that
  * GROMACS would take for this file. */
-static const char *file_name(const parser *p, option_id id, const char *usual, const char *extension,
-                             const char *lacking)
+static const char *file_name(const parser *p, option_id id, const char *usual,
+                             const char *extension, const char *lacking)
 {
     const char *given = p->given[id].values[0];
     const char *common = p->given[OPTION_DEFAULT_NAME].values[0];
     const char *dot = given ? strrchr(given, '.') : NULL;
     if (dot && word_index(lacking, dot + 1) >= 0) {
-        error_set(p->err, STATUS_UNSUPPORTED, "Sundog does not support the %s format for -%s; use .%s",
-                  dot, p->given[id].info->name, extension);
+        error_set(p->err, STATUS_UNSUPPORTED,
+                  "Sundog does not support the %s format for -%s; use .%s", dot,
+                  p->given[id].info->name, extension);
     }
     if (dot && strcmp(dot + 1, extension) == 0) {
         return given;
@@ -239,7 +242,8 @@ bool arguments_parse(int argc, char **argv, arena *pool, run_options *options, e
         return false;
     }
     options->steps = number(&p, OPTION_STEPS, 0, STEPS_FROM_INPUT, STEPS_FROM_INPUT, INT64_MAX / 2);
-    options->search_interval = (int)number(&p, OPTION_SEARCH_INTERVAL, 0, 0, 0, MOST_SEARCH_INTERVAL);
+    options->search_interval =
+        (int)number(&p, OPTION_SEARCH_INTERVAL, 0, 0, 0, MOST_SEARCH_INTERVAL);
     options->reset_step = number(&p, OPTION_RESET_STEP, 0, -1, -1, INT64_MAX / 2);
     options->reset_halfway = p.given[OPTION_RESET_HALFWAY].on;
     options->verbose = p.given[OPTION_VERBOSE].on;

@@ -52,8 +52,9 @@ static void run_on(const rank_set *ranks, bool launched, int argc, char **argv, 
     double next_look = 0;
     if (arguments_parse(argc, argv, &pool, &options, err) && launched && options.ranks > 0 &&
         options.ranks != ranks->count) {
-        error_set(err, STATUS_BAD_INPUT, "the options ask for %d ranks, but the launcher started %d",
-                  options.ranks, ranks->count);
+        error_set(err, STATUS_BAD_INPUT,
+                  "the options ask for %d ranks, but the launcher started %d", options.ranks,
+                  ranks->count);
     }
     if (ranks_agree(ranks, err) && (launched || options.ranks <= 1)) {
         mdrun(&options, ranks, (stop_source){stop_is_requested, &next_look}, err);

@@ -2,8 +2,14 @@
 
 #include <string.h>
 
-#define HINT(name, form) {name, OPTION_HINT, form, NULL, NULL}
-#define REFUSED(name, feature) {name, OPTION_REFUSED, TAKES_NOTHING, NULL, feature}
+#define HINT(name, form)                                                                           \
+    {                                                                                              \
+        name, OPTION_HINT, form, NULL, NULL                                                        \
+    }
+#define REFUSED(name, feature)                                                                     \
+    {                                                                                              \
+        name, OPTION_REFUSED, TAKES_NOTHING, NULL, feature                                         \
+    }
 
 static const option_info options[] = {
     {"s", OPTION_INPUT, TAKES_ONE_AT_MOST, "FILE", "the run input (topol.tpr)"},
@@ -66,11 +72,12 @@ static const option_info options[] = {
 
 /* The rest of gmx mdrun's. */
 static const char *const other_refused[] = {
-    "tablep", "tableb",  "awh",     "mp",      "mn",      "dhdl",   "field",  "tpi",     "tpid",
-    "eo",     "px",      "pf",      "ro",      "ra",      "rs",     "rt",     "mtx",     "if",
-    "swap",   "xvg",     "pforce",  "nex",     "reseed",  "nbfe",   "ddcheck", "ddbondcomm",
-    "ddcsx",  "ddcsy",   "ddcsz",   "stepout", "imdport", "imdwait", "imdterm", "imdpull",
-    "rerunvsite", "nice", "debug",  "backup",  "copyright", "hidden", "fpexcept", "gcom", "multi",
+    "tablep",   "tableb",     "awh",        "mp",    "mn",     "dhdl",    "field",     "tpi",
+    "tpid",     "eo",         "px",         "pf",    "ro",     "ra",      "rs",        "rt",
+    "mtx",      "if",         "swap",       "xvg",   "pforce", "nex",     "reseed",    "nbfe",
+    "ddcheck",  "ddbondcomm", "ddcsx",      "ddcsy", "ddcsz",  "stepout", "imdport",   "imdwait",
+    "imdterm",  "imdpull",    "rerunvsite", "nice",  "debug",  "backup",  "copyright", "hidden",
+    "fpexcept", "gcom",       "multi",
 };
 
 const option_info *option_find(const char *name)
@@ -98,8 +105,9 @@ void option_print_help(FILE *out)
     for (int i = 0; i < LENGTH(options); i++) {
         const option_info *option = &options[i];
         if (option->value) {
-            const int width = fprintf(out, "  -%s%s %s", option->form == TAKES_NOTHING ? "[no]" : "",
-                                      option->name, option->value);
+            const int width =
+                fprintf(out, "  -%s%s %s", option->form == TAKES_NOTHING ? "[no]" : "",
+                        option->name, option->value);
             fprintf(out, "%*s%s\n", int_max(31 - width, 1), "", option->meaning);
         }
     }

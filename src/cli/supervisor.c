@@ -153,8 +153,8 @@ bool supervisor_run(int ranks, int argc, char **argv, error *err)
     if (child == 0) {
         become_launcher(folder.text, command);
     }
-    read_outcome(folder.text, command[0], child < 0 ? EXIT_NO_LAUNCHER : await_launcher(child, folder.text),
-                 err);
+    read_outcome(folder.text, command[0],
+                 child < 0 ? EXIT_NO_LAUNCHER : await_launcher(child, folder.text), err);
     unlink(path_in(folder.text, stop_file).text);
     unlink(path_in(folder.text, outcome_file).text);
     rmdir(folder.text);

@@ -1,5 +1,6 @@
 /* The force kernel, compiled once for each instruction set. Each lane holds one atom of the list,
- * and the loop runs over the cluster's own atoms. See simd.h for what the including file defines. */
+ * and the loop runs over the cluster's own atoms. See simd.h for what the including file defines.
+ */
 #ifndef SUNDOG_CPU_PAIRS_KERNEL_H
 #define SUNDOG_CPU_PAIRS_KERNEL_H
 
@@ -83,8 +84,8 @@ HOST_DEVICE void interact(const pair_model *model, kernel_flavour flavour, own_a
                      d[0] * d[0] + (d[1] * d[1] + (d[2] * d[2] + PAIR_LEAST_R2)), zero + 1.0F};
     simd_int within = in.r2 < model->cutoff2;
     if (flavour.masked) {
-        in.counts = simd_where((listed->mask & 1 << own->index[n]) == 0, in.counts);
-        within &= (listed->mask & 1 << (CLUSTER_SIZE + own->index[n])) == 0;
+        in.counts = simd_where((listed->mask >> own->index[n] & 1) == 0, in.counts);
+        within &= (listed->mask >> own->index[n] >> (int)CLUSTER_SIZE & 1) == 0;
     }
     if (flavour.with_lj) {
         in.c6 = simd_lookup(own->lj_row[n], listed->lj_column);
@@ -174,7 +175,8 @@ HOST_DEVICE void list_forces(const local_system *s, int cluster, bool ewald, boo
     int at = 0;
     for (; at < list.masked; at += SIMD_WIDTH) {
         tile_forces(s, &model, (kernel_flavour){ewald, sums, true, true}, own,
-                    whole_tile(s, front + at, list.front - at, spare), masks + at, list.masked - at, f);
+                    whole_tile(s, front + at, list.front - at, spare), masks + at, list.masked - at,
+                    f);
     }
     for (; at < list.front; at += SIMD_WIDTH) {
         tile_forces(s, &model, (kernel_flavour){ewald, sums, false, true}, own,

@@ -18,7 +18,8 @@ HOST_DEVICE void load_listed(const local_system *s, const list_entry *entries, s
         UNROLL
         for (int part = 0; part < SIMD_QUADS; part++) {
             const list_entry entry = entries[4 * part + k];
-            parts[part] = quad_at(&s->xq[entry_index(entry)]) + quad_at(&s->shifts[entry_shift(entry)]);
+            parts[part] =
+                quad_at(&s->xq[entry_index(entry)]) + quad_at(&s->shifts[entry_shift(entry)]);
         }
         xq[k] = simd_join(parts);
     }

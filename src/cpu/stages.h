@@ -14,7 +14,8 @@ typedef struct {
 void cpu_threads_resize(cpu_threads *threads, const local_system *s);
 
 /* For the calling thread of a parallel region. */
-stage_context cpu_threads_context(const cpu_threads *threads, const local_system *s, step_kind kind);
+stage_context cpu_threads_context(const cpu_threads *threads, const local_system *s,
+                                  step_kind kind);
 
 /* Adds the threads' forces to the system's, and clears them. */
 void cpu_threads_merge(const cpu_threads *threads, const local_system *s);

@@ -96,7 +96,8 @@ static void cuda_bind(backend *self, const local_system *s)
     gpu->scan_scratch = cuda_alloc(self, gpu->scan_bytes);
 }
 
-static void run_pairs(const local_system *s, int begin, int end, step_kind kind, cudaStream_t stream)
+static void run_pairs(const local_system *s, int begin, int end, step_kind kind,
+                      cudaStream_t stream)
 {
     if (kind & STEP_PRUNE) {
         launch_prune(s, begin, end, stream);
@@ -154,7 +155,8 @@ static void cuda_order(backend *self, lane first, lane then)
     cuda_backend *gpu = (cuda_backend *)self;
     if (gpu->streams[first] != gpu->streams[then]) {
         note(gpu, cudaEventRecord(gpu->events[first], gpu->streams[first]), "ordering its work");
-        note(gpu, cudaStreamWaitEvent(gpu->streams[then], gpu->events[first], 0), "ordering its work");
+        note(gpu, cudaStreamWaitEvent(gpu->streams[then], gpu->events[first], 0),
+             "ordering its work");
     }
 }
 

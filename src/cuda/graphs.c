@@ -11,7 +11,8 @@ static cudaError_t capture(cudaStream_t stream, work_recipe recipe, void *argume
     cudaGraph_t graph = NULL;
     result = cudaStreamEndCapture(stream, &graph);
     if (result == cudaSuccess) {
-        result = cudaGraphInstantiateWithFlags(ready, graph, cudaGraphInstantiateFlagUseNodePriority);
+        result =
+            cudaGraphInstantiateWithFlags(ready, graph, cudaGraphInstantiateFlagUseNodePriority);
         cudaGraphDestroy(graph);
     }
     return result;

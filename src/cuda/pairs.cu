@@ -79,7 +79,8 @@ STAGE_CODE void tile_forces(const local_system *s, const own_atoms *own, const l
 
 STAGE_CODE vec3 exchange(vec3 v, int distance)
 {
-    return vec3_of(__shfl_xor_sync(TEAM_ALL, v.x, distance), __shfl_xor_sync(TEAM_ALL, v.y, distance),
+    return vec3_of(__shfl_xor_sync(TEAM_ALL, v.x, distance),
+                   __shfl_xor_sync(TEAM_ALL, v.y, distance),
                    __shfl_xor_sync(TEAM_ALL, v.z, distance));
 }
 
@@ -134,7 +135,8 @@ STAGE_CODE void list_forces(const local_system *s, int cluster, const list_heade
         } else if (first >= list->masked) {
             tile_forces<ewald, with_sums, false, true>(s, own, &atom, 0, sums);
         } else {
-            const unsigned mask = first + lane < list->masked ? list_masks(s, cluster)[first + lane] : 0;
+            const unsigned mask =
+                first + lane < list->masked ? list_masks(s, cluster)[first + lane] : 0;
             tile_forces<ewald, with_sums, true, true>(s, own, &atom, mask, sums);
         }
     }
@@ -169,7 +171,8 @@ static __global__ void __launch_bounds__(PAIR_THREADS, with_sums ? 8 : PAIR_BLOC
 void launch_pairs(const local_system *s, int begin, int end, step_kind kind, cudaStream_t stream)
 {
     const bool sums = kind & STEP_VIRIAL;
-    const auto kernel = s->model.ewald ? (sums ? pairs_kernel<true, true> : pairs_kernel<true, false>)
-                                       : (sums ? pairs_kernel<false, true> : pairs_kernel<false, false>);
+    const auto kernel = s->model.ewald
+                            ? (sums ? pairs_kernel<true, true> : pairs_kernel<true, false>)
+                            : (sums ? pairs_kernel<false, true> : pairs_kernel<false, false>);
     kernel<<<int_ceil_div(end - begin, PAIR_WARPS), PAIR_THREADS, 0, stream>>>(*s, begin, end);
 }

@@ -68,7 +68,8 @@ STAGE_CODE void prune_plain(const local_system *s, int cluster, const prune_prob
         UNROLL
         for (int round = 0; round < ROUNDS_IN_FLIGHT; round++) {
             const int p = first + round * PARTNERS_PER_ROUND + team_lane() / CLUSTER_SIZE;
-            tested[round] = test_atom(s, probe, partners[int_min(p, list->plain - 1)], p < list->plain);
+            tested[round] =
+                test_atom(s, probe, partners[int_min(p, list->plain - 1)], p < list->plain);
         }
         UNROLL
         for (int round = 0; round < ROUNDS_IN_FLIGHT; round++) {
@@ -99,5 +100,6 @@ static __global__ void __launch_bounds__(BLOCK_THREADS, 6)
 
 void launch_prune(const local_system *s, int begin, int end, cudaStream_t stream)
 {
-    prune_kernel<<<blocks_for((end - begin) * TEAM_SIZE), BLOCK_THREADS, 0, stream>>>(*s, begin, end);
+    prune_kernel<<<blocks_for((end - begin) * TEAM_SIZE), BLOCK_THREADS, 0, stream>>>(*s, begin,
+                                                                                      end);
 }

@@ -59,7 +59,7 @@ STAGES_THAT_SUM(DEFINE_SUMMING_KERNEL)
 
 #define LAUNCH_TEAMS(NAME, name)                                                                   \
     case STAGE_##NAME:                                                                             \
-        name##_kernel<<<blocks_for(TEAM_SIZE * items), BLOCK_THREADS, 0, stream>>>(*s, items);     \
+        name##_kernel<<<blocks_for(TEAM_SIZE *items), BLOCK_THREADS, 0, stream>>>(*s, items);      \
         break;
 
 #define LAUNCH_STEP(NAME, name)                                                                    \

@@ -46,7 +46,8 @@ typedef struct {
 
 /* Where a group with this anchor belongs. Along an axis that is not split, it is wrapped into an
  * upright brick and not the slanted box, which keeps the columns of the sort full. */
-HOST_DEVICE placement layout_place(const domain_layout *layout, const periodic_box *box, vec3 anchor)
+HOST_DEVICE placement layout_place(const domain_layout *layout, const periodic_box *box,
+                                   vec3 anchor)
 {
     const vec3 s = box_fractions(box, anchor);
     vec3 n;
@@ -86,7 +87,8 @@ HOST_DEVICE void interval_add(float *low, float *high, float slope, float from, 
 }
 
 /* An upright box around the anchors that layout_place puts in a zone's cell. */
-HOST_DEVICE bounds layout_zone_bounds(const domain_layout *layout, const periodic_box *box, int bits)
+HOST_DEVICE bounds layout_zone_bounds(const domain_layout *layout, const periodic_box *box,
+                                      int bits)
 {
     float from[3];
     float to[3];

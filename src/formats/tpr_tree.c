@@ -8,7 +8,7 @@
 enum { MAX_DEPTH = 16, MAX_PATH = 256 };
 
 typedef struct {
-    const char *prefix;    /* of the paths of its values */
+    const char *prefix;     /* of the paths of its values */
     const char *switch_key; /* the value that turns it on when not zero, false or "inactive" */
     const char *name;
 } tree_module;

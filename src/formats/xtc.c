@@ -15,7 +15,7 @@ enum {
     XTC_MOST_PLAIN_ATOMS = 9,
     MOST_STEPS = 8,
     LEAST_STEP_BITS = 9,
-    MOST_STEP_BITS = 48,
+    MOST_STEP_BITS = 64,
     MOST_MIXED_RANGE = 0xffffff,
     MOST_BYTES_PER_ATOM = 13,
 };
@@ -23,10 +23,12 @@ enum {
 /* The range of each component of a short step that is stored in that many bits. The format fixes
  * these values, irregular ones included. */
 static const int step_ranges[MOST_STEP_BITS + 1] = {
-    0,    0,    0,    0,     0,     0,     0,     0,     0,     8,     10,    12,   16,
-    20,   25,   32,   40,    50,    64,    80,    101,   128,   161,   203,   256,  322,
-    406,  512,  645,  812,   1024,  1290,  1625,  2048,  2580,  3250,  4096,  5060, 6501,
-    8192, 10321, 13003, 16384, 20642, 26007, 32768, 41285, 52015, 65536};
+    0,      0,      0,      0,      0,      0,       0,       0,       0,       8,      10,
+    12,     16,     20,     25,     32,     40,      50,      64,      80,      101,    128,
+    161,    203,    256,    322,    406,    512,     645,     812,     1024,    1290,   1625,
+    2048,   2580,   3250,   4096,   5060,   6501,    8192,    10321,   13003,   16384,  20642,
+    26007,  32768,  41285,  52015,  65536,  82570,   104031,  131072,  165140,  208063, 262144,
+    330280, 416127, 524287, 660561, 832255, 1048576, 1321122, 1664510, 2097152, 2642245};
 
 __extension__ typedef unsigned __int128 uint128;
 

@@ -1,6 +1,7 @@
 #include "model/rigid.h"
 
-static const char *const chains = "chains or rings of constraints (as from constraints = all-bonds)";
+static const char *const chains =
+    "chains or rings of constraints (as from constraints = all-bonds)";
 
 static void join(molecule_groups *groups, const molecule_type *type, int anchor, int atom,
                  double length)

@@ -95,6 +95,17 @@ static void check_molecule(const topology *top, const molecule_type *type, featu
     arena_free(&scratch);
 }
 
+/* The atoms that a single named group leaves out are not always counted as a second. */
+static bool divides_atoms(const topology *top, int which)
+{
+    const grouping *groups = &top->groupings[which];
+    bool divided = groups->count > 1;
+    for (int i = 0; groups->of_atom && i < top->atom_count; i++) {
+        divided |= groups->of_atom[i] != 0;
+    }
+    return divided;
+}
+
 static void check_topology(const md_system *sys, feature_list *missing)
 {
     const topology *top = &sys->top;
@@ -110,9 +121,9 @@ static void check_topology(const md_system *sys, feature_list *missing)
     }
     note(missing, top->has_intermolecular_terms, "intermolecular interactions");
     note(missing, top->has_intermolecular_exclusions, "intermolecular exclusions");
-    note(missing, top->groupings[GROUPING_ENERGY].count > 1, "energygrps");
+    note(missing, divides_atoms(top, GROUPING_ENERGY), "energygrps");
     note(missing,
-         top->groupings[GROUPING_CENTRE_OF_MASS].count > 1 &&
+         divides_atoms(top, GROUPING_CENTRE_OF_MASS) &&
              sys->settings.choices[CHOICE_COM] != COM_NONE,
          "comm-grps other than the whole system");
 }
@@ -177,7 +188,8 @@ bool support_check(const md_system *sys, const char *path, error *err)
         for (int i = 1; i < missing.count; i++) {
             names = arena_printf(&pool, "%s; %s", names, missing.names[i]);
         }
-        error_set(err, STATUS_UNSUPPORTED, "%s needs what Sundog does not support: %s", path, names);
+        error_set(err, STATUS_UNSUPPORTED, "%s needs what Sundog does not support: %s", path,
+                  names);
     }
     arena_free(&pool);
     if (missing.count > 0) {

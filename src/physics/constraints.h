@@ -6,8 +6,8 @@
 #ifndef SUNDOG_PHYSICS_CONSTRAINTS_H
 #define SUNDOG_PHYSICS_CONSTRAINTS_H
 
-#include "model/rigid.h"
 #include "base/vec.h"
+#include "model/rigid.h"
 
 enum { STAR_ARMS = GROUP_MAX_ATOMS - 1 };
 
@@ -84,7 +84,12 @@ HOST_DEVICE void settle(const group_shape *shape, const vec3 *from, const vec3 *
 
 /* LINCS (Hess et al., J. Comput. Chem. 18, 1463, 1997) for constraints that all share the anchor.
  * Arm k joins it to atom k + 1; the loops have a fixed length so that arrays stay in registers. */
-#define FOR_ARMS(k, arms) UNROLL for (int k = 0; (k) < STAR_ARMS; (k)++) if ((k) < (arms))
+// NOLINTBEGIN(bugprone-macro-parentheses): k is declared here
+#define FOR_ARMS(k, arms)                                                                          \
+    UNROLL                                                                                         \
+    for (int k = 0; (k) < STAR_ARMS; (k)++)                                                        \
+        if ((k) < (arms))
+// NOLINTEND(bugprone-macro-parentheses)
 
 typedef struct {
     int arms;

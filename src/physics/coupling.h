@@ -18,7 +18,8 @@ STAGE_CODE double thermostat_berendsen(const thermostat_group *group, double kin
     if (!(group->tau > 0 && temperature > 0)) {
         return 1;
     }
-    const double square = 1 + period / group->tau * (fmax(group->temperature, 0.0) / temperature - 1);
+    const double square =
+        1 + period / group->tau * (fmax(group->temperature, 0.0) / temperature - 1);
     return sqrt(fmin(fmax(square, 0.8 * 0.8), 1.25 * 1.25));
 }
 

@@ -13,8 +13,9 @@ static void add_atom(buffer_model *buffer, mobility_class added)
 {
     mobility_class *known = buffer->classes;
     mobility_class *const end = known + buffer->class_count;
-    while (known < end && (known->lj_type != added.lj_type || known->group_mass != added.group_mass ||
-                           known->rotor_mass != added.rotor_mass)) {
+    while (known < end &&
+           (known->lj_type != added.lj_type || known->group_mass != added.group_mass ||
+            known->rotor_mass != added.rotor_mass)) {
         known++;
     }
     if (known == end) {
@@ -166,7 +167,8 @@ static double unlisted_share(const buffer_model *buffer, list_grain grain, doubl
     return grain == LIST_CLUSTER_BY_ATOM ? share : share * share;
 }
 
-static bool within_tolerances(const buffer_model *buffer, list_grain grain, int steps, double radius)
+static bool within_tolerances(const buffer_model *buffer, list_grain grain, int steps,
+                              double radius)
 {
     const run_settings *s = &buffer->sys->settings;
     const double atoms = buffer->sys->top.atom_count;

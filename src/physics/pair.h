@@ -68,7 +68,7 @@ HOST_DEVICE pair_output pair_interact(const pair_model *model, bool ewald, bool 
     const pair_real r2inv = rinv * rinv;
     const pair_real r3inv = r2inv * rinv;
     const pair_real bare = rinv - model->shift * in.counts;
-    pair_output out;
+    pair_output out = {0};
     if (ewald) {
         out.f_over_r = in.qq * (r3inv - rational_at(&model->screen_force, in.r2));
         out.coulomb = in.qq * (bare - rational_at(&model->screen, in.r2));
@@ -76,7 +76,6 @@ HOST_DEVICE pair_output pair_interact(const pair_model *model, bool ewald, bool 
         out.f_over_r = in.qq * (r3inv - 2 * model->k_rf);
         out.coulomb = in.qq * (bare + model->k_rf * in.r2 - model->c_rf);
     }
-    out.lj = in.counts - in.counts;
     if (with_lj) {
         const pair_real r6inv = r3inv * r3inv;
         out.f_over_r += lj_force(in.c6, in.c12, r6inv, r2inv);

@@ -86,13 +86,15 @@ bool capacities_lay_out(local_system *s, error *err)
         clusters += s->capacity[CAPACITY_ZONE + zone];
     }
     if (clusters >= MAX_SLOTS / CLUSTER_SIZE || s->capacity[CAPACITY_PARTNERS] >= INT32_MAX - 1) {
-        return error_set(err, STATUS_FAILED,
-                         "a domain has more atoms or pairs than its lists can index; use more ranks");
+        return error_set(
+            err, STATUS_FAILED,
+            "a domain has more atoms or pairs than its lists can index; use more ranks");
     }
     s->zone_start[s->layout.zone_count] = (int)clusters;
     s->home_slots = s->capacity[CAPACITY_ZONE] * CLUSTER_SIZE;
     s->slots = (int)clusters * CLUSTER_SIZE;
-    s->sort.record_count = s->home_slots + s->layout.neighbour_count * s->capacity[CAPACITY_MIGRANTS];
+    s->sort.record_count =
+        s->home_slots + s->layout.neighbour_count * s->capacity[CAPACITY_MIGRANTS];
     s->slot_table_bits = 1;
     while (1 << s->slot_table_bits < 2 * s->slots) {
         s->slot_table_bits++;

@@ -91,7 +91,8 @@ static void put_box(energy_table *table, const energy_record *r, double total)
     put(table, "Enthalpy", energy_unit, total + pv);
 }
 
-static void put_tensor(energy_table *table, const char *prefix, const char *unit, const double *tensor)
+static void put_tensor(energy_table *table, const char *prefix, const char *unit,
+                       const double *tensor)
 {
     static const char *const names[] = {"XX", "XY", "XZ", "YX", "YY", "YZ", "ZX", "ZY", "ZZ"};
     static const int stored[] = {XX, XY, XZ, XY, YY, YZ, XZ, YZ, ZZ};

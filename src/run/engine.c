@@ -28,7 +28,8 @@ static void *upload(engine *e, const void *items, int count, size_t size)
 }
 
 #define UPLOAD(e, items, count) upload(e, items, count, sizeof *(items))
-#define ALLOC(e, list, array, count) ((array) = engine_alloc(e, list, (size_t)(count), sizeof *(array)))
+#define ALLOC(e, list, array, count)                                                               \
+    ((array) = engine_alloc(e, list, (size_t)(count), sizeof *(array)))
 
 static void upload_tables(engine *e, const host_tables *host)
 {
@@ -41,7 +42,8 @@ static void upload_tables(engine *e, const host_tables *host)
         .parameters = UPLOAD(e, from->parameters, host->parameter_count),
         .lj = UPLOAD(e, from->lj, from->lj_type_count * from->lj_type_count),
         .lj_type_count = from->lj_type_count,
-        .thermostat_groups = UPLOAD(e, from->thermostat_groups, e->s.dynamics.thermostat_group_count),
+        .thermostat_groups =
+            UPLOAD(e, from->thermostat_groups, e->s.dynamics.thermostat_group_count),
     };
 }
 
@@ -59,9 +61,10 @@ static local_dynamics dynamics_of(const md_system *sys)
         .start_box = sys->box,
     };
     if (settings_have_barostat(s)) {
-        dynamics.barostat = (barostat_settings){
-            s->choices[CHOICE_BAROSTAT], s->pressure,
-            s->compressibility * s->every.barostat * s->dt / s->tau_p, fmax(s->ensemble_temperature, 0)};
+        dynamics.barostat =
+            (barostat_settings){s->choices[CHOICE_BAROSTAT], s->pressure,
+                                s->compressibility * s->every.barostat * s->dt / s->tau_p,
+                                fmax(s->ensemble_temperature, 0)};
     }
     return dynamics;
 }
@@ -86,7 +89,8 @@ static void set_constants(engine *e, const engine_input *in)
 
 static void upload_state(engine *e, const engine_input *in)
 {
-    run_state state = {.step = in->sys->settings.first_step - 1, .box = in->sys->box, .box_scale = 1};
+    run_state state = {
+        .step = in->sys->settings.first_step - 1, .box = in->sys->box, .box_scale = 1};
     for (int g = 0; g < MAX_THERMOSTAT_GROUPS; g++) {
         state.half_kinetic[g] = in->start->half_kinetic[g];
     }
@@ -187,8 +191,9 @@ bool engine_create(engine *e, backend *device, const rank_set *ranks, const engi
     if (!exchanges_open(e, in->transport, err)) {
         return false;
     }
-    e->replays = !getenv("SUNDOG_NO_GRAPHS") &&
-                 (!e->halo.context || halo_context_transport(e->halo.context) == HALO_TRANSPORT_DIRECT);
+    e->replays =
+        !getenv("SUNDOG_NO_GRAPHS") &&
+        (!e->halo.context || halo_context_transport(e->halo.context) == HALO_TRANSPORT_DIRECT);
     upload_tables(e, in->tables);
     upload_state(e, in);
     if (e->s.model.ewald) {

@@ -116,7 +116,8 @@ static void create_ghosts(engine *e)
     for (int zone = 1; zone <= links; zone++) {
         const int bits = s->layout.zone_bits[zone];
         const int capacity = s->capacity[CAPACITY_ZONE + zone];
-        exports[zone - 1] = (halo_export){layout_rank_towards(&s->layout, bits, -1), capacity, 0, NULL};
+        exports[zone - 1] =
+            (halo_export){layout_rank_towards(&s->layout, bits, -1), capacity, 0, NULL};
         imports[zone - 1] =
             (halo_import){layout_rank_towards(&s->layout, bits, 1), capacity, s->zone_start[zone]};
     }
@@ -201,10 +202,11 @@ bool exchanges_check(const engine *e, error *err)
 {
     int peer = 0;
     if (e->halo.context && halo_context_check(e->halo.context, &peer) != HALO_OK) {
-        return error_set(err, STATUS_FAILED,
-                         "rank %d waited in vain for rank %d; SUNDOG_HALO_DEADLINE sets the limit in "
-                         "seconds",
-                         e->ranks->rank, peer);
+        return error_set(
+            err, STATUS_FAILED,
+            "rank %d waited in vain for rank %d; SUNDOG_HALO_DEADLINE sets the limit in "
+            "seconds",
+            e->ranks->rank, peer);
     }
     return e->halo.failure == HALO_OK ||
            error_set(err, STATUS_FAILED, "the halo exchange failed on rank %d: %s", e->ranks->rank,

@@ -15,7 +15,8 @@ void fault_report(const fault *first, error *err)
                   first->step, atom);
     } else if (first->kind == FAULT_STRETCHED) {
         error_set(err, STATUS_FAILED,
-                  AT_STEP "the system has blown up: a constraint on atom %d is far too long; " REMEDY,
+                  AT_STEP
+                  "the system has blown up: a constraint on atom %d is far too long; " REMEDY,
                   first->step, atom);
     } else if (first->kind == FAULT_STRAYED) {
         error_set(err, STATUS_FAILED,
@@ -35,7 +36,8 @@ bool fault_check_search(const engine *e, const run_state *state, int64_t step, e
     const int64_t assigned = ranks_sum(e->ranks, state->search.terms);
     if (assigned != e->term_count) {
         return error_set(err, STATUS_FAILED,
-                         AT_STEP "%" PRId64 " of %" PRId64 " bonded terms have stretched beyond the "
+                         AT_STEP "%" PRId64 " of %" PRId64
+                                 " bonded terms have stretched beyond the "
                                  "halo of %.2f nm; use one rank, or " REMEDY,
                          step, e->term_count - assigned, e->term_count, s->reach);
     }
@@ -44,10 +46,11 @@ bool fault_check_search(const engine *e, const run_state *state, int64_t step, e
                          AT_STEP "the box has shrunk to less than twice the cut-off", step);
     }
     if (!layout_has_room(s->layout.cells, &state->box, s->reach, s->group_radius)) {
-        return error_set(err, STATUS_FAILED,
-                         AT_STEP "the box has shrunk, and has no room for %d x %d x %d domains with "
-                                 "lists of %.2f nm; use fewer ranks or a smaller -nstlist",
-                         step, s->layout.cells[0], s->layout.cells[1], s->layout.cells[2], s->reach);
+        return error_set(
+            err, STATUS_FAILED,
+            AT_STEP "the box has shrunk, and has no room for %d x %d x %d domains with "
+                    "lists of %.2f nm; use fewer ranks or a smaller -nstlist",
+            step, s->layout.cells[0], s->layout.cells[1], s->layout.cells[2], s->reach);
     }
     return true;
 }

@@ -39,7 +39,8 @@ static void choose_threads(const run_options *options, const rank_set *ranks, co
                       : getenv("OMP_NUM_THREADS")
                           ? omp_get_max_threads()
                           : int_clamp(node->node_cores / node->ranks, 1, node->own_cores);
-    /* As in mdrun, a run that leaves cores free is not pinned unasked, since others may use them. */
+    /* As in mdrun, a run that leaves cores free is not pinned unasked, since others may use them.
+     */
     const bool fills_node = choice->threads * node->ranks == node->node_cores;
     const bool wanted = options->pin == PIN_ON || (options->pin == PIN_AUTO && fills_node);
     const bool bound_already =
@@ -71,8 +72,10 @@ bool hardware_choose(const run_options *options, const rank_set *ranks, hardware
     choice->on_gpu = ranks_sum(ranks, present > 0) == ranks->count;
     if (choice->on_gpu) {
         choose_gpu(options, &node, present, choice, err);
-    } else if (options->device == DEVICE_GPU || (options->device == DEVICE_AUTO && options->gpu_count)) {
-        error_set(err, STATUS_BAD_INPUT, "a GPU was asked for, but there is none to use: %s", why_none);
+    } else if (options->device == DEVICE_GPU ||
+               (options->device == DEVICE_AUTO && options->gpu_count)) {
+        error_set(err, STATUS_BAD_INPUT, "a GPU was asked for, but there is none to use: %s",
+                  why_none);
     } else if (options->device == DEVICE_AUTO) {
         choice->why_cpu = why_none;
     }

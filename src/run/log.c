@@ -50,9 +50,11 @@ static void describe_settings(FILE *out, const run_settings *s)
 {
     fprintf(out, "Integrator:     %s, %" PRId64 " steps of %g ps from step %" PRId64 "\n",
             choice_value(s, CHOICE_INTEGRATOR), s->steps, s->dt, s->first_step);
-    fprintf(out, "Coulomb:        %s, cut off at %g nm", choice_value(s, CHOICE_COULOMB), s->rcoulomb);
+    fprintf(out, "Coulomb:        %s, cut off at %g nm", choice_value(s, CHOICE_COULOMB),
+            s->rcoulomb);
     if (settings_use_pme(s)) {
-        fprintf(out, ", grid %d x %d x %d, order %d", s->grid[0], s->grid[1], s->grid[2], s->pme_order);
+        fprintf(out, ", grid %d x %d x %d, order %d", s->grid[0], s->grid[1], s->grid[2],
+                s->pme_order);
     }
     fprintf(out, "\nVan der Waals:  %s at %g nm, modifier %s, DispCorr %s\n",
             choice_value(s, CHOICE_VDW), s->rvdw, choice_value(s, CHOICE_VDW_MODIFIER),
@@ -147,6 +149,7 @@ void log_averages(FILE *out, const energy_table *table, const drift_record *drif
     print_mean_tensor(out, table, "Pressure (bar)", table->pressure);
     const int groups = table->sys->settings.thermostat_group_count;
     if (groups > 1) {
-        print_terms(out, table, table->group_temperatures, table->group_temperatures + groups, true);
+        print_terms(out, table, table->group_temperatures, table->group_temperatures + groups,
+                    true);
     }
 }

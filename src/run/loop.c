@@ -18,9 +18,9 @@ typedef struct {
 
     int64_t step; /* the next to be enqueued */
     int64_t reset_step;
-    int64_t snapshot_step;  /* of the snapshot on the device */
-    int records_waiting;    /* on the device */
-    run_state state;        /* as last read */
+    int64_t snapshot_step; /* of the snapshot on the device */
+    int records_waiting;   /* on the device */
+    run_state state;       /* as last read */
     progress_line progress;
 } loop;
 
@@ -61,8 +61,8 @@ static void deliver_records(loop *l, int64_t spoilt)
     while (l->out && next < l->state.records_kept) {
         energy_record batch[32];
         const int at = (int)(next % RECORD_CAPACITY);
-        const int count =
-            int_min(int_min((int)(l->state.records_kept - next), RECORD_CAPACITY - at), LENGTH(batch));
+        const int count = int_min(
+            int_min((int)(l->state.records_kept - next), RECORD_CAPACITY - at), LENGTH(batch));
         download(l, batch, l->e->s.records + at, (size_t)count * sizeof *batch);
         for (int i = 0; i < count && engine_check(l->e, l->err) && l->err->code == STATUS_OK; i++) {
             if (batch[i].step < spoilt) {
@@ -96,8 +96,8 @@ static void deliver_snapshot(loop *l, int64_t spoilt)
     l->snapshot_step = NO_STEP;
 }
 
-/* Collective. Waits for the device, and passes on its output unless a fault has spoilt it. A failure
- * to write stays in `err` until the next call tells the other ranks. */
+/* Collective. Waits for the device, and passes on its output unless a fault has spoilt it. A
+ * failure to write stays in `err` until the next call tells the other ranks. */
 static bool synchronise(loop *l, findings *found)
 {
     *found = read_findings(l);

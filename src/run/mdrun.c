@@ -50,7 +50,8 @@ static schedule schedule_of(const preparation *p)
 static void announce(outputs *out, const run_summary *run)
 {
     FILE *log = out->log.stream;
-    fprintf(log, "Sundog %s\n\nCommand line:\n  %s\n\n", SUNDOG_VERSION, run->options->command_line);
+    fprintf(log, "Sundog %s\n\nCommand line:\n  %s\n\n", SUNDOG_VERSION,
+            run->options->command_line);
     log_describe_system(log, run->sys);
     fputc('\n', log);
     summary_print_choices(log, run);
@@ -63,14 +64,16 @@ static void announce(outputs *out, const run_summary *run)
     }
 }
 
-static void report_results(outputs *out, const run_summary *run, const loop_result *result, error *err)
+static void report_results(outputs *out, const run_summary *run, const loop_result *result,
+                           error *err)
 {
     FILE *const streams[] = {out->log.stream, stderr};
     log_averages(out->log.stream, &out->energies, &out->drift, result->steps);
     for (int i = 0; i < LENGTH(streams); i++) {
         if (result->lincs_warnings > 0) {
             fprintf(streams[i],
-                    "LINCS WARNING: %" PRId64 " times, a bond turned by more than %g degrees in one "
+                    "LINCS WARNING: %" PRId64
+                    " times, a bond turned by more than %g degrees in one "
                     "step. The time step may be too long.\n",
                     result->lincs_warnings, run->sys->settings.lincs_warn_angle);
         }

@@ -35,7 +35,8 @@ bool outputs_add_record(outputs *out, const schedule *plan, const energy_record 
     const int64_t step = record->step;
     if (!energies_take(table, record)) {
         return error_set(err, STATUS_FAILED,
-                         "step %" PRId64 ": the system has blown up, and an energy is not finite", step);
+                         "step %" PRId64 ": the system has blown up, and an energy is not finite",
+                         step);
     }
     out->drift.last_time = settings_time(s, step);
     out->drift.last_value = table->terms[table->conserved].value;

@@ -19,7 +19,8 @@ typedef struct {
 bool outputs_open(outputs *out, const md_system *sys, const run_options *options, error *err);
 
 /* Records must come in the order of their steps. */
-bool outputs_add_record(outputs *out, const schedule *plan, const energy_record *record, error *err);
+bool outputs_add_record(outputs *out, const schedule *plan, const energy_record *record,
+                        error *err);
 
 /* Waits for the trajectories, and closes all but the log, so that it can report the outcome. */
 bool outputs_finish(outputs *out, error *err);

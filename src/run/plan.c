@@ -27,15 +27,17 @@ static bool lists_are_given(const run_settings *s)
 static void use_given_lists(const planner *p, run_plan *plan)
 {
     const run_settings *s = &p->sys->settings;
-    plan->search_interval = p->options->search_interval ? p->options->search_interval : s->every.search;
+    plan->search_interval =
+        p->options->search_interval ? p->options->search_interval : s->every.search;
     plan->prune_interval = plan->search_interval;
     plan->outer_radius = fmax(s->rlist, s->rvdw);
     if (s->drift_tolerance > 0 && plan->search_interval > s->every.search) {
-        plan->outer_radius = fmax(
-            plan->outer_radius,
-            buffer_list_radius(&p->buffer, LIST_CLUSTER_BY_CLUSTER, plan->search_interval));
+        plan->outer_radius =
+            fmax(plan->outer_radius,
+                 buffer_list_radius(&p->buffer, LIST_CLUSTER_BY_CLUSTER, plan->search_interval));
     }
-    plan->inner_radius = plan->outer_radius + (plan->search_interval > 1 ? plan->cluster_edge / 4 : 0);
+    plan->inner_radius =
+        plan->outer_radius + (plan->search_interval > 1 ? plan->cluster_edge / 4 : 0);
     plan->reach = fmax(plan->outer_radius, p->term_reach);
 }
 
@@ -85,7 +87,8 @@ static void choose_search_interval(const planner *p, run_plan *plan)
     for (int i = 0; i < LENGTH(search_intervals); i++) {
         run_plan trial = *plan;
         use_search_interval(p, search_intervals[i], &trial);
-        const bool fits = has_room(p, &trial, search_intervals[i] > SHORTEST_USEFUL_LIFE ? 0.12 : 0);
+        const bool fits =
+            has_room(p, &trial, search_intervals[i] > SHORTEST_USEFUL_LIFE ? 0.12 : 0);
         if (fits && (!has_room(p, plan, 0) || list_cost(p, &trial) < list_cost(p, plan))) {
             *plan = trial;
         }
@@ -102,8 +105,9 @@ static bool choose_cells(const planner *p, int ranks, run_plan *plan, error *err
     }
     plan->domains = plan->cells[0] * plan->cells[1] * plan->cells[2];
     if (asked[0] > 0 && plan->domains != ranks) {
-        return error_set(err, STATUS_BAD_INPUT, "-dd %d %d %d makes %d domains, but there are %d ranks",
-                         asked[0], asked[1], asked[2], plan->domains, ranks);
+        return error_set(err, STATUS_BAD_INPUT,
+                         "-dd %d %d %d makes %d domains, but there are %d ranks", asked[0],
+                         asked[1], asked[2], plan->domains, ranks);
     }
     if (p->sys->top.atom_count / plan->domains > MOST_ATOMS_PER_DOMAIN) {
         return error_set(err, STATUS_UNSUPPORTED,
@@ -130,7 +134,8 @@ static bool make_with(planner *p, int ranks, run_plan *plan, error *err)
         use_given_lists(p, plan);
     } else {
         for (int i = 0; i < LENGTH(prune_intervals); i++) {
-            p->inner_radii[i] = buffer_list_radius(&p->buffer, LIST_CLUSTER_BY_ATOM, prune_intervals[i]);
+            p->inner_radii[i] =
+                buffer_list_radius(&p->buffer, LIST_CLUSTER_BY_ATOM, prune_intervals[i]);
         }
         use_search_interval(p, asked ? asked : SHORTEST_USEFUL_LIFE, plan);
     }
@@ -141,15 +146,15 @@ static bool make_with(planner *p, int ranks, run_plan *plan, error *err)
         choose_search_interval(p, plan);
     }
     if (!has_room(p, plan, 0)) {
-        return error_set(err, STATUS_BAD_INPUT,
-                         "the box has no room for %d x %d x %d domains with interactions that reach "
-                         "%.2f nm; use a smaller -dd, -nstlist or rlist",
-                         plan->cells[0], plan->cells[1], plan->cells[2],
-                         plan->reach + 2 * plan->group_radius);
+        return error_set(
+            err, STATUS_BAD_INPUT,
+            "the box has no room for %d x %d x %d domains with interactions that reach "
+            "%.2f nm; use a smaller -dd, -nstlist or rlist",
+            plan->cells[0], plan->cells[1], plan->cells[2], plan->reach + 2 * plan->group_radius);
     }
     /* The floor is for a system that starts cold and warms up. */
-    plan->stray =
-        plan->group_radius + fmax(buffer_farthest_flight(&p->buffer, plan->search_interval * s->dt), 0.4);
+    plan->stray = plan->group_radius +
+                  fmax(buffer_farthest_flight(&p->buffer, plan->search_interval * s->dt), 0.4);
     return true;
 }
 
@@ -160,7 +165,8 @@ bool plan_make(const md_system *sys, const start_summary *start, const run_optio
     planner p = {
         .sys = sys,
         .options = options,
-        .buffer = buffer_model_of(sys, hottest_temperature(&sys->settings, start), start->density, &pool),
+        .buffer =
+            buffer_model_of(sys, hottest_temperature(&sys->settings, start), start->density, &pool),
         .term_reach = 1.25 * start->term_span + 0.1,
         .on_gpu = on_gpu,
     };

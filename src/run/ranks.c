@@ -81,7 +81,8 @@ void *ranks_gather(const rank_set *ranks, void *items, int count, size_t item_si
     if (ranks->count == 1) {
         return items;
     }
-    void *all = ranks->rank == 0 ? memory_alloc((size_t)count * (size_t)ranks->count, item_size) : NULL;
+    void *all =
+        ranks->rank == 0 ? memory_alloc((size_t)count * (size_t)ranks->count, item_size) : NULL;
     MPI_Datatype item;
     MPI_Type_contiguous((int)item_size, MPI_BYTE, &item);
     MPI_Type_commit(&item);

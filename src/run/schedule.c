@@ -12,7 +12,8 @@ bool schedule_writes_energies(const schedule *plan, int64_t step)
 
 bool schedule_writes_log(const schedule *plan, int64_t step)
 {
-    return step == plan->first || step == plan->last || step_is_due(step, plan->settings->every.log);
+    return step == plan->first || step == plan->last ||
+           step_is_due(step, plan->settings->every.log);
 }
 
 static bool takes_snapshot(const schedule *plan, int64_t step)
@@ -46,8 +47,8 @@ step_kind schedule_kind(const schedule *plan, int64_t step)
     if (step == plan->first || step % plan->search_interval % plan->prune_interval == 0) {
         kind |= STEP_PRUNE;
     }
-    if (step_is_due(step, plan->settings->every.energy_sum) || schedule_writes_energies(plan, step) ||
-        schedule_writes_log(plan, step)) {
+    if (step_is_due(step, plan->settings->every.energy_sum) ||
+        schedule_writes_energies(plan, step) || schedule_writes_log(plan, step)) {
         kind |= STEP_RECORD | STEP_VIRIAL | STEP_KINETIC;
     }
     return takes_snapshot(plan, step) ? kind | STEP_SNAPSHOT : kind;

@@ -69,8 +69,9 @@ static void stop_centre_of_mass(md_system *sys)
             }
         }
     }
-    const vec3 drift = vec3_scale((float)(1 / topology_sum(&sys->top).mass),
-                                  vec3_of((float)momentum[0], (float)momentum[1], (float)momentum[2]));
+    const vec3 drift =
+        vec3_scale((float)(1 / topology_sum(&sys->top).mass),
+                   vec3_of((float)momentum[0], (float)momentum[1], (float)momentum[2]));
     for (int i = 0; i < sys->top.atom_count; i++) {
         sys->v[i] = vec3_sub(sys->v[i], drift);
     }
@@ -142,7 +143,8 @@ bool start_prepare(md_system *sys, const host_tables *tables, start_summary *sum
 {
     *summary = (start_summary){0};
     for (molecule m = {0}; topology_next_molecule(&sys->top, &m);) {
-        const group_shape *shapes = tables->tables.shapes + tables_first_kind(tables, &sys->top, m.type);
+        const group_shape *shapes =
+            tables->tables.shapes + tables_first_kind(tables, &sys->top, m.type);
         for (int i = 0, atom = m.first_atom; i < m.type->atom_count; i++, atom++) {
             if (!is_placeable(sys, atom)) {
                 return error_set(err, STATUS_BAD_INPUT,
@@ -177,12 +179,9 @@ static int visit_own_atoms(const md_system *sys, const host_tables *tables,
             const int anchor = id + tables->tables.kinds[first_kind + i].anchor_offset;
             const placement place = layout_place(layout, &sys->box, sys->x[anchor]);
             if (place.owner == layout->rank && records) {
-                records[count] = (atom_record){vec3_sub(sys->x[id], place.shift),
-                                               id,
-                                               sys->v[id],
-                                               first_kind + i,
-                                               grouping_of_atom(groups, id),
-                                               place.owner};
+                records[count] = (atom_record){
+                    vec3_sub(sys->x[id], place.shift), id,         sys->v[id], first_kind + i,
+                    grouping_of_atom(groups, id),      place.owner};
             }
             count += place.owner == layout->rank;
         }

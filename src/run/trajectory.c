@@ -91,8 +91,8 @@ static void save(trajectory *out, const snapshot *taken)
     vec3 *x = ARENA_NEW(&pool, vec3, atoms);
     vec3 *v = ARENA_NEW(&pool, vec3, atoms);
     vec3 *f = ARENA_NEW(&pool, vec3, atoms);
-    const frame fr = {taken->step, settings_time(&out->sys->settings, taken->step), taken->box, atoms,
-                      x, v, f};
+    const frame fr = {
+        taken->step, settings_time(&out->sys->settings, taken->step), taken->box, atoms, x, v, f};
     if (put_in_order(taken, atoms, x, v, f)) {
         save_trr(out, fr);
         if (step_is_due(fr.step, out->sys->settings.every.compressed)) {

@@ -13,9 +13,10 @@ STAGE_CODE bool cluster_is_exported(const local_system *s, int cluster, int bits
     float limit[3];
     UNROLL
     for (int axis = 0; axis < 3; axis++) {
-        limit[axis] = bits >> axis & 1 ? (float)s->layout.cell[axis] / (float)s->layout.cells[axis] +
-                                             (s->reach + s->group_radius) / box_height(box, axis)
-                                       : INFINITY;
+        limit[axis] = bits >> axis & 1
+                          ? (float)s->layout.cell[axis] / (float)s->layout.cells[axis] +
+                                (s->reach + s->group_radius) / box_height(box, axis)
+                          : INFINITY;
     }
     bool needed = false;
     for (int slot = cluster * CLUSTER_SIZE; slot < (cluster + 1) * CLUSTER_SIZE; slot++) {

@@ -74,7 +74,8 @@ STAGE_CODE stress_tensors find_stress(const local_system *s, double volume)
 STAGE_CODE void apply_barostat(const local_system *s, const stress_tensors *stress, double volume)
 {
     run_state *state = s->state;
-    const double pressure = (stress->pressure[XX] + stress->pressure[YY] + stress->pressure[ZZ]) / 3;
+    const double pressure =
+        (stress->pressure[XX] + stress->pressure[YY] + stress->pressure[ZZ]) / 3;
     random_stream noise = random_start(s->dynamics.seed, state->step, RANDOM_BAROSTAT, 0);
     float scale = (float)barostat_scale(&s->dynamics.barostat, pressure, volume, &noise);
     if (!(scale > 0.75F && scale < 1.25F)) {
@@ -111,7 +112,8 @@ STAGE_CODE void keep_record(const local_system *s, const stress_tensors *stress,
     record->constraint_error2 = s->totals[SUM_CONSTRAINT_ERROR];
     record->coupling_work = state->coupling_work;
     for (int g = 0; g < s->dynamics.thermostat_group_count; g++) {
-        record->group_kinetic[g] = (s->totals[SUM_GROUP_KINETIC + 2 * g] + state->half_kinetic[g]) / 2;
+        record->group_kinetic[g] =
+            (s->totals[SUM_GROUP_KINETIC + 2 * g] + state->half_kinetic[g]) / 2;
         record->group_scale[g] = kind & STEP_THERMOSTAT ? state->group_scale[g] : 1;
     }
 }

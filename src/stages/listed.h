@@ -17,8 +17,9 @@ STAGE_CODE term_output apply_term(const local_system *s, const local_term *term,
     }
     UNROLL
     for (int k = 1; k < TERM_MAX_ATOMS; k++) {
-        links[k - 1] = k < atoms ? box_separation(&s->state->box, vec4_xyz(xq[k]), vec4_xyz(xq[k - 1]))
-                                 : vec3_of(0, 0, 0);
+        links[k - 1] = k < atoms
+                           ? box_separation(&s->state->box, vec4_xyz(xq[k]), vec4_xyz(xq[k - 1]))
+                           : vec3_of(0, 0, 0);
     }
     const term_parameters parameters = s->tables.parameters[term->parameters];
     const term_output out = term_evaluate(term->type, &parameters, links, xq[0].w * xq[1].w);

@@ -10,9 +10,9 @@
 #define SUNDOG_STAGES_LOCAL_H
 
 #include "domain/brick.h"
-#include "physics/terms.h"
 #include "physics/constraints.h"
 #include "physics/coupling.h"
+#include "physics/terms.h"
 #include "stages/pair_list.h"
 #include "stages/state.h"
 

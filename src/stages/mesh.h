@@ -63,9 +63,9 @@ STAGE_CODE float solve_mode(const local_system *s, int index, float virial[TENSO
     const int row = index / (size[2] / 2 + 1);
     const int ky = row % size[1];
     const int kx = row / size[1];
-    const vec3 m = box_combine_reciprocal(
-        &s->state->box,
-        vec3_of(signed_frequency(kx, size[0]), signed_frequency(ky, size[1]), (float)kz));
+    const vec3 m =
+        box_combine_reciprocal(&s->state->box, vec3_of(signed_frequency(kx, size[0]),
+                                                       signed_frequency(ky, size[1]), (float)kz));
     const pme_mode mode = pme_mode_at(&s->model, &s->state->box, vec3_norm2(m));
     const float *corrections = s->mesh.corrections;
     const float influence = mode.influence * corrections[kx] * corrections[size[0] + ky] *

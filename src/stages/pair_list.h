@@ -43,7 +43,7 @@ typedef uint32_t list_entry;
 
 HOST_DEVICE list_entry entry_of(int index, int shift)
 {
-    return (list_entry)index << SHIFT_BITS | (list_entry)shift;
+    return (list_entry)index * (1U << SHIFT_BITS) + (list_entry)shift;
 }
 
 HOST_DEVICE int entry_index(list_entry entry)
@@ -76,7 +76,8 @@ typedef uint16_t atom_mask;
 HOST_DEVICE atom_mask mask_of(const marked_partner *partner, int cluster, int j)
 {
     const unsigned excluded = (unsigned)(partner->excluded >> (CLUSTER_SIZE * j)) & 0xffU;
-    const unsigned skipped = partner->entry == entry_of(cluster, SHIFT_NONE) ? 0xffU << j & 0xffU : 0;
+    const unsigned skipped =
+        partner->entry == entry_of(cluster, SHIFT_NONE) ? 0xffU << j & 0xffU : 0;
     return (atom_mask)(excluded | skipped | skipped << CLUSTER_SIZE);
 }
 

@@ -53,7 +53,8 @@ typedef struct {
  * same length. */
 STAGE_CODE bool is_listed_by(int cluster, int partner, int shift)
 {
-    return cluster == partner ? shift >= SHIFT_NONE : ((cluster + partner) & 1) == (cluster < partner);
+    return cluster == partner ? shift >= SHIFT_NONE
+                              : ((cluster + partner) & 1) == (cluster < partner);
 }
 
 STAGE_CODE float bounds_distance2(const bounds *a, const bounds *b)
@@ -70,7 +71,8 @@ STAGE_CODE void add_partner(const local_system *s, list_builder *list, bool foun
     const bool marked = found && (excluded != 0 || partner == list->cluster);
     const unsigned plain_votes = team_vote(found && !marked);
     const unsigned marked_votes = team_vote(marked);
-    const int at = marked ? list->marked + vote_rank(marked_votes) : list->plain + vote_rank(plain_votes);
+    const int at =
+        marked ? list->marked + vote_rank(marked_votes) : list->plain + vote_rank(plain_votes);
     const int stride = s->capacity[marked ? CAPACITY_MARKED : CAPACITY_PLAIN];
     const size_t index = (size_t)list->cluster * (size_t)stride + (size_t)at;
     if (marked && at < stride) {

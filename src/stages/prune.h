@@ -37,7 +37,8 @@ typedef struct {
     float radius2;
 } prune_probe;
 
-#define PRUNE_DISTANCE_PART(atom, X, Y, Z) ((atom).x * (X) + ((atom).y * (Y) + ((atom).z * (Z) + (atom).w)))
+#define PRUNE_DISTANCE_PART(atom, X, Y, Z)                                                         \
+    ((atom).x * (X) + ((atom).y * (Y) + ((atom).z * (Z) + (atom).w)))
 
 STAGE_CODE prune_probe prune_probe_of(const local_system *s, int cluster)
 {

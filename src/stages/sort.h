@@ -17,7 +17,8 @@ STAGE_CODE void stage_pack(const local_system *s, int slot)
         return;
     }
     const vec3 x = position_of(s, slot);
-    const vec3 anchor = position_of(s, slot_of(s, tag.id + s->tables.kinds[tag.kind].anchor_offset));
+    const vec3 anchor =
+        position_of(s, slot_of(s, tag.id + s->tables.kinds[tag.kind].anchor_offset));
     if (!(vec3_norm2(vec3_sub(x, anchor)) <= s->group_radius * s->group_radius)) {
         halt_search(s, FAULT_STRETCHED, tag.id);
     }
@@ -56,7 +57,8 @@ STAGE_CODE void reset_cluster(const local_system *s, int cluster)
     const list_header empty = {0, 0, 0, 0, 0, 0, 0};
     s->pairs.headers[cluster] = empty;
     const int stride = s->capacity[CAPACITY_MARKED];
-    for (size_t k = (size_t)cluster * (size_t)stride; k < (size_t)(cluster + 1) * (size_t)stride; k++) {
+    for (size_t k = (size_t)cluster * (size_t)stride; k < (size_t)(cluster + 1) * (size_t)stride;
+         k++) {
         s->pairs.excluded_clusters[k] = 0;
         s->pairs.excluded_bits[k] = 0;
     }
@@ -148,7 +150,8 @@ STAGE_CODE void stage_bin(const local_system *s, int index)
     const vec3 x = sort->records[index].x;
     const int column = grid_index(grid, 0, x.x, sort->columns[0]) * sort->columns[1] +
                        grid_index(grid, 1, x.y, sort->columns[1]);
-    const int bin = column * sort->bins_per_column + grid_index(grid, 2, x.z, sort->bins_per_column);
+    const int bin =
+        column * sort->bins_per_column + grid_index(grid, 2, x.z, sort->bins_per_column);
     sort->record_bin[index] = bin;
     sort->record_turn[index] = atomic_add(&sort->bin_start[bin], 1);
 }

@@ -5,7 +5,8 @@
 static int longest_reset_array(const local_system *s)
 {
     /* The slot table is longer than every array over slots or clusters. */
-    const int by_columns = int_max(s->sort.bin_count + 1, s->layout.zone_count * s->sort.column_count);
+    const int by_columns =
+        int_max(s->sort.bin_count + 1, s->layout.zone_count * s->sort.column_count);
     return int_max(int_max(by_columns, 1 << s->slot_table_bits), SHIFT_COUNT);
 }
 

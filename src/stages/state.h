@@ -65,17 +65,18 @@ typedef struct {
 
 /* The arrays whose size a search can exceed. */
 typedef enum {
-    CAPACITY_ZONE, /* clusters, for each zone from home on */
+    CAPACITY_ZONE,                                 /* clusters, for each zone from home on */
     CAPACITY_MIGRANTS = CAPACITY_ZONE + MAX_ZONES, /* to one neighbour */
     CAPACITY_GROUPS,
     CAPACITY_TERMS,
-    CAPACITY_PLAIN,  /* a cluster's partners without exclusions */
-    CAPACITY_MARKED, /* and with */
+    CAPACITY_PLAIN,    /* a cluster's partners without exclusions */
+    CAPACITY_MARKED,   /* and with */
     CAPACITY_PARTNERS, /* of all clusters together */
     CAPACITY_KINDS,
 } capacity_kind;
 
-/* The columns that a zone's owner sorted its atoms into. Those at the edge take what lies beyond. */
+/* The columns that a zone's owner sorted its atoms into. Those at the edge take what lies beyond.
+ */
 typedef struct {
     bounds cell;
     vec3 per_nm; /* columns along x and y, and bins along z */

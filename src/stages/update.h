@@ -8,7 +8,12 @@
 /* In nm. An atom that would move farther in one step has blown up. */
 #define LONGEST_STEP 1.0F
 
-#define FOR_ATOMS(k, atoms) UNROLL for (int k = 0; (k) < GROUP_MAX_ATOMS; (k)++) if ((k) < (atoms))
+// NOLINTBEGIN(bugprone-macro-parentheses): k is declared here
+#define FOR_ATOMS(k, atoms)                                                                        \
+    UNROLL                                                                                         \
+    for (int k = 0; (k) < GROUP_MAX_ATOMS; (k)++)                                                  \
+        if ((k) < (atoms))
+// NOLINTEND(bugprone-macro-parentheses)
 
 typedef struct {
     int atoms;
@@ -67,7 +72,8 @@ STAGE_CODE void advance_group(const local_system *s, const local_group *group, s
     const float rate = 1 / dt;
     FOR_ATOMS (k, motion->atoms) {
         motion->after[k] = vec3_add_scaled(motion->after[k], rate, fixed.move[k]);
-        tensor_add_outer(motion->virial, -0.5F * motion->mass[k] * rate * rate, from[k], fixed.move[k]);
+        tensor_add_outer(motion->virial, -0.5F * motion->mass[k] * rate * rate, from[k],
+                         fixed.move[k]);
     }
     motion->constraint_error2 = fixed.error2;
     if (fixed.turned_far) {

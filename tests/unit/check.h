@@ -2,8 +2,8 @@
 #ifndef SUNDOG_TESTS_CHECK_H
 #define SUNDOG_TESTS_CHECK_H
 
-#include "physics/random.h"
 #include "base/vec.h"
+#include "physics/random.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

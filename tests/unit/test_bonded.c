@@ -40,7 +40,8 @@ static void energies_match_worked_values(void **state)
 
 static vec3 random_link(random_stream *stream)
 {
-    return vec3_scale(0.14F + 0.04F * (float)random_uniform(stream), vec3_unit(random_vector(stream, 1)));
+    return vec3_scale(0.14F + 0.04F * (float)random_uniform(stream),
+                      vec3_unit(random_vector(stream, 1)));
 }
 
 /* A central difference in single precision is good to about a part in a thousand. */
@@ -82,7 +83,8 @@ static void degenerate_shapes_give_finite_forces(void **state)
     for (int type = 0; type < TERM_PAIR_14; type++) {
         for (int shape = 0; shape < LENGTH(shapes); shape++) {
             const term_output out = term_evaluate(type, &parameters[type], shapes[shape], 0);
-            assert_true(isfinite(out.energy + vec3_norm2(out.gradient[0]) + vec3_norm2(out.gradient[1])));
+            assert_true(
+                isfinite(out.energy + vec3_norm2(out.gradient[0]) + vec3_norm2(out.gradient[1])));
         }
     }
 }

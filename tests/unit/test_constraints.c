@@ -48,8 +48,9 @@ static void settle_meets_its_constraints(void **state)
     random_stream stream = random_start(2, 0, RANDOM_THERMOSTAT, 0);
     for (int trial = 0; trial < 1000; trial++) {
         const axes frame = random_axes(&stream);
-        const vec3 from[GROUP_MAX_ATOMS] = {
-            {0}, axes_into(&frame, vec3_of(0.08F, 0.06F, 0)), axes_into(&frame, vec3_of(-0.08F, 0.06F, 0))};
+        const vec3 from[GROUP_MAX_ATOMS] = {{0},
+                                            axes_into(&frame, vec3_of(0.08F, 0.06F, 0)),
+                                            axes_into(&frame, vec3_of(-0.08F, 0.06F, 0))};
         check_group(&water, from, &stream);
     }
 }

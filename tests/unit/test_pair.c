@@ -48,15 +48,18 @@ static void potentials_vanish_at_the_cutoff_and_give_the_forces(void **state)
         assert_near(at(&model, 1.1, 1, c6, c12).coulomb, 0, 1e-6);
         assert_near(at(&model, 1.1, 1, c6, c12).lj, 0, 1e-8);
         assert_near(at(&model, 0.3, 1, c6, c12).lj,
-                    c12 * (pow(0.3, -12) - pow(1.1, -12)) - c6 * (pow(0.3, -6) - pow(1.1, -6)), 1e-5);
+                    c12 * (pow(0.3, -12) - pow(1.1, -12)) - c6 * (pow(0.3, -6) - pow(1.1, -6)),
+                    1e-5);
         for (int k = 0; k < 160; k++) {
             const double r = 0.28 + 0.005 * k;
             const double h = 1e-3 * r;
             const float counts = (float)(k % 2);
             const pair_output above = at(&model, r + h, counts, c6, c12);
             const pair_output below = at(&model, r - h, counts, c6, c12);
-            const double force = ((double)below.coulomb - above.coulomb + below.lj - above.lj) / (2 * h);
-            assert_near(at(&model, r, counts, c6, c12).f_over_r * r, force, 3e-3 * (1 + fabs(force)));
+            const double force =
+                ((double)below.coulomb - above.coulomb + below.lj - above.lj) / (2 * h);
+            assert_near(at(&model, r, counts, c6, c12).f_over_r * r, force,
+                        3e-3 * (1 + fabs(force)));
         }
     }
 }
@@ -68,7 +71,8 @@ static void atoms_may_coincide_unless_they_repel(void **state)
     const pair_output excluded = at(&model, 0, 0, 1e-3F, 1e-6F);
     assert_near(excluded.coulomb, -2 * model.beta / sqrt(PI), 1e-5);
     assert_true(excluded.lj == 0 && isfinite(excluded.f_over_r));
-    const pair_output inert = pair_interact(&model, true, true, (pair_input){0, 0, 0, PAIR_LEAST_R2, 1});
+    const pair_output inert =
+        pair_interact(&model, true, true, (pair_input){0, 0, 0, PAIR_LEAST_R2, 1});
     assert_true(inert.f_over_r == 0 && inert.coulomb == 0 && inert.lj == 0);
     assert_true(!isfinite(at(&model, 0, 1, 1e-3F, 1e-6F).f_over_r));
 }

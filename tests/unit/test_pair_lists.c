@@ -60,7 +60,8 @@ static void start(fixture *f, const arguments *args)
     const engine_input in = {&f->sys, &tables, &summary, &f->plan, HALO_TRANSPORT_AUTO};
     assert_true(engine_create(&f->e, device, &f->ranks, &in, &err));
     f->x = ARENA_NEW(&f->sys.memory, vec3, f->sys.top.atom_count);
-    f->listed = arena_alloc(&f->sys.memory, (size_t)f->sys.top.atom_count, (size_t)f->sys.top.atom_count);
+    f->listed =
+        arena_alloc(&f->sys.memory, (size_t)f->sys.top.atom_count, (size_t)f->sys.top.atom_count);
     search(f);
 }
 
@@ -99,7 +100,8 @@ static void read_cluster(fixture *f, const local_system *s, int cluster)
             const atom_tag other = s->tags[entry_index(list_atoms(s, list)[place])];
             assert_true(place < list->front || other.lj_type == TYPE_CHARGE_ONLY);
             if (own.id >= 0 && !(mask >> (CLUSTER_SIZE + i) & 1)) {
-                uint8_t *count = &f->listed[int_max(own.id, other.id) * f->sys.top.atom_count + int_min(own.id, other.id)];
+                uint8_t *count = &f->listed[int_max(own.id, other.id) * f->sys.top.atom_count +
+                                            int_min(own.id, other.id)];
                 *count = (uint8_t)(*count + (mask >> i & 1 ? AS_EXCLUDED : AS_PLAIN));
             }
         }
@@ -113,8 +115,9 @@ static void read_list(fixture *f)
     const size_t clusters = (size_t)s.slots / CLUSTER_SIZE;
     s.tags = download(f, s.tags, (size_t)s.slots * sizeof *s.tags, &pool);
     s.pairs.headers = download(f, s.pairs.headers, clusters * sizeof(list_header), &pool);
-    s.pairs.masks = download(f, s.pairs.masks,
-                             (size_t)s.slots * (size_t)s.capacity[CAPACITY_MARKED] * sizeof(atom_mask), &pool);
+    s.pairs.masks =
+        download(f, s.pairs.masks,
+                 (size_t)s.slots * (size_t)s.capacity[CAPACITY_MARKED] * sizeof(atom_mask), &pool);
     s.pairs.atoms =
         download(f, s.pairs.atoms,
                  (size_t)s.capacity[CAPACITY_PARTNERS] * CLUSTER_SIZE * sizeof(list_entry), &pool);
@@ -201,7 +204,8 @@ static double missed_energy(fixture *f, const topology_atom *const *atoms)
             const bool listed = f->listed[i * f->sys.top.atom_count + j];
             const double r = listed ? rc : nearest_distance(&f->sys.box, f->x[i], f->x[j]);
             if (r < rc) {
-                const double *c = topology_lennard_jones(&f->sys.top, atoms[i]->lj_type, atoms[j]->lj_type);
+                const double *c =
+                    topology_lennard_jones(&f->sys.top, atoms[i]->lj_type, atoms[j]->lj_type);
                 missed += fabs(c[0] * (pow(r, -6) - pow(rc, -6))) +
                           fabs(COULOMB_CONSTANT * atoms[i]->charge * atoms[j]->charge *
                                (1 / r - 1 / rc + k_rf * (r * r - rc * rc)));
@@ -220,7 +224,8 @@ static void missed_pairs_stay_within_the_tolerance(void **state)
     assert_true(tpr_read(((arguments *)*state)->input, &f.sys, &err));
     f.sys.settings.choices[CHOICE_COULOMB] = COULOMB_FIELD;
     start(&f, *state);
-    const topology_atom **atoms = ARENA_NEW(&f.sys.memory, const topology_atom *, f.sys.top.atom_count);
+    const topology_atom **atoms =
+        ARENA_NEW(&f.sys.memory, const topology_atom *, f.sys.top.atom_count);
     for (molecule m = {0}; topology_next_molecule(&f.sys.top, &m);) {
         for (int i = 0; i < m.type->atom_count; i++) {
             atoms[m.first_atom + i] = &m.type->atoms[i];
@@ -229,7 +234,8 @@ static void missed_pairs_stay_within_the_tolerance(void **state)
     assert_true(f.plan.search_interval >= 50 && f.plan.prune_interval > 1);
     double missed = 0;
     int steps = 0;
-    for (; steps + f.plan.prune_interval <= f.plan.search_interval; steps += f.plan.prune_interval) {
+    for (; steps + f.plan.prune_interval <= f.plan.search_interval;
+         steps += f.plan.prune_interval) {
         engine_steps(&f.e, STEP_PRUNE, f.plan.prune_interval - 2);
         read_positions(&f);
         read_list(&f);

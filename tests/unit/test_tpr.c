@@ -62,7 +62,8 @@ static void damage_is_survived(void **state)
         *byte = (uint8_t)(256 * random_uniform(&stream));
         error err;
         const exit_status status = judge(file->bytes, file->size, &err);
-        assert_true(status == STATUS_OK || status == STATUS_BAD_INPUT || status == STATUS_UNSUPPORTED);
+        assert_true(status == STATUS_OK || status == STATUS_BAD_INPUT ||
+                    status == STATUS_UNSUPPORTED);
         refused += status != STATUS_OK;
         *byte = kept;
     }
