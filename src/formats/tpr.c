@@ -72,7 +72,10 @@ static tpr_header read_header(reader *in, int version, int generation)
         reader_fail(in, "it lacks the settings, the topology, the positions or the box");
     }
     if (version >= TPR_SIZED_BODY && generation >= SIZED_BODY_GENERATION) {
-        reader_has(in, reader_int64(in), 1);
+        const int64_t body = reader_int64(in);
+        if (reader_has(in, body, 1) && in->size - in->at == 4 * (size_t)body) {
+            reader_fail(in, "it has the encoding of GROMACS 2020's betas, which no release reads");
+        }
         in->packed = true;
     }
     return header;

@@ -97,6 +97,21 @@ static void read_atoms(const topology_reader *r, molecule_type *type)
     }
 }
 
+/* A function without parameters may have any number here. */
+static int read_parameter_index(const topology_reader *r, int function)
+{
+    const char *layout = function_describe(function)->layout;
+    if (layout && !layout[0]) {
+        reader_skip_ints(r->in, 1);
+        return 0;
+    }
+    const int index = reader_index(r->in, r->top->parameter_count);
+    if (r->top->parameters[index].function != function) {
+        reader_fail(r->in, inconsistent);
+    }
+    return index;
+}
+
 static interaction_list read_list(const topology_reader *r, int function, int atom_count)
 {
     const int length = reader_count(r->in, 4);
@@ -109,11 +124,8 @@ static interaction_list read_list(const topology_reader *r, int function, int at
     }
     int *entries = ARENA_NEW(r->in->pool, int, length);
     for (int k = 0; k < length; k++) {
-        const bool is_parameter = k % stride == 0;
-        entries[k] = reader_index(r->in, is_parameter ? r->top->parameter_count : atom_count);
-        if (is_parameter && r->top->parameters[entries[k]].function != function) {
-            reader_fail(r->in, inconsistent);
-        }
+        entries[k] =
+            k % stride == 0 ? read_parameter_index(r, function) : reader_index(r->in, atom_count);
     }
     return (interaction_list){length / stride, stride, entries};
 }
