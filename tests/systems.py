@@ -123,6 +123,16 @@ NIL 0
 1 Z 1 NIL Z 1 0
 """
 
+SPRING = """
+[ moleculetype ]
+SPR 1
+[ atoms ]
+1 X 1 SPR A 1 0.5
+2 X 1 SPR B 1 -0.5
+[ bonds ]
+1 2 1 {length} 100
+"""
+
 SHAPES = {
     "PRB": {
         "H1": (-0.207, 0.047, 0),
@@ -267,16 +277,16 @@ class Inputs:
         key = repr((box, sorted(settings.items())))
         return self._once(key, lambda folder: self._grompp(folder, settings, *words)) / "topol.tpr"
 
-    def custom(self, top, atoms, edge, **settings):
-        """A run input for a few atoms in a cube, at rest."""
+    def custom(self, top, atoms, box, **settings):
+        """A run input for a few atoms at rest. `box` is its vectors, or the edge of a cube."""
 
         def make(folder):
             (folder / "topol.top").write_text(top)
-            write_gro(folder / "conf.gro", atoms, edge * np.eye(3))
+            write_gro(folder / "conf.gro", atoms, box * np.eye(3) if np.isscalar(box) else box)
             fixed = {"verlet_buffer_tolerance": -1, "rlist": 1.05, "rcoulomb": 1, "rvdw": 1}
             self._grompp(folder, {**fixed, "constraints": "none", **settings}, "-r", "conf.gro")
 
-        return self._once(repr((top, atoms, edge, settings)), make) / "topol.tpr"
+        return self._once(repr((top, atoms, box, settings)), make) / "topol.tpr"
 
     @staticmethod
     def reference(tpr):

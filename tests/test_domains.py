@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from agreement import assert_energies_agree, assert_forces_agree, assert_runs_agree
 from files import read_edr, read_trr
-from systems import barostat, gmx_mdrun, thermostat, topology
+from systems import SPRING, barostat, gmx_mdrun, thermostat, topology
 
 COUPLED = {**thermostat("berendsen"), **barostat("berendsen")}
 
@@ -61,17 +61,6 @@ def test_a_small_system_runs_on_fewer_domains(sundog, inputs):
     run = sundog.mdrun(tpr, ranks=5)
     assert (run.summary["ranks"], run.summary["domains"]) == (5, 4)
     assert_runs_agree(run.folder, inputs.reference(tpr))
-
-
-SPRING = """
-[ moleculetype ]
-SPR 1
-[ atoms ]
-1 X 1 SPR A 1 0.5
-2 X 1 SPR B 1 -0.5
-[ bonds ]
-1 2 1 {length} 100
-"""
 
 
 def test_a_bond_beyond_the_cutoff_with_empty_domains(sundog, inputs):

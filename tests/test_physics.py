@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from agreement import assert_energies_agree, assert_forces_agree, assert_runs_agree
 from files import read_edr, read_trr, series
-from systems import barostat, thermostat, topology
+from systems import SPRING, barostat, thermostat, topology
 
 COULOMB = 138.935458
 
@@ -122,6 +122,22 @@ def test_one_ion_has_the_wigner_energy(sundog, inputs, edge, rtol):
     assert values["Vir-XX"] == pytest.approx(-energy / 6, rel=1e-2)
 
 
+def test_a_long_bond_in_a_dodecahedron_takes_the_nearest_image(sundog, inputs):
+    top = topology({"SPR": 1}, SPRING.format(length=1.5))
+    box = [[4, 0, 0], [0, 4, 0], [2, 2, 2.82843]]
+    tpr = inputs.custom(
+        top, [("A", (1, 1, 0.5)), ("B", (1, 1, 2.05))], box, nsteps=0, coulombtype="reaction-field"
+    )
+    assert first_energies(sundog.mdrun(tpr))["Bond"] == pytest.approx(50 * 0.05**2, rel=1e-4)
+
+
+@pytest.mark.host
+def test_a_start_at_rest_keeps_the_inputs_lists_and_warns_when_it_heats(sundog, inputs):
+    cold = thermostat("v-rescale", ref_t="1 1", tau_t="100 100")
+    run = sundog.mdrun(inputs.mixture(**cold, continuation="no", gen_vel="yes", gen_temp=1))
+    assert run.summary["nstlist"] == 10 and "planned for 1 K" in run.stderr
+
+
 def test_steps_pass_two_to_the_32(sundog, inputs):
     first = 2**32 - 16
     tpr = inputs.mixture(init_step=first, **thermostat("berendsen"), nstxout_compressed=10)
@@ -138,5 +154,6 @@ def test_a_fixed_rlist_is_honoured(sundog, inputs):
     run = sundog.mdrun(tpr)
     assert math.isclose(run.summary["rlist"], 0.97, rel_tol=1e-6)
     assert (run.summary["nstlist"], run.summary["searches"]) == (15, 3)
+    assert "fixed rlist" in sundog.mdrun(tpr, "-nstlist", 200, status=2).message
     want = read_trr(inputs.reference(tpr) / "out.trr")
     assert_forces_agree(read_trr(run.folder / "out.trr")[0].f, want[0].f)

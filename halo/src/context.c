@@ -60,6 +60,7 @@ static bool can_map_peers(const halo_context *context)
 
 static halo_status choose_transport(halo_context *context, halo_transport wanted)
 {
+    context->sharing = context->space->sharing(context->comm);
     context->transport = wanted;
     context->reason = "as requested";
     if (wanted == HALO_TRANSPORT_MPI) {
@@ -71,7 +72,9 @@ static halo_status choose_transport(halo_context *context, halo_transport wanted
     if (wanted == HALO_TRANSPORT_DIRECT) {
         return obstacle ? HALO_ERROR_UNAVAILABLE : HALO_OK;
     }
-    obstacle = obstacle ? obstacle : context->space->direct_drawback(context->comm);
+    if (!obstacle && context->sharing.time_sliced) {
+        obstacle = "ranks share a GPU without MPS";
+    }
     context->transport = obstacle ? HALO_TRANSPORT_MPI : HALO_TRANSPORT_DIRECT;
     context->reason = obstacle ? obstacle : "the ranks can store into each other's memory";
     return HALO_OK;

@@ -4,9 +4,11 @@
 #include <stdlib.h>
 
 enum {
-    WORDS_PER_STRAND = 512,
-    /* Blocks that wait must leave room for the ranks that they wait for, on a shared GPU. */
-    MOST_STRANDS = 48,
+    WORDS_PER_STRAND = 1024,
+    MOST_STRANDS = 48, /* of one rank, unless it has more links than that */
+    /* Blocks that wait must leave whole multiprocessors free for the ranks that they wait for: a
+     * kernel that needs another split of shared memory and cache cannot join them on one. */
+    MOST_STRANDS_PER_DEVICE = 96,
 };
 
 static const halo_transport_table *transport_of(const halo_field *field)
@@ -23,7 +25,9 @@ static size_t entry_words(const halo_field *field)
 int halo_link_strands(const halo_field *field, const halo_link *link)
 {
     const size_t useful = (size_t)link->capacity * entry_words(field) / WORDS_PER_STRAND;
-    const size_t allowed = MOST_STRANDS / (size_t)field->plan->most_links;
+    const int share = MOST_STRANDS_PER_DEVICE / field->plan->context->sharing.ranks_per_device;
+    const size_t allowed =
+        (size_t)((share < MOST_STRANDS ? share : MOST_STRANDS) / field->plan->most_links);
     const size_t strands = useful < allowed ? useful : allowed;
     return strands > 1 && field->plan->context->space->finish ? (int)strands : 1;
 }

@@ -1,7 +1,7 @@
 #include "kernels.h"
 #include "protocol.h"
 
-enum { THREADS = 256 };
+enum { THREADS = 512 };
 
 /* Packs, stores into the peers and signals. The first block posts the credits and waits for
  * nothing, so they go out even if the others cannot all be resident. */

@@ -27,6 +27,7 @@ struct halo_context {
     MPI_Comm comm;
     int rank, ranks;
     const halo_space *space;
+    halo_sharing sharing;
     halo_transport transport;
     const char *reason;
     uint64_t deadline_ns;

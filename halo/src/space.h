@@ -12,6 +12,12 @@ typedef struct {
     MPI_Win handle;
 } halo_window;
 
+/* The worst case over the ranks. */
+typedef struct {
+    int ranks_per_device;
+    int time_sliced; /* ranks take turns on a device, so one that waits holds up its peers */
+} halo_sharing;
+
 typedef struct {
     /* Zeroed; NULL on failure. */
     void *(*alloc)(size_t bytes);
@@ -22,9 +28,8 @@ typedef struct {
     /* Complete on return. */
     halo_status (*upload)(void *to, const void *from, size_t bytes);
 
-    /* Collective. Whether direct stores are worth using among these ranks of one node: returns
-     * NULL, or the reason why not. */
-    const char *(*direct_drawback)(MPI_Comm comm);
+    /* Collective. */
+    halo_sharing (*sharing)(MPI_Comm comm);
     /* Collective. `window->peers` is allocated by the caller, and gets an address for each rank in
      * `wanted`. The status is this rank's alone; window_close undoes a failure too. */
     halo_status (*window_open)(MPI_Comm comm, size_t bytes, const bool *wanted,

@@ -51,7 +51,7 @@ static halo_status device_upload(void *to, const void *from, size_t bytes)
     return status != HALO_OK ? status : status_of(cudaStreamSynchronize(NULL));
 }
 
-static const char *device_direct_drawback(MPI_Comm comm)
+static halo_sharing device_sharing(MPI_Comm comm)
 {
     int device = 0;
     int under_mps = 0;
@@ -59,19 +59,17 @@ static const char *device_direct_drawback(MPI_Comm comm)
     cudaGetDevice(&device);
     cudaGetDeviceProperties(&properties, device);
     cudaDeviceGetAttribute(&under_mps, cudaDevAttrMpsEnabled, device);
-    int rank = 0;
     int ranks = 0;
-    MPI_Comm_rank(comm, &rank);
     MPI_Comm_size(comm, &ranks);
-    int time_sliced = 0;
-    for (int other = 0; other < ranks; other++) {
+    halo_sharing sharing = {0};
+    for (int rank = 0; rank < ranks; rank++) {
         cudaUUID_t uuid = properties.uuid;
-        MPI_Bcast(&uuid, sizeof uuid, MPI_BYTE, other, comm);
-        time_sliced |=
-            other != rank && !under_mps && memcmp(&uuid, &properties.uuid, sizeof uuid) == 0;
+        MPI_Bcast(&uuid, sizeof uuid, MPI_BYTE, rank, comm);
+        sharing.ranks_per_device += memcmp(&uuid, &properties.uuid, sizeof uuid) == 0;
     }
-    MPI_Allreduce(MPI_IN_PLACE, &time_sliced, 1, MPI_INT, MPI_MAX, comm);
-    return time_sliced ? "ranks share a GPU without MPS" : NULL;
+    sharing.time_sliced = sharing.ranks_per_device > 1 && !under_mps;
+    MPI_Allreduce(MPI_IN_PLACE, &sharing, 2, MPI_INT, MPI_MAX, comm);
+    return sharing;
 }
 
 typedef struct {
@@ -143,7 +141,7 @@ const halo_space *halo_device_space(void)
         .alloc_staging = device_alloc_staging,
         .release_staging = device_release_staging,
         .upload = device_upload,
-        .direct_drawback = device_direct_drawback,
+        .sharing = device_sharing,
         .window_open = device_window_open,
         .window_close = device_window_close,
         .begin = device_begin,

@@ -18,10 +18,10 @@ static halo_status host_upload(void *to, const void *from, size_t bytes)
     return HALO_OK;
 }
 
-static const char *host_direct_drawback(MPI_Comm comm)
+static halo_sharing host_sharing(MPI_Comm comm)
 {
     (void)comm;
-    return NULL;
+    return (halo_sharing){1, false};
 }
 
 /* Shared memory is mapped by whole pages, so this lands on the same byte in every process. */
@@ -90,7 +90,7 @@ const halo_space halo_host_space = {
     .alloc_staging = host_alloc,
     .release_staging = free,
     .upload = host_upload,
-    .direct_drawback = host_direct_drawback,
+    .sharing = host_sharing,
     .window_open = host_window_open,
     .window_close = host_window_close,
     .begin = host_begin,

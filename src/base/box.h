@@ -72,13 +72,32 @@ HOST_DEVICE float box_longest_cutoff(const periodic_box *box)
                      float_min(box_least_diagonal(box), box->b.y - fabsf(box->c.y)));
 }
 
-/* The whole number of each box vector in d. Subtracting them gives the nearest image, if that
- * is shorter than half the least diagonal element. */
+/* Tries the 27 images around `guess`. */
+HOST_DEVICE vec3 box_search_images(const periodic_box *box, vec3 d, vec3 guess)
+{
+    vec3 best = guess;
+    float least2 = INFINITY;
+    NO_UNROLL
+    for (int k = 0; k < 27; k++) {
+        const int step[3] = {k % 3 - 1, k / 3 % 3 - 1, k / 9 - 1};
+        const vec3 n = vec3_add(guess, vec3_of((float)step[0], (float)step[1], (float)step[2]));
+        const float distance2 = vec3_norm2(vec3_sub(d, box_combine(box, n)));
+        best = distance2 < least2 ? n : best;
+        least2 = float_min(distance2, least2);
+    }
+    return best;
+}
+
+/* The number of each box vector to subtract from d for its nearest image. Reducing along z, y and
+ * then x finds it, unless the result is over half the least diagonal element of a slanted box. */
 HOST_DEVICE vec3 box_image_count(const periodic_box *box, vec3 d)
 {
     const float z = rintf(d.z * box->inverse.z);
     const float y = rintf((d.y - z * box->c.y) * box->inverse.y);
-    return vec3_of(rintf((d.x - y * box->b.x - z * box->c.x) * box->inverse.x), y, z);
+    const vec3 n = vec3_of(rintf((d.x - y * box->b.x - z * box->c.x) * box->inverse.x), y, z);
+    const float sure = box_least_diagonal(box) / 2;
+    return vec3_norm2(vec3_sub(d, box_combine(box, n))) > sure * sure ? box_search_images(box, d, n)
+                                                                      : n;
 }
 
 /* The nearest image of `to` - `from`. */

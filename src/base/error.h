@@ -18,6 +18,7 @@ enum { ERROR_TEXT_SIZE = 1024 };
 /* Starts as {0}. */
 typedef struct {
     exit_status code;
+    bool blames_peer;           /* if that rank has a failure of its own, it is the one to report */
     char text[ERROR_TEXT_SIZE]; /* one line */
 } error;
 

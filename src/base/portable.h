@@ -13,10 +13,12 @@
 /* A function that runs where the atoms are: in a kernel under CUDA, on a thread in C. */
 #define STAGE_CODE static __device__ __forceinline__
 #define UNROLL _Pragma("unroll")
+#define NO_UNROLL _Pragma("unroll 1")
 #else
 #define HOST_DEVICE static inline __attribute__((always_inline, unused))
 #define STAGE_CODE HOST_DEVICE
 #define UNROLL _Pragma("GCC unroll 8")
+#define NO_UNROLL _Pragma("GCC unroll 1")
 #endif
 
 #ifdef __cplusplus

@@ -7,9 +7,7 @@
 
 enum { PAIR_THREADS = 64, PAIR_WARPS = PAIR_THREADS / TEAM_SIZE };
 
-#ifndef PAIR_BLOCKS
 #define PAIR_BLOCKS 8
-#endif
 
 /* The cluster's atoms, in shared memory. */
 typedef struct {

@@ -66,6 +66,7 @@ static double put_totals(energy_table *table, const energy_record *r, double pot
         put(table, "Conserved En.", energy_unit, potential + kinetic + r->coupling_work);
     }
     table->conserved = table->count - 1;
+    table->temperature = table->count;
     put(table, "Temperature", "K", temperature_of(kinetic, freedom));
     if (s->choices[CHOICE_TAIL] != TAIL_NONE) {
         put(table, "Pres. DC", "bar", r->tail_pressure);

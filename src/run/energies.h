@@ -14,7 +14,7 @@ typedef struct {
     int count;
     edr_term terms[MOST_ENERGY_TERMS];
     /* Where some of them are. Those before `box` are the ones that a log shows. */
-    int conserved, box, virial, pressure, group_temperatures;
+    int conserved, temperature, box, virial, pressure, group_temperatures;
     int frame_samples;
     int64_t run_samples;
     double run_sums[MOST_ENERGY_TERMS];

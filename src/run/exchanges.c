@@ -202,6 +202,7 @@ bool exchanges_check(const engine *e, error *err)
 {
     int peer = 0;
     if (e->halo.context && halo_context_check(e->halo.context, &peer) != HALO_OK) {
+        err->blames_peer |= err->code == STATUS_OK;
         return error_set(
             err, STATUS_FAILED,
             "rank %d waited in vain for rank %d; SUNDOG_HALO_DEADLINE sets the limit in "

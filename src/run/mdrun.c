@@ -70,13 +70,7 @@ static void report_results(outputs *out, const run_summary *run, const loop_resu
     FILE *const streams[] = {out->log.stream, stderr};
     log_averages(out->log.stream, &out->energies, &out->drift, result->steps);
     for (int i = 0; i < LENGTH(streams); i++) {
-        if (result->lincs_warnings > 0) {
-            fprintf(streams[i],
-                    "LINCS WARNING: %" PRId64
-                    " times, a bond turned by more than %g degrees in one "
-                    "step. The time step may be too long.\n",
-                    result->lincs_warnings, run->sys->settings.lincs_warn_angle);
-        }
+        summary_print_warnings(streams[i], run, result, out->hottest);
         summary_print_speed(streams[i], run, result);
     }
     if (run->options->json) {

@@ -38,6 +38,7 @@ bool outputs_add_record(outputs *out, const schedule *plan, const energy_record 
                          "step %" PRId64 ": the system has blown up, and an energy is not finite",
                          step);
     }
+    out->hottest = fmax(out->hottest, table->terms[table->temperature].value);
     out->drift.last_time = settings_time(s, step);
     out->drift.last_value = table->terms[table->conserved].value;
     if (step == plan->first) {

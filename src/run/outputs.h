@@ -13,6 +13,7 @@ typedef struct {
     energy_table energies;
     drift_record drift;
     int64_t last_energy_frame;
+    double hottest; /* K, in any record */
 } outputs;
 
 /* outputs_close must follow, even after a failure. */

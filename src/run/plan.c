@@ -8,6 +8,9 @@ static const int prune_intervals[] = {1, 2, 5, 10, 20, 25, 50};
 /* Domains must have room for a list that lives this long, and longer lives must fit into them. */
 enum { SHORTEST_USEFUL_LIFE = 10, MOST_ATOMS_PER_DOMAIN = 25000000 };
 
+static const double least_shrinkage = 0.05;
+static const double coldest_estimate = 10; /* K */
+
 typedef struct {
     const md_system *sys;
     const run_options *options;
@@ -17,9 +20,24 @@ typedef struct {
     double inner_radii[LENGTH(prune_intervals)];
 } planner;
 
+/* A buffer can only be estimated for atoms that a thermostat keeps at some temperature. */
+static bool temperature_is_held(const run_settings *s)
+{
+    bool held = settings_have_thermostat(s);
+    bool warm = false;
+    for (int g = 0; g < s->thermostat_group_count; g++) {
+        const thermostat_group *group = &s->thermostat_groups[g];
+        const bool at_once =
+            group->tau == 0 && s->choices[CHOICE_THERMOSTAT] == THERMOSTAT_V_RESCALE;
+        held &= group->tau > 0 || at_once || group->degrees_of_freedom == 0;
+        warm |= group->temperature >= coldest_estimate;
+    }
+    return held && warm;
+}
+
 static bool lists_are_given(const run_settings *s)
 {
-    return !(s->drift_tolerance > 0) || !settings_have_thermostat(s) || s->every.search == 1;
+    return !(s->drift_tolerance > 0) || !temperature_is_held(s) || s->every.search == 1;
 }
 
 /* GROMACS's lists of whole clusters hold many pairs beyond rlist, and its users' choices of rlist
@@ -31,7 +49,7 @@ static void use_given_lists(const planner *p, run_plan *plan)
         p->options->search_interval ? p->options->search_interval : s->every.search;
     plan->prune_interval = plan->search_interval;
     plan->outer_radius = fmax(s->rlist, s->rvdw);
-    if (s->drift_tolerance > 0 && plan->search_interval > s->every.search) {
+    if (plan->search_interval > s->every.search) {
         plan->outer_radius =
             fmax(plan->outer_radius,
                  buffer_list_radius(&p->buffer, LIST_CLUSTER_BY_CLUSTER, plan->search_interval));
@@ -69,52 +87,65 @@ static void use_search_interval(const planner *p, int interval, run_plan *plan)
     }
 }
 
-/* Under a barostat the box needs room to shrink. */
-static periodic_box smallest_box(const planner *p, double shrinkage)
+static bool has_room(const periodic_box *box, const run_plan *plan)
 {
-    return box_scaled(&p->sys->box, settings_have_barostat(&p->sys->settings) ? 1 - shrinkage : 1);
-}
-
-static bool has_room(const planner *p, const run_plan *plan, double shrinkage)
-{
-    const periodic_box box = smallest_box(p, shrinkage);
     const double reach = plan->domains > 1 ? plan->reach : plan->outer_radius;
-    return layout_has_room(plan->cells, &box, (float)reach, (float)plan->group_radius);
+    return layout_has_room(plan->cells, box, (float)reach, (float)plan->group_radius);
 }
 
+/* Under a barostat the box needs room to shrink. Returns whether the domains have it. */
+static bool choose_cells(const planner *p, int ranks, double shrinkage, run_plan *plan)
+{
+    const bool shrinks = settings_have_barostat(&p->sys->settings);
+    const periodic_box box = box_scaled(&p->sys->box, shrinks ? 1 - shrinkage : 1);
+    layout_choose_cells(&box, ranks, (float)plan->reach, (float)plan->group_radius, plan->cells);
+    for (int axis = 0; axis < 3 && p->options->cells[0] > 0; axis++) {
+        plan->cells[axis] = p->options->cells[axis];
+    }
+    plan->domains = plan->cells[0] * plan->cells[1] * plan->cells[2];
+    return has_room(&box, plan);
+}
+
+/* Keeps the plan's number of domains, on whichever grid suits the cheapest lists. A longer life is
+ * only a gain in speed, so it must leave the box more room to shrink. */
 static void choose_search_interval(const planner *p, run_plan *plan)
 {
     for (int i = 0; i < LENGTH(search_intervals); i++) {
+        const double shrinkage =
+            search_intervals[i] > SHORTEST_USEFUL_LIFE ? 0.12 : least_shrinkage;
         run_plan trial = *plan;
         use_search_interval(p, search_intervals[i], &trial);
-        const bool fits =
-            has_room(p, &trial, search_intervals[i] > SHORTEST_USEFUL_LIFE ? 0.12 : 0);
-        if (fits && (!has_room(p, plan, 0) || list_cost(p, &trial) < list_cost(p, plan))) {
+        if (choose_cells(p, plan->domains, shrinkage, &trial) && trial.domains == plan->domains &&
+            (!has_room(&p->sys->box, plan) || list_cost(p, &trial) < list_cost(p, plan))) {
             *plan = trial;
         }
     }
 }
 
-static bool choose_cells(const planner *p, int ranks, run_plan *plan, error *err)
+static bool check_domains(const planner *p, int ranks, const run_plan *plan, error *err)
 {
-    const int *asked = p->options->cells;
-    const periodic_box box = smallest_box(p, 0.05);
-    layout_choose_cells(&box, ranks, (float)plan->reach, (float)plan->group_radius, plan->cells);
-    for (int axis = 0; axis < 3 && asked[0] > 0; axis++) {
-        plan->cells[axis] = asked[axis];
-    }
-    plan->domains = plan->cells[0] * plan->cells[1] * plan->cells[2];
-    if (asked[0] > 0 && plan->domains != ranks) {
+    const int *cells = plan->cells;
+    if (p->options->cells[0] > 0 && plan->domains != ranks) {
         return error_set(err, STATUS_BAD_INPUT,
-                         "-dd %d %d %d makes %d domains, but there are %d ranks", asked[0],
-                         asked[1], asked[2], plan->domains, ranks);
+                         "-dd %d %d %d makes %d domains, but there are %d ranks", cells[0],
+                         cells[1], cells[2], plan->domains, ranks);
     }
     if (p->sys->top.atom_count / plan->domains > MOST_ATOMS_PER_DOMAIN) {
         return error_set(err, STATUS_UNSUPPORTED,
                          "more than %d atoms in one domain are not supported; use more ranks",
                          MOST_ATOMS_PER_DOMAIN);
     }
-    return true;
+    if (plan->domains == 1 && !has_room(&p->sys->box, plan)) {
+        return error_set(err, STATUS_UNSUPPORTED,
+                         "Sundog does not support a box thinner than its pair lists (%.2f nm) plus "
+                         "twice its longest constraint (%.2f nm)",
+                         plan->outer_radius, plan->group_radius);
+    }
+    return has_room(&p->sys->box, plan) ||
+           error_set(err, STATUS_BAD_INPUT,
+                     "the box has no room for %d x %d x %d domains with interactions that reach "
+                     "%.2f nm; use a smaller -dd, -nstlist or rlist",
+                     cells[0], cells[1], cells[2], plan->reach + 2 * plan->group_radius);
 }
 
 static double hottest_temperature(const run_settings *s, const start_summary *start)
@@ -130,6 +161,13 @@ static bool make_with(planner *p, int ranks, run_plan *plan, error *err)
 {
     const run_settings *s = &p->sys->settings;
     const int asked = p->options->search_interval;
+    if (asked && !(s->drift_tolerance > 0)) {
+        return error_set(err, STATUS_BAD_INPUT,
+                         "-nstlist cannot be changed for an input with a fixed rlist "
+                         "(verlet-buffer-tolerance = -1)");
+    }
+    plan->temperature =
+        s->drift_tolerance > 0 && s->every.search > 1 ? p->buffer.temperature : INFINITY;
     if (lists_are_given(s)) {
         use_given_lists(p, plan);
     } else {
@@ -139,23 +177,14 @@ static bool make_with(planner *p, int ranks, run_plan *plan, error *err)
         }
         use_search_interval(p, asked ? asked : SHORTEST_USEFUL_LIFE, plan);
     }
-    if (!choose_cells(p, ranks, plan, err)) {
-        return false;
-    }
+    choose_cells(p, ranks, least_shrinkage, plan);
     if (!lists_are_given(s) && !asked) {
         choose_search_interval(p, plan);
-    }
-    if (!has_room(p, plan, 0)) {
-        return error_set(
-            err, STATUS_BAD_INPUT,
-            "the box has no room for %d x %d x %d domains with interactions that reach "
-            "%.2f nm; use a smaller -dd, -nstlist or rlist",
-            plan->cells[0], plan->cells[1], plan->cells[2], plan->reach + 2 * plan->group_radius);
     }
     /* The floor is for a system that starts cold and warms up. */
     plan->stray = plan->group_radius +
                   fmax(buffer_farthest_flight(&p->buffer, plan->search_interval * s->dt), 0.4);
-    return true;
+    return check_domains(p, ranks, plan, err);
 }
 
 bool plan_make(const md_system *sys, const start_summary *start, const run_options *options,

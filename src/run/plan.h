@@ -15,6 +15,7 @@ typedef struct {
     double group_radius;
     double stray; /* how far an atom can be from its cell */
     double cluster_edge;
+    double temperature; /* K, that the buffers were estimated for; infinite if they were not */
 } run_plan;
 
 bool plan_make(const md_system *sys, const start_summary *start, const run_options *options,

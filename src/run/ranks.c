@@ -40,10 +40,11 @@ void ranks_free(rank_set *ranks)
 bool ranks_agree(const rank_set *ranks, error *err)
 {
     if (ranks->count > 1) {
-        int first_failed = err->code == STATUS_OK ? ranks->count : ranks->rank;
-        MPI_Allreduce(MPI_IN_PLACE, &first_failed, 1, MPI_INT, MPI_MIN, ranks->comm);
-        if (first_failed < ranks->count) {
-            MPI_Bcast(err, sizeof *err, MPI_BYTE, first_failed, ranks->comm);
+        const int none = 2 * ranks->count;
+        int first = err->code == STATUS_OK ? none : ranks->rank + err->blames_peer * ranks->count;
+        MPI_Allreduce(MPI_IN_PLACE, &first, 1, MPI_INT, MPI_MIN, ranks->comm);
+        if (first != none) {
+            MPI_Bcast(err, sizeof *err, MPI_BYTE, first % ranks->count, ranks->comm);
         }
     }
     return err->code == STATUS_OK;

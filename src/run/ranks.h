@@ -20,7 +20,7 @@ rank_set ranks_of(MPI_Comm comm);
 rank_set ranks_first(const rank_set *all, int count);
 void ranks_free(rank_set *ranks);
 
-/* Whether no rank has failed. Otherwise every rank gets the error of the lowest that has. */
+/* Whether no rank has failed. Otherwise every rank gets the same one of their errors. */
 bool ranks_agree(const rank_set *ranks, error *err);
 /* The same, for ranks that may wait for hours: they sleep, and leave their cores to the others. */
 bool ranks_agree_patiently(const rank_set *ranks, error *err);

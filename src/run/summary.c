@@ -1,5 +1,6 @@
 #include "run/summary.h"
 
+#include <inttypes.h>
 #include <jansson.h>
 
 static const char *transport_name(const engine *e)
@@ -30,6 +31,25 @@ void summary_print_choices(FILE *out, const run_summary *run)
             plan->outer_radius, plan->search_interval, plan->inner_radius, plan->prune_interval);
     if (run->options->hints[0]) {
         fprintf(out, "Hints:          accepted, with no effect:%s\n", run->options->hints);
+    }
+}
+
+void summary_print_warnings(FILE *out, const run_summary *run, const loop_result *result,
+                            double hottest)
+{
+    if (result->lincs_warnings > 0) {
+        fprintf(out,
+                "LINCS WARNING: %" PRId64 " times, a bond turned by more than %g degrees in one "
+                "step. The time step may be too long.\n",
+                result->lincs_warnings, run->sys->settings.lincs_warn_angle);
+    }
+    /* Beyond what the estimate's caution and a small system's fluctuations cover. */
+    if (hottest > run->plan->temperature * (1.5 + 5 / sqrt(run->sys->top.atom_count))) {
+        fprintf(
+            out,
+            "WARNING: the system reached %.0f K, but its pair lists were planned for %.0f K, so "
+            "verlet-buffer-tolerance may not have held.\n",
+            hottest, run->plan->temperature);
     }
 }
 
