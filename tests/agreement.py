@@ -22,7 +22,7 @@ def assert_energies_agree(got, want, tolerance, skip=()):
         if name == "Constr. rmsd":
             assert got[name] < 2 * value + 2e-6
         elif not name.startswith(skip):
-            assert abs(got[name] - value) <= tolerance * scale_of(name, want), name
+            assert abs(got[name] - value) <= tolerance * scale_of(name, want), (name, got[name], value)
 
 
 def assert_forces_agree(got, want, tolerance=3e-5):
@@ -40,6 +40,10 @@ def assert_runs_agree(folder, reference, first_forces=3e-5):
         # Without PME the force jumps at the cut-off, so one pair in or out moves the virial.
         jumpy = index > 0 and "Coul. recip." not in units
         skip = ("Pres", "Vir", "#Surf") if jumpy else ()
+        # In single precision GROMACS's own virial is several kJ/mol from its double-precision one,
+        # and so not even symmetric. Then only the pressure tensor is a fair reference.
+        if abs(theirs.values["Vir-XY"] - theirs.values["Vir-YX"]) > 1e-4:
+            skip += ("Vir",)
         assert_energies_agree(ours.values, theirs.values, 1e-3 if index else 2e-4, skip)
 
     got, want = (read_trr(f / "out.trr") for f in (folder, reference))

@@ -8,6 +8,8 @@ import itertools
 import os
 import shutil
 import subprocess
+import tempfile
+from pathlib import Path
 
 import numpy as np
 
@@ -194,6 +196,10 @@ def barostat(method, **more):
     return {"pcoupl": method, **settings, **more}
 
 
+# C-rescale needs one temperature for the whole system.
+STOCHASTIC = {**thermostat("v-rescale", ref_t="300 300"), **barostat("c-rescale")}
+
+
 def gmx(folder, *words, program=GMX, answer=""):
     done = subprocess.run(
         [program, *map(str, words)],
@@ -232,10 +238,9 @@ class Inputs:
 
     def _once(self, key, make):
         if key not in self.made:
-            folder = self.folder / str(len(self.made))
-            self.made[key] = folder
-            folder.mkdir()
+            folder = Path(tempfile.mkdtemp(dir=self.folder))
             make(folder)
+            self.made[key] = folder
         return self.made[key]
 
     @staticmethod

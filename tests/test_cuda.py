@@ -4,7 +4,7 @@ from collections import Counter
 
 import pytest
 from agreement import assert_runs_agree
-from systems import barostat, thermostat
+from systems import STOCHASTIC, barostat, thermostat
 
 
 @pytest.fixture(autouse=True)
@@ -34,7 +34,7 @@ def test_steps_between_searches_only_launch_graphs(sundog, inputs, ranks):
     """They include coupling steps. Captured calls are counted too, so graphs hold no copies."""
     quiet = {"nstxout": 0, "nstvout": 0, "nstfout": 0, "nstenergy": 0, "nstcalcenergy": 1000}
     lists = {"verlet_buffer_tolerance": -1, "rlist": 0.9, "nstlist": 1000, "dt": 0.0002}
-    tpr = inputs.mixture(**thermostat("v-rescale"), **barostat("c-rescale"), **quiet, **lists)
+    tpr = inputs.mixture(**STOCHASTIC, **quiet, **lists)
     few, many = (count_calls(sundog, tpr, steps, ranks) for steps in (100, 600))
     added = many - few
     print(f"500 more steps on {ranks} rank(s) added: {dict(added)}")

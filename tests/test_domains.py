@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from agreement import assert_energies_agree, assert_forces_agree, assert_runs_agree
 from files import read_edr, read_trr
-from systems import SPRING, barostat, gmx_mdrun, thermostat, topology
+from systems import SPRING, STOCHASTIC, barostat, gmx_mdrun, thermostat, topology
 
 COUPLED = {**thermostat("berendsen"), **barostat("berendsen")}
 
@@ -52,7 +52,7 @@ def test_forces_stay_right_while_atoms_migrate(sundog, inputs):
 
 
 def test_random_numbers_do_not_depend_on_the_ranks(sundog, inputs):
-    tpr = inputs.mixture(**thermostat("v-rescale"), **barostat("c-rescale"))
+    tpr = inputs.mixture(**STOCHASTIC)
     assert_runs_agree(sundog.mdrun(tpr, ranks=3).folder, sundog.mdrun(tpr).folder)
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from agreement import assert_energies_agree, assert_forces_agree, assert_runs_agree
 from files import read_edr, read_trr, series
-from systems import SPRING, barostat, thermostat, topology
+from systems import SPRING, STOCHASTIC, barostat, thermostat, topology
 
 COULOMB = 138.935458
 
@@ -63,14 +63,17 @@ def test_every_instruction_set_agrees(sundog, inputs, simd, case):
     assert_runs_agree(run.folder, inputs.reference(tpr))
 
 
-def test_stochastic_coupling_reaches_its_targets(sundog, inputs):
+def test_v_rescale_holds_each_group_at_its_temperature(sundog, inputs):
     strong = thermostat("v-rescale", ref_t="250 350", tau_t="0.02 0.02")
-    tpr = inputs.mixture(**strong, **barostat("c-rescale", ref_p=500), nsteps=1000)
-    folder = sundog.mdrun(tpr).folder
-    late = {name: series(folder / "out.edr", name)[50:] for name in ("T-Probe", "T-Rest", "Volume")}
+    folder = sundog.mdrun(inputs.mixture(**strong, nsteps=1000)).folder
+    late = {name: series(folder / "out.edr", name)[50:] for name in ("T-Probe", "T-Rest")}
     # Fifty nearly independent samples, of spreads of 12 and 8 K.
     assert abs(late["T-Probe"].mean() - 250) < 10 and abs(late["T-Rest"].mean() - 350) < 8
-    assert late["Volume"].mean() < 0.95 * 3.9 * 2.7 * 2.7
+
+
+def test_c_rescale_compresses_a_thin_liquid(sundog, inputs):
+    folder = sundog.mdrun(inputs.mixture(**STOCHASTIC | {"ref_p": 500}, nsteps=1000)).folder
+    assert series(folder / "out.edr", "Volume")[50:].mean() < 0.95 * 3.9 * 2.7 * 2.7
 
 
 def test_v_rescale_accounts_for_the_heat_that_it_adds(sundog, inputs):

@@ -5,9 +5,8 @@
 #include "physics/pair.h"
 #include "stages/prune.h"
 
-enum { PAIR_THREADS = 64, PAIR_WARPS = PAIR_THREADS / TEAM_SIZE };
-
-#define PAIR_BLOCKS 8
+/* More resident blocks would leave too few registers for the Ewald kernel. */
+enum { PAIR_THREADS = 64, PAIR_WARPS = PAIR_THREADS / TEAM_SIZE, PAIR_BLOCKS = 8 };
 
 /* The cluster's atoms, in shared memory. */
 typedef struct {
@@ -141,7 +140,7 @@ STAGE_CODE void list_forces(const local_system *s, int cluster, const list_heade
 }
 
 template <bool ewald, bool with_sums>
-static __global__ void __launch_bounds__(PAIR_THREADS, with_sums ? 8 : PAIR_BLOCKS)
+static __global__ void __launch_bounds__(PAIR_THREADS, PAIR_BLOCKS)
     pairs_kernel(SYSTEM_PARAMETER s, int begin, int end)
 {
     __shared__ own_atoms shared[PAIR_WARPS];
