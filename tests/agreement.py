@@ -41,9 +41,9 @@ def assert_runs_agree(folder, reference, first_forces=3e-5):
         jumpy = index > 0 and "Coul. recip." not in units
         skip = ("Pres", "Vir", "#Surf") if jumpy else ()
         # In single precision GROMACS's own virial is several kJ/mol from its double-precision one,
-        # and so not even symmetric. Then only the pressure tensor is a fair reference.
+        # and so not even symmetric. Then the pressure tensor stands for all that follows from it.
         if abs(theirs.values["Vir-XY"] - theirs.values["Vir-YX"]) > 1e-4:
-            skip += ("Vir",)
+            skip += ("Vir", "#Surf")
         assert_energies_agree(ours.values, theirs.values, 1e-3 if index else 2e-4, skip)
 
     got, want = (read_trr(f / "out.trr") for f in (folder, reference))

@@ -1,6 +1,7 @@
 /* Counts a program's calls of the CUDA driver, through which the runtime and cuFFT go too. Name
- * this library in CUDA_INJECTION64_PATH, and each process writes cuda_calls.PID where it runs. */
+ * this library in CUDA_INJECTION64_PATH, and each process writes cuda_calls.PROGRAM.PID. */
 #include <cupti.h>
+#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -27,7 +28,7 @@ static void CUPTIAPI on_call(void *user, CUpti_CallbackDomain domain, CUpti_Call
 static void report(void)
 {
     char path[64];
-    snprintf(path, sizeof path, "cuda_calls.%d", (int)getpid());
+    snprintf(path, sizeof path, "cuda_calls.%.32s.%d", program_invocation_short_name, (int)getpid());
     FILE *out = fopen(path, "we");
     for (int id = 0; out && id < MOST_FUNCTIONS; id++) {
         if (calls[id].count > 0) {

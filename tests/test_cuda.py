@@ -20,7 +20,7 @@ def count_calls(sundog, tpr, steps, ranks):
     env = {"CUDA_INJECTION64_PATH": str(library)}
     run = sundog.mdrun(tpr, "-nsteps", steps, "-halo", "direct", ranks=ranks, env=env)
     assert (run.summary["searches"], run.summary["domains"]) == (1, ranks)
-    reports = list(run.folder.glob("cuda_calls.*"))
+    reports = list(run.folder.glob("cuda_calls.sundog.*"))  # the launcher asks about GPUs too
     assert len(reports) == ranks
     calls = Counter()
     for report in reports:
