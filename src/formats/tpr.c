@@ -1,13 +1,9 @@
 #include "formats/tpr.h"
 
+#include "formats/input.h"
 #include "formats/tpr_parts.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 enum { SIZED_BODY_GENERATION = 27 };
 
@@ -131,33 +127,11 @@ bool tpr_parse(const uint8_t *data, size_t size, const char *name, md_system *sy
     return ok;
 }
 
-static bool read_open_file(int file, const char *path, md_system *sys, error *err)
-{
-    struct stat info;
-    if (fstat(file, &info) != 0 || !S_ISREG(info.st_mode)) {
-        return error_set(err, STATUS_BAD_INPUT, "cannot read %s: it is not a regular file", path);
-    }
-    const size_t size = (size_t)info.st_size;
-    if (size == 0) {
-        return tpr_parse(NULL, 0, path, sys, err);
-    }
-    void *data = mmap(NULL, size, PROT_READ, MAP_PRIVATE, file, 0);
-    if (data == MAP_FAILED) { // NOLINT(performance-no-int-to-ptr)
-        return error_set(err, STATUS_BAD_INPUT, "cannot read %s: %s", path, strerror(errno));
-    }
-    const bool ok = tpr_parse(data, size, path, sys, err);
-    munmap(data, size);
-    return ok;
-}
-
 bool tpr_read(const char *path, md_system *sys, error *err)
 {
     *sys = (md_system){0};
-    const int file = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
-    if (file < 0) {
-        return error_set(err, STATUS_BAD_INPUT, "cannot open %s: %s", path, strerror(errno));
-    }
-    const bool ok = read_open_file(file, path, sys, err);
-    close(file);
+    input_file file;
+    const bool ok = input_open(&file, path, err) && tpr_parse(file.data, file.size, path, sys, err);
+    input_close(&file);
     return ok;
 }
