@@ -5,7 +5,10 @@ find_path(FFTW_INCLUDE fftw3.h REQUIRED)
 find_library(FFTW_LIBRARY fftw3f REQUIRED)
 find_library(FFTW_THREADS_LIBRARY fftw3f_omp REQUIRED)
 find_path(JANSSON_INCLUDE jansson.h REQUIRED)
-# Static where possible, since compute nodes seldom have it.
+find_path(XXHASH_INCLUDE xxhash.h REQUIRED)
+find_path(MD_INCLUDE md5.h REQUIRED)
+# Static where possible, since compute nodes seldom have them.
+find_library(MD_LIBRARY NAMES libmd.a md REQUIRED)
 find_library(JANSSON_LIBRARY NAMES libjansson.a jansson REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS base/*.c model/*.c formats/*.c physics/*.c domain/*.c
@@ -30,11 +33,11 @@ endif()
 
 target_include_directories(engine PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_include_directories(engine SYSTEM PUBLIC ${RANDOM123_INCLUDE} ${FFTW_INCLUDE}
-                                                ${JANSSON_INCLUDE})
+                                                ${JANSSON_INCLUDE} ${XXHASH_INCLUDE} ${MD_INCLUDE})
 target_compile_definitions(engine PUBLIC SUNDOG_VERSION="${sundog_VERSION}"
                                          SUNDOG_MPIEXEC="${MPIEXEC_EXECUTABLE}")
 target_link_libraries(engine PUBLIC halo OpenMP::OpenMP_C Threads::Threads ${FFTW_THREADS_LIBRARY}
-                                    ${FFTW_LIBRARY} ${JANSSON_LIBRARY} m)
+                                    ${FFTW_LIBRARY} ${JANSSON_LIBRARY} ${MD_LIBRARY} m)
 
 add_executable(sundog cli/main.c)
 target_link_libraries(sundog PRIVATE engine)

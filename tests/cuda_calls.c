@@ -28,7 +28,8 @@ static void CUPTIAPI on_call(void *user, CUpti_CallbackDomain domain, CUpti_Call
 static void report(void)
 {
     char path[64];
-    snprintf(path, sizeof path, "cuda_calls.%.32s.%d", program_invocation_short_name, (int)getpid());
+    snprintf(path, sizeof path, "cuda_calls.%.32s.%d", program_invocation_short_name,
+             (int)getpid());
     FILE *out = fopen(path, "we");
     for (int id = 0; out && id < MOST_FUNCTIONS; id++) {
         if (calls[id].count > 0) {

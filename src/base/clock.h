@@ -11,6 +11,20 @@ static inline double clock_seconds(void)
     return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
 }
 
+typedef struct {
+    char text[64];
+} date_text;
+
+/* The local time, as GROMACS writes it. */
+static inline date_text clock_date(void)
+{
+    const time_t now = time(NULL);
+    struct tm local;
+    date_text date = {""};
+    strftime(date.text, sizeof date.text, "%a %b %e %H:%M:%S %Y", localtime_r(&now, &local));
+    return date;
+}
+
 static inline void clock_sleep_ms(long milliseconds)
 {
     const struct timespec pause = {milliseconds / 1000, milliseconds % 1000 * 1000000};

@@ -1,6 +1,6 @@
 #include "base/memory.h"
 
-#include "base/error.h"
+#include "base/outcome.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -14,16 +14,38 @@ struct arena_block {
     void *data;
 };
 
+static _Noreturn void run_out(double bytes)
+{
+    error failure = {0};
+    error_set(&failure, STATUS_FAILED,
+              "out of memory, asking for %.1f MB more; allow the job more, or use more nodes",
+              bytes / 1e6);
+    outcome_abandon(&failure);
+}
+
 void *memory_alloc(size_t count, size_t size)
 {
     size_t bytes = 0;
     void *data = NULL;
     if (__builtin_mul_overflow(count, size, &bytes) ||
         posix_memalign(&data, CACHE_LINE, bytes ? bytes : 1) != 0) {
-        fprintf(stderr, "sundog: out of memory, asking for %zu items of %zu bytes\n", count, size);
-        exit(STATUS_FAILED);
+        run_out((double)count * (double)size);
     }
     return memset(data, 0, bytes);
+}
+
+void *memory_written_by(void (*write)(FILE *, const void *), const void *content, size_t *size)
+{
+    char *bytes = NULL;
+    FILE *stream = open_memstream(&bytes, size);
+    if (!stream) {
+        run_out(BUFSIZ);
+    }
+    write(stream, content);
+    if (ferror(stream) || fclose(stream) != 0 || !bytes) {
+        run_out((double)*size);
+    }
+    return bytes;
 }
 
 void *arena_alloc(arena *pool, size_t count, size_t size)

@@ -5,8 +5,13 @@
 
 #include "base/portable.h"
 
+#include <stdio.h>
+
 /* Zeroed, aligned to a cache line and never NULL. Release it with free. */
 void *memory_alloc(size_t count, size_t size) __attribute__((returns_nonnull));
+
+/* The bytes that write(stream, content) produces. Release them with free. */
+void *memory_written_by(void (*write)(FILE *, const void *), const void *content, size_t *size);
 
 /* Allocations that are released together. Starts as {0}. */
 typedef struct {

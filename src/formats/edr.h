@@ -2,7 +2,7 @@
 #ifndef SUNDOG_FORMATS_EDR_H
 #define SUNDOG_FORMATS_EDR_H
 
-#include "formats/output.h"
+#include "formats/xdr.h"
 
 typedef struct {
     const char *name, *unit;

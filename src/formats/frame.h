@@ -2,7 +2,7 @@
 #ifndef SUNDOG_FORMATS_FRAME_H
 #define SUNDOG_FORMATS_FRAME_H
 
-#include "formats/output.h"
+#include "formats/xdr.h"
 #include "model/topology.h"
 
 typedef struct {

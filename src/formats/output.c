@@ -1,139 +1,160 @@
 #include "formats/output.h"
 
 #include "base/memory.h"
+#include "formats/claim.h"
 
 #include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <md5.h>
+#include <stdio_ext.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { DEFAULT_MAX_BACKUPS = 99 };
-
-static bool back_up(const char *path, error *err)
+bool output_fail(const char *path, error *err)
 {
-    const char *setting = getenv("GMX_MAXBACKUP");
-    const long most = setting ? strtol(setting, NULL, 10) : DEFAULT_MAX_BACKUPS;
+    return error_set(err, STATUS_FAILED, "cannot write %s: %s", path, strerror(errno));
+}
+
+bool output_sync(int descriptor, const char *path, error *err)
+{
+    /* These two mean that the file is of a kind that cannot be synced. */
+    return fsync(descriptor) == 0 || errno == EINVAL || errno == ENOSYS || output_fail(path, err);
+}
+
+static int64_t size_of(int descriptor)
+{
     struct stat info;
-    if (most <= 0 || stat(path, &info) != 0 || !S_ISREG(info.st_mode)) {
-        return true;
+    return fstat(descriptor, &info) == 0 ? info.st_size : -1;
+}
+
+static bool adopt(output_file *file, int descriptor, const char *verb, error *err)
+{
+    file->stream = descriptor < 0 ? NULL : fdopen(descriptor, "wb");
+    if (!file->stream) {
+        claim_fail(verb, file->path, err);
     }
-    const char *slash = strrchr(path, '/');
-    const char *name = slash ? slash + 1 : path;
-    arena pool = {0};
-    const char *backup = NULL;
-    for (long n = 1; n <= most && !backup; n++) {
-        backup = arena_printf(&pool, "%.*s#%s.%ld#", (int)(name - path), path, name, n);
-        backup = lstat(backup, &info) == 0 ? NULL : backup;
+    if (!file->stream && descriptor >= 0) {
+        close(descriptor);
     }
-    bool ok = true;
-    if (!backup) {
-        ok = error_set(err, STATUS_BAD_INPUT,
-                       "%s has %ld backups already; remove some, or raise GMX_MAXBACKUP", path,
-                       most);
-    } else if (rename(path, backup) != 0) {
-        ok = error_set(err, STATUS_FAILED, "cannot back up %s: %s", path, strerror(errno));
-    }
-    arena_free(&pool);
-    return ok;
+    return file->stream != NULL;
 }
 
 bool output_open(output_file *file, const char *path, error *err)
 {
-    *file = (output_file){NULL, path};
-    if (!back_up(path, err)) {
-        return false;
+    *file = (output_file){.path = path, .is_special = claim_is_special(path)};
+    if (file->is_special) {
+        return adopt(file, open(path, O_WRONLY | O_CLOEXEC), "create", err);
     }
-    file->stream = fopen(path, "wbe");
-    return file->stream ||
-           error_set(err, STATUS_BAD_INPUT, "cannot create %s: %s", path, strerror(errno));
-}
-
-bool output_is_possible(const char *path, error *err)
-{
-    const char *slash = strrchr(path, '/');
-    arena pool = {0};
-    const char *folder = slash ? arena_printf(&pool, "%.*s", (int)(slash + 1 - path), path) : ".";
-    const bool ok = access(folder, W_OK | X_OK) == 0 || access(path, W_OK) == 0 ||
-                    error_set(err, STATUS_BAD_INPUT, "cannot create %s: %s", path, strerror(errno));
-    arena_free(&pool);
-    return ok;
-}
-
-static bool report_failure(const output_file *file, error *err)
-{
-    return error_set(err, STATUS_FAILED, "cannot write %s: %s", file->path, strerror(errno));
+    /* The old file is locked while it is moved, so of two jobs that start at once, one gets it. */
+    int descriptor = claim_open(path, O_CREAT);
+    while (descriptor >= 0 && size_of(descriptor) > 0) {
+        const bool moved = claim_back_up(path, err);
+        close(descriptor);
+        if (!moved) {
+            return false;
+        }
+        descriptor = claim_open(path, O_CREAT);
+    }
+    if (descriptor < 0 && errno == EACCES && claim_back_up(path, err)) {
+        descriptor = claim_open(path, O_CREAT); /* the old one was read-only */
+    }
+    return adopt(file, descriptor, "create", err);
 }
 
 bool output_flush(output_file *file, error *err)
 {
-    return !file->stream || (fflush(file->stream) == 0 && !ferror(file->stream)) ||
-           report_failure(file, err);
+    if (!file->stream) {
+        return true;
+    }
+    if (fflush(file->stream) == 0 && !ferror(file->stream)) {
+        file->size = file->is_special ? 0 : ftello(file->stream);
+        return true;
+    }
+    output_fail(file->path, err);
+    __fpurge(file->stream);
+    if (!file->is_special && ftruncate(fileno(file->stream), file->size) != 0) {
+        errno = 0; /* the torn end stays, until a restart cuts it off */
+    }
+    fclose(file->stream);
+    file->stream = NULL;
+    return false;
 }
 
 bool output_close(output_file *file, error *err)
 {
     bool ok = output_flush(file, err);
     if (file->stream && fclose(file->stream) != 0) {
-        ok = report_failure(file, err);
+        ok = output_fail(file->path, err);
     }
     file->stream = NULL;
     return ok;
 }
 
-/* Only one thread uses a file at a time. */
-void xdr_put_int(FILE *out, int32_t value)
+static bool compute_digest(int descriptor, const output_mark *mark, uint8_t *digest)
 {
-    for (int shift = 24; shift >= 0; shift -= 8) {
-        putc_unlocked((int)((uint32_t)value >> shift & 0xff), out);
+    const size_t size = (size_t)mark->checked;
+    uint8_t *bytes = memory_alloc(size, 1);
+    errno = EIO; /* stands if the file is merely short */
+    const bool whole = pread(descriptor, bytes, size, mark->size - mark->checked) == mark->checked;
+    MD5_CTX context;
+    MD5Init(&context);
+    MD5Update(&context, bytes, size);
+    MD5Final(digest, &context);
+    free(bytes);
+    return whole;
+}
+
+output_pledge output_promise(const output_file *file)
+{
+    const int checked = (int)(file->size < MARK_MOST_CHECKED ? file->size : MARK_MOST_CHECKED);
+    return (output_pledge){{file->path, file->size, file->is_special ? -1 : checked, {0}},
+                           fcntl(fileno(file->stream), F_DUPFD_CLOEXEC, 0)};
+}
+
+bool output_seal(output_pledge *pledge, error *err)
+{
+    output_mark *mark = &pledge->mark;
+    if (err->code == STATUS_OK && mark->checked >= 0 &&
+        (compute_digest(pledge->descriptor, mark, mark->digest) || output_fail(mark->path, err))) {
+        output_sync(pledge->descriptor, mark->path, err);
     }
+    close(pledge->descriptor);
+    return err->code == STATUS_OK;
 }
 
-void xdr_put_int64(FILE *out, int64_t value)
+static bool check_mark(const output_file *file, const output_mark *mark, error *err)
 {
-    xdr_put_int(out, (int32_t)((uint64_t)value >> 32));
-    xdr_put_int(out, (int32_t)value);
-}
-
-void xdr_put_float(FILE *out, double value)
-{
-    const float single = (float)value;
-    int32_t bits = 0;
-    memcpy(&bits, &single, sizeof bits);
-    xdr_put_int(out, bits);
-}
-
-void xdr_put_double(FILE *out, double value)
-{
-    int64_t bits = 0;
-    memcpy(&bits, &value, sizeof bits);
-    xdr_put_int64(out, bits);
-}
-
-void xdr_put_vectors(FILE *out, const vec3 *vectors, int count)
-{
-    for (int i = 0; i < count; i++) {
-        xdr_put_float(out, vectors[i].x);
-        xdr_put_float(out, vectors[i].y);
-        xdr_put_float(out, vectors[i].z);
+    const int descriptor = fileno(file->stream);
+    const int64_t size = size_of(descriptor);
+    if (size < mark->size) {
+        return error_set(err, STATUS_BAD_INPUT,
+                         "%s has %" PRId64 " bytes, but had %" PRId64 " at the checkpoint",
+                         file->path, size, mark->size);
     }
+    uint8_t digest[MARK_DIGEST_SIZE];
+    return mark->checked < 0 ||
+           (compute_digest(descriptor, mark, digest) &&
+            memcmp(digest, mark->digest, sizeof digest) == 0) ||
+           error_set(err, STATUS_BAD_INPUT, "%s has been changed or replaced since the checkpoint",
+                     file->path);
 }
 
-void xdr_put_box(FILE *out, const periodic_box *box)
+bool output_reopen(output_file *file, const char *path, const output_mark *mark, error *err)
 {
-    const vec3 rows[] = {box->a, box->b, box->c};
-    xdr_put_vectors(out, rows, 3);
+    if (claim_is_special(path)) {
+        return output_open(file, path, err);
+    }
+    *file = (output_file){.path = path, .size = mark->size};
+    return adopt(file, claim_open(path, 0), "open", err) && check_mark(file, mark, err);
 }
 
-void xdr_put_bytes(FILE *out, const void *bytes, size_t size)
+bool output_cut(output_file *file, error *err)
 {
-    static const char padding[3] = {0};
-    fwrite(bytes, 1, size, out);
-    fwrite(padding, 1, (4 - size % 4) % 4, out);
-}
-
-void xdr_put_string(FILE *out, const char *text)
-{
-    xdr_put_int(out, (int32_t)strlen(text));
-    xdr_put_bytes(out, text, strlen(text));
+    return !file->stream || file->is_special ||
+           (ftruncate(fileno(file->stream), file->size) == 0 &&
+            fseeko(file->stream, file->size, SEEK_SET) == 0) ||
+           output_fail(file->path, err);
 }

@@ -1,36 +1,54 @@
-/* An output file, and the big-endian encoding (XDR) that GROMACS's binary formats share. */
+/* A file that grows during a run, and that a later run can append to. */
 #ifndef SUNDOG_FORMATS_OUTPUT_H
 #define SUNDOG_FORMATS_OUTPUT_H
 
-#include "base/box.h"
 #include "base/error.h"
-
-#include <stdio.h>
+#include "formats/xdr.h"
 
 typedef struct {
-    FILE *stream; /* NULL when closed */
-    const char *path;
+    FILE *stream;     /* NULL when closed */
+    const char *path; /* must outlive the file */
+    bool is_special;  /* a device or a pipe, which has no size */
+    int64_t size;     /* at the last flush */
 } output_file;
 
-/* Keeps an existing file as #name.N#, as GROMACS does, unless GMX_MAXBACKUP is -1 or 0. `path`
- * must outlive the file. */
+enum { MARK_DIGEST_SIZE = 16, MARK_MOST_CHECKED = 1 << 20 };
+
+/* What a checkpoint remembers of a file. */
+typedef struct {
+    const char *path;
+    int64_t size;
+    int checked;                      /* bytes before `size` that the digest covers; -1: none */
+    uint8_t digest[MARK_DIGEST_SIZE]; /* MD5 */
+} output_mark;
+
+/* Locks the name against other jobs, and backs up a file that has it. */
 bool output_open(output_file *file, const char *path, error *err);
 
-/* Whether the file's folder exists and may be written to. Changes nothing. */
-bool output_is_possible(const char *path, error *err);
-
-/* Writes are not checked one by one: these report any that failed. Both accept a closed file. */
+/* Writes are not checked one by one: these report any that failed, and then close the file at its
+ * size of the flush before. So flush after each whole frame. Both accept a closed file. */
 bool output_flush(output_file *file, error *err);
 bool output_close(output_file *file, error *err);
 
-void xdr_put_int(FILE *out, int32_t value);
-void xdr_put_int64(FILE *out, int64_t value);
-void xdr_put_float(FILE *out, double value);
-void xdr_put_double(FILE *out, double value);
-void xdr_put_vectors(FILE *out, const vec3 *vectors, int count);
-void xdr_put_box(FILE *out, const periodic_box *box);
-/* Padded to four bytes. */
-void xdr_put_bytes(FILE *out, const void *bytes, size_t size);
-void xdr_put_string(FILE *out, const char *text);
+/* Waits until the file is on its disk. */
+bool output_sync(int descriptor, const char *path, error *err);
+/* Records that a write has failed, with errno as the cause. Returns false. */
+bool output_fail(const char *path, error *err);
+
+/* Takes a flushed file's size now, for output_seal to complete on any thread. It has a descriptor
+ * of its own until then, so the file can go on or fail meanwhile. */
+typedef struct {
+    output_mark mark;
+    int descriptor;
+} output_pledge;
+
+output_pledge output_promise(const output_file *file);
+/* Computes the digest and syncs the file to its disk, unless `err` is set already. */
+bool output_seal(output_pledge *pledge, error *err);
+
+/* Opens and locks a file if it still starts with what `mark` says. Changes nothing. */
+bool output_reopen(output_file *file, const char *path, const output_mark *mark, error *err);
+/* After that: drops what follows the mark. */
+bool output_cut(output_file *file, error *err);
 
 #endif

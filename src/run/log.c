@@ -1,8 +1,9 @@
 #include "run/log.h"
 
+#include "base/clock.h"
+
 #include <inttypes.h>
 #include <string.h>
-#include <time.h>
 
 static void describe_topology(FILE *out, const topology *top)
 {
@@ -79,11 +80,8 @@ void log_describe_system(FILE *out, const md_system *sys)
 
 void log_milestone(FILE *out, const char *event)
 {
-    const time_t now = time(NULL);
-    struct tm local;
-    char date[64] = "";
-    strftime(date, sizeof date, "%a %b %e %H:%M:%S %Y", localtime_r(&now, &local));
-    fprintf(out, "%s mdrun on rank 0 %s\n\n", event, date);
+    const date_text now = clock_date();
+    fprintf(out, "%s mdrun on rank 0 %s\n\n", event, now.text);
 }
 
 static double value_of(const energy_table *table, int term, bool average)

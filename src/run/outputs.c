@@ -1,5 +1,7 @@
 #include "run/outputs.h"
 
+#include "formats/claim.h"
+
 #include <inttypes.h>
 
 bool outputs_open(outputs *out, const md_system *sys, const run_options *options, error *err)
@@ -7,8 +9,8 @@ bool outputs_open(outputs *out, const md_system *sys, const run_options *options
     *out = (outputs){.last_energy_frame = sys->settings.first_step - 1};
     energies_start(&out->energies, sys, &out->memory);
     /* The .gro is written last, which is too late to learn that it cannot be. */
-    if ((options->write_gro && !output_is_possible(options->gro, err)) ||
-        (options->json && !output_is_possible(options->json, err)) ||
+    if ((options->write_gro && !claim_is_possible(options->gro, err)) ||
+        (options->json && !claim_is_possible(options->json, err)) ||
         !output_open(&out->log, options->log, err) || !output_open(&out->edr, options->edr, err)) {
         return false;
     }

@@ -2,6 +2,7 @@
 #ifndef SUNDOG_RUN_OUTPUTS_H
 #define SUNDOG_RUN_OUTPUTS_H
 
+#include "formats/output.h"
 #include "run/log.h"
 #include "run/schedule.h"
 #include "run/trajectory.h"

@@ -1,6 +1,7 @@
 #include "run/trajectory.h"
 
 #include "formats/frame.h"
+#include "formats/output.h"
 #include "model/whole.h"
 #include "run/schedule.h"
 

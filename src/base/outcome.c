@@ -1,0 +1,48 @@
+#include "base/outcome.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+static const char *const file_variable = "SUNDOG_OUTCOME";
+
+void outcome_expect_in(const char *path)
+{
+    setenv(file_variable, path, 1);
+}
+
+bool outcome_collect(const char *path, error *outcome)
+{
+    const int file = open(path, O_RDONLY | O_CLOEXEC);
+    if (file < 0) {
+        return false;
+    }
+    const bool whole = read(file, outcome, sizeof *outcome) == sizeof *outcome;
+    close(file);
+    return whole;
+}
+
+static bool leave_in(const char *path, const error *outcome)
+{
+    const int file = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    if (file < 0) {
+        return access(path, F_OK) == 0;
+    }
+    const bool whole = write(file, outcome, sizeof *outcome) == sizeof *outcome;
+    return close(file) == 0 && whole;
+}
+
+void outcome_report(const error *outcome)
+{
+    const char *path = getenv(file_variable);
+    if (!(path && leave_in(path, outcome)) && outcome->code != STATUS_OK) {
+        fprintf(stderr, "sundog: %s\n", outcome->text);
+    }
+}
+
+void outcome_abandon(const error *failure)
+{
+    outcome_report(failure);
+    _exit((int)failure->code);
+}

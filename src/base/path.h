@@ -1,0 +1,22 @@
+/* Names of files. Results that are not part of the argument belong to the pool. */
+#ifndef SUNDOG_BASE_PATH_H
+#define SUNDOG_BASE_PATH_H
+
+#include "base/memory.h"
+
+/* What follows the last slash. */
+const char *path_name(const char *path);
+/* From the name's last dot on, or "". */
+const char *path_extension(const char *path);
+const char *path_folder(arena *pool, const char *path);
+
+/* a/md.cpt and _prev give a/md_prev.cpt. */
+const char *path_with_suffix(arena *pool, const char *path, const char *suffix);
+/* a/md.cpt, # and .1# give a/#md.cpt.1#. */
+const char *path_around(arena *pool, const char *path, const char *before, const char *after);
+
+bool path_exists(const char *path);
+/* Whether both exist and lead to one file. */
+bool paths_are_same(const char *one, const char *other);
+
+#endif

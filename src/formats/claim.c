@@ -1,0 +1,125 @@
+#include "formats/claim.h"
+
+#include "base/clock.h"
+#include "base/path.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { DEFAULT_MAX_BACKUPS = 99 };
+
+/* The ranks of a job that was just killed can take a moment to let go. */
+enum { LOCK_PATIENCE_MS = 2000, LOCK_PAUSE_MS = 20 };
+
+static bool has_name(int descriptor, const char *path)
+{
+    struct stat opened;
+    struct stat named;
+    return fstat(descriptor, &opened) == 0 && stat(path, &named) == 0 &&
+           opened.st_ino == named.st_ino;
+}
+
+/* Unlike a process's lock, this kind survives the closing of other descriptors of the file. */
+static bool is_held_by_another(int descriptor)
+{
+    struct flock whole = {.l_type = F_WRLCK, .l_whence = SEEK_SET};
+    return fcntl(descriptor, F_OFD_SETLK, &whole) != 0 && (errno == EAGAIN || errno == EACCES);
+}
+
+int claim_open(const char *path, int flags)
+{
+    for (int waited = 0; waited < LOCK_PATIENCE_MS; waited += LOCK_PAUSE_MS) {
+        const int descriptor = open(path, O_RDWR | O_CLOEXEC | flags, 0666);
+        /* Its last holder may have renamed it before the lock was ours. */
+        if (descriptor < 0 || (!is_held_by_another(descriptor) && has_name(descriptor, path))) {
+            return descriptor;
+        }
+        close(descriptor);
+        clock_sleep_ms(LOCK_PAUSE_MS);
+    }
+    errno = EBUSY;
+    return -1;
+}
+
+bool claim_fail(const char *verb, const char *path, error *err)
+{
+    if (errno == EBUSY) {
+        return error_set(err, STATUS_BAD_INPUT,
+                         "%s is in use by another run; stop that one, or choose other names, as "
+                         "with -deffnm",
+                         path);
+    }
+    const bool machine_failed = errno == ENOSPC || errno == EDQUOT || errno == EIO;
+    return error_set(err, machine_failed ? STATUS_FAILED : STATUS_BAD_INPUT, "cannot %s %s: %s",
+                     verb, path, strerror(errno));
+}
+
+bool claim_is_special(const char *path)
+{
+    struct stat info;
+    return stat(path, &info) == 0 && !S_ISREG(info.st_mode);
+}
+
+static bool is_regular(const char *path)
+{
+    struct stat info;
+    return stat(path, &info) == 0 && S_ISREG(info.st_mode);
+}
+
+/* *backup is NULL if none is to be kept. */
+static bool name_backup(const char *path, arena *pool, const char **backup, error *err)
+{
+    const char *setting = getenv("GMX_MAXBACKUP");
+    const long most = setting && *setting ? strtol(setting, NULL, 10) : DEFAULT_MAX_BACKUPS;
+    *backup = NULL;
+    for (long n = 1; n <= most && !*backup; n++) {
+        const char *name = path_around(pool, path, "#", arena_printf(pool, ".%ld#", n));
+        *backup = path_exists(name) ? NULL : name;
+    }
+    return *backup || most <= 0 ||
+           error_set(err, STATUS_BAD_INPUT,
+                     "%s has %ld backups already; remove some, or raise GMX_MAXBACKUP", path, most);
+}
+
+static bool is_free(const char *path, error *err)
+{
+    const int descriptor = claim_open(path, 0);
+    if (descriptor >= 0) {
+        close(descriptor);
+    }
+    return descriptor >= 0 || errno != EBUSY || claim_fail("create", path, err);
+}
+
+bool claim_is_possible(const char *path, error *err)
+{
+    struct stat info;
+    if (stat(path, &info) == 0 && S_ISDIR(info.st_mode)) {
+        errno = EISDIR;
+        return claim_fail("create", path, err);
+    }
+    arena pool = {0};
+    const char *backup = NULL;
+    const bool ok =
+        claim_is_special(path) ||
+        ((access(path_folder(&pool, path), W_OK | X_OK) == 0 || claim_fail("create", path, err)) &&
+         (!is_regular(path) || (is_free(path, err) && name_backup(path, &pool, &backup, err))));
+    arena_free(&pool);
+    return ok;
+}
+
+bool claim_back_up(const char *path, error *err)
+{
+    arena pool = {0};
+    const char *backup = NULL;
+    const bool ok =
+        !is_regular(path) ||
+        (name_backup(path, &pool, &backup, err) &&
+         ((backup ? rename(path, backup) : unlink(path)) == 0 || claim_fail("back up", path, err)));
+    arena_free(&pool);
+    return ok;
+}

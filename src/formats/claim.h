@@ -1,0 +1,26 @@
+/* Taking a file for one job: a lock that keeps other jobs out, and a backup of what was there. */
+#ifndef SUNDOG_FORMATS_CLAIM_H
+#define SUNDOG_FORMATS_CLAIM_H
+
+#include "base/error.h"
+
+/* Opens a regular file to read and write, with `flags` such as O_CREAT, and locks it until the
+ * descriptor is closed. gmx mdrun honours the same lock. A file system without locks gets none.
+ * Returns -1 with errno set, to EBUSY if another job has the file. */
+int claim_open(const char *path, int flags);
+
+/* Records why claim_open failed, or any other call that was to `verb` the file. Returns false. */
+bool claim_fail(const char *verb, const char *path, error *err);
+
+/* Whether a new file could take this name: its folder may be written to, no other job has it, and
+ * there is a name for its backup. Changes nothing. */
+bool claim_is_possible(const char *path, error *err);
+
+/* Frees the name of a regular file by renaming it to #name.N#, as GROMACS does, or by removing it
+ * if GMX_MAXBACKUP is -1 or 0. Anything else stays. */
+bool claim_back_up(const char *path, error *err);
+
+/* A device or a pipe, which is written as it is. */
+bool claim_is_special(const char *path);
+
+#endif

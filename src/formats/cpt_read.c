@@ -1,0 +1,329 @@
+#include "formats/cpt_layout.h"
+#include "formats/reader.h"
+
+#include <string.h>
+
+enum { MOST_FILES = 1000, SIGNATURE_AT = 8 };
+static const int64_t most_steps = INT64_MAX / 2;
+static const char *const inconsistent = "its counts do not fit together, so it is damaged";
+
+typedef struct {
+    reader in;
+    checkpoint *cpt;
+    const char *name;
+    unsigned kinetic_entries, history_entries;
+    error *err;
+} cpt_reader;
+
+static void require(reader *in, bool holds)
+{
+    if (!holds) {
+        reader_fail(in, inconsistent);
+    }
+}
+
+/* Unlike a .tpr's strings, these have one length. */
+static char *read_text(reader *in)
+{
+    const int length = reader_index(in, CPT_LONGEST_TEXT + 2);
+    char *text = ARENA_NEW(in->pool, char, length + 1);
+    if (reader_has(in, length, 1)) {
+        memcpy(text, in->data + in->at, (size_t)length);
+    }
+    reader_skip_ints(in, (size_t)(length + 3) / 4);
+    return text;
+}
+
+static const char *read_line(reader *in)
+{
+    char *text = read_text(in);
+    text[strcspn(text, "\n")] = '\0';
+    text_make_printable(text);
+    return text;
+}
+
+static int64_t read_steps(reader *in)
+{
+    const int64_t steps = reader_int64(in);
+    require(in, steps >= 0 && steps <= most_steps);
+    return in->problem ? 0 : steps;
+}
+
+static bool lacks(const cpt_reader *r, bool needed, const char *feature)
+{
+    return needed && !r->in.problem &&
+           !error_set(r->err, STATUS_UNSUPPORTED, "%s needs what Sundog does not support: %s",
+                      r->name, feature);
+}
+
+static bool read_origin(cpt_reader *r)
+{
+    reader *in = &r->in;
+    checkpoint *cpt = r->cpt;
+    reader_skip_ints(in, 1);
+    cpt->written_by = read_line(in);
+    for (int unused = 0; unused < 4; unused++) {
+        read_text(in);
+    }
+    cpt->written_at = read_line(in);
+    cpt->file_version = reader_index(in, 1000);
+    if (!in->problem &&
+        (cpt->file_version < CPT_VERSION || cpt->file_version > CPT_NEWEST_VERSION)) {
+        return error_set(r->err, STATUS_UNSUPPORTED,
+                         "%s has checkpoint version %d; Sundog reads %d and %d, from GROMACS 2021 "
+                         "to 2026. gmx grompp -t can take its state into a new .tpr",
+                         r->name, cpt->file_version, CPT_VERSION, CPT_NEWEST_VERSION);
+    }
+    cpt->double_precision = reader_index(in, 2);
+    read_text(in); /* the host */
+    return true;
+}
+
+static bool read_header(cpt_reader *r)
+{
+    static const char *const other_sections[] = {
+        "expanded ensembles",    "essential dynamics",           "ion swapping", "AWH",
+        "averages of pull data", "the modular simulator (md-vv)"};
+    reader *in = &r->in;
+    checkpoint *cpt = r->cpt;
+    cpt->atom_count = reader_count(in, sizeof(vec3));
+    cpt->thermostat_group_count = reader_index(in, 1 << 16);
+    reader_skip_ints(in, 3);
+    cpt->integrator = reader_int(in);
+    cpt->part = reader_index(in, INT32_MAX - 1);
+    cpt->state.step = read_steps(in);
+    cpt->time = reader_double(in);
+    reader_skip_ints(in, 1);
+    for (int axis = 0; axis < 3; axis++) {
+        cpt->cells[axis] = reader_int(in);
+    }
+    reader_skip_ints(in, 1);
+    cpt->entries = (unsigned)reader_index(in, 1 << STATE_ENTRIES);
+    r->kinetic_entries = (unsigned)reader_index(in, 1 << KINETIC_ENTRIES);
+    r->history_entries = (unsigned)reader_int(in);
+    require(in, cpt->atom_count > 0 && cpt_has(cpt->entries, STATE_X));
+    for (int i = 0; i < LENGTH(other_sections); i++) {
+        lacks(r, reader_int(in) != 0, other_sections[i]);
+    }
+    lacks(r, r->history_entries >> HISTORY_ENTRIES != 0, "free-energy data");
+    lacks(r, cpt->thermostat_group_count > MAX_THERMOSTAT_GROUPS, "that many tc-grps");
+    lacks(r, !cpt_has(cpt->entries, STATE_BOX) || !cpt_has(cpt->entries, STATE_V),
+          "a state without a box or without velocities");
+    return r->err->code == STATUS_OK;
+}
+
+/* Returns the entry's count, and leaves the size of its values in real_size. */
+static int64_t start_entry(reader *in)
+{
+    const int64_t count = (uint32_t)reader_int(in);
+    in->real_size = reader_index(in, CPT_DOUBLES + 1) == CPT_DOUBLES ? 8 : 4;
+    return reader_has(in, count, (size_t)in->real_size) ? count : 0;
+}
+
+static void skip_entry(reader *in)
+{
+    reader_skip_reals(in, (size_t)start_entry(in));
+}
+
+static vec3 *read_vectors(reader *in, int count)
+{
+    vec3 *vectors = ARENA_NEW(in->pool, vec3, count);
+    for (int i = 0; i < count && !in->problem; i++) {
+        vectors[i] = reader_vec3(in);
+    }
+    return vectors;
+}
+
+static periodic_box read_box(reader *in)
+{
+    const vec3 *rows = read_vectors(in, 3);
+    require(in, rows[0].y == 0 && rows[0].z == 0 && rows[1].z == 0);
+    return box_of(rows[0], rows[1], rows[2]);
+}
+
+static void read_state_entry(reader *in, checkpoint *cpt, int entry)
+{
+    const int64_t count = start_entry(in);
+    if (entry == STATE_BOX) {
+        require(in, count == 9);
+        cpt->state.first_box = read_box(in);
+        cpt->state.box_scale = 1;
+    } else if (entry == STATE_X || entry == STATE_V) {
+        require(in, count == 3 * (int64_t)cpt->atom_count);
+        *(entry == STATE_X ? &cpt->state.x : &cpt->state.v) = read_vectors(in, cpt->atom_count);
+    } else if (entry == STATE_THERMOSTAT_WORK || entry == STATE_BAROSTAT_WORK) {
+        for (int64_t i = 0; i < count; i++) {
+            cpt->state.coupling_work += reader_real(in);
+        }
+    } else {
+        reader_skip_reals(in, (size_t)count);
+    }
+}
+
+static void read_state(cpt_reader *r)
+{
+    for (int entry = 0; entry < STATE_ENTRIES; entry++) {
+        if (cpt_has(r->cpt->entries, entry)) {
+            read_state_entry(&r->in, r->cpt, entry);
+        }
+    }
+    /* The velocities say the same. An entry of tensors starts with their number. */
+    const unsigned tensors = 1U << 1 | 1U << 4 | 1U << 5;
+    for (int entry = 0; entry < KINETIC_ENTRIES; entry++) {
+        if (cpt_has(r->kinetic_entries, entry)) {
+            reader_skip_ints(&r->in, cpt_has(tensors, entry));
+            skip_entry(&r->in);
+        }
+    }
+}
+
+/* Zeros if the entry is absent. */
+static double *read_sums(cpt_reader *r, int entry)
+{
+    reader *in = &r->in;
+    const int terms = r->cpt->energies.terms;
+    double *sums = ARENA_NEW(in->pool, double, terms);
+    if (cpt_has(r->history_entries, entry)) {
+        require(in, start_entry(in) == terms);
+        for (int i = 0; i < terms && !in->problem; i++) {
+            sums[i] = reader_real(in);
+        }
+    }
+    return sums;
+}
+
+static int64_t read_tally(cpt_reader *r, int entry)
+{
+    return cpt_has(r->history_entries, entry) ? read_steps(&r->in) : 0;
+}
+
+static void read_history(cpt_reader *r)
+{
+    energy_history *history = &r->cpt->energies;
+    if (cpt_has(r->history_entries, HISTORY_TERMS)) {
+        require(&r->in, start_entry(&r->in) == 1);
+        history->terms = reader_count(&r->in, sizeof(float));
+    }
+    history->squared_deviations = read_sums(r, HISTORY_SQUARED_DEVIATIONS);
+    history->sums = read_sums(r, HISTORY_SUMS);
+    history->frame_samples = read_tally(r, HISTORY_FRAME_SAMPLES);
+    history->run_sums = read_sums(r, HISTORY_RUN_SUMS);
+    history->run_samples = read_tally(r, HISTORY_RUN_SAMPLES);
+    history->frame_steps = read_tally(r, HISTORY_FRAME_STEPS);
+    history->run_steps = read_tally(r, HISTORY_RUN_STEPS);
+}
+
+static void read_files(reader *in, checkpoint *cpt)
+{
+    cpt->file_count = reader_index(in, MOST_FILES + 1);
+    cpt->files = ARENA_NEW(in->pool, output_mark, cpt->file_count);
+    require(in, cpt->file_count > 0);
+    for (output_mark *mark = cpt->files; mark < cpt->files + cpt->file_count; mark++) {
+        mark->path = read_text(in);
+        mark->size = reader_int64(in);
+        mark->checked = reader_int(in);
+        require(in, mark->size >= 0 && mark->checked >= -1 && mark->checked <= mark->size &&
+                        mark->checked <= MARK_MOST_CHECKED);
+        for (int i = 0; i < MARK_DIGEST_SIZE; i++) {
+            mark->digest[i] = (uint8_t)reader_byte(in);
+        }
+    }
+}
+
+static void read_coupling(reader *in, md_state *state, int groups)
+{
+    state->first_box = read_box(in);
+    state->box_scale = reader_double(in);
+    require(in, state->box_scale > 1e-6 && state->box_scale < 1e6);
+    state->coupling_work = reader_double(in);
+    for (int g = 0; g < groups; g++) {
+        state->half_kinetic[g] = reader_double(in);
+    }
+}
+
+static bool read_own_part(cpt_reader *r)
+{
+    reader *in = &r->in;
+    checkpoint *cpt = r->cpt;
+    cpt->own_version = reader_int(in);
+    require(in, cpt->own_version > 0);
+    if (!in->problem && cpt->own_version > CPT_OWN_VERSION) {
+        return error_set(r->err, STATUS_UNSUPPORTED,
+                         "%s is from a newer Sundog: its own part has version %d, and this one "
+                         "reads up to %d",
+                         r->name, cpt->own_version, CPT_OWN_VERSION);
+    }
+    in->real_size = 4;
+    read_coupling(in, &cpt->state, cpt->thermostat_group_count);
+    if (reader_bool(in)) {
+        cpt->searched = ARENA_NEW(in->pool, md_state, 1);
+        cpt->searched->step = read_steps(in);
+        require(in, cpt->searched->step < cpt->state.step);
+        read_coupling(in, cpt->searched, cpt->thermostat_group_count);
+        cpt->searched->x = read_vectors(in, cpt->atom_count);
+        cpt->searched->v = read_vectors(in, cpt->atom_count);
+    }
+    require(in, in->size - in->at == CPT_SIGNATURE_SIZE + CPT_CHECKSUM_SIZE);
+    return true;
+}
+
+static bool is_signed_at(const reader *in, size_t at)
+{
+    return at < in->size && in->size - at >= CPT_SIGNATURE_SIZE &&
+           memcmp(in->data + at, CPT_SIGNATURE, CPT_SIGNATURE_SIZE) == 0;
+}
+
+/* Either signature marks a file as Sundog's, so no single fault can switch the check off. It comes
+ * first, so that damage is never mistaken for a feature or a version. */
+static bool check_integrity(const cpt_reader *r, bool *is_own)
+{
+    const size_t size = r->in.size;
+    reader start = r->in;
+    *is_own = is_signed_at(&start, SIGNATURE_AT) ||
+              is_signed_at(&start, size - CPT_SIGNATURE_SIZE - CPT_CHECKSUM_SIZE);
+    if (!*is_own) {
+        return reader_int(&start) == CPT_HEADER_MAGIC ||
+               error_set(r->err, STATUS_BAD_INPUT, "%s is %s", r->name,
+                         size ? "damaged, or not a checkpoint (.cpt)" : "empty, so it is damaged");
+    }
+    reader end = r->in;
+    end.at = size - CPT_CHECKSUM_SIZE;
+    return (uint64_t)reader_int64(&end) == cpt_checksum(r->in.data, size - CPT_CHECKSUM_SIZE) ||
+           error_set(r->err, STATUS_BAD_INPUT,
+                     "%s is damaged or truncated: its checksum does not match", r->name);
+}
+
+static bool read_all(cpt_reader *r)
+{
+    reader *in = &r->in;
+    bool is_own = false;
+    if (!check_integrity(r, &is_own) || !read_origin(r) || !read_header(r)) {
+        return false;
+    }
+    read_state(r);
+    read_history(r);
+    read_files(in, r->cpt);
+    if (lacks(r, reader_int64(in) != 0, "the state of a module, such as Colvars")) {
+        return false;
+    }
+    require(in, reader_int(in) == CPT_FOOTER_MAGIC);
+    if (is_own && !in->problem && !read_own_part(r)) {
+        return false;
+    }
+    return !in->problem || error_set(r->err, STATUS_BAD_INPUT, "cannot read %s: %s (at byte %zu)",
+                                     r->name, in->problem, in->problem_at);
+}
+
+bool cpt_parse(const uint8_t *data, size_t size, const char *name, checkpoint *cpt, error *err)
+{
+    *cpt = (checkpoint){0};
+    cpt_reader r = {.in = {.data = data, .size = size, .real_size = 4, .pool = &cpt->memory},
+                    .cpt = cpt,
+                    .name = name,
+                    .err = err};
+    const bool ok = read_all(&r);
+    if (!ok) {
+        arena_free(&cpt->memory);
+    }
+    return ok;
+}

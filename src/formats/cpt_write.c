@@ -1,0 +1,171 @@
+#include "base/clock.h"
+#include "formats/cpt_layout.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+uint64_t cpt_checksum(const uint8_t *data, size_t size)
+{
+    return XXH64(data, size, 0);
+}
+
+unsigned cpt_entries_for(const run_settings *settings)
+{
+    return 1U << STATE_BOX | 1U << STATE_X | 1U << STATE_V |
+           (settings_have_thermostat(settings) ? 1U << STATE_THERMOSTAT_WORK : 0) |
+           (settings_have_barostat(settings) ? 1U << STATE_BOX_SHAPE | 1U << STATE_BAROSTAT_WORK
+                                             : 0);
+}
+
+static void put_ints(FILE *out, const int *values, int count)
+{
+    for (int i = 0; i < count; i++) {
+        xdr_put_int(out, values[i]);
+    }
+}
+
+static void put_doubles(FILE *out, const double *values, int count)
+{
+    for (int i = 0; i < count; i++) {
+        xdr_put_double(out, values[i]);
+    }
+}
+
+static void put_entry_of_doubles(FILE *out, const double *values, int count)
+{
+    put_ints(out, (int[]){count, CPT_DOUBLES}, 2);
+    put_doubles(out, values, count);
+}
+
+static void put_entry_of_vectors(FILE *out, const vec3 *vectors, int count)
+{
+    put_ints(out, (int[]){(int)(3 * (unsigned)count), CPT_FLOATS}, 2);
+    xdr_put_vectors(out, vectors, count);
+}
+
+static unsigned history_entries(const energy_history *history)
+{
+    const unsigned frame =
+        1U << HISTORY_SQUARED_DEVIATIONS | 1U << HISTORY_SUMS | 1U << HISTORY_FRAME_SAMPLES;
+    const unsigned all = (1U << HISTORY_ENTRIES) - 1;
+    return history->frame_samples > 0 ? all : all & ~frame;
+}
+
+static void put_header(FILE *out, const checkpoint *cpt)
+{
+    const date_text now = clock_date();
+    const char *const origin[] = {CPT_SIGNATURE SUNDOG_VERSION, "", "", "", "sundog", now.text};
+    xdr_put_int(out, CPT_HEADER_MAGIC);
+    for (int i = 0; i < LENGTH(origin); i++) {
+        xdr_put_string(out, origin[i]);
+    }
+    put_ints(out, (int[]){CPT_VERSION, false /* double precision */}, 2);
+    xdr_put_string(out, ""); /* the host */
+    /* The zeros count Nose-Hoover chains and free-energy states. */
+    const int system[] = {cpt->atom_count, cpt->thermostat_group_count, 0, 0, 0, cpt->integrator,
+                          cpt->part};
+    put_ints(out, system, LENGTH(system));
+    xdr_put_int64(out, cpt->state.step);
+    xdr_put_double(out, cpt->time);
+    const int *cells = cpt->cells;
+    put_ints(out, (int[]){cells[0] * cells[1] * cells[2], cells[0], cells[1], cells[2], 0}, 5);
+    /* There is no kinetic section, so GROMACS sums the velocities anew. */
+    const int sections[9] = {(int)cpt->entries, 0, (int)history_entries(&cpt->energies)};
+    put_ints(out, sections, LENGTH(sections));
+}
+
+/* GROMACS keeps the work of each thermostat group and of the barostat apart, but only ever uses
+ * their sum. The first place gets it all. */
+static void put_state(FILE *out, const checkpoint *cpt)
+{
+    const periodic_box box = state_box(&cpt->state);
+    const bool has_thermostat = cpt_has(cpt->entries, STATE_THERMOSTAT_WORK);
+    put_entry_of_vectors(out, (vec3[]){box.a, box.b, box.c}, 3);
+    if (cpt_has(cpt->entries, STATE_BOX_SHAPE)) {
+        const periodic_box shape = box_scaled(&box, 1.0 / box.a.x);
+        put_entry_of_vectors(out, (vec3[]){{0, 0, 0}, shape.b, shape.c}, 3);
+    }
+    if (has_thermostat) {
+        const double work[MAX_THERMOSTAT_GROUPS] = {cpt->state.coupling_work};
+        put_entry_of_doubles(out, work, cpt->thermostat_group_count);
+    }
+    put_entry_of_vectors(out, cpt->state.x, cpt->atom_count);
+    put_entry_of_vectors(out, cpt->state.v, cpt->atom_count);
+    if (cpt_has(cpt->entries, STATE_BAROSTAT_WORK)) {
+        put_entry_of_doubles(out, &(double){has_thermostat ? 0 : cpt->state.coupling_work}, 1);
+    }
+}
+
+static void put_history(FILE *out, const energy_history *history)
+{
+    put_ints(out, (int[]){1, CPT_INTS, history->terms}, 3);
+    if (cpt_has(history_entries(history), HISTORY_SUMS)) {
+        put_entry_of_doubles(out, history->squared_deviations, history->terms);
+        put_entry_of_doubles(out, history->sums, history->terms);
+        xdr_put_int64(out, history->frame_samples);
+    }
+    put_entry_of_doubles(out, history->run_sums, history->terms);
+    xdr_put_int64(out, history->run_samples);
+    xdr_put_int64(out, history->frame_steps);
+    xdr_put_int64(out, history->run_steps);
+}
+
+static void put_files(FILE *out, const checkpoint *cpt)
+{
+    xdr_put_int(out, cpt->file_count);
+    for (const output_mark *mark = cpt->files; mark < cpt->files + cpt->file_count; mark++) {
+        const size_t length = strlen(mark->path);
+        xdr_put_string(out,
+                       mark->path + (length > CPT_LONGEST_TEXT ? length - CPT_LONGEST_TEXT : 0));
+        xdr_put_int64(out, mark->size);
+        xdr_put_int(out, mark->checked);
+        for (int i = 0; i < MARK_DIGEST_SIZE; i++) {
+            xdr_put_int(out, mark->digest[i]);
+        }
+    }
+}
+
+static void put_coupling(FILE *out, const md_state *state, int groups)
+{
+    xdr_put_box(out, &state->first_box);
+    xdr_put_double(out, state->box_scale);
+    xdr_put_double(out, state->coupling_work);
+    put_doubles(out, state->half_kinetic, groups);
+}
+
+static void put_own_part(FILE *out, const checkpoint *cpt)
+{
+    xdr_put_int(out, CPT_OWN_VERSION);
+    put_coupling(out, &cpt->state, cpt->thermostat_group_count);
+    xdr_put_int(out, cpt->searched != NULL);
+    if (cpt->searched) {
+        xdr_put_int64(out, cpt->searched->step);
+        put_coupling(out, cpt->searched, cpt->thermostat_group_count);
+        xdr_put_vectors(out, cpt->searched->x, cpt->atom_count);
+        xdr_put_vectors(out, cpt->searched->v, cpt->atom_count);
+    }
+    xdr_put_bytes(out, CPT_SIGNATURE, CPT_SIGNATURE_SIZE);
+}
+
+static void put_all(FILE *out, const void *content)
+{
+    const checkpoint *cpt = content;
+    put_header(out, cpt);
+    put_state(out, cpt);
+    put_history(out, &cpt->energies);
+    put_files(out, cpt);
+    put_ints(out, (int[]){0, 0 /* two empty key-value trees */, CPT_FOOTER_MAGIC}, 3);
+    put_own_part(out, cpt);
+}
+
+void cpt_write(FILE *out, const checkpoint *cpt)
+{
+    size_t size = 0;
+    uint8_t *image = memory_written_by(put_all, cpt, &size);
+    fwrite(image, 1, size, out);
+    xdr_put_int64(out, (int64_t)cpt_checksum(image, size));
+    free(image);
+}
