@@ -1,18 +1,39 @@
 #include "formats/reader.h"
 
-#include "base/error.h"
+#include "model/limits.h"
 
 #include <float.h>
 #include <string.h>
 
 static const char *const ends_early = "it ends early, so it is truncated or damaged";
 
-void reader_fail(reader *in, const char *problem)
+static void record(reader *in, reader_problem_kind kind, const char *problem)
 {
     if (!in->problem) {
         in->problem = problem;
         in->problem_at = in->at;
+        in->problem_kind = kind;
     }
+}
+
+void reader_fail(reader *in, const char *problem)
+{
+    record(in, PROBLEM_DAMAGE, problem);
+}
+
+exit_status reader_status(const reader *in)
+{
+    return in->problem_kind == PROBLEM_BEYOND_LIMIT ? STATUS_UNSUPPORTED : STATUS_BAD_INPUT;
+}
+
+bool reader_within(reader *in, int64_t count, int most, const char *what)
+{
+    if (!in->problem && count > most) {
+        record(
+            in, PROBLEM_BEYOND_LIMIT,
+            arena_printf(in->pool, "it has more than %d %s, which is Sundog's limit", most, what));
+    }
+    return !in->problem;
 }
 
 bool reader_has(reader *in, int64_t count, size_t size)
@@ -20,7 +41,7 @@ bool reader_has(reader *in, int64_t count, size_t size)
     if (count < 0) {
         reader_fail(in, "a count is negative, so it is damaged");
     } else if (size > 0 && (uint64_t)count > (in->size - in->at) / size) {
-        reader_fail(in, ends_early);
+        record(in, PROBLEM_ENDS_EARLY, ends_early);
     }
     return !in->problem;
 }
@@ -115,6 +136,13 @@ vec3 reader_vec3(reader *in)
     return vec3_of(x, y, (float)reader_real(in));
 }
 
+periodic_box reader_box(reader *in)
+{
+    const vec3 a = reader_vec3(in);
+    const vec3 b = reader_vec3(in);
+    return box_of(a, b, reader_vec3(in));
+}
+
 const char *reader_string(reader *in)
 {
     /* XDR strings come after a redundant size that counts the terminator. */
@@ -130,10 +158,15 @@ const char *reader_string(reader *in)
     return text;
 }
 
-int reader_count(reader *in, size_t size)
+int reader_count_within(reader *in, size_t size, int most, const char *what)
 {
     const int count = reader_int(in);
-    return reader_has(in, count, size) ? count : 0;
+    return reader_has(in, count, size) && reader_within(in, count, most, what) ? count : 0;
+}
+
+int reader_count(reader *in, size_t size)
+{
+    return reader_count_within(in, size, MAX_LIST_LENGTH, "entries in a list");
 }
 
 int reader_index(reader *in, int limit)

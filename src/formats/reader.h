@@ -3,8 +3,11 @@
 #ifndef SUNDOG_FORMATS_READER_H
 #define SUNDOG_FORMATS_READER_H
 
+#include "base/box.h"
+#include "base/error.h"
 #include "base/memory.h"
-#include "base/vec.h"
+
+typedef enum { PROBLEM_DAMAGE, PROBLEM_ENDS_EARLY, PROBLEM_BEYOND_LIMIT } reader_problem_kind;
 
 typedef struct {
     const uint8_t *data;
@@ -15,9 +18,13 @@ typedef struct {
     arena *pool; /* owns the strings and arrays that are read */
     const char *problem;
     size_t problem_at;
+    reader_problem_kind problem_kind;
 } reader;
 
 void reader_fail(reader *in, const char *problem);
+/* The exit status that the problem calls for. */
+exit_status reader_status(const reader *in);
+
 void reader_skip(reader *in, size_t count, size_t size);
 void reader_skip_ints(reader *in, size_t count);
 void reader_skip_reals(reader *in, size_t count);
@@ -32,13 +39,19 @@ double reader_float(reader *in);
 double reader_double(reader *in);
 double reader_real(reader *in);
 vec3 reader_vec3(reader *in);
+periodic_box reader_box(reader *in);
 /* Control characters are replaced. Never NULL. */
 const char *reader_string(reader *in);
 
 /* Whether `count` items of at least `size` bytes can follow. If not, that is the problem. */
 bool reader_has(reader *in, int64_t count, size_t size);
-/* A number of items of at least `size` bytes each, checked against what remains. */
+/* Whether there is no problem and at most `most` of `what`, which is a plural. The message of a
+ * problem lives in the pool. */
+bool reader_within(reader *in, int64_t count, int most, const char *what);
+/* A number of items of at least `size` bytes each, checked against what remains and then against
+ * a limit, which for the first is MAX_LIST_LENGTH. */
 int reader_count(reader *in, size_t size);
+int reader_count_within(reader *in, size_t size, int most, const char *what);
 /* An integer in [0, limit). */
 int reader_index(reader *in, int limit);
 

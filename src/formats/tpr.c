@@ -2,6 +2,7 @@
 
 #include "formats/input.h"
 #include "formats/tpr_parts.h"
+#include "model/limits.h"
 
 #include <string.h>
 
@@ -54,7 +55,7 @@ static bool read_identity(reader *in, const char *name, md_system *sys, int *gen
 static tpr_header read_header(reader *in, int version, int generation)
 {
     tpr_header header = {0};
-    header.atom_count = reader_count(in, 3 * (size_t)in->real_size);
+    header.atom_count = reader_count_within(in, 3 * (size_t)in->real_size, MAX_ATOMS, "atoms");
     header.thermostat_groups = reader_count(in, (size_t)in->real_size);
     reader_skip_ints(in, 1); /* the free-energy state */
     reader_skip_reals(in, 1);
@@ -79,6 +80,9 @@ static tpr_header read_header(reader *in, int version, int generation)
 
 static vec3 *read_vectors(reader *in, int count, bool present)
 {
+    if (!reader_has(in, present ? count : 0, 3 * (size_t)in->real_size)) {
+        return NULL;
+    }
     vec3 *vectors = ARENA_NEW(in->pool, vec3, count);
     for (int i = 0; present && i < count; i++) {
         vectors[i] = reader_vec3(in);
@@ -88,8 +92,7 @@ static vec3 *read_vectors(reader *in, int count, bool present)
 
 static void read_body(reader *in, const tpr_header *header, md_system *sys)
 {
-    const vec3 *box = read_vectors(in, 3, true);
-    sys->box = box_of(box[0], box[1], box[2]);
+    sys->box = reader_box(in);
     /* The box's shape and velocity, and an obsolete value for each thermostat group. */
     reader_skip_reals(in, 18 + (size_t)header->thermostat_groups);
     tpr_read_topology(in, sys->file_version, header->atom_count, &sys->top);
@@ -118,7 +121,7 @@ bool tpr_parse(const uint8_t *data, size_t size, const char *name, md_system *sy
         read_body(&in, &header, sys);
     }
     if (ok && in.problem) {
-        ok = error_set(err, STATUS_BAD_INPUT, "cannot read %s: %s (at byte %zu of %zu)", name,
+        ok = error_set(err, reader_status(&in), "cannot read %s: %s (at byte %zu of %zu)", name,
                        in.problem, in.problem_at, size);
     }
     if (!ok) {

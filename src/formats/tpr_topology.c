@@ -1,5 +1,9 @@
 #include "formats/tpr_parts.h"
 
+#include "model/limits.h"
+
+#include <string.h>
+
 static const char *const inconsistent = "its topology is inconsistent, so it is damaged";
 
 typedef struct {
@@ -20,6 +24,7 @@ static void read_symbols(topology_reader *r)
     r->symbols[0] = "";
     for (int i = 0; i < r->symbol_count; i++) {
         r->symbols[i] = reader_string(r->in);
+        reader_within(r->in, (int64_t)strlen(r->symbols[i]), MAX_NAME_BYTES, "bytes in a name");
     }
 }
 
@@ -50,6 +55,9 @@ static void read_parameters(const topology_reader *r)
     top->parameter_count = reader_count(r->in, 4);
     if ((int64_t)top->lj_type_count * top->lj_type_count > top->parameter_count) {
         reader_fail(r->in, inconsistent);
+    }
+    if (!reader_within(r->in, top->lj_type_count, MAX_LJ_TYPES, "Lennard-Jones types")) {
+        top->parameter_count = 0;
     }
     top->parameters = ARENA_NEW(r->in->pool, parameter_set, top->parameter_count + 1);
     for (int i = 0; i < top->parameter_count; i++) {
@@ -163,11 +171,23 @@ static void read_exclusions(const topology_reader *r, molecule_type *type)
     type->excluded = excluded;
 }
 
+/* The stages join each kind of list of all the types into one. */
+static int64_t count_entries(const molecule_type *type)
+{
+    int64_t entries = (int64_t)type->atom_count + type->excluded_start[type->atom_count];
+    for (int function = 0; function < FUNCTION_COUNT; function++) {
+        entries += type->lists[function].count * type->lists[function].stride;
+    }
+    return entries;
+}
+
 static void read_molecule_types(const topology_reader *r)
 {
     topology *top = r->top;
-    top->type_count = reader_count(r->in, 4 * (size_t)r->function_count);
+    top->type_count = reader_count_within(r->in, 4 * (size_t)r->function_count, MAX_MOLECULE_TYPES,
+                                          "molecule types");
     top->types = ARENA_NEW(r->in->pool, molecule_type, top->type_count + 1);
+    int64_t entries = 0;
     for (int t = 0; t < top->type_count && !r->in->problem; t++) {
         molecule_type *type = &top->types[t];
         type->name = read_symbol(r);
@@ -175,21 +195,27 @@ static void read_molecule_types(const topology_reader *r)
         read_lists(r, type->atom_count, type->lists);
         reader_skip_ints(r->in, (size_t)reader_count(r->in, 4) + 1); /* charge groups */
         read_exclusions(r, type);
+        entries += r->in->problem ? 0 : count_entries(type);
+        reader_within(r->in, entries, MAX_LIST_LENGTH, "entries in its molecule types");
     }
 }
 
+/* Blocks without atoms are dropped, so that no walk over molecules is longer than one over atoms.
+ */
 static void read_blocks(const topology_reader *r, int atom_count)
 {
     topology *top = r->top;
-    top->block_count = reader_count(r->in, 20);
-    top->blocks = ARENA_NEW(r->in->pool, molecule_block, top->block_count);
+    const int count = reader_count_within(r->in, 20, MAX_MOLECULE_BLOCKS, "molecule blocks");
+    top->blocks = ARENA_NEW(r->in->pool, molecule_block, count);
     int64_t atoms = 0;
-    for (int b = 0; b < top->block_count && atoms <= atom_count; b++) {
-        molecule_block *block = &top->blocks[b];
-        block->type = &top->types[reader_index(r->in, top->type_count)];
-        block->molecules = reader_index(r->in, atom_count + 1);
-        block->first_atom = (int)atoms;
-        atoms += (int64_t)block->molecules * block->type->atom_count;
+    for (int b = 0; b < count && atoms <= atom_count; b++) {
+        molecule_type *type = &top->types[reader_index(r->in, top->type_count)];
+        const int molecules = reader_index(r->in, atom_count + 1);
+        if (molecules > 0 && type->atom_count > 0) {
+            top->blocks[top->block_count++] = (molecule_block){type, molecules, (int)atoms};
+            type->copies += molecules;
+            atoms += (int64_t)molecules * type->atom_count;
+        }
         reader_skip_ints(r->in, 1);
         for (int state = 0; state < 2; state++) { /* references of position restraints */
             reader_skip_reals(r->in, 3 * (size_t)reader_count(r->in, 12));

@@ -34,7 +34,6 @@ static const bool allowed_functions[FUNCTION_COUNT] = {
 
 /* Below this the fitted form of the Ewald force loses accuracy: see physics/nonbonded.c. */
 static const double least_ewald_rtol = 1e-9;
-static const double most_grid_points = 1 << 30;
 
 static void note(feature_list *missing, bool needed, const char *name)
 {
@@ -70,11 +69,7 @@ static void check_settings(const md_system *sys, arena *pool, feature_list *miss
         note(missing, s->pme_order != 4, arena_printf(pool, "pme-order = %d", s->pme_order));
         note(missing, s->ewald_rtol > 0 && s->ewald_rtol < 0.99 * least_ewald_rtol,
              arena_printf(pool, "ewald-rtol below %g", least_ewald_rtol));
-        note(missing, (double)s->grid[0] * s->grid[1] * s->grid[2] > most_grid_points,
-             "a PME grid of more than 2^30 points");
     }
-    note(missing, s->thermostat_group_count > MAX_THERMOSTAT_GROUPS,
-         arena_printf(pool, "more than %d tc-grps", MAX_THERMOSTAT_GROUPS));
 }
 
 static void check_molecule(const topology *top, const molecule_type *type, feature_list *missing)
@@ -114,9 +109,9 @@ static void check_topology(const md_system *sys, feature_list *missing)
         note(missing, function != FUNCTION_LENNARD_JONES, function_describe(function)->name);
     }
     note(missing, top->repulsion_power != 12, "a repulsion power other than 12");
-    for (int b = 0; b < top->block_count; b++) {
-        if (top->blocks[b].molecules > 0) {
-            check_molecule(top, top->blocks[b].type, missing);
+    for (int t = 0; t < top->type_count; t++) {
+        if (top->types[t].copies > 0) {
+            check_molecule(top, &top->types[t], missing);
         }
     }
     note(missing, top->has_intermolecular_terms, "intermolecular interactions");
@@ -133,6 +128,8 @@ feature_list support_find_missing(const md_system *sys, arena *pool)
     feature_list missing = {0};
     check_settings(sys, pool, &missing);
     check_topology(sys, &missing);
+    const char *limit = limits_find_exceeded(sys, pool);
+    note(&missing, limit != NULL, limit);
     return missing;
 }
 
@@ -153,13 +150,41 @@ static const char *find_impossible_setting(const md_system *sys)
         (settings_have_barostat(s) && (s->every.barostat < 1 || !(s->tau_p > 0)))) {
         return "a coupling interval or tau-p is not positive";
     }
-    if (s->lincs_order < 0 || s->lincs_order > 1000 || s->lincs_iterations < 0 ||
-        s->lincs_iterations > 1000) {
-        return "lincs-order or lincs-iter is out of range";
+    if (s->lincs_order < 0 || s->lincs_iterations < 0) {
+        return "lincs-order or lincs-iter is negative";
+    }
+    if (s->every.compressed > 0 && !(s->compressed_precision > 0)) {
+        return "compressed-x-precision is not positive";
     }
     if (s->thermostat_group_count < 1 ||
         s->thermostat_group_count != sys->top.groupings[GROUPING_TEMPERATURE].count) {
         return "the topology and the settings disagree about tc-grps";
+    }
+    return NULL;
+}
+
+static const char *find_impossible_group(const run_settings *s)
+{
+    for (int g = 0; g < s->thermostat_group_count; g++) {
+        const thermostat_group *group = &s->thermostat_groups[g];
+        if (group->degrees_of_freedom < 0 || group->degrees_of_freedom > 3.0 * MAX_ATOMS ||
+            (settings_have_thermostat(s) && group->temperature < 0)) {
+            return "ref-t or a group's degrees of freedom are out of range";
+        }
+    }
+    return NULL;
+}
+
+static const char *find_impossible_water(const topology *top)
+{
+    for (const molecule_type *type = top->types; type < top->types + top->type_count; type++) {
+        const interaction_list *list = &type->lists[FUNCTION_SETTLE];
+        for (int n = 0; n < list->count && type->copies > 0; n++) {
+            const double *lengths = top->parameters[interaction_entry(list, n)[0]].values;
+            if (!(lengths[1] > 0 && lengths[1] < 2 * lengths[0])) {
+                return "the distances of a SETTLE water do not make a triangle";
+            }
+        }
     }
     return NULL;
 }
@@ -196,6 +221,8 @@ bool support_check(const md_system *sys, const char *path, error *err)
         return false;
     }
     const char *problem = find_impossible_setting(sys);
+    problem = problem ? problem : find_impossible_group(&sys->settings);
+    problem = problem ? problem : find_impossible_water(&sys->top);
     problem = problem ? problem : find_impossible_box(sys);
     return !problem || error_set(err, STATUS_BAD_INPUT, "%s cannot be run: %s", path, problem);
 }

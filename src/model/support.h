@@ -3,9 +3,9 @@
 #define SUNDOG_MODEL_SUPPORT_H
 
 #include "base/error.h"
-#include "model/system.h"
+#include "model/limits.h"
 
-enum { MAX_THERMOSTAT_GROUPS = 64, MAX_MISSING_FEATURES = 64 };
+enum { MAX_MISSING_FEATURES = 64 };
 
 typedef struct {
     int count;

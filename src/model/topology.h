@@ -34,6 +34,7 @@ typedef struct {
 
 typedef struct {
     const char *name;
+    int copies; /* in the whole system; may be 0 */
     int atom_count, residue_count;
     topology_atom *atoms;
     topology_residue *residues;
@@ -44,6 +45,7 @@ typedef struct {
     const int *excluded;
 } molecule_type;
 
+/* Has at least one atom. */
 typedef struct {
     const molecule_type *type;
     int molecules;

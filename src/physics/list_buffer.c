@@ -3,27 +3,78 @@
 #include "base/units.h"
 #include "model/rigid.h"
 
+#include <stdlib.h>
+
+/* An estimate takes time for each pair of classes, and a run's plan takes hundreds of estimates. */
+enum { MOST_CLASSES = 128, MIXED_TYPES = -1 };
+
 /* Keeps the number of classes small. Lighter is faster, so rounding down errs on the safe side. */
 static float coarse_mass(double mass)
 {
     return mass > 0 ? (float)exp2(floor(8 * log2(mass)) / 8) : 0;
 }
 
-static void add_atom(buffer_model *buffer, mobility_class added)
+static int compare_reals(double a, double b)
 {
-    mobility_class *known = buffer->classes;
-    mobility_class *const end = known + buffer->class_count;
-    while (known < end &&
-           (known->lj_type != added.lj_type || known->group_mass != added.group_mass ||
-            known->rotor_mass != added.rotor_mass)) {
-        known++;
+    return (a > b) - (a < b);
+}
+
+static int compare_kinds(const void *first, const void *second)
+{
+    const mobility_class *a = first;
+    const mobility_class *b = second;
+    return a->lj_type != b->lj_type         ? a->lj_type - b->lj_type
+           : a->group_mass != b->group_mass ? compare_reals(a->group_mass, b->group_mass)
+                                            : compare_reals(a->rotor_mass, b->rotor_mass);
+}
+
+static int compare_most_atoms_first(const void *first, const void *second)
+{
+    const mobility_class *a = first;
+    const mobility_class *b = second;
+    return a->atoms != b->atoms ? compare_reals(b->atoms, a->atoms) : compare_kinds(a, b);
+}
+
+/* The result is as mobile as either. */
+static void absorb(mobility_class *into, const mobility_class *added)
+{
+    const bool both_turn = into->rotor_mass > 0 && added->rotor_mass > 0;
+    into->lj_type = into->lj_type == added->lj_type ? into->lj_type : MIXED_TYPES;
+    into->group_mass = fminf(into->group_mass, added->group_mass);
+    into->rotor_mass = (both_turn ? fminf : fmaxf)(into->rotor_mass, added->rotor_mass);
+    into->rotor_radius = fmaxf(into->rotor_radius, added->rotor_radius);
+    into->atoms += added->atoms;
+    into->charge += added->charge;
+}
+
+/* Joins the classes that are alike, and then all of the rarest that there is no room for. */
+static void merge_classes(buffer_model *buffer)
+{
+    mobility_class *classes = buffer->classes;
+    qsort(classes, (size_t)buffer->class_count, sizeof *classes, compare_kinds);
+    int count = 0;
+    for (int i = 0; i < buffer->class_count; i++) {
+        if (count > 0 && compare_kinds(&classes[count - 1], &classes[i]) == 0) {
+            absorb(&classes[count - 1], &classes[i]);
+        } else {
+            classes[count++] = classes[i];
+        }
     }
-    if (known == end) {
-        buffer->classes[buffer->class_count++] = added;
-    } else {
-        known->atoms += added.atoms;
-        known->charge += added.charge;
-        known->rotor_radius = fmaxf(known->rotor_radius, added.rotor_radius);
+    qsort(classes, (size_t)count, sizeof *classes, compare_most_atoms_first);
+    for (int i = MOST_CLASSES; i < count; i++) {
+        absorb(&classes[MOST_CLASSES - 1], &classes[i]);
+    }
+    buffer->class_count = int_min(count, MOST_CLASSES);
+}
+
+/* With opposite signs, so that the errors of the two powers add up. */
+static void find_strongest_pair(const topology *top, double c[2])
+{
+    for (int i = 0; i < top->lj_type_count; i++) {
+        for (int j = 0; j < top->lj_type_count; j++) {
+            c[0] = fmin(c[0], -fabs(topology_lennard_jones(top, i, j)[0]));
+            c[1] = fmax(c[1], fabs(topology_lennard_jones(top, i, j)[1]));
+        }
     }
 }
 
@@ -36,15 +87,14 @@ static void add_group(buffer_model *buffer, const topology_atom *anchor, const g
         const topology_atom *atom = anchor + shape->offset[k];
         const double partner = shape->atoms > 1 ? shape->mass[k == 0] : 0;
         const double both = atom->mass + partner;
-        add_atom(buffer,
-                 (mobility_class){
-                     .lj_type = atom->lj_type,
-                     .group_mass = coarse_mass(both),
-                     .rotor_mass = coarse_mass(partner > 0 ? atom->mass * both / partner : 0),
-                     .rotor_radius = (float)(shape->length[int_max(k, 1)] * partner / both),
-                     .atoms = copies,
-                     .charge = copies * fabsf(atom->charge),
-                 });
+        buffer->classes[buffer->class_count++] = (mobility_class){
+            .lj_type = atom->lj_type,
+            .group_mass = coarse_mass(both),
+            .rotor_mass = coarse_mass(partner > 0 ? atom->mass * both / partner : 0),
+            .rotor_radius = (float)(shape->length[int_max(k, 1)] * partner / both),
+            .atoms = copies,
+            .charge = copies * fabsf(atom->charge),
+        };
     }
 }
 
@@ -55,18 +105,22 @@ buffer_model buffer_model_of(const md_system *sys, double temperature, double de
     for (int t = 0; t < top->type_count; t++) {
         most += (size_t)top->types[t].atom_count;
     }
-    buffer_model buffer = {sys, pair_model_of(&sys->settings),        temperature, density,
-                           0,   ARENA_NEW(pool, mobility_class, most)};
-    for (int b = 0; b < top->block_count; b++) {
-        const molecule_block *block = &top->blocks[b];
+    buffer_model buffer = {.sys = sys,
+                           .model = pair_model_of(&sys->settings),
+                           .temperature = temperature,
+                           .density = density,
+                           .classes = ARENA_NEW(pool, mobility_class, most)};
+    for (const molecule_type *type = top->types; type < top->types + top->type_count; type++) {
         arena scratch = {0};
         molecule_groups groups;
-        molecule_find_groups(top, block->type, &scratch, &groups);
-        for (int i = 0; i < block->type->atom_count && block->molecules > 0; i++) {
-            add_group(&buffer, &block->type->atoms[i], &groups.shapes[i], block->molecules);
+        molecule_find_groups(top, type, &scratch, &groups);
+        for (int i = 0; i < type->atom_count && type->copies > 0; i++) {
+            add_group(&buffer, &type->atoms[i], &groups.shapes[i], type->copies);
         }
         arena_free(&scratch);
     }
+    merge_classes(&buffer);
+    find_strongest_pair(top, buffer.strongest_pair);
     return buffer;
 }
 
@@ -140,7 +194,9 @@ static missed_pairs estimate_missed(const buffer_model *buffer, double radius, d
                 sqrt(displacement_variance(a, kt_t2) + displacement_variance(b, kt_t2));
             double depth[DERIVATIVES];
             penetration_moments(radius - rc, sigma, depth);
-            const double *c = topology_lennard_jones(top, a->lj_type, b->lj_type);
+            const double *c = a->lj_type == MIXED_TYPES || b->lj_type == MIXED_TYPES
+                                  ? buffer->strongest_pair
+                                  : topology_lennard_jones(top, a->lj_type, b->lj_type);
             double lj[2];
             for (int first = 0; first < 2; first++) {
                 lj[first] = a->atoms * b->atoms *

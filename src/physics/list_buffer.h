@@ -20,6 +20,7 @@ typedef struct {
     double density;     /* atoms/nm^3, as the average atom sees it */
     int class_count;
     mobility_class *classes;
+    double strongest_pair[2]; /* C6 and C12 for the last class, if it has several types */
 } buffer_model;
 
 buffer_model buffer_model_of(const md_system *sys, double temperature, double density, arena *pool);

@@ -92,9 +92,8 @@ static pair_sum sum_over_pairs(const topology *top)
 {
     pair_sum sum = {0};
     double *atoms_of = memory_alloc((size_t)top->lj_type_count, sizeof *atoms_of);
-    for (int b = 0; b < top->block_count; b++) {
-        const molecule_type *type = top->blocks[b].type;
-        const double copies = top->blocks[b].molecules;
+    for (const molecule_type *type = top->types; type < top->types + top->type_count; type++) {
+        const double copies = type->copies;
         for (int i = 0; i < type->atom_count; i++) {
             const int own = type->atoms[i].lj_type;
             atoms_of[own] += copies;

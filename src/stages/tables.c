@@ -35,7 +35,7 @@ static term_parameters torsion_parameters(const double *values, double multiplic
 {
     const double phase = (multiplicity < 0 ? -values[0] : values[0]) * RADIANS_PER_DEGREE;
     return (term_parameters){.torsion = {(float)cos(phase), (float)sin(phase), (float)values[1],
-                                         (int)fmin(fabs(multiplicity), INT32_MAX)}};
+                                         (int)fabs(multiplicity)}};
 }
 
 static term_parameters convert_parameters(const parameter_set *set, double coulomb_14)
