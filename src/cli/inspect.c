@@ -1,4 +1,5 @@
 #include "cli/commands.h"
+#include "formats/frames_summary.h"
 #include "formats/tpr.h"
 #include "run/log.h"
 
@@ -17,22 +18,33 @@ static void print_verdict(const md_system *sys, bool runnable)
     arena_free(&pool);
 }
 
+static void inspect_run_input(const char *path, error *err)
+{
+    md_system sys;
+    if (tpr_read(path, &sys, err)) {
+        log_describe_system(stdout, &sys);
+        print_verdict(&sys, support_check(&sys, path, err));
+        arena_free(&sys.memory);
+    }
+}
+
 void command_inspect(int argc, char **argv, error *err)
 {
-    static const char *const usage = "sundog inspect FILE.tpr";
+    static const char *const usage = "sundog inspect FILE";
     if (argc != 1) {
         error_set(err, STATUS_BAD_INPUT, "inspect takes one file: %s", usage);
         return;
     }
     const char *extension = strrchr(argv[0], '.');
-    md_system sys;
     if (asks_for_help(argv[0])) {
-        printf("Usage: %s\n\nSays what a run input holds, and whether Sundog can run it.\n", usage);
+        printf("Usage: %s\n\nSays what a .tpr holds, and whether Sundog can run it. Reads an .xtc, "
+               ".trr or .gro\nto its end, and says what it holds or where it is damaged.\n",
+               usage);
     } else if (extension && strcmp(extension, ".cpt") == 0) {
         error_set(err, STATUS_UNSUPPORTED, "Sundog does not support checkpoints (%s)", argv[0]);
-    } else if (tpr_read(argv[0], &sys, err)) {
-        log_describe_system(stdout, &sys);
-        print_verdict(&sys, support_check(&sys, argv[0], err));
-        arena_free(&sys.memory);
+    } else if (frames_know_extension(argv[0])) {
+        frames_describe(stdout, argv[0], err);
+    } else {
+        inspect_run_input(argv[0], err);
     }
 }

@@ -37,6 +37,14 @@ bool input_open(input_file *file, const char *path, error *err)
     return ok;
 }
 
+void input_release(const input_file *file, size_t begin, size_t end)
+{
+    const size_t first = begin - begin % (size_t)sysconf(_SC_PAGESIZE);
+    if (file->data) {
+        madvise((void *)(file->data + first), end - first, MADV_DONTNEED);
+    }
+}
+
 void input_close(input_file *file)
 {
     if (file->data) {

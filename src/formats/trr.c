@@ -1,6 +1,6 @@
 #include "formats/frame.h"
 
-enum { TRR_MAGIC = 1993 };
+#include "formats/trr_format.h"
 
 void trr_write(FILE *out, const frame *fr)
 {
@@ -9,9 +9,8 @@ void trr_write(FILE *out, const frame *fr)
     xdr_put_int(out, TRR_MAGIC);
     xdr_put_int(out, sizeof mark);
     xdr_put_string(out, mark);
-    /* The sizes of seven blocks, of which only the box is still in use. */
-    for (int block = 0; block < 7; block++) {
-        xdr_put_int(out, block == 2 ? 3 * sizeof(vec3) : 0);
+    for (int block = 0; block < TRR_POSITIONS; block++) {
+        xdr_put_int(out, block == TRR_BOX ? 3 * sizeof(vec3) : 0);
     }
     for (int b = 0; b < LENGTH(blocks); b++) {
         xdr_put_int(out, blocks[b] ? (int32_t)((size_t)fr->atom_count * sizeof(vec3)) : 0);

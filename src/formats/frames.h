@@ -1,0 +1,35 @@
+/* Reads .xtc, .trr and .gro files one frame at a time, in the memory of one frame. */
+#ifndef SUNDOG_FORMATS_FRAMES_H
+#define SUNDOG_FORMATS_FRAMES_H
+
+#include "base/error.h"
+#include "formats/frame.h"
+
+typedef struct frame_reader frame_reader;
+
+/* Every number is finite, and all frames of a file have one number of atoms, which may be 0. The
+ * box is as stored: it may be zero, or not in reduced form. What is absent is zero. */
+typedef struct {
+    frame frame;
+    bool has_step, has_time, has_box;
+} stored_frame;
+
+typedef enum { FRAMES_READ, FRAMES_END, FRAMES_FAILED } frames_status;
+
+/* Whether the extension is that of a format which is read here. */
+bool frames_know_extension(const char *name);
+
+/* The extension chooses the format. `path` must outlive the reader. NULL on failure. */
+frame_reader *frames_open(const char *path, error *err);
+
+/* The same, from memory that outlives the reader. */
+frame_reader *frames_open_bytes(const uint8_t *data, size_t size, const char *name, error *err);
+
+/* The vectors in `out` are the reader's, and last until the next call. A file without a frame, or
+ * one that ends inside a frame, fails; so does every call after a failure. */
+frames_status frames_next(frame_reader *frames, stored_frame *out, error *err);
+
+/* Accepts NULL. */
+void frames_close(frame_reader *frames);
+
+#endif
