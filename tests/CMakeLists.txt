@@ -9,6 +9,8 @@ foreach(source ${units})
   add_test(NAME ${name} COMMAND ${name} ${example} cpu)
 endforeach()
 
+add_subdirectory(fuzz)
+
 # Two libraries that the CUDA driver loads into a program, to watch it from outside.
 if(HAVE_CUDA)
   find_library(CUPTI_LIBRARY cupti HINTS ${CUDAToolkit_LIBRARY_DIR}
