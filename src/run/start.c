@@ -142,14 +142,16 @@ static bool is_placeable(const md_system *sys, int atom)
 bool start_prepare(md_system *sys, const host_tables *tables, start_summary *summary, error *err)
 {
     *summary = (start_summary){0};
+    for (int atom = 0; atom < sys->top.atom_count; atom++) {
+        if (!is_placeable(sys, atom)) {
+            return error_set(err, STATUS_BAD_INPUT,
+                             "atom %d starts with an absurd position or velocity", atom + 1);
+        }
+    }
     for (molecule m = {0}; topology_next_molecule(&sys->top, &m);) {
         const group_shape *shapes =
             tables->tables.shapes + tables_first_kind(tables, &sys->top, m.type);
         for (int i = 0, atom = m.first_atom; i < m.type->atom_count; i++, atom++) {
-            if (!is_placeable(sys, atom)) {
-                return error_set(err, STATUS_BAD_INPUT,
-                                 "atom %d starts with an absurd position or velocity", atom + 1);
-            }
             if (!prepare_group(sys, &shapes[i], atom, &summary->group_radius)) {
                 return error_set(err, STATUS_FAILED,
                                  "step %" PRId64 ": the constraints on atom %d cannot be met in "
