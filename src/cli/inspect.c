@@ -1,7 +1,12 @@
 #include "cli/commands.h"
+#include "formats/cpt.h"
 #include "formats/frames_summary.h"
+#include "formats/input.h"
 #include "formats/tpr.h"
 #include "run/log.h"
+
+#include <inttypes.h>
+#include <strings.h>
 
 static void print_verdict(const md_system *sys, bool runnable)
 {
@@ -28,6 +33,44 @@ static void inspect_run_input(const char *path, error *err)
     }
 }
 
+static void print_origin(const checkpoint *cpt)
+{
+    printf("Written by:     %s%s, on %s\n", cpt->own_version > 0 ? "" : "GROMACS ", cpt->written_by,
+           cpt->written_at);
+    printf("Format:         version %d, %s precision", cpt->file_version,
+           cpt->double_precision ? "double" : "single");
+    if (cpt->own_version > 0) {
+        printf(", with Sundog's part in version %d", cpt->own_version);
+    }
+    printf("\n");
+}
+
+static void print_checkpoint(const checkpoint *cpt)
+{
+    const periodic_box box = state_box(&cpt->state);
+    print_origin(cpt);
+    printf("Step:           %" PRId64 "\nTime:           %.10g ps\n", cpt->state.step, cpt->time);
+    printf("Part:           %d\nAtoms:          %d\n", cpt->part, cpt->atom_count);
+    frames_print_box(stdout, "Box:", &box);
+    for (int i = 0; i < cpt->file_count; i++) {
+        char name[ERROR_TEXT_SIZE];
+        snprintf(name, sizeof name, "%s", cpt->files[i].path);
+        text_make_printable(name);
+        printf("%-16s%s, %" PRId64 " bytes\n", i == 0 ? "Files:" : "", name, cpt->files[i].size);
+    }
+}
+
+static void inspect_checkpoint(const char *path, error *err)
+{
+    input_file file;
+    checkpoint cpt;
+    if (input_open(&file, path, err) && cpt_parse(file.data, file.size, path, &cpt, err)) {
+        print_checkpoint(&cpt);
+        arena_free(&cpt.memory);
+    }
+    input_close(&file);
+}
+
 void command_inspect(int argc, char **argv, error *err)
 {
     static const char *const usage = "sundog inspect FILE";
@@ -37,11 +80,11 @@ void command_inspect(int argc, char **argv, error *err)
     }
     const char *extension = strrchr(argv[0], '.');
     if (asks_for_help(argv[0])) {
-        printf("Usage: %s\n\nSays what a .tpr holds, and whether Sundog can run it. Reads an .xtc, "
-               ".trr or .gro\nto its end, and says what it holds or where it is damaged.\n",
+        printf("Usage: %s\n\nSays what a .tpr holds, and whether Sundog can run it. Reads a .cpt, "
+               ".xtc, .trr or .gro\nto its end, and says what it holds or where it is damaged.\n",
                usage);
-    } else if (extension && strcmp(extension, ".cpt") == 0) {
-        error_set(err, STATUS_UNSUPPORTED, "Sundog does not support checkpoints (%s)", argv[0]);
+    } else if (extension && strcasecmp(extension, ".cpt") == 0) {
+        inspect_checkpoint(argv[0], err);
     } else if (frames_know_extension(argv[0])) {
         frames_describe(stdout, argv[0], err);
     } else {

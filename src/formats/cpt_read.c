@@ -3,7 +3,8 @@
 
 #include <string.h>
 
-enum { MOST_FILES = 1000, SIGNATURE_AT = 8 };
+/* A file's record has the length of its name, its size, a count and a word for each digest byte. */
+enum { SIGNATURE_AT = 8, LEAST_FILE_BYTES = 16 + 4 * MARK_DIGEST_SIZE };
 static const int64_t most_steps = INT64_MAX / 2;
 static const char *const inconsistent = "its counts do not fit together, so it is damaged";
 
@@ -86,7 +87,7 @@ static bool read_header(cpt_reader *r)
         "averages of pull data", "the modular simulator (md-vv)"};
     reader *in = &r->in;
     checkpoint *cpt = r->cpt;
-    cpt->atom_count = reader_count(in, sizeof(vec3));
+    cpt->atom_count = reader_count_within(in, sizeof(vec3), MAX_ATOMS, "atoms");
     cpt->thermostat_group_count = reader_index(in, 1 << 16);
     reader_skip_ints(in, 3);
     cpt->integrator = reader_int(in);
@@ -106,7 +107,7 @@ static bool read_header(cpt_reader *r)
         lacks(r, reader_int(in) != 0, other_sections[i]);
     }
     lacks(r, r->history_entries >> HISTORY_ENTRIES != 0, "free-energy data");
-    lacks(r, cpt->thermostat_group_count > MAX_THERMOSTAT_GROUPS, "that many tc-grps");
+    reader_within(in, cpt->thermostat_group_count, MAX_THERMOSTAT_GROUPS, "tc-grps");
     lacks(r, !cpt_has(cpt->entries, STATE_BOX) || !cpt_has(cpt->entries, STATE_V),
           "a state without a box or without velocities");
     return r->err->code == STATUS_OK;
@@ -125,20 +126,15 @@ static void skip_entry(reader *in)
     reader_skip_reals(in, (size_t)start_entry(in));
 }
 
-static vec3 *read_vectors(reader *in, int count)
+static void check_box(reader *in, const md_state *state)
 {
-    vec3 *vectors = ARENA_NEW(in->pool, vec3, count);
-    for (int i = 0; i < count && !in->problem; i++) {
-        vectors[i] = reader_vec3(in);
+    const periodic_box *first = &state->first_box;
+    const periodic_box box = state_box(state);
+    const float longest2 = fmaxf(vec3_norm2(box.a), fmaxf(vec3_norm2(box.b), vec3_norm2(box.c)));
+    if (first->a.y != 0 || first->a.z != 0 || first->b.z != 0 ||
+        !(box_least_diagonal(&box) >= MIN_CUTOFF && longest2 <= 3 * MAX_LENGTH * MAX_LENGTH)) {
+        reader_fail(in, "its box is impossible, so it is damaged");
     }
-    return vectors;
-}
-
-static periodic_box read_box(reader *in)
-{
-    const vec3 *rows = read_vectors(in, 3);
-    require(in, rows[0].y == 0 && rows[0].z == 0 && rows[1].z == 0);
-    return box_of(rows[0], rows[1], rows[2]);
 }
 
 static void read_state_entry(reader *in, checkpoint *cpt, int entry)
@@ -146,11 +142,12 @@ static void read_state_entry(reader *in, checkpoint *cpt, int entry)
     const int64_t count = start_entry(in);
     if (entry == STATE_BOX) {
         require(in, count == 9);
-        cpt->state.first_box = read_box(in);
+        cpt->state.first_box = reader_box(in);
         cpt->state.box_scale = 1;
+        check_box(in, &cpt->state);
     } else if (entry == STATE_X || entry == STATE_V) {
         require(in, count == 3 * (int64_t)cpt->atom_count);
-        *(entry == STATE_X ? &cpt->state.x : &cpt->state.v) = read_vectors(in, cpt->atom_count);
+        *(entry == STATE_X ? &cpt->state.x : &cpt->state.v) = reader_vectors(in, cpt->atom_count);
     } else if (entry == STATE_THERMOSTAT_WORK || entry == STATE_BAROSTAT_WORK) {
         for (int64_t i = 0; i < count; i++) {
             cpt->state.coupling_work += reader_real(in);
@@ -202,7 +199,8 @@ static void read_history(cpt_reader *r)
     energy_history *history = &r->cpt->energies;
     if (cpt_has(r->history_entries, HISTORY_TERMS)) {
         require(&r->in, start_entry(&r->in) == 1);
-        history->terms = reader_count(&r->in, sizeof(float));
+        history->terms =
+            reader_count_within(&r->in, sizeof(float), MAX_ENERGY_TERMS, "energy terms");
     }
     history->squared_deviations = read_sums(r, HISTORY_SQUARED_DEVIATIONS);
     history->sums = read_sums(r, HISTORY_SUMS);
@@ -215,7 +213,8 @@ static void read_history(cpt_reader *r)
 
 static void read_files(reader *in, checkpoint *cpt)
 {
-    cpt->file_count = reader_index(in, MOST_FILES + 1);
+    cpt->file_count =
+        reader_count_within(in, LEAST_FILE_BYTES, MAX_CHECKPOINT_FILES, "output files");
     cpt->files = ARENA_NEW(in->pool, output_mark, cpt->file_count);
     require(in, cpt->file_count > 0);
     for (output_mark *mark = cpt->files; mark < cpt->files + cpt->file_count; mark++) {
@@ -232,9 +231,10 @@ static void read_files(reader *in, checkpoint *cpt)
 
 static void read_coupling(reader *in, md_state *state, int groups)
 {
-    state->first_box = read_box(in);
+    state->first_box = reader_box(in);
     state->box_scale = reader_double(in);
     require(in, state->box_scale > 1e-6 && state->box_scale < 1e6);
+    check_box(in, state);
     state->coupling_work = reader_double(in);
     for (int g = 0; g < groups; g++) {
         state->half_kinetic[g] = reader_double(in);
@@ -260,8 +260,8 @@ static bool read_own_part(cpt_reader *r)
         cpt->searched->step = read_steps(in);
         require(in, cpt->searched->step < cpt->state.step);
         read_coupling(in, cpt->searched, cpt->thermostat_group_count);
-        cpt->searched->x = read_vectors(in, cpt->atom_count);
-        cpt->searched->v = read_vectors(in, cpt->atom_count);
+        cpt->searched->x = reader_vectors(in, cpt->atom_count);
+        cpt->searched->v = reader_vectors(in, cpt->atom_count);
     }
     require(in, in->size - in->at == CPT_SIGNATURE_SIZE + CPT_CHECKSUM_SIZE);
     return true;
@@ -310,8 +310,7 @@ static bool read_all(cpt_reader *r)
     if (is_own && !in->problem && !read_own_part(r)) {
         return false;
     }
-    return !in->problem || error_set(r->err, STATUS_BAD_INPUT, "cannot read %s: %s (at byte %zu)",
-                                     r->name, in->problem, in->problem_at);
+    return reader_report(in, r->name, r->err);
 }
 
 bool cpt_parse(const uint8_t *data, size_t size, const char *name, checkpoint *cpt, error *err)

@@ -62,6 +62,14 @@ static void print_vector(FILE *out, const char *before, vec3 v, const char *afte
     fprintf(out, "%s(%.7g, %.7g, %.7g)%s", before, v.x, v.y, v.z, after);
 }
 
+void frames_print_box(FILE *out, const char *label, const periodic_box *box)
+{
+    fprintf(out, "%-16s", label);
+    print_vector(out, "", box->a, " ");
+    print_vector(out, "", box->b, " ");
+    print_vector(out, "", box->c, " nm\n");
+}
+
 static void print_summary(FILE *out, const frames_summary *sum)
 {
     fprintf(out, "Atoms:          %d\nFrames:         %" PRId64 "\n", sum->atom_count, sum->frames);
@@ -74,9 +82,7 @@ static void print_summary(FILE *out, const frames_summary *sum)
     }
     print_blocks(out, sum);
     if (sum->with_block[BLOCK_BOX] > 0) {
-        print_vector(out, "Last box:       ", sum->box.a, "");
-        print_vector(out, " ", sum->box.b, "");
-        print_vector(out, " ", sum->box.c, " nm\n");
+        frames_print_box(out, "Last box:", &sum->box);
     }
     if (sum->with_block[BLOCK_POSITIONS] > 0 && sum->atom_count > 0) {
         print_vector(out, "Last positions: from ", sum->low, "");

@@ -26,6 +26,13 @@ exit_status reader_status(const reader *in)
     return in->problem_kind == PROBLEM_BEYOND_LIMIT ? STATUS_UNSUPPORTED : STATUS_BAD_INPUT;
 }
 
+bool reader_report(const reader *in, const char *name, error *err)
+{
+    return !in->problem ||
+           error_set(err, reader_status(in), "cannot read %s: %s (at byte %zu of %zu)", name,
+                     in->problem, in->problem_at, in->size);
+}
+
 bool reader_within(reader *in, int64_t count, int most, const char *what)
 {
     if (!in->problem && count > most) {
@@ -141,6 +148,18 @@ periodic_box reader_box(reader *in)
     const vec3 a = reader_vec3(in);
     const vec3 b = reader_vec3(in);
     return box_of(a, b, reader_vec3(in));
+}
+
+vec3 *reader_vectors(reader *in, int count)
+{
+    if (!reader_has(in, count, 3 * (size_t)in->real_size)) {
+        return NULL;
+    }
+    vec3 *vectors = ARENA_NEW(in->pool, vec3, count);
+    for (int i = 0; i < count; i++) {
+        vectors[i] = reader_vec3(in);
+    }
+    return vectors;
 }
 
 const char *reader_string(reader *in)

@@ -22,6 +22,8 @@ typedef struct {
 } reader;
 
 void reader_fail(reader *in, const char *problem);
+/* Returns whether there is no problem. If there is, `err` says what it is, and where in `name`. */
+bool reader_report(const reader *in, const char *name, error *err);
 /* The exit status that the problem calls for. */
 exit_status reader_status(const reader *in);
 
@@ -40,6 +42,8 @@ double reader_double(reader *in);
 double reader_real(reader *in);
 vec3 reader_vec3(reader *in);
 periodic_box reader_box(reader *in);
+/* In the pool. NULL if they cannot follow. */
+vec3 *reader_vectors(reader *in, int count);
 /* Control characters are replaced. Never NULL. */
 const char *reader_string(reader *in);
 

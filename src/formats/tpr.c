@@ -78,26 +78,15 @@ static tpr_header read_header(reader *in, int version, int generation)
     return header;
 }
 
-static vec3 *read_vectors(reader *in, int count, bool present)
-{
-    if (!reader_has(in, present ? count : 0, 3 * (size_t)in->real_size)) {
-        return NULL;
-    }
-    vec3 *vectors = ARENA_NEW(in->pool, vec3, count);
-    for (int i = 0; present && i < count; i++) {
-        vectors[i] = reader_vec3(in);
-    }
-    return vectors;
-}
-
 static void read_body(reader *in, const tpr_header *header, md_system *sys)
 {
     sys->box = reader_box(in);
     /* The box's shape and velocity, and an obsolete value for each thermostat group. */
     reader_skip_reals(in, 18 + (size_t)header->thermostat_groups);
     tpr_read_topology(in, sys->file_version, header->atom_count, &sys->top);
-    sys->x = read_vectors(in, header->atom_count, true);
-    sys->v = read_vectors(in, header->atom_count, header->has_velocities);
+    sys->x = reader_vectors(in, header->atom_count);
+    sys->v = header->has_velocities ? reader_vectors(in, header->atom_count)
+                                    : ARENA_NEW(in->pool, vec3, header->atom_count);
     reader_skip_reals(in, header->has_forces ? 3 * (size_t)header->atom_count : 0);
     tpr_read_settings(in, sys->file_version, &sys->settings);
     /* The body is padded to four bytes. More than that would be settings that went unread. */
@@ -120,10 +109,7 @@ bool tpr_parse(const uint8_t *data, size_t size, const char *name, md_system *sy
         const tpr_header header = read_header(&in, sys->file_version, generation);
         read_body(&in, &header, sys);
     }
-    if (ok && in.problem) {
-        ok = error_set(err, reader_status(&in), "cannot read %s: %s (at byte %zu of %zu)", name,
-                       in.problem, in.problem_at, size);
-    }
+    ok = ok && reader_report(&in, name, err);
     if (!ok) {
         arena_free(&sys->memory);
     }

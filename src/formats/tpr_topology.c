@@ -200,8 +200,7 @@ static void read_molecule_types(const topology_reader *r)
     }
 }
 
-/* Blocks without atoms are dropped, so that no walk over molecules is longer than one over atoms.
- */
+/* Empty blocks are dropped, so that no walk over molecules is longer than one over atoms. */
 static void read_blocks(const topology_reader *r, int atom_count)
 {
     topology *top = r->top;

@@ -14,6 +14,8 @@ enum {
     MAX_LJ_TYPES = 10000,
     MAX_NAME_BYTES = 4096,
     MAX_LINE_BYTES = 65536,
+    MAX_CHECKPOINT_FILES = 10000,
+    MAX_ENERGY_TERMS = 1000000,
 };
 
 /* These only bind a run, so an input beyond them can still be described. */
