@@ -9,6 +9,8 @@ foreach(source ${units})
   add_test(NAME ${name} COMMAND ${name} ${example} cpu)
 endforeach()
 
+add_executable(frames_to_trr frames_to_trr.c)
+target_link_libraries(frames_to_trr PRIVATE engine)
 add_subdirectory(fuzz)
 
 # Two libraries that the CUDA driver loads into a program, to watch it from outside.

@@ -1,6 +1,6 @@
-/* Feeds a fuzz target with damaged copies of sound files, the same ones for the same seed. It prints
- * how many ended with each status, and its peak memory. Each copy is first written to the file
- * "mutant", so after a crash or a time-out that is the one to blame. */
+/* Feeds a fuzz target with damaged copies of sound files, the same ones for the same seed. It
+ * prints how many ended with each status, and its peak memory. Each copy is first written to the
+ * file "mutant", so after a crash or a time-out that is the one to blame. */
 #include "base/memory.h"
 #include "formats/input.h"
 #include "physics/random.h"
