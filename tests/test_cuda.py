@@ -18,7 +18,7 @@ def count_calls(sundog, tpr, steps, ranks):
     library = sundog.build / "tests" / "libcuda_calls.so"
     assert library.exists(), "CUPTI was not found when the tests were built"
     env = {"CUDA_INJECTION64_PATH": str(library)}
-    run = sundog.mdrun(tpr, "-nsteps", steps, "-halo", "direct", ranks=ranks, env=env)
+    run = sundog.mdrun(tpr, "-nsteps", steps, "-cpt", -1, "-halo", "direct", ranks=ranks, env=env)
     assert (run.summary["searches"], run.summary["domains"]) == (1, ranks)
     reports = list(run.folder.glob("cuda_calls.sundog.*"))  # the launcher asks about GPUs too
     assert len(reports) == ranks

@@ -84,12 +84,20 @@ def test_a_missing_interaction_is_named(sundog, inputs, feature, section):
     [
         ("-plumed p.dat", 3, "-plumed"),
         ("-replex 100", 3, "-replex"),
-        ("-maxh 1", 3, "-maxh"),
         ("-nex 3", 3, "-nex"),
         ("-halo nvshmem", 3, "nvshmem"),
         ("-dlb yes", 3, "-dlb yes"),
         ("-c out.pdb", 3, ".pdb"),
         ("-frobnicate", 2, "-frobnicate"),
+        ("-nstesp 5", 2, "did you mean -nsteps?"),
+        ("-noapend", 2, "did you mean -noappend?"),
+        ("maxh 1", 2, "did you mean -maxh?"),
+        ("-maxh soon", 2, "needs a number"),
+        ("-cpt nan", 2, "needs a number"),
+        ("-cpi -append", 2, "state.cpt, which is missing"),
+        ("-reprod -nb gpu", 2, "-reprod needs the CPU"),
+        ("-cpo nowhere/out", 2, "nowhere/out.cpt"),
+        ("-x nowhere/out -e nowhere/out", 2, "nowhere/out.edr"),
         ("stray", 2, "stray"),
         ("-nsteps", 2, "needs a value"),
         ("-nsteps 1e3", 2, "whole number"),
@@ -105,6 +113,10 @@ def test_a_missing_interaction_is_named(sundog, inputs, feature, section):
 )
 def test_options(sundog, words, status, message):
     assert_refused(sundog.call("mdrun", "-s", EXAMPLE, *words.split()), status, message)
+
+
+def test_a_misspelt_command_gets_a_suggestion(sundog):
+    assert_refused(sundog.call("mdurn"), 2, "did you mean mdrun?")
 
 
 def with_version(data, version):

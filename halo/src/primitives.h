@@ -146,4 +146,20 @@ PROTOCOL void wide_add(wide_word *total, wide_word value)
 
 #endif
 
+/* Times a wait that reads the clock often. Starts as {0, 0}. */
+typedef struct {
+    uint64_t last_reading, waited;
+} stopwatch;
+
+/* A long gap between readings means that the job was suspended, and its peers too. */
+PROTOCOL uint64_t stopwatch_read(stopwatch *watch)
+{
+    const uint64_t longest_gap = 1000000000;
+    const uint64_t now = nanoseconds();
+    const uint64_t gap = watch->last_reading ? now - watch->last_reading : 0;
+    watch->last_reading = now;
+    watch->waited += gap < longest_gap ? gap : longest_gap;
+    return watch->waited;
+}
+
 #endif

@@ -23,15 +23,14 @@ PROTOCOL uint64_t flag_of(uint32_t epoch, int count)
 PROTOCOL int await_epoch(const halo_route *route, const halo_strand *strand, uint32_t epoch)
 {
     volatile int *silent_peer = route->silent_peer;
-    uint64_t start = 0;
+    stopwatch watch = {0, 0};
     for (unsigned polls = 1;; polls++) {
         const uint64_t flag = flag_acquire(strand->await);
         if ((uint32_t)(flag >> 32) == epoch) {
             return (int)(uint32_t)flag;
         }
         if (polls % POLLS_PER_CLOCK_READING == 0) {
-            start = start ? start : nanoseconds();
-            if (*silent_peer == 0 && nanoseconds() - start > route->deadline_ns) {
+            if (*silent_peer == 0 && stopwatch_read(&watch) > route->deadline_ns) {
                 *silent_peer = 1 + strand->peer;
             }
             if (*silent_peer != 0) {

@@ -84,13 +84,13 @@ static void start_messages(halo_field *field, halo_direction direction)
 static halo_status await_messages(halo_field *field)
 {
     const halo_plan *plan = field->plan;
-    const uint64_t start = nanoseconds();
+    stopwatch watch = {0, 0};
     for (int i = 0; i < plan->link_count;) {
         int done = 0;
         MPI_Test(&field->requests[i], &done, MPI_STATUS_IGNORE);
         if (done) {
             i++;
-        } else if (nanoseconds() - start > plan->context->deadline_ns) {
+        } else if (stopwatch_read(&watch) > plan->context->deadline_ns) {
             *plan->context->silent_peer = 1 + plan->links[i].peer;
             return HALO_ERROR_TIMEOUT;
         } else {

@@ -5,8 +5,10 @@
 #include <ctype.h>
 #include <errno.h>
 #include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum { MOST_RANKS = 1 << 16, MOST_THREADS = 4096, MOST_SEARCH_INTERVAL = 10000 };
@@ -43,8 +45,9 @@ static int word_index(const char *words, const char *word)
     return -1;
 }
 
-static const option_info *identify(const char *word, bool *on, error *err)
+static const option_info *identify(const parser *p, const char *word, bool *on)
 {
+    error *err = p->err;
     const char *name = word + (strncmp(word, "--", 2) == 0 ? 2 : word[0] == '-');
     const option_info *info = name == word ? NULL : option_find(name);
     *on = info != NULL;
@@ -53,8 +56,9 @@ static const option_info *identify(const char *word, bool *on, error *err)
         info = info && info->form == TAKES_NOTHING ? info : NULL;
     }
     if (!info) {
-        error_set(err, STATUS_BAD_INPUT, "'%s' is not an option of mdrun; see sundog mdrun -h",
-                  word);
+        const char *meant = option_suggest(name, p->pool);
+        error_set(err, STATUS_BAD_INPUT, "'%s' is not an option of mdrun; %s", word,
+                  meant ? arena_printf(p->pool, "did you mean %s?", meant) : "see sundog mdrun -h");
     } else if (info->id == OPTION_REFUSED) {
         error_set(err, STATUS_UNSUPPORTED, "Sundog does not support the option %s%s%s%s", word,
                   info->meaning ? " (" : "", info->meaning ? info->meaning : "",
@@ -66,7 +70,7 @@ static const option_info *identify(const char *word, bool *on, error *err)
 /* Returns how many words the option took. */
 static int read_option(parser *p, int argc, char **argv, given_option *option)
 {
-    option->info = identify(argv[0], &option->on, p->err);
+    option->info = identify(p, argv[0], &option->on);
     if (!option->info) {
         return 1;
     }
@@ -131,6 +135,18 @@ static int64_t number(const parser *p, option_id id, int which, int64_t absent, 
     return value;
 }
 
+static double real_number(const parser *p, option_id id, double absent)
+{
+    const char *text = p->given[id].values[0];
+    char *end = NULL;
+    const double value = text ? strtod(text, &end) : absent;
+    if (text && (end == text || *end || !isfinite(value))) {
+        error_set(p->err, STATUS_BAD_INPUT, "-%s needs a number, not '%s'", p->given[id].info->name,
+                  text);
+    }
+    return value;
+}
+
 /* The first word is the default. `lacking` lists the values that are valid but not supported. */
 static int word(const parser *p, option_id id, const char *lacking)
 {
@@ -165,13 +181,21 @@ static const char *file_name(const parser *p, option_id id, const char *usual,
     return arena_printf(p->pool, "%s.%s", given ? given : common ? common : usual, extension);
 }
 
+/* A file that exists only under the name as given is read, whatever its extension. */
+static const char *input_name(const parser *p, option_id id, const char *usual,
+                              const char *extension)
+{
+    const char *given = p->given[id].values[0];
+    const char *name = file_name(p, id, usual, extension, "");
+    struct stat info;
+    return given && access(name, F_OK) != 0 && stat(given, &info) == 0 && S_ISREG(info.st_mode)
+               ? given
+               : name;
+}
+
 static void set_files(const parser *p, run_options *options)
 {
-    options->input = file_name(p, OPTION_INPUT, "topol", "tpr", "");
-    const char *given = p->given[OPTION_INPUT].values[0];
-    if (given && access(options->input, F_OK) != 0 && access(given, F_OK) == 0) {
-        options->input = given; /* so that the reader can say what is wrong with it */
-    }
+    options->input = input_name(p, OPTION_INPUT, "topol", "tpr");
     options->trr = file_name(p, OPTION_TRR, "traj", "trr", "tng|cpt|h5md");
     options->xtc = file_name(p, OPTION_XTC, "traj_comp", "xtc", "tng|h5md");
     options->gro = file_name(p, OPTION_GRO, "confout", "gro", "g96|pdb|brk|ent|esp");
@@ -179,11 +203,22 @@ static void set_files(const parser *p, run_options *options)
     options->log = file_name(p, OPTION_LOG, "md", "log", "");
     options->json = p->given[OPTION_JSON].values[0];
     options->write_gro = !p->given[OPTION_CONFOUT].info || p->given[OPTION_CONFOUT].on;
-    const char *checkpoint = file_name(p, OPTION_CHECKPOINT_IN, "state", "cpt", "");
-    if (p->given[OPTION_CHECKPOINT_IN].info && access(checkpoint, F_OK) == 0) {
-        error_set(p->err, STATUS_UNSUPPORTED,
-                  "Sundog does not support resuming from a checkpoint (-cpi %s)", checkpoint);
+}
+
+static void set_checkpoints(const parser *p, run_options *options)
+{
+    const given_option *append = &p->given[OPTION_APPEND];
+    if (p->given[OPTION_CHECKPOINT_IN].info) {
+        options->checkpoint_in = input_name(p, OPTION_CHECKPOINT_IN, "state", "cpt");
     }
+    options->checkpoint_out = file_name(p, OPTION_CHECKPOINT_OUT, "state", "cpt", "");
+    options->checkpoint_seconds = 60 * real_number(p, OPTION_CHECKPOINT_PERIOD, 15);
+    options->number_checkpoints = p->given[OPTION_NUMBER_CHECKPOINTS].on;
+    options->append = !append->info ? APPEND_IF_POSSIBLE
+                      : append->on  ? APPEND_ALWAYS
+                                    : APPEND_NEVER;
+    options->max_seconds = 3600 * real_number(p, OPTION_MAX_HOURS, -1);
+    options->reproducible = p->given[OPTION_REPRODUCIBLE].on;
 }
 
 /* Digits, or numbers between commas. */
@@ -250,6 +285,7 @@ bool arguments_parse(int argc, char **argv, arena *pool, run_options *options, e
     options->quiet = p.given[OPTION_QUIET].on;
     options->device = (device_choice)word(&p, OPTION_DEVICE, "");
     set_files(&p, options);
+    set_checkpoints(&p, options);
     set_gpus(&p, options);
     set_threads(&p, options);
     set_domains(&p, options);

@@ -1,6 +1,7 @@
 #include "run/mdrun.h"
 
 #include "base/clock.h"
+#include "base/outcome.h"
 #include "cli/arguments.h"
 #include "cli/commands.h"
 #include "cli/option_table.h"
@@ -9,6 +10,12 @@
 #include "formats/tpr.h"
 
 #include <stdlib.h>
+
+typedef struct {
+    int argc;
+    char **argv;
+    double started;
+} invocation;
 
 /* How many ranks a launcher says that it started: 1 if there is none, and 0 if it does not say. */
 static long launched_ranks(void)
@@ -45,47 +52,54 @@ static bool input_is_runnable(const char *path, error *err)
     return ok;
 }
 
-static void run_on(const rank_set *ranks, bool launched, int argc, char **argv, error *err)
+static void run_on(const rank_set *ranks, bool launched, const invocation *call, error *err)
 {
     arena pool = {0};
     run_options options;
     double next_look = 0;
-    if (arguments_parse(argc, argv, &pool, &options, err) && launched && options.ranks > 0 &&
-        options.ranks != ranks->count) {
+    if (arguments_parse(call->argc, call->argv, &pool, &options, err) && launched &&
+        options.ranks > 0 && options.ranks != ranks->count) {
         error_set(err, STATUS_BAD_INPUT,
                   "the options ask for %d ranks, but the launcher started %d", options.ranks,
                   ranks->count);
     }
+    options.started = call->started;
     if (ranks_agree(ranks, err) && (launched || options.ranks <= 1)) {
         mdrun(&options, ranks, (stop_source){stop_is_requested, &next_look}, err);
     } else if (err->code == STATUS_OK && input_is_runnable(options.input, err)) {
-        supervisor_run(options.ranks, argc, argv, err);
+        supervisor_run(options.ranks, call->argc, call->argv, err);
     }
     arena_free(&pool);
 }
 
-static void run_under_launcher(long expected_ranks, int argc, char **argv, error *err)
+static void run_under_launcher(long expected_ranks, const invocation *call, error *err)
 {
     int thread_support = 0;
     MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &thread_support);
-    const rank_set ranks = ranks_of(MPI_COMM_WORLD);
+    rank_set ranks = {.comm = MPI_COMM_WORLD};
+    MPI_Comm_rank(ranks.comm, &ranks.rank);
+    MPI_Comm_size(ranks.comm, &ranks.count);
+    watchdog_read_deadline(&ranks.deadline, err);
+    ranks.dog = watchdog_start(ranks.rank, ranks.deadline, supervisor_has_gone, err);
     if (expected_ranks > 1 && ranks.count == 1) {
         /* Otherwise each task would run the whole simulation, into the same files. */
         error_set(err, STATUS_BAD_INPUT,
                   "the launcher started %ld tasks, but MPI does not join them; use the mpiexec of "
                   "the MPI that Sundog was built with, or srun --mpi=pmix",
                   expected_ranks);
-    } else {
-        run_on(&ranks, true, argc, argv, err);
+    } else if (ranks_agree(&ranks, err)) {
+        run_on(&ranks, true, call, err);
     }
-    if (ranks.rank == 0) {
-        supervisor_tell(err);
+    if (ranks.rank == 0 && supervisor_is_present()) {
+        outcome_report(err);
     }
     /* Only the process that reports may fail, or the launcher could end it before it has. */
     if (ranks.rank != 0 || supervisor_is_present()) {
         *err = (error){0};
     }
+    watchdog_arm(ranks.dog, NULL);
     MPI_Finalize();
+    watchdog_stop(ranks.dog);
 }
 
 void command_mdrun(int argc, char **argv, error *err)
@@ -96,12 +110,13 @@ void command_mdrun(int argc, char **argv, error *err)
             return;
         }
     }
+    const invocation call = {argc, argv, clock_seconds()};
     signals_watch();
     const long launched = launched_ranks();
     if (launched != 1) {
-        run_under_launcher(launched, argc, argv, err);
+        run_under_launcher(launched, &call, err);
         return;
     }
     const rank_set alone = ranks_alone();
-    run_on(&alone, false, argc, argv, err);
+    run_on(&alone, false, &call, err);
 }

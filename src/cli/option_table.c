@@ -1,5 +1,7 @@
 #include "cli/option_table.h"
 
+#include "cli/spelling.h"
+
 #include <string.h>
 
 #define HINT(name, form)                                                                           \
@@ -38,7 +40,14 @@ static const option_info options[] = {
     {"halo-route", OPTION_HALO_ROUTE, TAKES_ONE, "auto|neighbours", "by which route"},
     {"dlb", OPTION_BALANCE, TAKES_ONE, "auto|no", "load balancing, of which there is none"},
     {"cpi", OPTION_CHECKPOINT_IN, TAKES_ONE_AT_MOST, "FILE",
-     "start afresh if this checkpoint is missing; refused if it exists"},
+     "resume from this, if it exists (state.cpt)"},
+    {"cpo", OPTION_CHECKPOINT_OUT, TAKES_ONE_AT_MOST, "FILE",
+     "the checkpoint to write (state.cpt)"},
+    {"cpt", OPTION_CHECKPOINT_PERIOD, TAKES_ONE, "MINUTES", "time between checkpoints (15)"},
+    {"cpnum", OPTION_NUMBER_CHECKPOINTS, TAKES_NOTHING, "", "keep each checkpoint, under its step"},
+    {"append", OPTION_APPEND, TAKES_NOTHING, "", "resume in the same files, or in numbered parts"},
+    {"maxh", OPTION_MAX_HOURS, TAKES_ONE, "HOURS", "stop with a checkpoint after 99% of this time"},
+    {"reprod", OPTION_REPRODUCIBLE, TAKES_NOTHING, "", "the same bits in every run, on the CPU"},
 
     HINT("tunepme", TAKES_NOTHING),
     HINT("pme", TAKES_ONE),
@@ -55,13 +64,7 @@ static const option_info options[] = {
     HINT("dds", TAKES_ONE),
     HINT("ddorder", TAKES_ONE),
 
-    REFUSED("cpo", "checkpoints"),
-    REFUSED("cpt", "checkpoints"),
-    REFUSED("cpnum", "checkpoints"),
-    REFUSED("append", "checkpoints"),
-    REFUSED("maxh", "checkpoints"),
     REFUSED("rerun", "reruns"),
-    REFUSED("reprod", "reproducible runs"),
     REFUSED("multidir", "several simulations at once"),
     REFUSED("plumed", "PLUMED"),
     REFUSED("replex", "replica exchange"),
@@ -94,6 +97,18 @@ const option_info *option_find(const char *name)
         }
     }
     return NULL;
+}
+
+const char *option_suggest(const char *name, arena *pool)
+{
+    suggestion closest = {.word = name};
+    for (int i = 0; i < LENGTH(options); i++) {
+        suggestion_consider(&closest, options[i].name);
+        if (options[i].form == TAKES_NOTHING && options[i].id != OPTION_REFUSED) {
+            suggestion_consider(&closest, arena_printf(pool, "no%s", options[i].name));
+        }
+    }
+    return closest.best ? arena_printf(pool, "-%s", closest.best) : NULL;
 }
 
 void option_print_help(FILE *out)

@@ -2,9 +2,7 @@
 #ifndef SUNDOG_CLI_OPTION_TABLE_H
 #define SUNDOG_CLI_OPTION_TABLE_H
 
-#include "base/portable.h"
-
-#include <stdio.h>
+#include "base/memory.h"
 
 typedef enum {
     OPTION_INPUT,
@@ -33,6 +31,12 @@ typedef enum {
     OPTION_HALO_ROUTE,
     OPTION_BALANCE,
     OPTION_CHECKPOINT_IN,
+    OPTION_CHECKPOINT_OUT,
+    OPTION_CHECKPOINT_PERIOD,
+    OPTION_NUMBER_CHECKPOINTS,
+    OPTION_APPEND,
+    OPTION_MAX_HOURS,
+    OPTION_REPRODUCIBLE,
     OPTION_HINT,    /* accepted, and noted in the log */
     OPTION_REFUSED, /* with status 3 */
 } option_id;
@@ -55,6 +59,9 @@ typedef struct {
 
 /* NULL if there is none of that name, which has no dash. */
 const option_info *option_find(const char *name);
+
+/* The option that an unknown name is close to, with its dash; or NULL. */
+const char *option_suggest(const char *name, arena *pool);
 
 void option_print_help(FILE *out);
 

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
+#include "base/outcome.h"
 #include "cli/signals.h"
 
 #include <errno.h>
@@ -11,6 +12,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -43,14 +45,29 @@ bool supervisor_asks_to_stop(void)
     return folder && access(path_in(folder, stop_file).text, F_OK) == 0;
 }
 
-void supervisor_tell(const error *outcome)
+static void remove_folder(const char *folder)
+{
+    unlink(path_in(folder, stop_file).text);
+    unlink(path_in(folder, outcome_file).text);
+    rmdir(folder);
+}
+
+bool supervisor_has_gone(void)
 {
     const char *folder = getenv(folder_variable);
-    FILE *file = folder ? fopen(path_in(folder, outcome_file).text, "wbe") : NULL;
-    if (file) {
-        fwrite(outcome, sizeof *outcome, 1, file);
-        fclose(file);
+    if (!folder) {
+        return false;
     }
+    const int lock = open(folder, O_RDONLY | O_CLOEXEC);
+    if (lock < 0) {
+        return errno == ENOENT;
+    }
+    const bool gone = flock(lock, LOCK_SH | LOCK_NB) == 0;
+    close(lock);
+    if (gone) {
+        remove_folder(folder);
+    }
+    return gone;
 }
 
 /* -ntmpi means ranks on this machine, for whoever asks and however many cores it has, and Sundog
@@ -68,22 +85,27 @@ static void set_launcher_defaults(void)
         {"OMPI_MCA_pml", "ob1"},
         {"OMPI_MCA_btl", "^openib,ofi,uct,usnic"},
         {"OMPI_MCA_plm", "isolated"},
+        /* The supervisor has the one message. */
+        {"OMPI_MCA_orte_execute_quiet", "1"},
     };
     for (int i = 0; i < LENGTH(defaults); i++) {
         setenv(defaults[i][0], defaults[i][1], 0);
     }
 }
 
-/* In the child. It gets a session of its own so that Ctrl-C reaches only the supervisor. */
+/* In the child. Ctrl-C, or a batch system's TERM to every process, must not reach a launcher: it
+ * would kill the ranks before their checkpoint is written. */
 static _Noreturn void become_launcher(const char *folder, char **command)
 {
     setsid();
-    prctl(PR_SET_PDEATHSIG, SIGTERM);
+    signals_block();
+    prctl(PR_SET_PDEATHSIG, SIGHUP);
     const int nothing = open("/dev/null", O_RDONLY);
     if (nothing >= 0) {
         dup2(nothing, STDIN_FILENO);
     }
     setenv(folder_variable, folder, 1);
+    outcome_expect_in(path_in(folder, outcome_file).text);
     set_launcher_defaults();
     execvp(command[0], command);
     _exit(EXIT_NO_LAUNCHER);
@@ -124,19 +146,15 @@ static int await_launcher(pid_t child, const char *folder)
 static void read_outcome(const char *folder, const char *launcher, int launcher_status, error *err)
 {
     error outcome;
-    FILE *file = fopen(path_in(folder, outcome_file).text, "rbe");
-    const bool told = file && fread(&outcome, sizeof outcome, 1, file) == 1;
-    if (file) {
-        fclose(file);
-    }
-    if (told) {
+    if (outcome_collect(path_in(folder, outcome_file).text, &outcome)) {
         *err = outcome;
     } else if (launcher_status == EXIT_NO_LAUNCHER) {
         error_set(err, STATUS_FAILED, "cannot start %s for -ntmpi; SUNDOG_MPIEXEC can name another",
                   launcher);
     } else {
-        error_set(err, STATUS_FAILED, "a rank was lost, and %s ended with status %d", launcher,
-                  launcher_status);
+        error_set(err, STATUS_FAILED,
+                  "a rank was lost, perhaps killed for lack of memory, and %s ended with status %d",
+                  launcher, launcher_status);
     }
 }
 
@@ -147,6 +165,8 @@ bool supervisor_run(int ranks, int argc, char **argv, error *err)
     if (!mkdtemp(folder.text)) {
         return error_set(err, STATUS_FAILED, "cannot create %s: %s", folder.text, strerror(errno));
     }
+    const int lock = open(folder.text, O_RDONLY | O_CLOEXEC);
+    flock(lock, LOCK_EX);
     arena pool = {0};
     char **command = launch_command(ranks, argc, argv, &pool);
     const pid_t child = fork();
@@ -155,9 +175,8 @@ bool supervisor_run(int ranks, int argc, char **argv, error *err)
     }
     read_outcome(folder.text, command[0],
                  child < 0 ? EXIT_NO_LAUNCHER : await_launcher(child, folder.text), err);
-    unlink(path_in(folder.text, stop_file).text);
-    unlink(path_in(folder.text, outcome_file).text);
-    rmdir(folder.text);
+    remove_folder(folder.text);
+    close(lock);
     arena_free(&pool);
     return err->code == STATUS_OK;
 }

@@ -1,6 +1,7 @@
 /* With -ntmpi N, the first process starts mpiexec and waits. Launchers mangle signals and exit
  * statuses, so both go through files in a private folder: the supervisor creates one to ask for a
- * stop, and the first rank leaves the outcome in another. */
+ * stop, and a rank leaves the outcome in another. The supervisor locks the folder while it lives.
+ */
 #ifndef SUNDOG_CLI_SUPERVISOR_H
 #define SUNDOG_CLI_SUPERVISOR_H
 
@@ -12,6 +13,6 @@ bool supervisor_run(int ranks, int argc, char **argv, error *err);
 /* The ranks' side. */
 bool supervisor_is_present(void);
 bool supervisor_asks_to_stop(void);
-void supervisor_tell(const error *outcome);
+bool supervisor_has_gone(void);
 
 #endif

@@ -55,7 +55,11 @@ static void cpu_run(backend *self, lane on, stage which, step_kind kind)
         cpu_pairs(s, &cpu->threads, cpu->kernels, 0, s->state->search.clusters, kind);
         break;
     case STAGE_GHOST_PAIRS:
-        cpu_pairs(s, &cpu->threads, cpu->kernels, s->zone_start[1], s->slots / CLUSTER_SIZE, kind);
+        /* Zone by zone, so that capacities do not decide which thread sums what. */
+        for (int zone = 1; zone < s->layout.zone_count; zone++) {
+            cpu_pairs(s, &cpu->threads, cpu->kernels, s->zone_start[zone], s->zone_start[zone + 1],
+                      kind);
+        }
         break;
     case STAGE_SPREAD:
         cpu_spread(s, cpu->threads.count);

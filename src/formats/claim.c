@@ -112,6 +112,33 @@ bool claim_is_possible(const char *path, error *err)
     return ok;
 }
 
+bool claim_name(name_claim *claim, const char *path, error *err)
+{
+    if (!claim_is_possible(path, err) || claim_is_special(path)) {
+        return err->code == STATUS_OK;
+    }
+    arena pool = {0};
+    const char *lock_path = path_around(&pool, path, ".", ".lock");
+    claim->descriptor = claim_open(lock_path, O_CREAT);
+    const bool ok = claim->descriptor >= 0 || claim_fail("create", path, err);
+    if (ok) {
+        const size_t size = strlen(lock_path) + 1;
+        claim->lock_path = memcpy(memory_alloc(size, 1), lock_path, size);
+    }
+    arena_free(&pool);
+    return ok;
+}
+
+void claim_release(name_claim *claim)
+{
+    if (claim->lock_path) {
+        unlink(claim->lock_path); /* while it is still locked */
+        close(claim->descriptor);
+        free(claim->lock_path);
+        claim->lock_path = NULL;
+    }
+}
+
 bool claim_back_up(const char *path, error *err)
 {
     arena pool = {0};

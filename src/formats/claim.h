@@ -16,6 +16,17 @@ bool claim_fail(const char *verb, const char *path, error *err);
  * there is a name for its backup. Changes nothing. */
 bool claim_is_possible(const char *path, error *err);
 
+/* The right to a name whose file is written later, or replaced again and again. It is a lock on a
+ * hidden file beside it. Starts as {0}. */
+typedef struct {
+    char *lock_path; /* NULL if there is nothing to release */
+    int descriptor;
+} name_claim;
+
+/* Fails if claim_is_possible does, or if another job has claimed the name. */
+bool claim_name(name_claim *claim, const char *path, error *err);
+void claim_release(name_claim *claim);
+
 /* Frees the name of a regular file by renaming it to #name.N#, as GROMACS does, or by removing it
  * if GMX_MAXBACKUP is -1 or 0. Anything else stays. */
 bool claim_back_up(const char *path, error *err);

@@ -8,13 +8,14 @@ static int as_capacity(double count)
 }
 
 /* A column is one cluster wide and a bin half a cluster high, unless a mostly empty box would then
- * have more bins than atoms. */
-static void choose_columns(local_system *s, const engine_input *in, int most_atoms)
+ * have more bins than atoms. They decide the order of the atoms, so they must not depend on the
+ * state that a run resumes from. */
+static void choose_columns(local_system *s, const engine_input *in)
 {
     const domain_layout first = layout_of(s->layout.cells, 0);
     const bounds cell = layout_zone_bounds(&first, &in->sys->box, 0);
     const vec3 size = vec3_sub(cell.high, cell.low);
-    const double most_bins = 4.0 * most_atoms + 4096;
+    const double most_bins = 4.0 * in->sys->top.atom_count / s->layout.ranks + 4096;
     const double edge =
         fmax(in->plan->cluster_edge, cbrt(2.0 * size.x * size.y * size.z / most_bins));
     local_sort *sort = &s->sort;
@@ -47,7 +48,7 @@ static int64_t count_groups(const engine_input *in)
 
 void capacities_estimate(local_system *s, const engine_input *in, int most_atoms, int64_t terms)
 {
-    choose_columns(s, in, most_atoms);
+    choose_columns(s, in);
     const bool alone = s->layout.ranks == 1;
     const double atoms = alone ? most_atoms : 1.08 * most_atoms + 64;
     const double share = fmin(atoms / in->sys->top.atom_count, 1);

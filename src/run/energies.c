@@ -138,9 +138,13 @@ bool energies_take(energy_table *table, const energy_record *r)
     return finite;
 }
 
-void energies_start(energy_table *table, const md_system *sys, arena *pool)
+void energies_start(energy_table *table, const md_system *sys, int64_t first_step, arena *pool)
 {
-    *table = (energy_table){.sys = sys, .pool = pool, .mass = topology_sum(&sys->top).mass};
+    *table = (energy_table){.sys = sys,
+                            .pool = pool,
+                            .mass = topology_sum(&sys->top).mass,
+                            .frame_start = first_step,
+                            .run_start = first_step};
     energies_take(table, &(energy_record){.box = sys->box});
 }
 
@@ -156,5 +160,42 @@ void energies_sample(energy_table *table)
             n > 0 ? term->squared_deviations + deviation * deviation * n / (n + 1) : 0;
         term->sum = (n > 0 ? term->sum : 0) + term->value;
         table->run_sums[i] += term->value;
+    }
+}
+
+energy_history energies_save(const energy_table *table, int64_t step, arena *pool)
+{
+    const energy_history history = {
+        .terms = table->count,
+        .frame_steps = step - table->frame_start,
+        .frame_samples = table->frame_samples,
+        .run_steps = step - table->run_start,
+        .run_samples = table->run_samples,
+        .sums = ARENA_NEW(pool, double, table->count),
+        .squared_deviations = ARENA_NEW(pool, double, table->count),
+        .run_sums = ARENA_NEW(pool, double, table->count),
+    };
+    for (int i = 0; i < table->count; i++) {
+        history.sums[i] = table->terms[i].sum;
+        history.squared_deviations[i] = table->terms[i].squared_deviations;
+        history.run_sums[i] = table->run_sums[i];
+    }
+    return history;
+}
+
+void energies_restore(energy_table *table, const energy_history *history)
+{
+    const bool has_samples = history->frame_samples > 0 || history->run_samples > 0;
+    if ((has_samples && history->terms != table->count) || history->frame_samples > INT32_MAX / 2) {
+        return;
+    }
+    table->frame_start -= history->frame_steps;
+    table->run_start -= history->run_steps;
+    table->frame_samples = (int)history->frame_samples;
+    table->run_samples = history->run_samples;
+    for (int i = 0; i < table->count && has_samples; i++) {
+        table->terms[i].sum = history->sums[i];
+        table->terms[i].squared_deviations = history->squared_deviations[i];
+        table->run_sums[i] = history->run_sums[i];
     }
 }

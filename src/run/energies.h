@@ -2,6 +2,7 @@
 #ifndef SUNDOG_RUN_ENERGIES_H
 #define SUNDOG_RUN_ENERGIES_H
 
+#include "formats/cpt.h"
 #include "formats/edr.h"
 #include "stages/state.h"
 
@@ -15,17 +16,23 @@ typedef struct {
     edr_term terms[MOST_ENERGY_TERMS];
     /* Where some of them are. Those before `box` are the ones that a log shows. */
     int conserved, temperature, box, virial, pressure, group_temperatures;
+    int64_t frame_start, run_start; /* the first steps that the two kinds of sum cover */
     int frame_samples;
     int64_t run_samples;
     double run_sums[MOST_ENERGY_TERMS];
 } energy_table;
 
-void energies_start(energy_table *table, const md_system *sys, arena *pool);
+void energies_start(energy_table *table, const md_system *sys, int64_t first_step, arena *pool);
 
 /* Sets the values. Returns false if any is not finite. */
 bool energies_take(energy_table *table, const energy_record *record);
 
 /* Adds the values to the sums, of the frame and of the run. */
 void energies_sample(energy_table *table);
+
+/* A copy of the sums, once every step before `step` has been added. */
+energy_history energies_save(const energy_table *table, int64_t step, arena *pool);
+/* Directly after energies_start. Sums over other terms are dropped. */
+void energies_restore(energy_table *table, const energy_history *history);
 
 #endif

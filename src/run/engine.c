@@ -6,6 +6,7 @@
 
 #include <assert.h>
 #include <stdlib.h>
+#include <string.h>
 
 void *engine_alloc(engine *e, block_list *list, size_t count, size_t size)
 {
@@ -47,7 +48,7 @@ static void upload_tables(engine *e, const host_tables *host)
     };
 }
 
-static local_dynamics dynamics_of(const md_system *sys)
+static local_dynamics dynamics_of(const md_system *sys, const md_state *state)
 {
     const run_settings *s = &sys->settings;
     local_dynamics dynamics = {
@@ -58,7 +59,7 @@ static local_dynamics dynamics_of(const md_system *sys)
         .thermostat_group_count = s->thermostat_group_count,
         .thermostat_period = s->every.thermostat * s->dt,
         .total_mass = topology_sum(&sys->top).mass,
-        .start_box = sys->box,
+        .start_box = state->first_box,
     };
     if (settings_have_barostat(s)) {
         dynamics.barostat =
@@ -75,7 +76,7 @@ static void set_constants(engine *e, const engine_input *in)
     s->layout = layout_of(in->plan->cells, e->ranks->rank);
     s->model = pair_model_of(&in->sys->settings);
     s->uniform = uniform_terms_of(in->sys, &s->model);
-    s->dynamics = dynamics_of(in->sys);
+    s->dynamics = dynamics_of(in->sys, in->state);
     s->outer_radius = (float)in->plan->outer_radius;
     s->inner_radius = (float)in->plan->inner_radius;
     s->reach = (float)(s->layout.ranks > 1 ? in->plan->reach : in->plan->outer_radius);
@@ -89,11 +90,11 @@ static void set_constants(engine *e, const engine_input *in)
 
 static void upload_state(engine *e, const engine_input *in)
 {
-    run_state state = {
-        .step = in->sys->settings.first_step - 1, .box = in->sys->box, .box_scale = 1};
-    for (int g = 0; g < MAX_THERMOSTAT_GROUPS; g++) {
-        state.half_kinetic[g] = in->start->half_kinetic[g];
-    }
+    run_state state = {.step = in->state->step - 1,
+                       .box = state_box(in->state),
+                       .box_scale = in->state->box_scale,
+                       .coupling_work = in->state->coupling_work};
+    memcpy(state.half_kinetic, in->state->half_kinetic, sizeof state.half_kinetic);
     e->s.state = UPLOAD(e, &state, 1);
     ALLOC(e, &e->lasting, e->s.shifts, SHIFT_COUNT);
     ALLOC(e, &e->lasting, e->s.sums, e->s.sum_copies * SUM_MOST);
@@ -151,6 +152,7 @@ static void allocate_sized(engine *e)
     ALLOC(e, &e->sized, s->lj_type, s->slots + 1);
     ALLOC(e, &e->sized, s->v, s->home_slots);
     ALLOC(e, &e->sized, s->snapshot, s->home_slots);
+    ALLOC(e, &e->sized, s->kept, s->home_slots);
     ALLOC(e, &e->sized, s->slot_table, 1 << s->slot_table_bits);
     ALLOC(e, &e->sized, s->cluster_bounds, s->slots / CLUSTER_SIZE);
     ALLOC(e, &e->sized, s->column_clusters, s->layout.zone_count * s->sort.column_count);
@@ -200,9 +202,10 @@ bool engine_create(engine *e, backend *device, const rank_set *ranks, const engi
         create_mesh(e, in);
     }
     int count = 0;
-    atom_record *atoms = start_own_atoms(in->sys, in->tables, &e->s.layout, &count);
+    atom_record *atoms =
+        start_own_atoms(&in->sys->top, in->tables, in->state, &e->s.layout, &count);
     int64_t most_atoms = count;
-    ranks_max(ranks, &most_atoms, 1);
+    ranks_max(ranks, &most_atoms, 1, NULL);
     capacities_estimate(&e->s, in, (int)most_atoms, e->term_count);
     const bool ok = load_atoms(e, atoms, count, err);
     free(atoms);
@@ -221,6 +224,16 @@ bool engine_grow(engine *e, const int64_t needed[CAPACITY_KINDS], error *err)
     const bool ok = load_atoms(e, atoms, count, err);
     free(atoms);
     return ok;
+}
+
+md_state engine_state(const engine *e, const run_state *read)
+{
+    md_state state = {.step = read->step + 1,
+                      .first_box = e->s.dynamics.start_box,
+                      .box_scale = read->box_scale,
+                      .coupling_work = read->coupling_work};
+    memcpy(state.half_kinetic, read->half_kinetic, sizeof state.half_kinetic);
+    return state;
 }
 
 bool engine_check(engine *e, error *err)

@@ -2,6 +2,7 @@
 #ifndef SUNDOG_RUN_ENGINE_H
 #define SUNDOG_RUN_ENGINE_H
 
+#include "model/state.h"
 #include "run/plan.h"
 #include "run/ranks.h"
 #include "stages/backend.h"
@@ -37,9 +38,9 @@ typedef struct {
 } engine;
 
 typedef struct {
-    const md_system *sys;
+    const md_system *sys; /* its box is the one that the plan was made for */
     const host_tables *tables;
-    const start_summary *start;
+    const md_state *state; /* with its groups whole */
     const run_plan *plan;
     halo_transport transport;
 } engine_input;
@@ -54,6 +55,9 @@ void engine_destroy(engine *e);
 /* Collective. After a search has overflowed: makes room for what it needed, which must be the same
  * on all ranks, and leaves the atoms ready for another. */
 bool engine_grow(engine *e, const int64_t needed[CAPACITY_KINDS], error *err);
+
+/* The state without its atoms, from a copy of the device's that was read between two steps. */
+md_state engine_state(const engine *e, const run_state *read);
 
 /* Whether the back end and the exchanges have worked so far, on this rank. */
 bool engine_check(engine *e, error *err);

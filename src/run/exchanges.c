@@ -10,7 +10,9 @@ static bool usable(const engine *e)
 static void make_plan(engine *e, const halo_pattern *pattern, halo_plan **plan)
 {
     if (usable(e)) {
+        watchdog_arm(e->ranks->dog, NULL);
         e->halo.failure = halo_plan_create(e->halo.context, pattern, plan);
+        watchdog_disarm(e->ranks->dog);
     }
 }
 
@@ -27,8 +29,10 @@ static void *make_field(engine *e, block_list *list, halo_plan *plan, field_shap
         return engine_alloc(e, list, (size_t)shape.entries, shape.entry_bytes);
     }
     if (usable(e)) {
+        watchdog_arm(e->ranks->dog, NULL);
         e->halo.failure =
             halo_field_create(plan, (size_t)shape.entries, shape.entry_bytes, shape.kind, field);
+        watchdog_disarm(e->ranks->dog);
     }
     return *field ? halo_field_data(*field) : NULL;
 }
@@ -60,10 +64,11 @@ static void create_totals(engine *e)
 bool exchanges_open(engine *e, halo_transport transport, error *err)
 {
     if (e->ranks->count > 1) {
-        const char *deadline = getenv("SUNDOG_HALO_DEADLINE");
         const halo_options options = {e->device->on_gpu ? HALO_MEMORY_DEVICE : HALO_MEMORY_HOST,
-                                      transport, deadline ? strtod(deadline, NULL) : 0};
+                                      transport, e->ranks->deadline};
+        watchdog_arm(e->ranks->dog, NULL);
         const halo_status status = halo_context_create(e->ranks->comm, &options, &e->halo.context);
+        watchdog_disarm(e->ranks->dog);
         if (status == HALO_ERROR_UNAVAILABLE && transport == HALO_TRANSPORT_DIRECT) {
             return error_set(err, STATUS_BAD_INPUT,
                              "-halo direct needs ranks that can map each other's memory, on one "
@@ -159,23 +164,27 @@ void exchanges_destroy_sized(engine *e)
 {
     exchanges *halo = &e->halo;
     halo_field **fields[] = {&halo->xq, &halo->f, &halo->tags, &halo->records};
+    watchdog_arm(e->ranks->dog, NULL);
     for (int i = 0; i < LENGTH(fields); i++) {
         halo_field_destroy(*fields[i]);
         *fields[i] = NULL;
     }
     halo_plan_destroy(halo->ghost_plan);
     halo_plan_destroy(halo->migration_plan);
+    watchdog_disarm(e->ranks->dog);
     halo->ghost_plan = halo->migration_plan = NULL;
 }
 
 void exchanges_close(engine *e)
 {
+    watchdog_arm(e->ranks->dog, NULL);
     halo_field_destroy(e->halo.charges);
     halo_field_destroy(e->halo.potential);
     halo_field_destroy(e->halo.totals);
     halo_plan_destroy(e->halo.mesh_plan);
     halo_plan_destroy(e->halo.totals_plan);
     halo_context_destroy(e->halo.context);
+    watchdog_disarm(e->ranks->dog);
     e->halo = (exchanges){0};
 }
 
@@ -205,8 +214,7 @@ bool exchanges_check(const engine *e, error *err)
         err->blames_peer |= err->code == STATUS_OK;
         return error_set(
             err, STATUS_FAILED,
-            "rank %d waited in vain for rank %d; SUNDOG_HALO_DEADLINE sets the limit in "
-            "seconds",
+            "rank %d waited in vain for rank %d; SUNDOG_DEADLINE sets the limit in seconds",
             e->ranks->rank, peer);
     }
     return e->halo.failure == HALO_OK ||

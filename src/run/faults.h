@@ -4,7 +4,8 @@
 
 #include "run/engine.h"
 
-void fault_report(const fault *first, error *err);
+/* Collective. `step` is the earliest in which any rank has a fault. Returns false. */
+bool fault_report(const rank_set *ranks, const fault *own, int64_t step, error *err);
 
 /* Collective, after a search that fitted. Whether every listed term has a rank, and the box still
  * has room for the cut-off and the domains. */

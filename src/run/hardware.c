@@ -21,11 +21,13 @@ static node_view view_node(const rank_set *ranks)
     node_view node = {0, 1, int_max(CPU_COUNT(&cores), 1), 0};
     if (ranks->count > 1) {
         MPI_Comm comm;
+        watchdog_arm(ranks->dog, NULL);
         MPI_Comm_split_type(ranks->comm, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &comm);
         MPI_Comm_rank(comm, &node.rank);
         MPI_Comm_size(comm, &node.ranks);
         MPI_Allreduce(MPI_IN_PLACE, &cores, sizeof cores, MPI_BYTE, MPI_BOR, comm);
         MPI_Comm_free(&comm);
+        watchdog_disarm(ranks->dog);
     }
     node.node_cores = int_max(CPU_COUNT(&cores), 1);
     return node;
@@ -67,8 +69,11 @@ bool hardware_choose(const run_options *options, const rank_set *ranks, hardware
 {
     *choice = (hardware_choice){0};
     const node_view node = view_node(ranks);
-    const char *why_none = "another rank has no GPU";
-    const int present = options->device == DEVICE_CPU ? 0 : cuda_device_count(&why_none);
+    const char *why_none = options->reproducible
+                               ? "-reprod needs the CPU, as a GPU adds forces in no fixed order"
+                               : "another rank has no GPU";
+    const int present =
+        options->device == DEVICE_CPU || options->reproducible ? 0 : cuda_device_count(&why_none);
     choice->on_gpu = ranks_sum(ranks, present > 0) == ranks->count;
     if (choice->on_gpu) {
         choose_gpu(options, &node, present, choice, err);

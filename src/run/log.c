@@ -124,7 +124,7 @@ static void print_mean_tensor(FILE *out, const energy_table *table, const char *
     fputc('\n', out);
 }
 
-void log_averages(FILE *out, const energy_table *table, const drift_record *drift, int64_t steps)
+void log_averages(FILE *out, const energy_table *table, const drift_record *drift, int64_t end)
 {
     const double time = drift->last_time - drift->first_time;
     if (time > 0) {
@@ -136,8 +136,8 @@ void log_averages(FILE *out, const energy_table *table, const drift_record *drif
         return;
     }
     fprintf(out, "\t<====  A V E R A G E S  ====>\n\n");
-    fprintf(out, "\tStatistics over %" PRId64 " steps using %" PRId64 " frames\n\n", steps,
-            table->run_samples);
+    fprintf(out, "\tStatistics over %" PRId64 " steps using %" PRId64 " frames\n\n",
+            end - table->run_start, table->run_samples);
     fprintf(out, "   Energies (kJ/mol)\n");
     print_terms(out, table, 0, table->box, true);
     if (table->virial > table->box) {

@@ -14,9 +14,11 @@ void log_energies(FILE *out, const energy_table *table, int64_t step);
 
 /* The conserved energy at the first and the latest record. */
 typedef struct {
+    bool has_begun;
     double first_time, first_value, last_time, last_value;
 } drift_record;
 
-void log_averages(FILE *out, const energy_table *table, const drift_record *drift, int64_t steps);
+/* `end` is the step after the last. */
+void log_averages(FILE *out, const energy_table *table, const drift_record *drift, int64_t end);
 
 #endif

@@ -1,99 +1,67 @@
 #include "run/loop.h"
 
+#include "base/clock.h"
+#include "run/delivery.h"
 #include "run/faults.h"
 #include "run/step.h"
 
-#include <stdlib.h>
+#define NO_STEP INT64_MAX
 
-enum { NO_STEP = -1 };
+/* As in mdrun, a run stops once this much of -maxh has gone. */
+static const double usable_time = 0.99;
 
 typedef struct {
     engine *e;
     schedule plan;
     const run_options *options;
     outputs *out;
+    checkpointer *checkpoints; /* NULL in a replay, which nothing stops */
     stop_source stop;
     loop_result *result;
     error *err;
 
     int64_t step; /* the next to be enqueued */
     int64_t reset_step;
-    int64_t snapshot_step; /* of the snapshot on the device */
-    int records_waiting;   /* on the device */
-    run_state state;       /* as last read */
+    int64_t pause_step; /* a replay ends before it */
+    backlog waiting;
+    run_state state; /* as last read */
     progress_line progress;
 } loop;
 
 /* What the ranks tell each other, each as a maximum. */
 typedef struct {
-    int64_t failed, stop, halted;
+    int64_t failed, stop, checkpoint_due, halted;
     int64_t minus_fault_step;
     int64_t needed[CAPACITY_KINDS];
 } findings;
 
-static void download(const loop *l, void *to, const void *from, size_t bytes)
+static stop_cause find_stop_cause(const loop *l)
 {
-    l->e->device->download(l->e->device, to, from, bytes);
+    const double limit = usable_time * l->options->max_seconds;
+    return l->stop.is_requested(l->stop.context)                        ? STOP_SIGNAL
+           : limit > 0 && clock_seconds() - l->options->started > limit ? STOP_TIME_LIMIT
+                                                                        : STOP_NONE;
 }
 
 static findings read_findings(loop *l)
 {
-    download(l, &l->state, l->e->s.state, sizeof l->state);
-    engine_check(l->e, l->err);
+    l->e->device->download(l->e->device, &l->state, l->e->s.state, sizeof l->state);
+    if (engine_check(l->e, l->err) && l->out) {
+        writer_check(l->out->writer, l->err);
+    }
     const fault *first = &l->state.first_fault;
     findings found = {
         .failed = l->err->code != STATUS_OK,
-        .stop = l->stop.is_requested(l->stop.context),
+        .stop = l->checkpoints ? find_stop_cause(l) : STOP_NONE,
+        .checkpoint_due = l->out && checkpoints_are_due(l->checkpoints),
         .halted = l->state.search.halted,
-        .minus_fault_step = first->kind == FAULT_NONE ? -INT64_MAX : -first->step,
+        .minus_fault_step = first->kind == FAULT_NONE ? -NO_STEP : -first->step,
     };
     for (int kind = 0; kind < CAPACITY_KINDS; kind++) {
         found.needed[kind] = l->state.search.needed[kind];
     }
-    ranks_max(l->e->ranks, (int64_t *)&found, sizeof found / sizeof(int64_t));
+    ranks_max(l->e->ranks, (int64_t *)&found, sizeof found / sizeof(int64_t), l->err);
     return found;
-}
-
-/* These two pass on what was made before the step `spoilt`. */
-static void deliver_records(loop *l, int64_t spoilt)
-{
-    int64_t next = l->state.records_kept - l->records_waiting;
-    while (l->out && next < l->state.records_kept) {
-        energy_record batch[32];
-        const int at = (int)(next % RECORD_CAPACITY);
-        const int count = int_min(
-            int_min((int)(l->state.records_kept - next), RECORD_CAPACITY - at), LENGTH(batch));
-        download(l, batch, l->e->s.records + at, (size_t)count * sizeof *batch);
-        for (int i = 0; i < count && engine_check(l->e, l->err) && l->err->code == STATUS_OK; i++) {
-            if (batch[i].step < spoilt) {
-                outputs_add_record(l->out, &l->plan, &batch[i], l->err);
-            }
-        }
-        next += count;
-    }
-    l->records_waiting = 0;
-}
-
-static void deliver_snapshot(loop *l, int64_t spoilt)
-{
-    if (l->snapshot_step != NO_STEP && l->snapshot_step < spoilt) {
-        const int slots = l->e->s.home_slots;
-        snapshot_atom *atoms = memory_alloc((size_t)slots, sizeof *atoms);
-        download(l, atoms, l->e->s.snapshot, (size_t)slots * sizeof *atoms);
-        const snapshot taken = {
-            .step = l->snapshot_step,
-            .is_final = l->snapshot_step == l->plan.last && l->plan.final_structure,
-            .box = l->state.snapshot_box,
-            .atoms = ranks_gather(l->e->ranks, atoms, slots, sizeof *atoms),
-            .count = (size_t)slots * (size_t)l->e->ranks->count,
-        };
-        if (l->out && l->err->code == STATUS_OK) {
-            trajectory_post(l->out->frames, taken, l->err);
-        } else {
-            free(taken.atoms);
-        }
-    }
-    l->snapshot_step = NO_STEP;
 }
 
 /* Collective. Waits for the device, and passes on its output unless a fault has spoilt it. A
@@ -104,14 +72,12 @@ static bool synchronise(loop *l, findings *found)
     if (found->failed) {
         return ranks_agree(l->e->ranks, l->err);
     }
-    const int64_t spoilt = -found->minus_fault_step;
-    deliver_records(l, spoilt);
-    deliver_snapshot(l, spoilt);
-    if (spoilt != INT64_MAX) {
-        if (l->state.first_fault.kind != FAULT_NONE && l->state.first_fault.step == spoilt) {
-            fault_report(&l->state.first_fault, l->err);
-        }
-        return ranks_agree(l->e->ranks, l->err);
+    const delivery d = {l->e, l->out, &l->plan, &l->state, -found->minus_fault_step};
+    if (!backlog_deliver(&l->waiting, &d, l->err)) {
+        return false;
+    }
+    if (d.spoilt != NO_STEP) {
+        return fault_report(l->e->ranks, &l->state.first_fault, d.spoilt, l->err);
     }
     timing_update(&l->result->timed, l->step);
     if (l->out && l->options->verbose) {
@@ -122,34 +88,62 @@ static bool synchronise(loop *l, findings *found)
 
 /* The run ends with the step that this search is for. It writes no .gro, which scripts take to mean
  * that a run is complete. */
-static void stop_early(loop *l)
+static void stop_early(loop *l, stop_cause cause)
 {
-    l->result->stopped = true;
+    l->result->stopped = cause;
     l->plan.last = l->step;
     l->plan.final_structure = false;
+    l->plan.final_checkpoint = true;
+}
+
+/* The first step's state is on disk already. */
+static bool may_checkpoint(const loop *l)
+{
+    return l->checkpoints && l->step > l->plan.first;
+}
+
+/* Must come before the search grows any buffer, which would clear the kept atoms. */
+static bool checkpoint_at_search(loop *l, const findings *found)
+{
+    if (found->stop != STOP_NONE && l->step < l->plan.last) {
+        stop_early(l, (stop_cause)found->stop);
+    }
+    const int64_t left = l->plan.last - l->step;
+    const bool precedes_final = l->plan.final_checkpoint && left < l->plan.search_interval;
+    if (precedes_final && left > 0 && l->options->reproducible &&
+        !checkpoints_note_search(l->checkpoints, &l->state, l->err)) {
+        return false;
+    }
+    return !(found->checkpoint_due || (precedes_final && left == 0)) ||
+           checkpoints_write(l->checkpoints, &l->state, true, l->err);
+}
+
+static bool checkpoint_between_searches(loop *l)
+{
+    findings found;
+    engine_keep_atoms(l->e);
+    return synchronise(l, &found) && checkpoints_write(l->checkpoints, &l->state, false, l->err);
 }
 
 static bool search(loop *l)
 {
     findings found;
-    do {
+    engine_search(l->e);
+    bool ok = synchronise(l, &found) && (!may_checkpoint(l) || checkpoint_at_search(l, &found));
+    while (ok && found.halted && (ok = engine_grow(l->e, found.needed, l->err))) {
         engine_search(l->e);
-        if (!synchronise(l, &found) || (found.halted && !engine_grow(l->e, found.needed, l->err))) {
-            return false;
-        }
-    } while (found.halted);
-    l->result->searches++;
-    if (found.stop && l->step < l->plan.last) {
-        stop_early(l);
+        ok = synchronise(l, &found);
     }
-    return fault_check_search(l->e, &l->state, l->step, l->err);
+    l->result->searches++;
+    return ok && fault_check_search(l->e, &l->state, l->step, l->err);
 }
 
 static int count_plain_steps(const loop *l)
 {
     int plain = 0;
     for (int64_t step = l->step + 1; plain < MOST_PLAIN_STEPS; step++, plain++) {
-        if (step > l->plan.last || step == l->reset_step || schedule_kind(&l->plan, step) != 0) {
+        if (step > l->plan.last || step == l->reset_step || step == l->pause_step ||
+            schedule_kind(&l->plan, step) != 0) {
             break;
         }
     }
@@ -158,13 +152,15 @@ static int count_plain_steps(const loop *l)
 
 static bool advance(loop *l)
 {
-    if (schedule_searches(&l->plan, l->step) && !search(l)) {
+    const bool searches = schedule_searches(&l->plan, l->step);
+    const bool ends_with_checkpoint =
+        l->step == l->plan.last && l->plan.final_checkpoint && may_checkpoint(l);
+    if (searches ? !search(l) : ends_with_checkpoint && !checkpoint_between_searches(l)) {
         return false;
     }
     const step_kind kind = schedule_kind(&l->plan, l->step);
     findings found;
-    if (((kind & STEP_SNAPSHOT && l->snapshot_step != NO_STEP) ||
-         l->records_waiting == RECORD_CAPACITY || l->step == l->reset_step) &&
+    if ((backlog_is_in_the_way(&l->waiting, kind) || l->step == l->reset_step) &&
         !synchronise(l, &found)) {
         return false;
     }
@@ -173,44 +169,64 @@ static bool advance(loop *l)
     }
     const int plain = count_plain_steps(l);
     engine_steps(l->e, kind, plain);
-    l->snapshot_step = kind & STEP_SNAPSHOT ? l->step : l->snapshot_step;
-    l->records_waiting += (kind & STEP_RECORD) != 0;
+    if (l->step == l->plan.first) {
+        l->result->seconds_to_first_step = clock_seconds() - l->options->started;
+    }
+    backlog_add(&l->waiting, l->step, kind);
     l->step += 1 + plain;
     return true;
 }
 
-static int64_t choose_reset_step(const schedule *plan, const run_options *options)
+static bool run_steps(loop *l)
 {
-    const int64_t after = options->reset_halfway && plan->settings->steps > 0
-                              ? plan->settings->steps / 2
-                              : options->reset_step;
-    return after > 0 && after <= plan->last - plan->first ? plan->first + after : NO_STEP;
-}
-
-bool loop_run(engine *e, schedule plan, const run_options *options, outputs *out, stop_source stop,
-              loop_result *result, error *err)
-{
-    *result = (loop_result){.timed = timing_start(plan.first)};
-    loop l = {.e = e,
-              .plan = plan,
-              .options = options,
-              .out = out,
-              .stop = stop,
-              .result = result,
-              .err = err,
-              .step = plan.first,
-              .reset_step = choose_reset_step(&plan, options),
-              .snapshot_step = NO_STEP};
-    while (l.step <= l.plan.last) {
-        if (!advance(&l)) {
+    while (l->step <= l->plan.last && l->step != l->pause_step) {
+        if (!advance(l)) {
             return false;
         }
     }
     findings found;
-    if (!synchronise(&l, &found)) {
+    return synchronise(l, &found);
+}
+
+static int64_t choose_reset_step(const schedule *plan, const run_options *options)
+{
+    const int64_t steps = plan->last - plan->first;
+    const int64_t after =
+        options->reset_halfway && plan->last != ENDLESS ? steps / 2 : options->reset_step;
+    return after > 0 && after <= steps ? plan->first + after : NO_STEP;
+}
+
+bool loop_run(checkpointer *c, schedule plan, stop_source stop, loop_result *result, error *err)
+{
+    *result = (loop_result){.timed = timing_start(plan.first)};
+    loop l = {.e = c->e,
+              .plan = plan,
+              .options = c->options,
+              .out = c->out,
+              .checkpoints = c,
+              .stop = stop,
+              .result = result,
+              .err = err,
+              .step = plan.first,
+              .reset_step = choose_reset_step(&plan, c->options),
+              .pause_step = NO_STEP};
+    if (!run_steps(&l)) {
         return false;
     }
     result->steps = l.step - plan.first;
-    result->lincs_warnings = ranks_sum(e->ranks, l.state.lincs_warnings);
-    return ranks_agree(e->ranks, err);
+    result->lincs_warnings = ranks_sum(c->e->ranks, l.state.lincs_warnings);
+    return ranks_agree(c->e->ranks, err);
+}
+
+bool loop_replay(engine *e, schedule plan, error *err)
+{
+    loop l = {.e = e,
+              .plan = plan,
+              .options = &(run_options){0},
+              .result = &(loop_result){0},
+              .err = err,
+              .step = plan.first_search,
+              .reset_step = NO_STEP,
+              .pause_step = plan.first};
+    return run_steps(&l);
 }

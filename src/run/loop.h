@@ -3,8 +3,7 @@
 #ifndef SUNDOG_RUN_LOOP_H
 #define SUNDOG_RUN_LOOP_H
 
-#include "run/engine.h"
-#include "run/outputs.h"
+#include "run/checkpoints.h"
 #include "run/progress.h"
 
 /* Asked now and then, on every rank, whether the run should end early. */
@@ -13,15 +12,22 @@ typedef struct {
     void *context;
 } stop_source;
 
+/* A later one overrides an earlier one. */
+typedef enum { STOP_NONE, STOP_TIME_LIMIT, STOP_SIGNAL } stop_cause;
+
 typedef struct {
     int64_t steps; /* done in all */
     timing timed;  /* since the counters were last reset */
+    double seconds_to_first_step;
     int64_t searches, lincs_warnings;
-    bool stopped;
+    stop_cause stopped;
 } loop_result;
 
-/* Collective. `out` is NULL on all ranks but the first. */
-bool loop_run(engine *e, schedule plan, const run_options *options, outputs *out, stop_source stop,
-              loop_result *result, error *err);
+/* Collective. Runs the checkpointer's engine into its outputs. A run that is stopped ends at a
+ * search, with a checkpoint. */
+bool loop_run(checkpointer *c, schedule plan, stop_source stop, loop_result *result, error *err);
+
+/* Collective. Does the steps from plan.first_search up to plan.first, with no output. */
+bool loop_replay(engine *e, schedule plan, error *err);
 
 #endif

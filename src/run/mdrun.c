@@ -1,6 +1,7 @@
 #include "run/mdrun.h"
 
-#include "formats/tpr.h"
+#include "base/clock.h"
+#include "run/replay.h"
 #include "run/summary.h"
 
 #include <inttypes.h>
@@ -9,57 +10,32 @@
 /* Runs at least this long are worth tuning for. */
 enum { LONG_RUN_STEPS = 1000 };
 
-/* What every rank works out alike before it knows whether it has a domain. */
+/* One rank's part of the run. */
 typedef struct {
-    const run_options *options;
-    int ranks;
-    md_system sys;
-    host_tables tables;
-    start_summary start;
-    hardware_choice hardware;
-    run_plan plan;
-} preparation;
-
-static bool read_input(preparation *p, error *err)
-{
-    if (!tpr_read(p->options->input, &p->sys, err)) {
-        return false;
-    }
-    if (p->options->steps != STEPS_FROM_INPUT) {
-        p->sys.settings.steps = p->options->steps;
-    }
-    if (!support_check(&p->sys, p->options->input, err)) {
-        return false;
-    }
-    const pair_model model = pair_model_of(&p->sys.settings);
-    p->tables = tables_of(&p->sys, &model, &p->sys.memory);
-    return start_prepare(&p->sys, &p->tables, &p->start, err);
-}
-
-static schedule schedule_of(const preparation *p)
-{
-    const run_settings *s = &p->sys.settings;
-    return (schedule){s,
-                      s->first_step,
-                      s->steps < 0 ? INT64_MAX - 1 : s->first_step + s->steps,
-                      p->plan.search_interval,
-                      p->plan.prune_interval,
-                      p->options->write_gro};
-}
+    const preparation *p;
+    const rank_set *ranks;
+    schedule plan;
+    const md_state *origin;
+    backend *device;
+    engine e;
+} domain;
 
 static void announce(outputs *out, const run_summary *run)
 {
-    FILE *log = out->log.stream;
-    fprintf(log, "Sundog %s\n\nCommand line:\n  %s\n\n", SUNDOG_VERSION,
-            run->options->command_line);
-    log_describe_system(log, run->sys);
+    const preparation *p = run->p;
+    FILE *log = outputs_log(out);
+    if (p->from.appends) {
+        fputs("\nRestarting from checkpoint, appending to previous log file.\n\n", log);
+    }
+    fprintf(log, "Sundog %s\n\nCommand line:\n  %s\n\n", SUNDOG_VERSION, p->options.command_line);
+    log_describe_system(log, &p->sys);
     fputc('\n', log);
     summary_print_choices(log, run);
-    fprintf(log, "Checkpoints:    none; this version cannot write them\n\n");
+    fputc('\n', log);
     log_milestone(log, "Started");
-    if (!run->options->quiet) {
-        fprintf(stderr, "Sundog %s: '%s', %d atoms\n", SUNDOG_VERSION, run->sys->top.title,
-                run->sys->top.atom_count);
+    if (!p->options.quiet) {
+        fprintf(stderr, "Sundog %s: '%s', %d atoms\n", SUNDOG_VERSION, p->sys.top.title,
+                p->sys.top.atom_count);
         summary_print_choices(stderr, run);
     }
 }
@@ -67,14 +43,19 @@ static void announce(outputs *out, const run_summary *run)
 static void report_results(outputs *out, const run_summary *run, const loop_result *result,
                            error *err)
 {
-    FILE *const streams[] = {out->log.stream, stderr};
-    log_averages(out->log.stream, &out->energies, &out->drift, result->steps);
+    FILE *const streams[] = {outputs_log(out), stderr};
+    const int64_t end = run->plan->first + result->steps;
+    log_averages(outputs_log(out), &out->energies, &out->drift, end);
     for (int i = 0; i < LENGTH(streams); i++) {
         summary_print_warnings(streams[i], run, result, out->hottest);
         summary_print_speed(streams[i], run, result);
+        if (result->stopped == STOP_TIME_LIMIT) {
+            fprintf(streams[i], "Stopped by -maxh at step %" PRId64 ", with a checkpoint.\n",
+                    end - 1);
+        }
     }
-    if (run->options->json) {
-        summary_write_json(run, result, err);
+    if (!run->p->options.json || summary_write_json(run, result, err)) {
+        log_milestone(outputs_log(out), "Finished");
     }
 }
 
@@ -83,67 +64,100 @@ static void sign_off(outputs *out, const run_summary *run, const loop_result *re
     if (outputs_finish(out, err) && err->code == STATUS_OK) {
         report_results(out, run, result, err);
     }
-    if (result->stopped) {
+    if (outputs_log(out) && err->code != STATUS_OK) {
+        fprintf(outputs_log(out), "\nsundog: %s\n", err->text);
+    }
+    if (outputs_close(out, err) && result->stopped == STOP_SIGNAL) {
         error_set(err, STATUS_STOPPED,
-                  "stopped by a signal after step %" PRId64 "; the outputs are whole up to there, "
-                  "but there is no checkpoint to resume from",
-                  run->sys->settings.first_step + result->steps - 1);
+                  "stopped by a signal at step %" PRId64
+                  ", with a checkpoint; -cpi resumes from it",
+                  run->plan->first + result->steps - 1);
     }
-    if (out->log.stream && err->code == STATUS_OK) {
-        log_milestone(out->log.stream, "Finished");
-    } else if (out->log.stream) {
-        fprintf(out->log.stream, "\nsundog: %s\n", err->text);
-    }
-    outputs_close(out, err);
 }
 
-static void run_engine(const preparation *p, engine *e, stop_source stop, error *err)
+/* The last files may take longer than the deadline, so the ranks keep in touch meanwhile. */
+static void await_writer(const rank_set *ranks, const outputs *out)
 {
-    const run_summary run = {&p->sys, p->options, &p->hardware, &p->plan, e, p->ranks};
-    outputs *out = e->ranks->rank == 0 ? memory_alloc(1, sizeof *out) : NULL;
-    if (out && outputs_open(out, &p->sys, p->options, err)) {
+    while (ranks->count > 1 &&
+           ranks_sum(ranks, out && out->writer && writer_is_busy(out->writer))) {
+        clock_sleep_ms(2);
+    }
+}
+
+static void run_engine(domain *d, stop_source stop, error *err)
+{
+    const preparation *p = d->p;
+    outputs *out = d->ranks->rank == 0 ? memory_alloc(1, sizeof *out) : NULL;
+    checkpointer checkpoints = {
+        .options = &p->options, .from = &p->from, .origin = d->origin, .e = &d->e, .out = out};
+    const run_summary run = {p, &d->plan, &d->e, &checkpoints};
+    checkpoints_start(&checkpoints);
+    if (out && outputs_open(out, &p->sys, &p->options, &p->from, err)) {
         announce(out, &run);
     }
     loop_result result = {0};
-    if (ranks_agree(e->ranks, err)) {
+    if (ranks_agree(d->ranks, err)) {
         hardware_pin_threads(&p->hardware);
-        loop_run(e, schedule_of(p), p->options, out, stop, &result, err);
+        loop_run(&checkpoints, d->plan, stop, &result, err);
     }
+    await_writer(d->ranks, out);
     if (out) {
         sign_off(out, &run, &result, err);
     }
+    checkpoints_free(&checkpoints);
     free(out);
 }
 
-static void run_domain(const preparation *p, const rank_set *domains, stop_source stop, error *err)
+/* Collective. domain_close must follow, even after a failure. */
+static bool domain_open(domain *d, const md_state *origin, error *err)
 {
-    const int64_t steps = p->sys.settings.steps;
-    backend *device = hardware_open(&p->hardware, steps < 0 || steps >= LONG_RUN_STEPS, err);
-    if (ranks_agree(domains, err)) {
-        const engine_input in = {&p->sys, &p->tables, &p->start, &p->plan, p->options->transport};
-        engine e;
-        if (engine_create(&e, device, domains, &in, err)) {
-            run_engine(p, &e, stop, err);
-        }
-        engine_destroy(&e);
+    const preparation *p = d->p;
+    /* Tuning goes by the clock, so its outcome differs from run to run. */
+    const bool tune = !p->options.reproducible && d->plan.last - d->plan.first >= LONG_RUN_STEPS;
+    const engine_input in = {&p->sys, &p->tables, origin, &p->plan, p->options.transport};
+    d->origin = origin;
+    d->plan.first_search = origin->step;
+    d->e = (engine){.ranks = d->ranks};
+    d->device = hardware_open(&p->hardware, tune, err);
+    return ranks_agree(d->ranks, err) && engine_create(&d->e, d->device, d->ranks, &in, err);
+}
+
+static void domain_close(domain *d)
+{
+    engine_destroy(&d->e);
+    if (d->device) {
+        d->device->destroy(d->device);
     }
-    if (device) {
-        device->destroy(device);
+}
+
+static void run_domain(const preparation *p, const rank_set *ranks, stop_source stop, error *err)
+{
+    domain d = {.p = p, .ranks = ranks, .plan = preparation_schedule(p)};
+    const md_state *searched = preparation_replay_origin(p);
+    bool ok = domain_open(&d, searched ? searched : &p->state, err);
+    if (ok && searched && !replay_reaches(&d.e, d.plan, &p->state)) {
+        domain_close(&d);
+        ok = domain_open(&d, &p->state, err);
     }
+    if (ok) {
+        run_engine(&d, stop, err);
+    }
+    domain_close(&d);
 }
 
 bool mdrun(const run_options *options, const rank_set *ranks, stop_source stop, error *err)
 {
-    preparation p = {.options = options, .ranks = ranks->count};
-    read_input(&p, err);
-    if (ranks_agree(ranks, err) && hardware_choose(options, ranks, &p.hardware, err) &&
-        plan_make(&p.sys, &p.start, options, ranks->count, p.hardware.on_gpu, &p.plan, err)) {
+    preparation p;
+    bool is_idle = false;
+    if (preparation_make(&p, options, ranks, err)) {
         rank_set domains = ranks_first(ranks, p.plan.domains);
-        if (domains.count > 0) {
+        is_idle = domains.count == 0;
+        if (!is_idle) {
             run_domain(&p, &domains, stop, err);
         }
         ranks_free(&domains);
     }
-    arena_free(&p.sys.memory);
-    return ranks_agree_patiently(ranks, err);
+    preparation_free(&p);
+    ranks_meet(ranks, is_idle);
+    return ranks_agree(ranks, err);
 }

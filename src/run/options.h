@@ -8,6 +8,7 @@
 
 typedef enum { DEVICE_AUTO, DEVICE_CPU, DEVICE_GPU } device_choice;
 typedef enum { PIN_AUTO, PIN_ON, PIN_OFF } pin_choice;
+typedef enum { APPEND_IF_POSSIBLE, APPEND_ALWAYS, APPEND_NEVER } append_choice;
 
 enum { STEPS_FROM_INPUT = -2, MAX_GPU_IDS = 64 };
 
@@ -16,6 +17,15 @@ typedef struct {
     const char *trr, *xtc, *gro, *edr, *log;
     const char *json; /* NULL for none */
     bool write_gro;
+
+    const char *checkpoint_in; /* NULL without -cpi */
+    const char *checkpoint_out;
+    double checkpoint_seconds; /* between two; negative: only when the run is stopped */
+    bool number_checkpoints;
+    append_choice append;
+    double started;     /* clock_seconds when the program did */
+    double max_seconds; /* not positive: no limit */
+    bool reproducible;
 
     int64_t steps;
     int search_interval; /* 0: choose */

@@ -2,29 +2,41 @@
 #ifndef SUNDOG_RUN_OUTPUTS_H
 #define SUNDOG_RUN_OUTPUTS_H
 
-#include "formats/output.h"
+#include "formats/claim.h"
+#include "run/file_set.h"
 #include "run/log.h"
 #include "run/schedule.h"
 #include "run/trajectory.h"
 
 typedef struct {
     arena memory;
-    output_file log, edr;
-    trajectory *frames;
+    const run_options *options;
+    name_claim gro, json;
+    output_file files[FILE_KINDS]; /* the trajectories belong to the writer's thread */
+    writer *writer;
     energy_table energies;
     drift_record drift;
-    int64_t last_energy_frame;
     double hottest; /* K, in any record */
 } outputs;
 
 /* outputs_close must follow, even after a failure. */
-bool outputs_open(outputs *out, const md_system *sys, const run_options *options, error *err);
+bool outputs_open(outputs *out, const md_system *sys, const run_options *options,
+                  const resumption *from, error *err);
 
-/* Records must come in the order of their steps. */
+/* NULL if it is not open, as after a failure to write it. */
+static inline FILE *outputs_log(const outputs *out)
+{
+    return out->files[FILE_LOG].stream;
+}
+
+/* Records and frames must each come in the order of their steps. */
 bool outputs_add_record(outputs *out, const schedule *plan, const energy_record *record,
                         error *err);
+/* Takes over the snapshot. */
+void outputs_add_frame(outputs *out, const schedule *plan, int64_t step, const periodic_box *box,
+                       snapshot taken);
 
-/* Waits for the trajectories, and closes all but the log, so that it can report the outcome. */
+/* Waits for the writer, and closes all but the log, so that it can report the outcome. */
 bool outputs_finish(outputs *out, error *err);
 bool outputs_close(outputs *out, error *err);
 

@@ -35,9 +35,9 @@ void progress_show(progress_line *line, const schedule *plan, const timing *cloc
     *line = (progress_line){true, now};
     const int64_t step = clock->first_step + clock->steps - 1;
     fprintf(stderr, "%sstep %" PRId64, terminal ? "\r" : "", step);
-    if (plan->settings->steps > 0) {
+    if (plan->last > plan->first && plan->last != ENDLESS) {
         fprintf(stderr, " (%.0f%%), %.0f s left",
-                100 * (double)(step - plan->first) / (double)plan->settings->steps,
+                100 * (double)(step - plan->first) / (double)(plan->last - plan->first),
                 (double)(plan->last - step) * clock->seconds / (double)clock->steps);
     }
     fprintf(stderr, ", %.1f ns/day%s%s", timing_ns_per_day(clock, plan->settings->dt),

@@ -1,23 +1,10 @@
 #include "run/ranks.h"
 
 #include "base/clock.h"
-#include "base/memory.h"
-
-#include <stdlib.h>
 
 rank_set ranks_alone(void)
 {
-    return (rank_set){MPI_COMM_NULL, 0, 1};
-}
-
-rank_set ranks_of(MPI_Comm comm)
-{
-    rank_set ranks = {comm, 0, 0};
-    if (comm != MPI_COMM_NULL) {
-        MPI_Comm_rank(comm, &ranks.rank);
-        MPI_Comm_size(comm, &ranks.count);
-    }
-    return ranks;
+    return (rank_set){.comm = MPI_COMM_NULL, .count = 1};
 }
 
 rank_set ranks_first(const rank_set *all, int count)
@@ -25,9 +12,12 @@ rank_set ranks_first(const rank_set *all, int count)
     if (all->count == 1) {
         return ranks_alone();
     }
-    MPI_Comm comm;
-    MPI_Comm_split(all->comm, all->rank < count ? 0 : MPI_UNDEFINED, all->rank, &comm);
-    return ranks_of(comm);
+    rank_set first = *all;
+    first.count = all->rank < count ? count : 0;
+    watchdog_arm(all->dog, NULL);
+    MPI_Comm_split(all->comm, all->rank < count ? 0 : MPI_UNDEFINED, all->rank, &first.comm);
+    watchdog_disarm(all->dog);
+    return first;
 }
 
 void ranks_free(rank_set *ranks)
@@ -42,53 +32,70 @@ bool ranks_agree(const rank_set *ranks, error *err)
     if (ranks->count > 1) {
         const int none = 2 * ranks->count;
         int first = err->code == STATUS_OK ? none : ranks->rank + err->blames_peer * ranks->count;
+        watchdog_arm(ranks->dog, err);
         MPI_Allreduce(MPI_IN_PLACE, &first, 1, MPI_INT, MPI_MIN, ranks->comm);
         if (first != none) {
             MPI_Bcast(err, sizeof *err, MPI_BYTE, first % ranks->count, ranks->comm);
         }
+        watchdog_disarm(ranks->dog);
     }
     return err->code == STATUS_OK;
 }
 
-bool ranks_agree_patiently(const rank_set *ranks, error *err)
+void ranks_meet(const rank_set *ranks, bool is_idle)
 {
     if (ranks->count > 1) {
         MPI_Request arrival;
+        watchdog_arm(is_idle ? NULL : ranks->dog, NULL);
         MPI_Ibarrier(ranks->comm, &arrival);
         for (int all_here = 0; !all_here; clock_sleep_ms(all_here ? 0 : 5)) {
             MPI_Test(&arrival, &all_here, MPI_STATUS_IGNORE);
         }
+        watchdog_disarm(ranks->dog);
     }
-    return ranks_agree(ranks, err);
 }
 
-void ranks_max(const rank_set *ranks, int64_t *values, int count)
+static void reduce(const rank_set *ranks, int64_t *values, int count, MPI_Op how, const error *own)
 {
     if (ranks->count > 1) {
-        MPI_Allreduce(MPI_IN_PLACE, values, count, MPI_INT64_T, MPI_MAX, ranks->comm);
+        watchdog_arm(ranks->dog, own);
+        MPI_Allreduce(MPI_IN_PLACE, values, count, MPI_INT64_T, how, ranks->comm);
+        watchdog_disarm(ranks->dog);
     }
+}
+
+void ranks_max(const rank_set *ranks, int64_t *values, int count, const error *own)
+{
+    reduce(ranks, values, count, MPI_MAX, own);
 }
 
 int64_t ranks_sum(const rank_set *ranks, int64_t value)
 {
-    if (ranks->count > 1) {
-        MPI_Allreduce(MPI_IN_PLACE, &value, 1, MPI_INT64_T, MPI_SUM, ranks->comm);
-    }
+    reduce(ranks, &value, 1, MPI_SUM, NULL);
     return value;
 }
 
-void *ranks_gather(const rank_set *ranks, void *items, int count, size_t item_size)
+void ranks_gather(const rank_set *ranks, void *items, int count, size_t item_size)
 {
-    if (ranks->count == 1) {
-        return items;
+    if (ranks->count > 1) {
+        MPI_Datatype item;
+        MPI_Type_contiguous((int)item_size, MPI_BYTE, &item);
+        MPI_Type_commit(&item);
+        watchdog_arm(ranks->dog, NULL);
+        MPI_Gather(ranks->rank == 0 ? MPI_IN_PLACE : items, count, item, items, count, item, 0,
+                   ranks->comm);
+        watchdog_disarm(ranks->dog);
+        MPI_Type_free(&item);
     }
-    void *all =
-        ranks->rank == 0 ? memory_alloc((size_t)count * (size_t)ranks->count, item_size) : NULL;
-    MPI_Datatype item;
-    MPI_Type_contiguous((int)item_size, MPI_BYTE, &item);
-    MPI_Type_commit(&item);
-    MPI_Gather(items, count, item, all, count, item, 0, ranks->comm);
-    MPI_Type_free(&item);
-    free(items);
-    return all;
+}
+
+void ranks_broadcast(const rank_set *ranks, void *bytes, size_t size)
+{
+    const size_t piece = 1 << 30; /* MPI counts in an int */
+    for (size_t at = 0; at < size && ranks->count > 1; at += piece) {
+        watchdog_arm(ranks->dog, NULL);
+        MPI_Bcast((char *)bytes + at, (int)(size - at < piece ? size - at : piece), MPI_BYTE, 0,
+                  ranks->comm);
+        watchdog_disarm(ranks->dog);
+    }
 }

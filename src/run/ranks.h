@@ -2,17 +2,18 @@
 #ifndef SUNDOG_RUN_RANKS_H
 #define SUNDOG_RUN_RANKS_H
 
-#include "base/error.h"
+#include "run/watchdog.h"
 
 #include <mpi.h>
 
 typedef struct {
     MPI_Comm comm;
     int rank, count;
+    double deadline; /* seconds that one rank waits for another */
+    watchdog *dog;   /* or NULL; whoever calls MPI on `comm` arms it */
 } rank_set;
 
 rank_set ranks_alone(void);
-rank_set ranks_of(MPI_Comm comm);
 
 /* The rest are collective. */
 
@@ -22,14 +23,18 @@ void ranks_free(rank_set *ranks);
 
 /* Whether no rank has failed. Otherwise every rank gets the same one of their errors. */
 bool ranks_agree(const rank_set *ranks, error *err);
-/* The same, for ranks that may wait for hours: they sleep, and leave their cores to the others. */
-bool ranks_agree_patiently(const rank_set *ranks, error *err);
 
-void ranks_max(const rank_set *ranks, int64_t *values, int count);
+/* A barrier at which ranks sleep, and leave their cores to the others. A rank that `is_idle` may
+ * wait for weeks, so it has no deadline. */
+void ranks_meet(const rank_set *ranks, bool is_idle);
+
+/* `own` is this rank's failure, or NULL: see watchdog_arm. */
+void ranks_max(const rank_set *ranks, int64_t *values, int count, const error *own);
 int64_t ranks_sum(const rank_set *ranks, int64_t value);
 
-/* Takes `count` items from each rank, allocated with memory_alloc. Returns all of them on rank 0,
- * for the caller to free, and NULL elsewhere. */
-void *ranks_gather(const rank_set *ranks, void *items, int count, size_t item_size);
+/* Rank 0 gets the `count` items of each rank after its own, for which it must have room. */
+void ranks_gather(const rank_set *ranks, void *items, int count, size_t item_size);
+/* From rank 0. */
+void ranks_broadcast(const rank_set *ranks, void *bytes, size_t size);
 
 #endif

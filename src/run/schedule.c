@@ -2,7 +2,7 @@
 
 bool schedule_searches(const schedule *plan, int64_t step)
 {
-    return step == plan->first || step_is_due(step, plan->search_interval);
+    return step == plan->first_search || step_is_due(step, plan->search_interval);
 }
 
 bool schedule_writes_energies(const schedule *plan, int64_t step)
@@ -10,9 +10,10 @@ bool schedule_writes_energies(const schedule *plan, int64_t step)
     return step == plan->last || step_is_due(step, plan->settings->every.energy_file);
 }
 
+/* A resumed run's first step is no special one, or it would differ from an uninterrupted run's. */
 bool schedule_writes_log(const schedule *plan, int64_t step)
 {
-    return step == plan->first || step == plan->last ||
+    return step == plan->settings->first_step || step == plan->last ||
            step_is_due(step, plan->settings->every.log);
 }
 
@@ -44,7 +45,7 @@ static step_kind coupling_kind(const run_settings *s, int64_t step)
 step_kind schedule_kind(const schedule *plan, int64_t step)
 {
     step_kind kind = coupling_kind(plan->settings, step);
-    if (step == plan->first || step % plan->search_interval % plan->prune_interval == 0) {
+    if (step == plan->first_search || step % plan->search_interval % plan->prune_interval == 0) {
         kind |= STEP_PRUNE;
     }
     if (step_is_due(step, plan->settings->every.energy_sum) ||

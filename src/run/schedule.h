@@ -7,9 +7,14 @@
 typedef struct {
     const run_settings *settings;
     int64_t first, last;
+    int64_t first_search; /* before `first` if the steps since then were replayed */
     int search_interval, prune_interval;
-    bool final_structure; /* the last step writes a .gro */
+    bool final_structure;  /* the last step writes a .gro */
+    bool final_checkpoint; /* and follows a checkpoint */
 } schedule;
+
+/* The last step of a run without an end. */
+#define ENDLESS (INT64_MAX - 1)
 
 static inline bool step_is_due(int64_t step, int interval)
 {

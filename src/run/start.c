@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 lincs_settings lincs_settings_of(const run_settings *settings)
 {
@@ -169,21 +170,29 @@ bool start_prepare(md_system *sys, const host_tables *tables, start_summary *sum
     return true;
 }
 
+md_state start_state(const md_system *sys, const start_summary *summary)
+{
+    md_state state = {sys->settings.first_step, sys->x, sys->v, sys->box, .box_scale = 1};
+    memcpy(state.half_kinetic, summary->half_kinetic, sizeof state.half_kinetic);
+    return state;
+}
+
 /* Counts them, and stores them unless `records` is NULL. */
-static int visit_own_atoms(const md_system *sys, const host_tables *tables,
+static int visit_own_atoms(const topology *top, const host_tables *tables, const md_state *state,
                            const domain_layout *layout, atom_record *records)
 {
-    const grouping *groups = &sys->top.groupings[GROUPING_TEMPERATURE];
+    const grouping *groups = &top->groupings[GROUPING_TEMPERATURE];
+    const periodic_box box = state_box(state);
     int count = 0;
-    for (molecule m = {0}; topology_next_molecule(&sys->top, &m);) {
-        const int first_kind = tables_first_kind(tables, &sys->top, m.type);
+    for (molecule m = {0}; topology_next_molecule(top, &m);) {
+        const int first_kind = tables_first_kind(tables, top, m.type);
         for (int i = 0, id = m.first_atom; i < m.type->atom_count; i++, id++) {
             const int anchor = id + tables->tables.kinds[first_kind + i].anchor_offset;
-            const placement place = layout_place(layout, &sys->box, sys->x[anchor]);
+            const placement place = layout_place(layout, &box, state->x[anchor]);
             if (place.owner == layout->rank && records) {
                 records[count] = (atom_record){
-                    vec3_sub(sys->x[id], place.shift), id,         sys->v[id], first_kind + i,
-                    grouping_of_atom(groups, id),      place.owner};
+                    vec3_sub(state->x[id], place.shift), id,         state->v[id], first_kind + i,
+                    grouping_of_atom(groups, id),        place.owner};
             }
             count += place.owner == layout->rank;
         }
@@ -191,11 +200,11 @@ static int visit_own_atoms(const md_system *sys, const host_tables *tables,
     return count;
 }
 
-atom_record *start_own_atoms(const md_system *sys, const host_tables *tables,
+atom_record *start_own_atoms(const topology *top, const host_tables *tables, const md_state *state,
                              const domain_layout *layout, int *count)
 {
-    *count = visit_own_atoms(sys, tables, layout, NULL);
+    *count = visit_own_atoms(top, tables, state, layout, NULL);
     atom_record *records = memory_alloc((size_t)*count, sizeof *records);
-    visit_own_atoms(sys, tables, layout, records);
+    visit_own_atoms(top, tables, state, layout, records);
     return records;
 }

@@ -2,6 +2,7 @@
 #ifndef SUNDOG_RUN_START_H
 #define SUNDOG_RUN_START_H
 
+#include "model/state.h"
 #include "stages/tables.h"
 
 typedef struct {
@@ -18,8 +19,11 @@ lincs_settings lincs_settings_of(const run_settings *settings);
  * the velocities, and stops the centre of mass. */
 bool start_prepare(md_system *sys, const host_tables *tables, start_summary *summary, error *err);
 
+/* The state of a prepared system. It shares the system's positions and velocities. */
+md_state start_state(const md_system *sys, const start_summary *summary);
+
 /* The atoms that a rank owns, for the caller to free. */
-atom_record *start_own_atoms(const md_system *sys, const host_tables *tables,
+atom_record *start_own_atoms(const topology *top, const host_tables *tables, const md_state *state,
                              const domain_layout *layout, int *count);
 
 #endif

@@ -183,3 +183,8 @@ void engine_search(engine *e)
     submit(e, e->atoms_placed ? KEY_SEARCH : KEY_FIRST_SEARCH);
     e->atoms_placed = true;
 }
+
+void engine_keep_atoms(engine *e)
+{
+    each(e, STAGE_PACK);
+}

@@ -13,4 +13,7 @@ void engine_steps(engine *e, step_kind kind, int plain);
 /* Afterwards the state's `search` says whether it fitted. If not, engine_grow and search again. */
 void engine_search(engine *e);
 
+/* Fills `kept` as a search would, and changes nothing else that a step reads. */
+void engine_keep_atoms(engine *e);
+
 #endif

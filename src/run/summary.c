@@ -1,5 +1,7 @@
 #include "run/summary.h"
 
+#include "formats/draft.h"
+
 #include <inttypes.h>
 #include <jansson.h>
 
@@ -11,17 +13,38 @@ static const char *transport_name(const engine *e)
     return halo_context_transport(e->halo.context) == HALO_TRANSPORT_DIRECT ? "direct" : "mpi";
 }
 
+static void print_steps(FILE *out, const run_summary *run)
+{
+    const resumption *from = &run->p->from;
+    const schedule *plan = run->plan;
+    fprintf(out, "Steps:          from %" PRId64, plan->first);
+    if (plan->last != ENDLESS) {
+        fprintf(out, " to %" PRId64, plan->last);
+    }
+    if (from->path) {
+        fprintf(out, ", resumed from %s, %s", from->path,
+                from->appends ? "appending" : "in new files");
+    } else if (run->p->options.checkpoint_in) {
+        fprintf(out, ", afresh, as there is no %s", run->p->options.checkpoint_in);
+    }
+    fputc('\n', out);
+    if (from->path && run->p->options.reproducible && plan->first_search == plan->first &&
+        plan->first % plan->search_interval != 0) {
+        fprintf(out, "%16snot to the bit: the run before had other options or another input\n", "");
+    }
+}
+
 void summary_print_choices(FILE *out, const run_summary *run)
 {
-    const run_plan *plan = run->plan;
+    const run_plan *plan = &run->p->plan;
     fprintf(out, "Device:         %s\n", run->e->device->description);
-    if (run->hardware->why_cpu) {
-        fprintf(out, "%16sno GPU: %s\n", "", run->hardware->why_cpu);
+    if (run->p->hardware.why_cpu) {
+        fprintf(out, "%16sno GPU: %s\n", "", run->p->hardware.why_cpu);
     }
     fprintf(out, "Domains:        %d (%d x %d x %d)", plan->domains, plan->cells[0], plan->cells[1],
             plan->cells[2]);
-    if (plan->domains < run->ranks) {
-        fprintf(out, ", as the box has no room for one on each of %d ranks", run->ranks);
+    if (plan->domains < run->p->ranks) {
+        fprintf(out, ", as the box has no room for one on each of %d ranks", run->p->ranks);
     }
     if (run->e->halo.context) {
         fprintf(out, "\nHalo transport: %s (%s)", transport_name(run->e),
@@ -29,8 +52,9 @@ void summary_print_choices(FILE *out, const run_summary *run)
     }
     fprintf(out, "\nPair lists:     %.3f nm every %d steps, pruned to %.3f nm every %d\n",
             plan->outer_radius, plan->search_interval, plan->inner_radius, plan->prune_interval);
-    if (run->options->hints[0]) {
-        fprintf(out, "Hints:          accepted, with no effect:%s\n", run->options->hints);
+    print_steps(out, run);
+    if (run->p->options.hints[0]) {
+        fprintf(out, "Hints:          accepted, with no effect:%s\n", run->p->options.hints);
     }
 }
 
@@ -41,23 +65,24 @@ void summary_print_warnings(FILE *out, const run_summary *run, const loop_result
         fprintf(out,
                 "LINCS WARNING: %" PRId64 " times, a bond turned by more than %g degrees in one "
                 "step. The time step may be too long.\n",
-                result->lincs_warnings, run->sys->settings.lincs_warn_angle);
+                result->lincs_warnings, run->p->sys.settings.lincs_warn_angle);
     }
     /* Beyond what the estimate's caution and a small system's fluctuations cover. */
-    if (hottest > run->plan->temperature * (1.5 + 5 / sqrt(run->sys->top.atom_count))) {
+    if (hottest > run->p->plan.temperature * (1.5 + 5 / sqrt(run->p->sys.top.atom_count))) {
         fprintf(
             out,
             "WARNING: the system reached %.0f K, but its pair lists were planned for %.0f K, so "
             "verlet-buffer-tolerance may not have held.\n",
-            hottest, run->plan->temperature);
+            hottest, run->p->plan.temperature);
     }
 }
 
 void summary_print_speed(FILE *out, const run_summary *run, const loop_result *result)
 {
     const timing *timed = &result->timed;
-    const double cores = run->plan->domains * (run->hardware->on_gpu ? 1 : run->hardware->threads);
-    const double ns_per_day = timing_ns_per_day(timed, run->sys->settings.dt);
+    const double cores =
+        run->p->plan.domains * (run->p->hardware.on_gpu ? 1 : run->p->hardware.threads);
+    const double ns_per_day = timing_ns_per_day(timed, run->p->sys.settings.dt);
     const double step_seconds = timed->seconds / (double)timed->steps;
     fprintf(out, "\n%12s %12s %12s %10s\n", "", "Core t (s)", "Wall t (s)", "(%)");
     fprintf(out, "%12s %12.3f %12.3f %10.1f\n", "Time:", cores * timed->seconds, timed->seconds,
@@ -65,21 +90,22 @@ void summary_print_speed(FILE *out, const run_summary *run, const loop_result *r
     fprintf(out, "%12s %12s %12s %12s %16s\n", "", "(ns/day)", "(hour/ns)", "(ms/step)",
             "(Matom*steps/s)");
     fprintf(out, "%12s %12.3f %12.3f %12.3f %16.3f\n", "Performance:", ns_per_day, 24 / ns_per_day,
-            1e3 * step_seconds, run->sys->top.atom_count / step_seconds / 1e6);
+            1e3 * step_seconds, run->p->sys.top.atom_count / step_seconds / 1e6);
 }
 
 static json_t *describe(const run_summary *run, const loop_result *result)
 {
-    const run_plan *plan = run->plan;
+    static const char *const stop_causes[] = {"none", "maxh", "signal"};
+    const run_plan *plan = &run->p->plan;
     const struct {
         const char *key;
         json_t *value;
     } fields[] = {
         {"version", json_string(SUNDOG_VERSION)},
-        {"backend", json_string(run->hardware->on_gpu ? "gpu" : "cpu")},
+        {"backend", json_string(run->p->hardware.on_gpu ? "gpu" : "cpu")},
         {"device", json_string(run->e->device->description)},
-        {"atoms", json_integer(run->sys->top.atom_count)},
-        {"ranks", json_integer(run->ranks)},
+        {"atoms", json_integer(run->p->sys.top.atom_count)},
+        {"ranks", json_integer(run->p->ranks)},
         {"domains", json_integer(plan->domains)},
         {"domain_grid", json_pack("[iii]", plan->cells[0], plan->cells[1], plan->cells[2])},
         {"transport", json_string(transport_name(run->e))},
@@ -88,12 +114,17 @@ static json_t *describe(const run_summary *run, const loop_result *result)
         {"prune_interval", json_integer(plan->prune_interval)},
         {"prune_radius", json_real(plan->inner_radius)},
         {"steps", json_integer(result->steps)},
+        {"first_step", json_integer(run->plan->first)},
+        {"stopped_by", json_string(stop_causes[result->stopped])},
+        {"checkpoints", json_integer(run->checkpoints->count)},
+        {"longest_checkpoint_pause", json_real(run->checkpoints->longest_pause)},
+        {"seconds_to_first_step", json_real(result->seconds_to_first_step)},
         {"searches", json_integer(result->searches)},
         {"buffer_growths", json_integer(run->e->growths)},
         {"lincs_warnings", json_integer(result->lincs_warnings)},
         {"timed_steps", json_integer(result->timed.steps)},
         {"timed_seconds", json_real(result->timed.seconds)},
-        {"ns_per_day", json_real(timing_ns_per_day(&result->timed, run->sys->settings.dt))},
+        {"ns_per_day", json_real(timing_ns_per_day(&result->timed, run->p->sys.settings.dt))},
     };
     json_t *object = json_object();
     for (int i = 0; i < LENGTH(fields); i++) {
@@ -102,15 +133,16 @@ static json_t *describe(const run_summary *run, const loop_result *result)
     return object;
 }
 
+static void write_object(FILE *out, const void *object)
+{
+    json_dumpf(object, out, JSON_INDENT(2) | JSON_REAL_PRECISION(9));
+    fputc('\n', out);
+}
+
 bool summary_write_json(const run_summary *run, const loop_result *result, error *err)
 {
-    output_file file;
-    if (!output_open(&file, run->options->json, err)) {
-        return false;
-    }
     json_t *object = describe(run, result);
-    json_dumpf(object, file.stream, JSON_INDENT(2) | JSON_REAL_PRECISION(9));
-    fputc('\n', file.stream);
+    const bool ok = draft_publish((draft){write_object, object}, run->p->options.json, err);
     json_decref(object);
-    return output_close(&file, err);
+    return ok;
 }

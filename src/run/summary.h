@@ -2,16 +2,14 @@
 #ifndef SUNDOG_RUN_SUMMARY_H
 #define SUNDOG_RUN_SUMMARY_H
 
-#include "run/hardware.h"
 #include "run/loop.h"
+#include "run/preparation.h"
 
 typedef struct {
-    const md_system *sys;
-    const run_options *options;
-    const hardware_choice *hardware;
-    const run_plan *plan;
+    const preparation *p;
+    const schedule *plan;
     const engine *e;
-    int ranks; /* those without a domain included */
+    const checkpointer *checkpoints;
 } run_summary;
 
 void summary_print_choices(FILE *out, const run_summary *run);

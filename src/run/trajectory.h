@@ -1,28 +1,21 @@
-/* Trajectories and the final structure. A thread of its own orders, compresses and saves each
- * snapshot while the steps go on. */
+/* Frames of the trajectories, and the final structure. */
 #ifndef SUNDOG_RUN_TRAJECTORY_H
 #define SUNDOG_RUN_TRAJECTORY_H
 
-#include "run/options.h"
-#include "stages/local.h"
-
-typedef struct trajectory trajectory;
+#include "formats/output.h"
+#include "run/snapshot.h"
+#include "run/writer.h"
 
 typedef struct {
+    const md_system *sys;
+    output_file *trr, *xtc; /* only the writer's thread may use them */
+    const char *gro;        /* NULL unless this is the final structure */
     int64_t step;
-    bool is_final; /* it goes to the .gro too */
     periodic_box box;
-    snapshot_atom *atoms; /* from memory_alloc, in any order and with padding */
-    size_t count;
-} snapshot;
+    snapshot taken;
+} trajectory_frame;
 
-/* Creates the files that the input asks for. NULL on failure. */
-trajectory *trajectory_open(const md_system *sys, const run_options *options, error *err);
-
-/* Takes over the snapshot's atoms. Waits until the one before is saved, and reports its failure. */
-bool trajectory_post(trajectory *out, snapshot taken, error *err);
-
-/* Saves what is pending, and frees `out`, which may be NULL. */
-bool trajectory_close(trajectory *out, error *err);
+/* The writer orders the atoms, saves what is due in that step, and frees the snapshot. */
+void trajectory_post(writer *w, trajectory_frame posted);
 
 #endif

@@ -8,9 +8,17 @@
 STAGE_CODE void report_fault(const local_system *s, fault_kind kind, int atom, int64_t step)
 {
     fault *first = &s->state->first_fault;
-    if (atomic_claim(&first->kind, (int)kind) == FAULT_NONE) {
-        first->atom = atom;
+    const int key = (int)(step & 0xffffff) << FAULT_KIND_BITS | (int)kind;
+    const int earlier = atomic_claim(&first->key, key);
+    if (earlier == 0) {
+        first->kind = (int)kind;
         first->step = step;
+    }
+    if (earlier == 0 || earlier == key) {
+        const int turn = atomic_add(&first->reports, 1);
+        if (turn < FAULT_MOST_ATOMS) {
+            first->atoms[turn] = atom;
+        }
     }
 }
 

@@ -171,6 +171,9 @@ typedef struct {
     double *totals;
     energy_record *records;
     snapshot_atom *snapshot;
+    /* The atoms as the last search found them, before it wrapped them: what a checkpoint holds.
+     * Wrapping twice can round differently from wrapping once. Forces are zero. */
+    snapshot_atom *kept;
 } local_system;
 
 /* What a stage is told beside its item. */

@@ -7,16 +7,19 @@
 
 #include "stages/access.h"
 
-/* For each home slot: copies the atom to its record, wrapped into the box with its group. */
+/* For each home slot: keeps the atom as it is, and copies it to its record, wrapped into the box
+ * with its group. */
 STAGE_CODE void stage_pack(const local_system *s, int slot)
 {
     const atom_tag tag = s->tags[slot];
     atom_record *record = &s->sort.records[slot];
+    const vec3 x = position_of(s, slot);
+    const snapshot_atom atom = {tag.id, x, vec4_xyz(s->v[slot]), {0, 0, 0}};
+    s->kept[slot] = atom;
     record->id = tag.id;
     if (tag.id < 0) {
         return;
     }
-    const vec3 x = position_of(s, slot);
     const vec3 anchor =
         position_of(s, slot_of(s, tag.id + s->tables.kinds[tag.kind].anchor_offset));
     if (!(vec3_norm2(vec3_sub(x, anchor)) <= s->group_radius * s->group_radius)) {
@@ -24,7 +27,7 @@ STAGE_CODE void stage_pack(const local_system *s, int slot)
     }
     const placement place = layout_place(&s->layout, &s->state->box, anchor);
     record->x = vec3_sub(x, place.shift);
-    record->v = vec4_xyz(s->v[slot]);
+    record->v = atom.v;
     record->kind = tag.kind;
     record->thermostat_group = (int)s->v[slot].w;
     record->owner = place.owner;

@@ -56,11 +56,15 @@ typedef enum {
     FAULT_BOX,       /* the barostat asked for an absurd change */
 } fault_kind;
 
+enum { FAULT_KIND_BITS = 3, FAULT_MOST_ATOMS = 6 };
+
 /* The first that happened. Later steps stay within their arrays, but mean nothing. */
 typedef struct {
+    int key; /* the kind and the step's low bits, which one atomic operation can claim */
     int kind;
-    int atom;
     int64_t step;
+    int reports; /* of that kind in that step */
+    int atoms[FAULT_MOST_ATOMS];
 } fault;
 
 /* The arrays whose size a search can exceed. */

@@ -40,7 +40,8 @@ static bool plan_run(const md_system *sys, const host_tables *tables, const star
     check_plan(sys, &plan, ranks);
     const domain_layout layout = layout_of(plan.cells, 0);
     int owned = 0;
-    free(start_own_atoms(sys, tables, &layout, &owned));
+    const md_state state = start_state(sys, start);
+    free(start_own_atoms(&sys->top, tables, &state, &layout, &owned));
     REQUIRE(plan.domains > 1 || owned == sys->top.atom_count);
     molecules_make_whole(&sys->top, &sys->box, sys->x);
     return true;

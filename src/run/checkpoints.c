@@ -1,0 +1,172 @@
+#include "run/checkpoints.h"
+
+#include "base/clock.h"
+#include "base/path.h"
+#include "formats/draft.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+/* What the writer's thread gets. It reads the checkpointer's captured states too, which stay as
+ * they are until the job is done. */
+typedef struct {
+    const checkpointer *c;
+    checkpoint cpt; /* its arena owns all of the job's memory */
+    bool is_first, with_searched;
+    output_pledge pledges[FILE_KINDS];
+} checkpoint_job;
+
+static void pledge_files(checkpoint_job *job, int first, int last)
+{
+    for (int kind = first; kind <= last; kind++) {
+        if (job->c->out->files[kind].stream) {
+            job->pledges[job->cpt.file_count++] = output_promise(&job->c->out->files[kind]);
+        }
+    }
+}
+
+static bool seal_files(checkpoint_job *job, error *err)
+{
+    job->cpt.files = ARENA_NEW(&job->cpt.memory, output_mark, FILE_KINDS);
+    for (int i = 0; i < job->cpt.file_count; i++) {
+        output_seal(&job->pledges[i], err);
+        job->cpt.files[i] = job->pledges[i].mark;
+    }
+    return err->code == STATUS_OK;
+}
+
+static bool put_in_order(const captured_state *captured, checkpoint *cpt, md_state *state,
+                         error *err)
+{
+    *state = captured->state;
+    state->x = ARENA_NEW(&cpt->memory, vec3, cpt->atom_count);
+    state->v = ARENA_NEW(&cpt->memory, vec3, cpt->atom_count);
+    double scalars = state->box_scale + state->coupling_work;
+    for (int g = 0; g < cpt->thermostat_group_count; g++) {
+        scalars += state->half_kinetic[g];
+    }
+    return snapshot_order(&captured->atoms, cpt->atom_count, state->step, state->x, state->v, NULL,
+                          err) &&
+           (isfinite(scalars) ||
+            error_set(err, STATUS_FAILED, "step %" PRId64 ": the coupling's state is not finite",
+                      state->step));
+}
+
+static bool add_searched(checkpoint_job *job, error *err)
+{
+    job->cpt.searched = ARENA_NEW(&job->cpt.memory, md_state, 1);
+    *job->cpt.searched = *job->c->origin;
+    return !job->c->searched.atoms.atoms ||
+           put_in_order(&job->c->searched, &job->cpt, job->cpt.searched, err);
+}
+
+static void write_checkpoint(FILE *out, const void *content)
+{
+    cpt_write(out, content);
+}
+
+/* A run replaces its own checkpoints, and the one that it resumed from. Others are backed up. */
+static bool publish(checkpoint_job *job, error *err)
+{
+    arena *pool = &job->cpt.memory;
+    const draft text = {write_checkpoint, &job->cpt};
+    const char *path = job->c->options->checkpoint_out;
+    const char *previous = checkpoint_previous(pool, path);
+    const char *source = job->c->from->path;
+    if (job->c->options->number_checkpoints) {
+        const char *suffix = arena_printf(pool, "_step%" PRId64, job->cpt.state.step);
+        return draft_publish(text, path_with_suffix(pool, path, suffix), err);
+    }
+    if (!job->is_first || (source && paths_are_same(source, path))) {
+        return draft_succeed(text, path, previous, err);
+    }
+    return ((source && paths_are_same(source, previous)) || claim_back_up(previous, err)) &&
+           draft_publish(text, path, err);
+}
+
+static void save_and_release(void *work, error *failure)
+{
+    checkpoint_job *job = work;
+    pledge_files(job, FILE_TRR, FILE_XTC);
+    if (seal_files(job, failure) &&
+        put_in_order(&job->c->latest, &job->cpt, &job->cpt.state, failure) &&
+        (!job->with_searched || add_searched(job, failure))) {
+        publish(job, failure);
+    }
+    arena_free(&job->cpt.memory);
+    free(job);
+}
+
+static void post(checkpointer *c, bool with_searched, error *err)
+{
+    const md_system *sys = c->out->energies.sys;
+    const int64_t step = c->latest.state.step;
+    const int *cells = c->e->s.layout.cells;
+    const date_text now = clock_date();
+    fprintf(outputs_log(c->out), "Writing checkpoint, step %" PRId64 " at %s\n\n\n", step,
+            now.text);
+    if (!output_flush(&c->out->files[FILE_LOG], err)) {
+        return;
+    }
+    checkpoint_job *job = memory_alloc(1, sizeof *job);
+    *job = (checkpoint_job){.c = c, .is_first = c->count == 0, .with_searched = with_searched};
+    job->cpt = (checkpoint){.atom_count = sys->top.atom_count,
+                            .thermostat_group_count = sys->settings.thermostat_group_count,
+                            .integrator = sys->settings.choices[CHOICE_INTEGRATOR],
+                            .entries = cpt_entries_for(&sys->settings),
+                            .part = c->from->part,
+                            .time = settings_time(&sys->settings, step),
+                            .cells = {cells[0], cells[1], cells[2]}};
+    job->cpt.energies = energies_save(&c->out->energies, step, &job->cpt.memory);
+    pledge_files(job, FILE_LOG, FILE_EDR);
+    c->last_job = writer_post(c->out->writer, save_and_release, job);
+}
+
+static bool capture(checkpointer *c, captured_state *into, const run_state *read, error *err)
+{
+    if (c->out) {
+        writer_await(c->out->writer, c->last_job);
+    }
+    into->state = engine_state(c->e, read);
+    return snapshot_fetch(&into->atoms, c->e, c->e->s.kept, err);
+}
+
+bool checkpoints_note_search(checkpointer *c, const run_state *read, error *err)
+{
+    return capture(c, &c->searched, read, err);
+}
+
+bool checkpoints_write(checkpointer *c, const run_state *read, bool at_search, error *err)
+{
+    const double start = clock_seconds();
+    if (!capture(c, &c->latest, read, err)) {
+        return false;
+    }
+    if (c->out) {
+        post(c, c->options->reproducible && !at_search, err);
+    }
+    const double now = clock_seconds();
+    c->count++;
+    c->longest_pause = fmax(c->longest_pause, now - start);
+    c->next_due = now + c->options->checkpoint_seconds;
+    return true;
+}
+
+bool checkpoints_are_due(const checkpointer *c)
+{
+    return c->options->checkpoint_seconds >= 0 && clock_seconds() >= c->next_due;
+}
+
+void checkpoints_start(checkpointer *c)
+{
+    c->next_due = clock_seconds() + c->options->checkpoint_seconds;
+    if (c->options->checkpoint_seconds >= 0) {
+        snapshot_reserve(&c->latest.atoms, c->e);
+    }
+}
+
+void checkpoints_free(checkpointer *c)
+{
+    free(c->latest.atoms.atoms);
+    free(c->searched.atoms.atoms);
+}

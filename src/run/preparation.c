@@ -1,0 +1,109 @@
+#include "run/preparation.h"
+
+#include "formats/tpr.h"
+
+/* The input, as it would be with this state in it. They share their memory. */
+static md_system system_at(const md_system *sys, const md_state *state)
+{
+    md_system at = *sys;
+    at.x = state->x;
+    at.v = state->v;
+    at.box = state_box(state);
+    at.settings.first_step = state->step;
+    at.settings.continuation = true;
+    return at;
+}
+
+static bool prepare_resumed(const preparation *p, const md_state *state, start_summary *summary,
+                            error *err)
+{
+    md_system at = system_at(&p->sys, state);
+    error flaw = {0};
+    return support_check(&at, p->from.path, err) &&
+           (start_prepare(&at, &p->tables, summary, &flaw) ||
+            error_set(err, STATUS_BAD_INPUT, "cannot resume from %s: %s", p->from.path, flaw.text));
+}
+
+/* A resumed run is planned for the checkpoint's box and temperature. With -reprod it needs the
+ * first run's plan, which came from the input's. */
+static bool prepare_state(preparation *p, start_summary *planned, error *err)
+{
+    const checkpoint *cpt = &p->from.cpt;
+    if (!p->from.path || p->options.reproducible) {
+        if (!start_prepare(&p->sys, &p->tables, planned, err)) {
+            return false;
+        }
+        p->state = start_state(&p->sys, planned);
+    }
+    if (!p->from.path) {
+        return true;
+    }
+    start_summary resumed;
+    if ((cpt->searched && p->options.reproducible &&
+         !prepare_resumed(p, cpt->searched, &resumed, err)) ||
+        !prepare_resumed(p, &cpt->state, &resumed, err)) {
+        return false;
+    }
+    const md_system at = system_at(&p->sys, &cpt->state);
+    p->state = cpt->own_version > 0 ? cpt->state : start_state(&at, &resumed);
+    p->state.coupling_work = cpt->state.coupling_work;
+    if (!p->options.reproducible) {
+        *planned = resumed;
+        p->sys.x = at.x;
+        p->sys.v = at.v;
+        p->sys.box = at.box;
+    }
+    return true;
+}
+
+bool preparation_make(preparation *p, const run_options *options, const rank_set *ranks, error *err)
+{
+    *p = (preparation){.options = *options, .ranks = ranks->count};
+    /* The claim precedes the reading, so a run that is just ending cannot outdate what was read. */
+    if (tpr_read(options->input, &p->sys, err) && support_check(&p->sys, options->input, err) &&
+        ranks->rank == 0) {
+        claim_name(&p->checkpoint_name, options->checkpoint_out, err);
+    }
+    if (!ranks_agree(ranks, err) || !resume_find(options, &p->sys, ranks, &p->from, err)) {
+        return false;
+    }
+    resume_name_outputs(&p->from, &p->options, &p->sys.memory);
+    const pair_model model = pair_model_of(&p->sys.settings);
+    p->tables = tables_of(&p->sys, &model, &p->sys.memory);
+    start_summary planned;
+    prepare_state(p, &planned, err);
+    return ranks_agree(ranks, err) && hardware_choose(options, ranks, &p->hardware, err) &&
+           plan_make(&p->sys, &planned, options, ranks->count, p->hardware.on_gpu, &p->plan, err);
+}
+
+void preparation_free(preparation *p)
+{
+    claim_release(&p->checkpoint_name);
+    arena_free(&p->from.cpt.memory);
+    arena_free(&p->sys.memory);
+}
+
+/* As in mdrun, -nsteps counts from the checkpoint. */
+schedule preparation_schedule(const preparation *p)
+{
+    const run_settings *s = &p->sys.settings;
+    const bool as_input = p->options.steps == STEPS_FROM_INPUT;
+    const int64_t steps = as_input ? s->steps : p->options.steps;
+    return (schedule){
+        .settings = s,
+        .first = p->state.step,
+        .last = steps < 0 ? ENDLESS : (as_input ? s->first_step : p->state.step) + steps,
+        .first_search = p->state.step,
+        .search_interval = p->plan.search_interval,
+        .prune_interval = p->plan.prune_interval,
+        .final_structure = p->options.write_gro,
+        .final_checkpoint = p->options.write_gro && p->options.checkpoint_seconds >= 0,
+    };
+}
+
+const md_state *preparation_replay_origin(const preparation *p)
+{
+    const md_state *searched = p->options.reproducible ? p->from.cpt.searched : NULL;
+    const int interval = p->plan.search_interval;
+    return searched && searched->step / interval == p->state.step / interval ? searched : NULL;
+}

@@ -1,0 +1,34 @@
+/* What every rank works out alike before it knows whether it has a domain. */
+#ifndef SUNDOG_RUN_PREPARATION_H
+#define SUNDOG_RUN_PREPARATION_H
+
+#include "formats/claim.h"
+#include "run/hardware.h"
+#include "run/plan.h"
+#include "run/resume.h"
+#include "run/schedule.h"
+
+typedef struct {
+    run_options options; /* with the names that the outputs really get */
+    int ranks;           /* those without a domain included */
+    md_system sys;       /* with the positions and the box that the plan is for */
+    host_tables tables;
+    name_claim checkpoint_name;
+    resumption from;
+    md_state state; /* to start from, with its groups whole */
+    hardware_choice hardware;
+    run_plan plan;
+} preparation;
+
+/* Collective. Writes nothing that lasts. preparation_free must follow, even after a failure. */
+bool preparation_make(preparation *p, const run_options *options, const rank_set *ranks,
+                      error *err);
+void preparation_free(preparation *p);
+
+/* For a run that starts with a search. */
+schedule preparation_schedule(const preparation *p);
+
+/* The state to replay from, if this run could resume to the bit that way; else NULL. */
+const md_state *preparation_replay_origin(const preparation *p);
+
+#endif

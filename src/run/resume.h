@@ -1,0 +1,27 @@
+/* What -cpi and -append come to: a fresh start, or a checkpoint that fits the input. */
+#ifndef SUNDOG_RUN_RESUME_H
+#define SUNDOG_RUN_RESUME_H
+
+#include "formats/cpt.h"
+#include "run/options.h"
+#include "run/ranks.h"
+
+typedef struct {
+    const char *path; /* of the checkpoint; NULL for a fresh start */
+    checkpoint cpt;   /* zeros for a fresh start */
+    bool appends;
+    int part; /* of this run, from 1 */
+} resumption;
+
+/* Collective. Rank 0 reads the file for all, so they cannot see different ones. Whatever the
+ * outcome, arena_free(&from->cpt.memory) must follow. */
+bool resume_find(const run_options *options, const md_system *sys, const rank_set *ranks,
+                 resumption *from, error *err);
+
+/* Adds .part0002 or the like to the names of the outputs, if they need it. */
+void resume_name_outputs(const resumption *from, run_options *options, arena *pool);
+
+/* Where the checkpoint before this one is kept. */
+const char *checkpoint_previous(arena *pool, const char *path);
+
+#endif

@@ -1,0 +1,25 @@
+/* MPI's collective calls have no deadline. A thread gives them one, and ends the process with
+ * status 4 when it has passed, after which a launcher ends the other ranks. */
+#ifndef SUNDOG_RUN_WATCHDOG_H
+#define SUNDOG_RUN_WATCHDOG_H
+
+#include "base/error.h"
+
+typedef struct watchdog watchdog;
+
+/* Seconds that a rank waits for another: SUNDOG_DEADLINE, or two minutes. Fails if that is not a
+ * positive number. */
+bool watchdog_read_deadline(double *seconds, error *err);
+
+/* The thread also asks `is_orphaned` several times a second, and ends the process if it is. */
+watchdog *watchdog_start(int rank, double deadline, bool (*is_orphaned)(void), error *err);
+
+/* The rest accept NULL, and do nothing then. */
+void watchdog_stop(watchdog *dog);
+
+/* Around a wait for other ranks. `own` may be NULL. If it holds a failure, the others may never
+ * come, so the wait is a short one and that failure is reported. */
+void watchdog_arm(watchdog *dog, const error *own);
+void watchdog_disarm(watchdog *dog);
+
+#endif

@@ -1,0 +1,119 @@
+#include "run/writer.h"
+
+#include "base/memory.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+
+/* Room for a checkpoint and the frames around it. */
+enum { QUEUE_LENGTH = 4 };
+
+typedef struct {
+    writer_job job;
+    void *work;
+} queued_job;
+
+struct writer {
+    pthread_t thread;
+    pthread_mutex_t lock; /* guards the rest */
+    pthread_cond_t changed;
+    queued_job queue[QUEUE_LENGTH];
+    int64_t posted, done;
+    bool stopping;
+    error failure;
+};
+
+static void *writer_main(void *argument)
+{
+    writer *w = argument;
+    error failure = {0};
+    pthread_mutex_lock(&w->lock);
+    while (w->done < w->posted || !w->stopping) {
+        if (w->done == w->posted) {
+            pthread_cond_wait(&w->changed, &w->lock);
+            continue;
+        }
+        const queued_job next = w->queue[w->done % QUEUE_LENGTH];
+        pthread_mutex_unlock(&w->lock);
+        next.job(next.work, &failure);
+        pthread_mutex_lock(&w->lock);
+        w->failure = failure;
+        w->done++;
+        pthread_cond_broadcast(&w->changed);
+    }
+    pthread_mutex_unlock(&w->lock);
+    return NULL;
+}
+
+static void release(writer *w)
+{
+    pthread_mutex_destroy(&w->lock);
+    pthread_cond_destroy(&w->changed);
+    free(w);
+}
+
+writer *writer_start(error *err)
+{
+    writer *w = memory_alloc(1, sizeof *w);
+    pthread_mutex_init(&w->lock, NULL);
+    pthread_cond_init(&w->changed, NULL);
+    if (pthread_create(&w->thread, NULL, writer_main, w) != 0) {
+        error_set(err, STATUS_FAILED,
+                  "out of memory or threads, starting the one that writes files");
+        release(w);
+        return NULL;
+    }
+    return w;
+}
+
+void writer_await(writer *w, int64_t number)
+{
+    pthread_mutex_lock(&w->lock);
+    while (w->done < number) {
+        pthread_cond_wait(&w->changed, &w->lock);
+    }
+    pthread_mutex_unlock(&w->lock);
+}
+
+int64_t writer_post(writer *w, writer_job job, void *work)
+{
+    const int64_t number = w->posted + 1; /* only this thread changes it */
+    writer_await(w, number - QUEUE_LENGTH);
+    pthread_mutex_lock(&w->lock);
+    w->queue[w->posted++ % QUEUE_LENGTH] = (queued_job){job, work};
+    pthread_cond_broadcast(&w->changed);
+    pthread_mutex_unlock(&w->lock);
+    return number;
+}
+
+bool writer_is_busy(writer *w)
+{
+    pthread_mutex_lock(&w->lock);
+    const bool busy = w->done < w->posted;
+    pthread_mutex_unlock(&w->lock);
+    return busy;
+}
+
+bool writer_check(writer *w, error *err)
+{
+    pthread_mutex_lock(&w->lock);
+    const bool ok =
+        w->failure.code == STATUS_OK || error_set(err, w->failure.code, "%s", w->failure.text);
+    pthread_mutex_unlock(&w->lock);
+    return ok;
+}
+
+bool writer_stop(writer *w, error *err)
+{
+    if (!w) {
+        return true;
+    }
+    pthread_mutex_lock(&w->lock);
+    w->stopping = true;
+    pthread_cond_broadcast(&w->changed);
+    pthread_mutex_unlock(&w->lock);
+    pthread_join(w->thread, NULL);
+    const bool ok = writer_check(w, err);
+    release(w);
+    return ok;
+}

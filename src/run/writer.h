@@ -1,0 +1,27 @@
+/* A thread that saves frames and checkpoints, in the order in which they were posted, while the
+ * steps go on. */
+#ifndef SUNDOG_RUN_WRITER_H
+#define SUNDOG_RUN_WRITER_H
+
+#include "base/error.h"
+
+typedef struct writer writer;
+
+/* Is called once, and releases `work`. If `failure` is set already, that is all it does. */
+typedef void (*writer_job)(void *work, error *failure);
+
+/* NULL on failure. */
+writer *writer_start(error *err);
+
+/* Waits if several jobs are ahead. Returns the job's number, which counts from 1. */
+int64_t writer_post(writer *w, writer_job job, void *work);
+void writer_await(writer *w, int64_t number);
+bool writer_is_busy(writer *w);
+
+/* Whether every job so far has worked. */
+bool writer_check(writer *w, error *err);
+
+/* Finishes the jobs, and frees `w`, which may be NULL. */
+bool writer_stop(writer *w, error *err);
+
+#endif
