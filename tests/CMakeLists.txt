@@ -13,6 +13,9 @@ add_executable(frames_to_trr frames_to_trr.c)
 target_link_libraries(frames_to_trr PRIVATE engine)
 add_subdirectory(fuzz)
 
+add_library(file_faults MODULE file_faults.c)
+target_link_libraries(file_faults PRIVATE ${CMAKE_DL_LIBS})
+
 # Two libraries that the CUDA driver loads into a program, to watch it from outside.
 if(HAVE_CUDA)
   find_library(CUPTI_LIBRARY cupti HINTS ${CUDAToolkit_LIBRARY_DIR}

@@ -52,3 +52,8 @@ def assert_runs_agree(folder, reference, first_forces=3e-5):
     assert np.allclose(got[-1].box, want[-1].box, rtol=2e-5, atol=0)
     assert rms(nearest_image(got[-1].x - want[-1].x, want[-1].box)) < 2e-4
     assert np.median(np.abs(got[-1].v - want[-1].v)) < 0.005 * rms(want[-1].v)
+
+
+def assert_runs_are_identical(folder, reference):
+    for name in ("out.trr", "out.xtc", "out.edr", "out.gro"):
+        assert (folder / name).read_bytes() == (reference / name).read_bytes(), name

@@ -3,6 +3,8 @@
 import json
 import os
 import subprocess
+import time
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -20,6 +22,10 @@ LAUNCHER = {
     "OMPI_MCA_plm": "isolated",
     "PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe",
 }
+
+
+# Threads that spin would crawl on a machine that has other work.
+os.environ.setdefault("OMP_WAIT_POLICY", "passive")
 
 
 def pytest_addoption(parser):
@@ -88,6 +94,47 @@ class Sundog:
         run = self.call(*self.options(tpr, ranks), *words, **how)
         assert run.status == status, run.stderr
         return run
+
+    def resume(self, tpr, folder, *words, **how):
+        return self.mdrun(tpr, "-cpi", *words, folder=folder, **how)
+
+    @contextmanager
+    def started(self, tpr, folder, *words, ranks=1, env=None, launcher=()):
+        """A run without an end, in the background."""
+        command = [*launcher, self.program, *self.options(tpr, ranks), "-nsteps", -1, *words]
+        with subprocess.Popen(
+            [*map(str, command)],
+            cwd=folder,
+            env={**os.environ, **(LAUNCHER if launcher else {}), **(env or {})},
+            stderr=subprocess.PIPE,
+            text=True,
+        ) as process:
+            try:
+                yield process
+            finally:
+                process.kill()
+
+    def file_faults(self, **faults):
+        """The environment for tests/file_faults.c."""
+        checks = os.environ.get("ASAN_OPTIONS", "")
+        return {
+            "LD_PRELOAD": str(self.build / "tests" / "libfile_faults.so"),
+            "ASAN_OPTIONS": f"{checks}:verify_asan_link_order=0",
+            **{f"FAULT_{name.upper()}": str(value) for name, value in faults.items()},
+        }
+
+
+def wait_for(path, process):
+    """Until a run in the background has written something there."""
+    deadline = time.monotonic() + 100
+    while not (path.exists() and path.stat().st_size):
+        assert process.poll() is None, process.stderr.read()
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
+def contents(folder):
+    return {path.name: path.read_bytes() for path in folder.iterdir()}
 
 
 @pytest.fixture

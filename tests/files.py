@@ -79,6 +79,16 @@ def read_edr(path):
     return units, frames
 
 
+def checkpoint_step(path):
+    data = Bytes(path)
+    assert data.take("i") == (171817,)
+    for _ in range(6):
+        data.string()
+    data.take("ii")
+    data.string()
+    return data.take("7iq")[-1]
+
+
 def series(path, name):
     return np.array([frame.values[name] for frame in read_edr(path)[1]])
 

@@ -199,6 +199,9 @@ def barostat(method, **more):
 # C-rescale needs one temperature for the whole system.
 STOCHASTIC = {**thermostat("v-rescale", ref_t="300 300"), **barostat("c-rescale")}
 
+# No two kinds of frame keep the same beat, and none that of the pair search.
+OFFBEAT = {"nstxout": 6, "nstvout": 12, "nstxout_compressed": 7, "nstenergy": 15, "nstlog": 25}
+
 
 def gmx(folder, *words, program=GMX, answer=""):
     done = subprocess.run(
@@ -272,9 +275,13 @@ class Inputs:
             self._grompp(folder, {**rough, **stage}, "-n")
             gmx_mdrun(folder, "-c", "conf.gro", program=GMX)
 
+    def relaxed(self, box):
+        """The folder with the mixture's topology and its equilibrated state."""
+        return self._once(box, lambda folder: self._relax(folder, box))
+
     def mixture(self, box="brick", **settings):
         """A run input for about 2,000 atoms of liquid."""
-        relaxed = self._once(box, lambda folder: self._relax(folder, box))
+        relaxed = self.relaxed(box)
         files = [("-c", "conf.gro"), ("-t", "state.cpt"), ("-p", "topol.top"), ("-n", "index.ndx")]
         if settings.get("continuation") == "no":
             del files[1]  # so that the rounded positions of the .gro need constraining

@@ -1,5 +1,6 @@
 """What only the CUDA back end has."""
 
+import os
 from collections import Counter
 
 import pytest
@@ -42,6 +43,14 @@ def test_steps_between_searches_only_launch_graphs(sundog, inputs, ranks):
     assert set(added) == {"cuGraphLaunch"}
     captured = count_calls(sundog, tpr, 0, ranks)
     assert not [name for name in few - captured if "Memcpy" in name or "Synchronize" in name]
+
+
+def test_exhausted_gpu_memory_is_reported(sundog, inputs):
+    if "CUDA_MPS_PIPE_DIRECTORY" not in os.environ:
+        pytest.skip("needs MPS to limit one process's share of the memory")
+    tpr = inputs.mixture(fourier_nx=512, fourier_ny=512, fourier_nz=512)
+    run = sundog.mdrun(tpr, env={"CUDA_MPS_PINNED_DEVICE_MEM_LIMIT": "0=1G"}, status=4)
+    assert "out of memory" in run.message and not list(run.folder.iterdir())
 
 
 @pytest.mark.parametrize("switch", ["SUNDOG_NO_GRAPHS", "SUNDOG_ONE_STREAM"])

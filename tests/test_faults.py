@@ -1,13 +1,22 @@
 """A run that cannot go on says why, and leaves nothing wrong behind."""
 
+import os
 import signal
-import subprocess
 import time
+from pathlib import Path
 
 import numpy as np
 import pytest
-from files import read_edr, read_trr
-from systems import thermostat, topology
+from conftest import contents, wait_for
+from files import checkpoint_step, read_edr, read_trr
+from systems import GMX, OFFBEAT, STOCHASTIC, gmx_mdrun, topology
+
+OFTEN = ["-cpt", 0, "-nstlist", 20]
+
+
+@pytest.fixture
+def tpr(inputs):
+    return inputs.mixture(**STOCHASTIC, **OFFBEAT)
 
 
 def assert_only_good_frames(folder):
@@ -21,19 +30,22 @@ def assert_only_good_frames(folder):
 def test_overlapping_atoms_are_named(sundog, inputs, ranks):
     atoms = [("X", (1, 1, 1)), ("X", (4, 4, 4)), ("X", (4, 4, 4))]
     run = sundog.mdrun(inputs.custom(topology({"ION": 3}), atoms, 5), ranks=ranks, status=4)
-    assert "step 0" in run.message and ("atom 2 " in run.message or "atom 3 " in run.message)
+    assert "step 0:" in run.message and "atoms 2 and 3 " in run.message
     assert_only_good_frames(run.folder)
 
 
-def test_a_time_step_that_is_too_long_blows_up_cleanly(sundog, inputs):
-    fixed = {"verlet_buffer_tolerance": -1, "rlist": 0.9}
-    run = sundog.mdrun(inputs.mixture(dt=0.012, nsteps=2000, nstxout=1, **fixed), status=4)
-    assert "blown up" in run.message
+def test_a_blow_up_leaves_the_last_good_checkpoint(sundog, inputs):
+    fixed = {"verlet_buffer_tolerance": -1, "rlist": 0.9, "nstlist": 1}
+    tpr = inputs.mixture(dt=0.009, nsteps=2000, nstxout=1, **fixed)
+    run = sundog.mdrun(tpr, "-cpt", 0, status=4)
+    assert "blown up" in run.message and " atom" in run.message
     assert_only_good_frames(run.folder)
+    assert f"step {checkpoint_step(run.folder / 'out.cpt')}:" in run.message
+    assert sundog.call("inspect", run.folder / "out.cpt").status == 0
 
 
 @pytest.mark.host
-@pytest.mark.parametrize("name", ["out.trr", "out.edr", "out.log", "out.gro"])
+@pytest.mark.parametrize("name", ["out.trr", "out.edr", "out.log", "out.gro", "out.cpt"])
 def test_a_full_disk_is_reported(sundog, inputs, name):
     folder = sundog.new_folder()
     (folder / name).symlink_to("/dev/full")
@@ -43,21 +55,98 @@ def test_a_full_disk_is_reported(sundog, inputs, name):
     assert name in run.message and "No space left" in run.message
 
 
-@pytest.mark.parametrize(("ranks", "number"), [(1, signal.SIGTERM), (2, signal.SIGINT)])
-def test_a_signal_stops_the_run_with_whole_files(sundog, inputs, ranks, number):
-    tpr = inputs.mixture(**thermostat("v-rescale"), nstxout=100, nstvout=0, nstfout=0)
-    folder = sundog.new_folder()
-    command = [sundog.program, *sundog.options(tpr, ranks), "-nsteps", "-1"]
-    with subprocess.Popen(command, cwd=folder, stderr=subprocess.PIPE, text=True) as process:
+@pytest.mark.host
+@pytest.mark.parametrize("ranks", [1, 2])
+def test_exhausted_memory_is_reported(sundog, inputs, ranks):
+    if b"__asan_init" in Path(sundog.program).read_bytes():
+        pytest.skip("AddressSanitizer cannot start with its address space limited")
+    tpr = inputs.mixture(fourier_nx=512, fourier_ny=512, fourier_nz=512)
+    run = sundog.mdrun(tpr, ranks=ranks, launcher=["prlimit", f"--as={3 << 29}"], status=4)
+    assert "out of memory" in run.message and run.stderr.count("sundog:") == 1
+    assert not (run.folder / "out.log").exists()
+
+
+def descendants(process):
+    """The launcher, if this process has started one, and then the ranks."""
+    parents = {}
+    for entry in Path("/proc").glob("[0-9]*/stat"):
         try:
-            deadline = time.monotonic() + 60
-            while not ((folder / "out.trr").exists() and (folder / "out.trr").stat().st_size):
-                assert process.poll() is None and time.monotonic() < deadline
-                time.sleep(0.05)
-            process.send_signal(number)
-            stderr = process.communicate(timeout=60)[1]
-        finally:
-            process.kill()
-    last = read_edr(folder / "out.edr")[1][-1].step
-    assert process.returncode == 1 and f"signal after step {last};" in stderr
-    assert_only_good_frames(folder)
+            parents[int(entry.parent.name)] = int(entry.read_text().rsplit(")", 1)[1].split()[1])
+        except OSError:
+            continue
+    found = [process.pid]
+    for parent in found:
+        found += sorted(pid for pid, its in parents.items() if its == parent)
+    return found[1:]
+
+
+def assert_ended(pids):
+    def is_alive(pid):
+        try:
+            return Path(f"/proc/{pid}/stat").read_text().rsplit(")", 1)[1].split()[0] != "Z"
+        except OSError:
+            return False
+
+    deadline = time.monotonic() + 20
+    while any(map(is_alive, pids)):
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+
+
+@pytest.mark.host
+@pytest.mark.parametrize(
+    ("victim", "number", "transport", "words"),
+    [
+        (1, signal.SIGKILL, "direct", "a rank was lost"),
+        (3, signal.SIGKILL, "mpi", "a rank was lost"),
+        (0, signal.SIGKILL, "direct", "a rank was lost"),
+        (1, signal.SIGSTOP, "direct", "waited in vain"),
+        (3, signal.SIGSTOP, "mpi", "waited in vain"),
+    ],
+    ids=["first killed", "last killed", "launcher killed", "first stalled", "last stalled"],
+)
+def test_a_lost_rank_ends_the_others(sundog, tpr, victim, number, transport, words):
+    folder, env = sundog.new_folder(), {"SUNDOG_DEADLINE": "3"}
+    with sundog.started(tpr, folder, *OFTEN, "-halo", transport, ranks=3, env=env) as process:
+        wait_for(folder / "out.cpt", process)
+        family = descendants(process)
+        os.kill(family[victim], number)
+        stderr = process.communicate(timeout=60)[1]
+    assert process.returncode == 4 and words in stderr.splitlines()[-1]
+    assert len(family) == 4 and stderr.count("sundog:") == 1
+    assert_ended(family)
+    first = sundog.resume(tpr, folder, "-nsteps", 5).summary["first_step"]
+    assert [frame.step for frame in read_trr(folder / "out.trr")] == [*range(0, first + 6, 6)]
+
+
+@pytest.mark.host
+def test_a_job_survives_suspension_and_a_signal_to_every_process(sundog, tpr):
+    """Batch systems do both."""
+    folder = sundog.new_folder()
+    with sundog.started(tpr, folder, *OFTEN, ranks=2, env={"SUNDOG_DEADLINE": "3"}) as process:
+        wait_for(folder / "out.cpt", process)
+        family = [*descendants(process), process.pid]
+        for number, pause in [(signal.SIGSTOP, 6), (signal.SIGCONT, 0.5), (signal.SIGTERM, 0)]:
+            for pid in family:
+                os.kill(pid, number)
+            time.sleep(pause)
+        stderr = process.communicate(timeout=60)[1]
+    assert process.returncode == 1, stderr
+    assert f"at step {checkpoint_step(folder / 'out.cpt')}," in stderr
+
+
+@pytest.mark.host
+def test_a_second_job_on_the_same_files_is_refused(sundog, tpr):
+    folder = sundog.new_folder()
+    with sundog.started(tpr, folder, *OFTEN) as process:
+        wait_for(folder / "out_prev.cpt", process)
+        process.send_signal(signal.SIGSTOP)
+        os.waitpid(process.pid, os.WUNTRACED)
+        before = contents(folder)
+        assert "out.cpt is in use" in sundog.resume(tpr, folder, status=2).message
+        for option, name in [("-x", "out.xtc"), ("-c", "out.gro")]:
+            run = sundog.call("mdrun", "-s", tpr, option, name, folder=folder)
+            assert run.status == 2 and f"{name} is in use" in run.message
+        with pytest.raises(AssertionError, match="lock"):
+            gmx_mdrun(folder, "-s", tpr, "-deffnm", "out", "-cpi", program=GMX)
+        assert contents(folder) == before
