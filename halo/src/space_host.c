@@ -3,6 +3,8 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <sys/statvfs.h>
 
 enum { ALIGNMENT = 64 };
 
@@ -30,9 +32,29 @@ static char *aligned(char *address)
     return address + (ALIGNMENT - (uintptr_t)address % ALIGNMENT) % ALIGNMENT;
 }
 
+/* Collective. When a window fails on one rank, Open MPI leaves the others waiting inside the call.
+ * So the two usual causes are ruled out first: the address space, and the size of /dev/shm. */
+static bool window_has_room(MPI_Comm comm, size_t bytes)
+{
+    const uint64_t overhead = 1 << 20;
+    uint64_t total = bytes + bytes / 16 + overhead;
+    MPI_Allreduce(MPI_IN_PLACE, &total, 1, MPI_UINT64_T, MPI_SUM, comm);
+    void *trial = mmap(NULL, total, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    struct statvfs shared;
+    int fits = trial != MAP_FAILED && munmap(trial, total) == 0 &&
+               (statvfs("/dev/shm", &shared) != 0 || shared.f_blocks == 0 ||
+                shared.f_bavail * shared.f_frsize >= total);
+    MPI_Allreduce(MPI_IN_PLACE, &fits, 1, MPI_INT, MPI_MIN, comm);
+    return fits;
+}
+
 static halo_status host_window_open(MPI_Comm comm, size_t bytes, const bool *wanted,
                                     halo_window *window)
 {
+    window->handle = MPI_WIN_NULL;
+    if (!window_has_room(comm, bytes)) {
+        return HALO_ERROR_MEMORY;
+    }
     MPI_Errhandler handler;
     MPI_Comm_get_errhandler(comm, &handler);
     MPI_Comm_set_errhandler(comm, MPI_ERRORS_RETURN);

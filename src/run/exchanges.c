@@ -217,7 +217,10 @@ bool exchanges_check(const engine *e, error *err)
             "rank %d waited in vain for rank %d; SUNDOG_DEADLINE sets the limit in seconds",
             e->ranks->rank, peer);
     }
+    const bool shares_memory = e->halo.failure == HALO_ERROR_MEMORY && !e->device->on_gpu &&
+                               halo_context_transport(e->halo.context) == HALO_TRANSPORT_DIRECT;
     return e->halo.failure == HALO_OK ||
-           error_set(err, STATUS_FAILED, "the halo exchange failed on rank %d: %s", e->ranks->rank,
-                     halo_status_text(e->halo.failure));
+           error_set(err, STATUS_FAILED, "the halo exchange failed on rank %d: %s%s",
+                     e->ranks->rank, halo_status_text(e->halo.failure),
+                     shares_memory ? "; if /dev/shm is small, use -halo mpi" : "");
 }
