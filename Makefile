@@ -3,10 +3,11 @@ BUILD ?= build
 JOBS ?= $(shell nproc)
 # SETUP=true skips the installation of system packages, where they come from elsewhere.
 SETUP ?= scripts/setup.sh
+FUZZ_SECONDS ?= 600
 
 MAKEFLAGS += --no-print-directory
 .NOTPARALLEL:
-.PHONY: all release demo test test-programs gpu-check lint format clean
+.PHONY: all release demo test test-programs sanitize fuzz gpu-check lint format clean
 
 configure = cmake -S . -B $(BUILD) --log-level=WARNING $(CMAKE_OPTIONS)
 
@@ -32,6 +33,16 @@ test-programs:
 test: test-programs
 	@tests/run.sh $(BUILD) cpu
 
+# The CPU tests, under AddressSanitizer and UBSan.
+sanitize:
+	@$(MAKE) test BUILD=$(BUILD)-sanitize \
+		CMAKE_OPTIONS='$(CMAKE_OPTIONS) -DWITH_CUDA=OFF -DSUNDOG_SANITIZE=ON'
+
+# FORMATS='tpr cpt' chooses among the readers.
+fuzz:
+	@$(SETUP) build test fuzz
+	@JOBS=$(JOBS) scripts/fuzz.sh $(BUILD)-fuzz $(FUZZ_SECONDS) $(FORMATS)
+
 # PREBUILT=1 uses a build folder that was made by `make test-programs` on another machine.
 gpu-check: $(if $(PREBUILT),,test-programs)
 	@tests/run.sh $(BUILD) gpu
@@ -45,4 +56,4 @@ format:
 	$(BUILD)/linters/bin/ruff format
 
 clean:
-	rm -rf $(BUILD) $(BUILD)-release
+	rm -rf $(BUILD) $(BUILD)-release $(BUILD)-sanitize $(BUILD)-fuzz
