@@ -85,8 +85,8 @@ static void read_body(reader *in, const tpr_header *header, md_system *sys)
     reader_skip_reals(in, 18 + (size_t)header->thermostat_groups);
     tpr_read_topology(in, sys->file_version, header->atom_count, &sys->top);
     sys->x = reader_vectors(in, header->atom_count);
-    sys->v = header->has_velocities ? reader_vectors(in, header->atom_count)
-                                    : ARENA_NEW(in->pool, vec3, header->atom_count);
+    sys->v = header->has_velocities || in->problem ? reader_vectors(in, header->atom_count)
+                                                   : ARENA_NEW(in->pool, vec3, header->atom_count);
     reader_skip_reals(in, header->has_forces ? 3 * (size_t)header->atom_count : 0);
     tpr_read_settings(in, sys->file_version, &sys->settings);
     /* The body is padded to four bytes. More than that would be settings that went unread. */

@@ -52,20 +52,22 @@ static void read_parameters(const topology_reader *r)
 {
     topology *top = r->top;
     top->lj_type_count = reader_count(r->in, 4);
-    top->parameter_count = reader_count(r->in, 4);
-    if ((int64_t)top->lj_type_count * top->lj_type_count > top->parameter_count) {
+    const int count = reader_count(r->in, 4);
+    if ((int64_t)top->lj_type_count * top->lj_type_count > count) {
         reader_fail(r->in, inconsistent);
     }
-    if (!reader_within(r->in, top->lj_type_count, MAX_LJ_TYPES, "Lennard-Jones types")) {
-        top->parameter_count = 0;
+    reader_within(r->in, top->lj_type_count, MAX_LJ_TYPES, "Lennard-Jones types");
+    /* A set takes far more memory than the word that vouches for it, so those are checked first. */
+    reader functions = *r->in;
+    for (int i = 0; i < count && !r->in->problem; i++) {
+        reader_index(r->in, r->function_count);
     }
+    top->parameter_count = r->in->problem ? 0 : count;
     top->parameters = ARENA_NEW(r->in->pool, parameter_set, top->parameter_count + 1);
-    for (int i = 0; i < top->parameter_count; i++) {
-        top->parameters[i].function = r->functions[reader_index(r->in, r->function_count)];
-    }
     top->repulsion_power = reader_double(r->in);
     top->fudge_qq = reader_real(r->in);
     for (int i = 0; i < top->parameter_count; i++) {
+        top->parameters[i].function = r->functions[reader_int(&functions)];
         read_parameter_values(r, &top->parameters[i]);
     }
 }

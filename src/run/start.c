@@ -167,7 +167,9 @@ bool start_prepare(md_system *sys, const host_tables *tables, start_summary *sum
     }
     sum_kinetic(sys, summary);
     summary->density = local_density(sys);
-    return true;
+    return summary->temperature <= MAX_TEMPERATURE ||
+           error_set(err, STATUS_BAD_INPUT, "the starting velocities are absurd: they make %g K",
+                     summary->temperature);
 }
 
 md_state start_state(const md_system *sys, const start_summary *summary)
