@@ -1,6 +1,7 @@
 """Every reader survives seeded damage, in little time and memory. tests/fuzz has the programs."""
 
 import json
+import os
 import subprocess
 
 import pytest
@@ -9,9 +10,9 @@ from fuzz.seeds import FORMATS, write_seeds
 pytestmark = pytest.mark.host
 
 SEED = 1
-MUTANTS = {"tpr": 6000}
-# A sanitizer holds back 256 MB of freed memory. A count that went unchecked asks for gigabytes.
-MOST_MEGABYTES = 1000
+MUTANTS = 30000
+# Most of this is for AddressSanitizer. A count that went unchecked asks for gigabytes.
+MOST_MEGABYTES = 300
 
 
 @pytest.fixture(scope="module")
@@ -24,11 +25,12 @@ def seeds(request, tmp_path_factory):
 @pytest.mark.parametrize("kind", FORMATS)
 def test_mutants_are_read_or_refused(sundog, seeds, kind):
     files = sorted((seeds / kind).iterdir())
-    each = MUTANTS.get(kind, 40000) // len(files)
+    each = MUTANTS // len(files)
     folder = sundog.new_folder()
     done = subprocess.run(
         [sundog.build / "tests" / "fuzz" / f"mutate_{kind}", str(SEED), str(each), *files],
         cwd=folder,
+        env={**os.environ, "ASAN_OPTIONS": "quarantine_size_mb=16"},
         capture_output=True,
         text=True,
         errors="replace",
