@@ -6,14 +6,14 @@ option(SUNDOG_SANITIZE "Build with AddressSanitizer and UBSan, and stop at their
 option(SUNDOG_FUZZ "With the two above and Clang, build the libFuzzer programs" OFF)
 
 include(halo/cmake/toolchain.cmake)
+add_library(sanitizer_settings OBJECT EXCLUDE_FROM_ALL tests/sanitizers.c)
+target_link_libraries(sanitizer_settings PRIVATE MPI::MPI_C)
 if(SUNDOG_SANITIZE)
   # GCC's "undefined" leaves out float-cast-overflow.
   set(sanitizers -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all)
   set(CMAKE_C_FLAGS_RELEASE "-O2 -g1 -fno-omit-frame-pointer")
   add_compile_options(${sanitizers})
   add_link_options(${sanitizers})
-  add_library(sanitizer_settings OBJECT tests/sanitizers.c)
-  target_link_libraries(sanitizer_settings PRIVATE MPI::MPI_C)
   link_libraries(sanitizer_settings)
 endif()
 if(SUNDOG_FUZZ)

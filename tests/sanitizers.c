@@ -1,10 +1,10 @@
 /* Settings for the sanitizers, which every program of a build with SUNDOG_SANITIZE links. */
 #include <mpi.h>
-#include <sanitizer/asan_interface.h>
-#include <sanitizer/lsan_interface.h>
 
 // NOLINTBEGIN(bugprone-reserved-identifier)
+const char *__asan_default_options(void);
 const char *__ubsan_default_options(void);
+int __lsan_is_turned_off(void);
 
 /* Their usual status of 1 is one of Sundog's own, which a test might expect. */
 const char *__asan_default_options(void)

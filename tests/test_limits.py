@@ -49,7 +49,9 @@ def test_settings_beyond_a_limit(sundog, inputs, settings, message):
 
 
 def test_settings_at_a_limit_run(sundog, inputs):
-    assert sundog.mdrun(inputs.mixture(lincs_order=64, lincs_iter=32, nsteps=1)).summary["steps"] == 2
+    assert (
+        sundog.mdrun(inputs.mixture(lincs_order=64, lincs_iter=32, nsteps=1)).summary["steps"] == 2
+    )
 
 
 @pytest.mark.parametrize(
@@ -79,7 +81,9 @@ def test_a_topology_beyond_a_limit(sundog, inputs, section, message):
 )
 def test_the_atoms_of_a_run_input(sundog, tmp_path, atoms, size, status, message):
     data = changed(EXAMPLE.read_bytes(), [ATOMS], [atoms], ">i")
-    assert_refused(sundog.call("mdrun", "-s", saved(tmp_path, "in.tpr", data, size)), status, message)
+    assert_refused(
+        sundog.call("mdrun", "-s", saved(tmp_path, "in.tpr", data, size)), status, message
+    )
 
 
 def test_frames_beyond_a_limit(sundog, tmp_path):

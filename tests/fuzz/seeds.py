@@ -14,6 +14,7 @@ import numpy as np
 from systems import GMX, REFERENCE, SHAPES, Inputs, barostat, gmx, gmx_mdrun, topology
 
 FORMATS = ["tpr", "xtc", "trr", "gro", "cpt"]
+FIXTURES = Path(__file__).parent.parent / "fixtures"
 BOX = [[5.3, 0, 0], [-1.2, 5.1, 0], [1.3, 1.4, 4.8]]
 FILES = {"nsteps": 4, "nstxout": 2, "nstvout": 4, "nstfout": 3, "nstxout_compressed": 2}
 HEAT = {"tcoupl": "v-rescale", "tc_grps": "System", "ref_t": 300, "tau_t": 0.1, "nsttcouple": 1}
@@ -67,7 +68,7 @@ def write_seeds(folder, sundog):
         gmx(scratch, "trjconv", *words, answer="System\n")
         for kind in FORMATS:
             (folder / kind).mkdir(parents=True, exist_ok=True)
-            for path in scratch.glob(f"*.{kind}"):
+            for path in [*scratch.glob(f"*.{kind}"), *FIXTURES.glob(f"*.{kind}")]:
                 shutil.copy(path, folder / kind)
 
 
