@@ -1,6 +1,8 @@
 """What only the CUDA back end has."""
 
 import os
+import re
+import shutil
 from collections import Counter
 
 import pytest
@@ -43,6 +45,25 @@ def test_steps_between_searches_only_launch_graphs(sundog, inputs, ranks):
     assert set(added) == {"cuGraphLaunch"}
     captured = count_calls(sundog, tpr, 0, ranks)
     assert not [name for name in few - captured if "Memcpy" in name or "Synchronize" in name]
+
+
+@pytest.mark.parametrize(
+    ("tool", "ranks"),
+    [("memcheck", 1), ("memcheck", 2), ("initcheck", 1), ("racecheck", 1), ("synccheck", 1)],
+)
+def test_compute_sanitizer_finds_nothing(sundog, inputs, tool, ranks):
+    """The run searches, grows its buffers, couples, and writes frames and checkpoints."""
+    program = shutil.which("compute-sanitizer", path=f"{os.environ['PATH']}:/usr/local/cuda/bin")
+    if not program:
+        pytest.skip("needs compute-sanitizer, from the CUDA toolkit")
+    # Libraries probe the driver with calls that may fail. The engine checks its own.
+    launcher = [program, "--tool", tool, "--report-api-errors", "no", "--error-exitcode", "9"]
+    launcher = ["mpiexec", "-n", str(ranks), *launcher] if ranks > 1 else launcher
+    words = ["-nsteps", 13, "-nstlist", 10, "-cpt", 0, "-halo", "direct"]
+    tpr, env = inputs.mixture(**STOCHASTIC), {"SUNDOG_TINY_BUFFERS": "1"}
+    run = sundog.mdrun(tpr, *words, ranks=ranks, launcher=launcher, env=env)
+    assert len(re.findall(r"SUMMARY: 0 (errors|hazards)", run.stderr)) == ranks, run.stderr
+    assert run.summary["checkpoints"] == 2
 
 
 def test_exhausted_gpu_memory_is_reported(sundog, inputs):
