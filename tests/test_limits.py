@@ -4,6 +4,7 @@ import os
 import re
 import struct
 
+import numpy as np
 import pytest
 from conftest import EXAMPLE
 from systems import GMX, REFERENCE, gmx_mdrun, topology
@@ -142,3 +143,31 @@ def test_a_checkpoint_without_a_checksum(sundog, inputs, old, new, layout, size,
     gmx_mdrun(folder, "-s", inputs.mixture(), "-nsteps", 1, program=GMX)
     data = changed((folder / "state.cpt").read_bytes(), old, new, layout)
     assert_refused(sundog.call("inspect", saved(folder, "bad.cpt", data, size)), status, message)
+
+
+def test_many_kinds_of_atom_get_no_smaller_a_list_buffer(sundog, inputs):
+    """The estimate joins the rarest kinds beyond 128. Here all are alike but for a last digit."""
+    sites = [("A", 0.4 * np.array(at)) for at in np.ndindex(8, 8, 8)]
+    heat = {"tcoupl": "v-rescale", "tc_grps": "System", "tau_t": 1, "ref_t": 3000}
+
+    def radius(kinds):
+        types = "".join(f"T{k} 4 0 A 0.35 {5 + k * 1e-5}\n" for k in range(kinds))
+        atoms = "".join(f"{n + 1} T{n % kinds} 1 M A {n + 1} 0\n" for n in range(len(sites)))
+        top = (
+            f"[ defaults ]\n1 2\n[ atomtypes ]\n{types}[ moleculetype ]\nM 0\n[ atoms ]\n{atoms}"
+            "[ system ]\nGas\n[ molecules ]\nM 1\n"
+        )
+        tpr = inputs.custom(top, sites, 3.2, **heat, verlet_buffer_tolerance=0.005, nsteps=0)
+        return sundog.mdrun(tpr, "-nstlist", 20).summary["rlist"]
+
+    exact, joined = radius(1), radius(512)
+    # The search for a radius has a resolution of 0.002 nm.
+    assert 1.05 < exact <= joined <= exact + 0.004
+
+
+def test_inputs_with_spaces_and_accents_in_their_names(sundog, inputs):
+    folder = sundog.new_folder()
+    tpr = saved(folder, "éthanol à 300 K.tpr", inputs.mixture().read_bytes())
+    sundog.mdrun(tpr, "-nsteps", 2, "-cpo", "état 1.cpt", folder=folder)
+    assert "Atoms:          1958" in sundog.call("inspect", folder / "état 1.cpt").stderr
+    assert sundog.mdrun(tpr, "-cpi", "état 1.cpt", folder=folder).summary["first_step"] == 2
