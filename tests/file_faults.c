@@ -1,6 +1,7 @@
 /* A library for LD_PRELOAD that makes the file system misbehave, as the variables say:
  *   FAULT_KILL_AT=N  SIGKILL just before the Nth call of fsync, link or rename
  *   FAULT_FULL_AT=N  that call and all later ones fail for lack of space
+ *   FAULT_SLOW=S     the first such call takes S seconds
  *   FAULT_PRIMITIVE  there are no locks and no hard links */
 #include <dlfcn.h>
 #include <errno.h>
@@ -26,6 +27,10 @@ static bool is_full(void)
     const long calls = ++counter;
     if (has_reached("FAULT_KILL_AT", calls)) {
         raise(SIGKILL);
+    }
+    const char *seconds = getenv("FAULT_SLOW");
+    if (seconds && calls == 1) {
+        sleep((unsigned)strtol(seconds, NULL, 10));
     }
     return has_reached("FAULT_FULL_AT", calls);
 }

@@ -62,6 +62,12 @@ def test_the_checkpoint_resumed_from_becomes_the_previous(sundog, tpr, stopped):
 def test_a_missing_checkpoint_starts_afresh(sundog, tpr):
     run = sundog.mdrun(tpr, "-cpi", "none")
     assert run.summary["first_step"] == 0 and "there is no none.cpt" in run.stderr
+    assert "WARNING" not in run.stderr
+
+
+def test_starting_afresh_beside_other_checkpoints_warns(sundog, tpr, stopped):
+    (stopped / "out.cpt").unlink()
+    assert "WARNING: there is no out.cpt" in sundog.resume(tpr, stopped, "-quiet").stderr
 
 
 def flip(at):

@@ -1,6 +1,7 @@
 """A run that cannot go on says why, and leaves nothing wrong behind."""
 
 import os
+import re
 import signal
 import time
 from pathlib import Path
@@ -9,7 +10,7 @@ import numpy as np
 import pytest
 from conftest import contents, wait_for
 from files import checkpoint_step, read_edr, read_trr
-from systems import GMX, OFFBEAT, STOCHASTIC, gmx_mdrun, topology
+from systems import GMX, OFFBEAT, STOCHASTIC, barostat, gmx_mdrun, topology
 
 OFTEN = ["-cpt", 0, "-nstlist", 20]
 
@@ -64,6 +65,32 @@ def test_exhausted_memory_is_reported(sundog, inputs, ranks):
     run = sundog.mdrun(tpr, ranks=ranks, launcher=["prlimit", f"--as={3 << 29}"], status=4)
     assert "out of memory" in run.message and run.stderr.count("sundog:") == 1
     assert not (run.folder / "out.log").exists()
+
+
+def test_a_box_that_gets_too_small_leaves_a_usable_checkpoint(sundog, inputs):
+    squeeze = barostat("berendsen", ref_p=100, nstpcouple=1, compressibility=1e-2)
+    tpr = inputs.custom(topology({"ION": 1}), [("X", (1, 1, 1))], 2.2, **squeeze, nsteps=999)
+    run = sundog.mdrun(tpr, "-cpt", 0, status=4)
+    step = int(re.search(r"step (\d+): the box has shrunk to less than twice", run.message)[1])
+    assert step % 10 > 0 and checkpoint_step(run.folder / "out.cpt") == step - step % 10
+    assert sundog.resume(tpr, run.folder, "-nsteps", step % 10, status=4).message == run.message
+    sundog.resume(tpr, run.folder, "-nsteps", step % 10 - 1)
+    assert 2 < read_edr(run.folder / "out.edr")[1][-1].values["Box-X"] < 2.005
+
+
+@pytest.mark.host
+def test_a_warning_outlasts_a_restart(sundog, inputs):
+    tpr = inputs.mixture(lincs_warnangle=5)
+    folder = sundog.mdrun(tpr, ranks=2).folder
+    sundog.resume(tpr, folder)
+    assert "LINCS WARNING" in (folder / "out.log").read_text().split("Restarting")[0]
+
+
+@pytest.mark.host
+def test_a_slow_disk_is_no_lost_rank(sundog, tpr):
+    env = {**sundog.file_faults(slow=5), "SUNDOG_DEADLINE": "2"}
+    run = sundog.mdrun(tpr, *OFTEN, "-nsteps", 100, ranks=2, env=env)
+    assert run.summary["timed_seconds"] > 4
 
 
 def descendants(process):

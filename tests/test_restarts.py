@@ -152,3 +152,11 @@ def test_maxh_stops_the_run_with_a_checkpoint(sundog, inputs, ranks):
     assert (run.summary["stopped_by"], run.summary["checkpoints"]) == ("maxh", 1)
     assert run.summary["timed_seconds"] + run.summary["seconds_to_first_step"] >= 0.99
     assert_resumes_without_a_gap(sundog, tpr, run.folder)
+
+
+@pytest.mark.host
+def test_resethway_counts_half_of_maxh(sundog, inputs):
+    tpr = inputs.mixture(**STOCHASTIC, **OFFBEAT)
+    summary = sundog.mdrun(tpr, "-nsteps", -1, "-maxh", 2 / 3600, "-resethway").summary
+    assert 0 < summary["timed_steps"] <= summary["steps"]
+    assert summary["timed_steps"] < summary["steps"] or summary["seconds_to_first_step"] > 0.9

@@ -124,9 +124,7 @@ static void post(checkpointer *c, bool with_searched, error *err)
 
 static bool capture(checkpointer *c, captured_state *into, const run_state *read, error *err)
 {
-    if (c->out) {
-        writer_await(c->out->writer, c->last_job);
-    }
+    outputs_await_job(c->e->ranks, c->out, c->last_job);
     into->state = engine_state(c->e, read);
     return snapshot_fetch(&into->atoms, c->e, c->e->s.kept, err);
 }
@@ -142,6 +140,7 @@ bool checkpoints_write(checkpointer *c, const run_state *read, bool at_search, e
     if (!capture(c, &c->latest, read, err)) {
         return false;
     }
+    outputs_await_room(c->e->ranks, c->out);
     if (c->out) {
         post(c, c->options->reproducible && !at_search, err);
     }

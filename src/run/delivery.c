@@ -37,6 +37,7 @@ static void deliver_records(int records, const delivery *d, error *err)
 static bool deliver_snapshot(int64_t step, const delivery *d, error *err)
 {
     snapshot taken = {0};
+    outputs_await_room(d->e->ranks, d->out);
     const bool ok = snapshot_fetch(&taken, d->e, d->e->s.snapshot, err);
     if (ok && d->out) {
         outputs_add_frame(d->out, d->plan, step, &d->read->snapshot_box, taken);

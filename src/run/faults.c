@@ -55,6 +55,9 @@ static void describe(const fault *first, const char *atoms, error *err)
                   AT_STEP "%s moved too far beyond a domain since the last pair search; "
                           "use a smaller -nstlist, or " REMEDY,
                   first->step, atoms);
+    } else if (first->kind == FAULT_SMALL_BOX) {
+        error_set(err, STATUS_FAILED, AT_STEP "the box has shrunk to less than twice the cut-off",
+                  first->step);
     } else {
         error_set(err, STATUS_FAILED,
                   AT_STEP "the barostat would change the box by over a quarter at once; " REMEDY,
@@ -88,10 +91,6 @@ bool fault_check_search(const engine *e, const run_state *state, int64_t step, e
                                  " bonded terms have stretched beyond the "
                                  "halo of %.2f nm; use one rank, or " REMEDY,
                          step, e->term_count - assigned, e->term_count, s->reach);
-    }
-    if (sqrtf(s->model.cutoff2) > 1.000001F * box_longest_cutoff(&state->box)) {
-        return error_set(err, STATUS_FAILED,
-                         AT_STEP "the box has shrunk to less than twice the cut-off", step);
     }
     if (!layout_has_room(s->layout.cells, &state->box, s->reach, s->group_radius)) {
         return error_set(

@@ -44,7 +44,8 @@ static bool reopen_all(output_file *files, const char *const *paths, const resum
                        const energy_table *energies, error *err)
 {
     error obstacle = {0};
-    for (int i = 0; i < from->cpt.file_count && obstacle.code == STATUS_OK; i++) {
+    const bool log_fits = reopen_marked(files, paths, &from->cpt.files[0], &obstacle);
+    for (int i = 1; i < from->cpt.file_count && obstacle.code == STATUS_OK; i++) {
         reopen_marked(files, paths, &from->cpt.files[i], &obstacle);
     }
     if (obstacle.code == STATUS_OK && files[FILE_EDR].size > 0) {
@@ -52,8 +53,9 @@ static bool reopen_all(output_file *files, const char *const *paths, const resum
     }
     return obstacle.code == STATUS_OK ||
            error_set(err, obstacle.code,
-                     "cannot append to the outputs of %s: %s; -noappend goes on in new files",
-                     from->path, obstacle.text);
+                     "cannot append to the outputs of %s: %s; %s-noappend goes on in new files",
+                     from->path, obstacle.text,
+                     log_fits ? "" : "if the checkpoint is not left from an earlier run, ");
 }
 
 bool file_set_open(output_file files[FILE_KINDS], const run_options *options,

@@ -30,17 +30,23 @@ typedef struct {
 
 /* What the ranks tell each other, each as a maximum. */
 typedef struct {
-    int64_t failed, stop, checkpoint_due, halted;
+    int64_t failed, stop, checkpoint_due, halted, lincs_warnings;
+    int64_t half_time_gone;
     int64_t minus_fault_step;
     int64_t needed[CAPACITY_KINDS];
 } findings;
 
-static stop_cause find_stop_cause(const loop *l)
+static double share_of_time_gone(const loop *l)
 {
     const double limit = usable_time * l->options->max_seconds;
-    return l->stop.is_requested(l->stop.context)                        ? STOP_SIGNAL
-           : limit > 0 && clock_seconds() - l->options->started > limit ? STOP_TIME_LIMIT
-                                                                        : STOP_NONE;
+    return limit > 0 ? (clock_seconds() - l->options->started) / limit : 0;
+}
+
+static stop_cause find_stop_cause(const loop *l)
+{
+    return l->stop.is_requested(l->stop.context) ? STOP_SIGNAL
+           : share_of_time_gone(l) > 1           ? STOP_TIME_LIMIT
+                                                 : STOP_NONE;
 }
 
 static findings read_findings(loop *l)
@@ -55,6 +61,8 @@ static findings read_findings(loop *l)
         .stop = l->checkpoints ? find_stop_cause(l) : STOP_NONE,
         .checkpoint_due = l->out && checkpoints_are_due(l->checkpoints),
         .halted = l->state.search.halted,
+        .lincs_warnings = l->state.lincs_warnings,
+        .half_time_gone = share_of_time_gone(l) > 0.5,
         .minus_fault_step = first->kind == FAULT_NONE ? -NO_STEP : -first->step,
     };
     for (int kind = 0; kind < CAPACITY_KINDS; kind++) {
@@ -76,7 +84,14 @@ static bool synchronise(loop *l, findings *found)
     if (!backlog_deliver(&l->waiting, &d, l->err)) {
         return false;
     }
-    if (d.spoilt != NO_STEP) {
+    if (found->lincs_warnings > 0) {
+        l->result->lincs_warnings = ranks_sum(l->e->ranks, l->state.lincs_warnings);
+    }
+    if (l->out && l->err->code == STATUS_OK) {
+        warnings_note_turns(&l->out->warnings, outputs_log(l->out), l->step,
+                            l->result->lincs_warnings);
+    }
+    if (d.spoilt <= l->plan.last) {
         return fault_report(l->e->ranks, &l->state.first_fault, d.spoilt, l->err);
     }
     timing_update(&l->result->timed, l->step);
@@ -135,6 +150,9 @@ static bool search(loop *l)
         ok = synchronise(l, &found);
     }
     l->result->searches++;
+    if (found.half_time_gone && l->options->reset_halfway && l->reset_step > l->step) {
+        l->reset_step = l->step;
+    }
     return ok && fault_check_search(l->e, &l->state, l->step, l->err);
 }
 
@@ -214,7 +232,6 @@ bool loop_run(checkpointer *c, schedule plan, stop_source stop, loop_result *res
         return false;
     }
     result->steps = l.step - plan.first;
-    result->lincs_warnings = ranks_sum(c->e->ranks, l.state.lincs_warnings);
     return ranks_agree(c->e->ranks, err);
 }
 

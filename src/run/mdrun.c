@@ -1,6 +1,5 @@
 #include "run/mdrun.h"
 
-#include "base/clock.h"
 #include "run/replay.h"
 #include "run/summary.h"
 
@@ -38,6 +37,12 @@ static void announce(outputs *out, const run_summary *run)
                 p->sys.top.atom_count);
         summary_print_choices(stderr, run);
     }
+    if (p->from.overlooks_others) {
+        fprintf(stderr,
+                "WARNING: there is no %s, so the run starts afresh, although previous or numbered "
+                "checkpoints lie beside it. To resume from one, name it after -cpi.\n",
+                p->options.checkpoint_in);
+    }
 }
 
 static void report_results(outputs *out, const run_summary *run, const loop_result *result,
@@ -46,8 +51,8 @@ static void report_results(outputs *out, const run_summary *run, const loop_resu
     FILE *const streams[] = {outputs_log(out), stderr};
     const int64_t end = run->plan->first + result->steps;
     log_averages(outputs_log(out), &out->energies, &out->drift, end);
+    warnings_repeat(&out->warnings, outputs_log(out), end, result->lincs_warnings);
     for (int i = 0; i < LENGTH(streams); i++) {
-        summary_print_warnings(streams[i], run, result, out->hottest);
         summary_print_speed(streams[i], run, result);
         if (result->stopped == STOP_TIME_LIMIT) {
             fprintf(streams[i], "Stopped by -maxh at step %" PRId64 ", with a checkpoint.\n",
@@ -75,15 +80,6 @@ static void sign_off(outputs *out, const run_summary *run, const loop_result *re
     }
 }
 
-/* The last files may take longer than the deadline, so the ranks keep in touch meanwhile. */
-static void await_writer(const rank_set *ranks, const outputs *out)
-{
-    while (ranks->count > 1 &&
-           ranks_sum(ranks, out && out->writer && writer_is_busy(out->writer))) {
-        clock_sleep_ms(2);
-    }
-}
-
 static void run_engine(domain *d, stop_source stop, error *err)
 {
     const preparation *p = d->p;
@@ -92,7 +88,7 @@ static void run_engine(domain *d, stop_source stop, error *err)
         .options = &p->options, .from = &p->from, .origin = d->origin, .e = &d->e, .out = out};
     const run_summary run = {p, &d->plan, &d->e, &checkpoints};
     checkpoints_start(&checkpoints);
-    if (out && outputs_open(out, &p->sys, &p->options, &p->from, err)) {
+    if (out && outputs_open(out, p, err)) {
         announce(out, &run);
     }
     loop_result result = {0};
@@ -100,7 +96,7 @@ static void run_engine(domain *d, stop_source stop, error *err)
         hardware_pin_threads(&p->hardware);
         loop_run(&checkpoints, d->plan, stop, &result, err);
     }
-    await_writer(d->ranks, out);
+    outputs_await_all(d->ranks, out);
     if (out) {
         sign_off(out, &run, &result, err);
     }

@@ -1,13 +1,16 @@
 #include "run/outputs.h"
 
+#include "base/clock.h"
+
 #include <inttypes.h>
 
-bool outputs_open(outputs *out, const md_system *sys, const run_options *options,
-                  const resumption *from, error *err)
+bool outputs_open(outputs *out, const preparation *p, error *err)
 {
-    *out = (outputs){.options = options};
-    const int64_t first_step = from->path ? from->cpt.state.step : sys->settings.first_step;
-    energies_start(&out->energies, sys, first_step, &out->memory);
+    const run_options *options = &p->options;
+    const resumption *from = &p->from;
+    *out = (outputs){.options = options,
+                     .warnings = {&p->sys, .planned_temperature = p->plan.temperature}};
+    energies_start(&out->energies, &p->sys, p->state.step, &out->memory);
     if (from->appends) {
         energies_restore(&out->energies, &from->cpt.energies);
     }
@@ -46,7 +49,8 @@ bool outputs_add_record(outputs *out, const schedule *plan, const energy_record 
                          "step %" PRId64 ": the system has blown up, and an energy is not finite",
                          step);
     }
-    out->hottest = fmax(out->hottest, table->terms[table->temperature].value);
+    warnings_note_temperature(&out->warnings, outputs_log(out), step,
+                              table->terms[table->temperature].value);
     out->drift.last_time = settings_time(s, step);
     out->drift.last_value = table->terms[table->conserved].value;
     if (!out->drift.has_begun) {
@@ -67,9 +71,40 @@ bool outputs_add_record(outputs *out, const schedule *plan, const energy_record 
 void outputs_add_frame(outputs *out, const schedule *plan, int64_t step, const periodic_box *box,
                        snapshot taken)
 {
-    const char *gro = step == plan->last && plan->final_structure ? out->options->gro : NULL;
-    trajectory_post(out->writer, (trajectory_frame){out->energies.sys, &out->files[FILE_TRR],
-                                                    &out->files[FILE_XTC], gro, step, *box, taken});
+    trajectory_frame job = {.sys = out->energies.sys,
+                            .trr = &out->files[FILE_TRR],
+                            .xtc = &out->files[FILE_XTC],
+                            .step = step,
+                            .box = *box,
+                            .taken = taken};
+    if (step == plan->last && plan->final_structure) {
+        job.gro = out->options->gro;
+        job.edr = output_promise(&out->files[FILE_EDR]);
+    }
+    trajectory_post(out->writer, job);
+}
+
+void outputs_await_job(const rank_set *ranks, const outputs *out, int64_t number)
+{
+    writer *w = out ? out->writer : NULL;
+    while (ranks_sum(ranks, w && !writer_has_done(w, number)) > 0) {
+        clock_sleep_ms(1);
+    }
+}
+
+static int64_t last_job(const outputs *out)
+{
+    return out && out->writer ? writer_last_job(out->writer) : 0;
+}
+
+void outputs_await_room(const rank_set *ranks, const outputs *out)
+{
+    outputs_await_job(ranks, out, last_job(out) + 1 - WRITER_QUEUE_LENGTH);
+}
+
+void outputs_await_all(const rank_set *ranks, const outputs *out)
+{
+    outputs_await_job(ranks, out, last_job(out));
 }
 
 bool outputs_finish(outputs *out, error *err)

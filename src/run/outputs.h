@@ -5,8 +5,9 @@
 #include "formats/claim.h"
 #include "run/file_set.h"
 #include "run/log.h"
-#include "run/schedule.h"
+#include "run/preparation.h"
 #include "run/trajectory.h"
+#include "run/warnings.h"
 
 typedef struct {
     arena memory;
@@ -16,12 +17,11 @@ typedef struct {
     writer *writer;
     energy_table energies;
     drift_record drift;
-    double hottest; /* K, in any record */
+    warnings warnings;
 } outputs;
 
 /* outputs_close must follow, even after a failure. */
-bool outputs_open(outputs *out, const md_system *sys, const run_options *options,
-                  const resumption *from, error *err);
+bool outputs_open(outputs *out, const preparation *p, error *err);
 
 /* NULL if it is not open, as after a failure to write it. */
 static inline FILE *outputs_log(const outputs *out)
@@ -35,6 +35,13 @@ bool outputs_add_record(outputs *out, const schedule *plan, const energy_record 
 /* Takes over the snapshot. */
 void outputs_add_frame(outputs *out, const schedule *plan, int64_t step, const periodic_box *box,
                        snapshot taken);
+
+/* Collective, with `out` NULL on all ranks but the first. A slow disk can take longer than the
+ * deadline, so the ranks keep in touch while they wait for the writer: until it has done a job, has
+ * room for another, or has done them all. */
+void outputs_await_job(const rank_set *ranks, const outputs *out, int64_t number);
+void outputs_await_room(const rank_set *ranks, const outputs *out);
+void outputs_await_all(const rank_set *ranks, const outputs *out);
 
 /* Waits for the writer, and closes all but the log, so that it can report the outcome. */
 bool outputs_finish(outputs *out, error *err);

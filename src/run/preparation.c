@@ -19,9 +19,13 @@ static bool prepare_resumed(const preparation *p, const md_state *state, start_s
 {
     md_system at = system_at(&p->sys, state);
     error flaw = {0};
-    return support_check(&at, p->from.path, err) &&
-           (start_prepare(&at, &p->tables, summary, &flaw) ||
-            error_set(err, STATUS_BAD_INPUT, "cannot resume from %s: %s", p->from.path, flaw.text));
+    if (support_check(&at, p->from.path, err) && !start_prepare(&at, &p->tables, summary, &flaw)) {
+        error_set(err, STATUS_BAD_INPUT, "cannot resume from %s: %s", p->from.path, flaw.text);
+    }
+    if (err->code != STATUS_OK) {
+        resume_name_previous(p->from.path, err);
+    }
+    return err->code == STATUS_OK;
 }
 
 /* A resumed run is planned for the checkpoint's box and temperature. With -reprod it needs the

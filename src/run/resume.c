@@ -3,6 +3,7 @@
 #include "base/path.h"
 #include "formats/input.h"
 
+#include <dirent.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -14,8 +15,7 @@ const char *checkpoint_previous(arena *pool, const char *path)
     return path_with_suffix(pool, path, "_prev");
 }
 
-/* Adds to the message about a damaged checkpoint. */
-static void name_previous(const char *path, error *err)
+void resume_name_previous(const char *path, error *err)
 {
     arena pool = {0};
     const char *previous = checkpoint_previous(&pool, path);
@@ -60,7 +60,7 @@ static bool read_for_all(const char *path, const rank_set *ranks, resumption *fr
     }
     input_close(&file);
     if (ranks->rank == 0 && err->code == STATUS_BAD_INPUT) {
-        name_previous(path, err);
+        resume_name_previous(path, err);
     }
     return ranks_agree(ranks, err);
 }
@@ -115,6 +115,28 @@ static bool decide_on_appending(const run_options *options, resumption *from, er
                      obstacle);
 }
 
+static bool has_relatives(const char *path)
+{
+    arena pool = {0};
+    const char *name = path_name(path);
+    const size_t stem = (size_t)(path_extension(path) - name);
+    DIR *folder = opendir(path_folder(&pool, path));
+    bool found = false;
+    for (const struct dirent *entry = NULL; folder && !found && (entry = readdir(folder));) {
+        if (strncmp(entry->d_name, name, stem) != 0) {
+            continue;
+        }
+        const char *rest = entry->d_name + stem;
+        found = strcmp(path_extension(rest), ".cpt") == 0 &&
+                (strncmp(rest, "_prev.", 6) == 0 || strncmp(rest, "_step", 5) == 0);
+    }
+    if (folder) {
+        closedir(folder);
+    }
+    arena_free(&pool);
+    return found;
+}
+
 bool resume_find(const run_options *options, const md_system *sys, const rank_set *ranks,
                  resumption *from, error *err)
 {
@@ -126,6 +148,7 @@ bool resume_find(const run_options *options, const md_system *sys, const rank_se
         return false;
     }
     if (!from->path) {
+        from->overlooks_others = ranks->rank == 0 && has_relatives(options->checkpoint_in);
         return options->append != APPEND_ALWAYS ||
                error_set(err, STATUS_BAD_INPUT,
                          "-append needs the checkpoint %s, which is missing; leave out -append to "

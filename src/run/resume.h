@@ -10,7 +10,8 @@ typedef struct {
     const char *path; /* of the checkpoint; NULL for a fresh start */
     checkpoint cpt;   /* zeros for a fresh start */
     bool appends;
-    int part; /* of this run, from 1 */
+    bool overlooks_others; /* the checkpoint is missing, but previous or numbered ones are not */
+    int part;              /* of this run, from 1 */
 } resumption;
 
 /* Collective. Rank 0 reads the file for all, so they cannot see different ones. Whatever the
@@ -20,6 +21,9 @@ bool resume_find(const run_options *options, const md_system *sys, const rank_se
 
 /* Adds .part0002 or the like to the names of the outputs, if they need it. */
 void resume_name_outputs(const resumption *from, run_options *options, arena *pool);
+
+/* Adds to the message about a damaged checkpoint whether the one before it can be used. */
+void resume_name_previous(const char *path, error *err);
 
 /* Where the checkpoint before this one is kept. */
 const char *checkpoint_previous(arena *pool, const char *path);

@@ -58,25 +58,6 @@ void summary_print_choices(FILE *out, const run_summary *run)
     }
 }
 
-void summary_print_warnings(FILE *out, const run_summary *run, const loop_result *result,
-                            double hottest)
-{
-    if (result->lincs_warnings > 0) {
-        fprintf(out,
-                "LINCS WARNING: %" PRId64 " times, a bond turned by more than %g degrees in one "
-                "step. The time step may be too long.\n",
-                result->lincs_warnings, run->p->sys.settings.lincs_warn_angle);
-    }
-    /* Beyond what the estimate's caution and a small system's fluctuations cover. */
-    if (hottest > run->p->plan.temperature * (1.5 + 5 / sqrt(run->p->sys.top.atom_count))) {
-        fprintf(
-            out,
-            "WARNING: the system reached %.0f K, but its pair lists were planned for %.0f K, so "
-            "verlet-buffer-tolerance may not have held.\n",
-            hottest, run->p->plan.temperature);
-    }
-}
-
 void summary_print_speed(FILE *out, const run_summary *run, const loop_result *result)
 {
     const timing *timed = &result->timed;

@@ -14,10 +14,6 @@ typedef struct {
 
 void summary_print_choices(FILE *out, const run_summary *run);
 
-/* What the user should know before trusting the results. `hottest` is in K. */
-void summary_print_warnings(FILE *out, const run_summary *run, const loop_result *result,
-                            double hottest);
-
 /* mdrun's Time and Performance lines. */
 void summary_print_speed(FILE *out, const run_summary *run, const loop_result *result);
 

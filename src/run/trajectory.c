@@ -53,8 +53,16 @@ static void write_structure(FILE *out, const void *content)
     gro_write(out, final->top, final->fr);
 }
 
+static bool sync_if_open(const output_file *file, error *err)
+{
+    return !file->stream || output_sync(fileno(file->stream), file->path, err);
+}
+
 static void save_gro(const trajectory_frame *job, const frame *fr, vec3 *x, error *err)
 {
+    if (!sync_if_open(job->trr, err) || !sync_if_open(job->xtc, err)) {
+        return;
+    }
     if (!job->sys->settings.periodic_molecules) {
         molecules_make_whole(&job->sys->top, &fr->box, x);
     }
@@ -80,6 +88,9 @@ static void save(const trajectory_frame *job, error *err)
 static void save_and_release(void *work, error *failure)
 {
     trajectory_frame *job = work;
+    if (job->gro) {
+        output_seal(&job->edr, failure);
+    }
     if (failure->code == STATUS_OK) {
         save(job, failure);
     }

@@ -10,6 +10,7 @@ typedef struct {
     const md_system *sys;
     output_file *trr, *xtc; /* only the writer's thread may use them */
     const char *gro;        /* NULL unless this is the final structure */
+    output_pledge edr;      /* with that, which must not reach the disk before the rest */
     int64_t step;
     periodic_box box;
     snapshot taken;

@@ -5,9 +5,6 @@
 #include <pthread.h>
 #include <stdlib.h>
 
-/* Room for a checkpoint and the frames around it. */
-enum { QUEUE_LENGTH = 4 };
-
 typedef struct {
     writer_job job;
     void *work;
@@ -17,7 +14,7 @@ struct writer {
     pthread_t thread;
     pthread_mutex_t lock; /* guards the rest */
     pthread_cond_t changed;
-    queued_job queue[QUEUE_LENGTH];
+    queued_job queue[WRITER_QUEUE_LENGTH];
     int64_t posted, done;
     bool stopping;
     error failure;
@@ -33,7 +30,7 @@ static void *writer_main(void *argument)
             pthread_cond_wait(&w->changed, &w->lock);
             continue;
         }
-        const queued_job next = w->queue[w->done % QUEUE_LENGTH];
+        const queued_job next = w->queue[w->done % WRITER_QUEUE_LENGTH];
         pthread_mutex_unlock(&w->lock);
         next.job(next.work, &failure);
         pthread_mutex_lock(&w->lock);
@@ -66,32 +63,29 @@ writer *writer_start(error *err)
     return w;
 }
 
-void writer_await(writer *w, int64_t number)
-{
-    pthread_mutex_lock(&w->lock);
-    while (w->done < number) {
-        pthread_cond_wait(&w->changed, &w->lock);
-    }
-    pthread_mutex_unlock(&w->lock);
-}
-
 int64_t writer_post(writer *w, writer_job job, void *work)
 {
-    const int64_t number = w->posted + 1; /* only this thread changes it */
-    writer_await(w, number - QUEUE_LENGTH);
     pthread_mutex_lock(&w->lock);
-    w->queue[w->posted++ % QUEUE_LENGTH] = (queued_job){job, work};
+    while (w->posted - w->done == WRITER_QUEUE_LENGTH) {
+        pthread_cond_wait(&w->changed, &w->lock);
+    }
+    w->queue[w->posted++ % WRITER_QUEUE_LENGTH] = (queued_job){job, work};
     pthread_cond_broadcast(&w->changed);
     pthread_mutex_unlock(&w->lock);
-    return number;
+    return writer_last_job(w);
 }
 
-bool writer_is_busy(writer *w)
+int64_t writer_last_job(const writer *w)
+{
+    return w->posted; /* only this thread changes it */
+}
+
+bool writer_has_done(writer *w, int64_t number)
 {
     pthread_mutex_lock(&w->lock);
-    const bool busy = w->done < w->posted;
+    const bool done = w->done >= number;
     pthread_mutex_unlock(&w->lock);
-    return busy;
+    return done;
 }
 
 bool writer_check(writer *w, error *err)

@@ -7,16 +7,19 @@
 
 typedef struct writer writer;
 
+/* Room for a checkpoint and the frames around it. */
+enum { WRITER_QUEUE_LENGTH = 4 };
+
 /* Is called once, and releases `work`. If `failure` is set already, that is all it does. */
 typedef void (*writer_job)(void *work, error *failure);
 
 /* NULL on failure. */
 writer *writer_start(error *err);
 
-/* Waits if several jobs are ahead. Returns the job's number, which counts from 1. */
+/* Waits if the queue is full. Returns the job's number, which counts from 1. */
 int64_t writer_post(writer *w, writer_job job, void *work);
-void writer_await(writer *w, int64_t number);
-bool writer_is_busy(writer *w);
+int64_t writer_last_job(const writer *w);
+bool writer_has_done(writer *w, int64_t number);
 
 /* Whether every job so far has worked. */
 bool writer_check(writer *w, error *err);

@@ -87,6 +87,9 @@ STAGE_CODE void apply_barostat(const local_system *s, const stress_tensors *stre
         2 * (scale - 1.0) * (stress->virial[XX] + stress->virial[YY] + stress->virial[ZZ]);
     state->box_scale *= scale;
     state->box = box_scaled(&s->dynamics.start_box, state->box_scale);
+    if (sqrtf(s->model.cutoff2) > box_longest_cutoff(&state->box)) {
+        report_fault(s, FAULT_SMALL_BOX, -1, state->step + 1);
+    }
 }
 
 STAGE_CODE void keep_record(const local_system *s, const stress_tensors *stress,

@@ -54,6 +54,7 @@ typedef enum {
     FAULT_STRETCHED, /* a group outgrew group_radius */
     FAULT_STRAYED,   /* an atom outran the halo or the PME brick */
     FAULT_BOX,       /* the barostat asked for an absurd change */
+    FAULT_SMALL_BOX, /* it left less than twice the cut-off */
 } fault_kind;
 
 enum { FAULT_KIND_BITS = 3, FAULT_MOST_ATOMS = 6 };

@@ -1,0 +1,62 @@
+#include "run/warnings.h"
+
+#include <inttypes.h>
+
+static void tell(FILE *log, const char *text)
+{
+    fprintf(log, "%s\n", text);
+    fputs(text, stderr);
+}
+
+/* Beyond what the estimate's caution and a small system's fluctuations cover. */
+static bool is_too_hot(const warnings *w)
+{
+    return w->hottest > w->planned_temperature * (1.5 + 5 / sqrt(w->sys->top.atom_count));
+}
+
+static void tell_heat(const warnings *w, FILE *log, int64_t step)
+{
+    char text[256];
+    snprintf(text, sizeof text,
+             "WARNING: by step %" PRId64 " the system reached %.0f K, but its pair lists were "
+             "planned for %.0f K, so verlet-buffer-tolerance may not have held.\n",
+             step, w->hottest, w->planned_temperature);
+    tell(log, text);
+}
+
+static void tell_turns(const warnings *w, FILE *log, int64_t step, int64_t turns)
+{
+    char text[256];
+    snprintf(text, sizeof text,
+             "LINCS WARNING: %" PRId64 " times before step %" PRId64 ", a bond turned by more than "
+             "%g degrees in one step. The time step may be too long.\n",
+             turns, step, w->sys->settings.lincs_warn_angle);
+    tell(log, text);
+}
+
+void warnings_note_temperature(warnings *w, FILE *log, int64_t step, double temperature)
+{
+    const bool was_told = is_too_hot(w);
+    w->hottest = fmax(w->hottest, temperature);
+    if (!was_told && is_too_hot(w)) {
+        tell_heat(w, log, step);
+    }
+}
+
+void warnings_note_turns(warnings *w, FILE *log, int64_t step, int64_t turns)
+{
+    if (turns > 10 * w->turns_told) {
+        tell_turns(w, log, step, turns);
+        w->turns_told = turns;
+    }
+}
+
+void warnings_repeat(const warnings *w, FILE *log, int64_t step, int64_t turns)
+{
+    if (turns > 0) {
+        tell_turns(w, log, step, turns);
+    }
+    if (is_too_hot(w)) {
+        tell_heat(w, log, step);
+    }
+}

@@ -1,0 +1,24 @@
+/* What the user should know before trusting the results. Each is told as soon as it is seen, so it
+ * precedes the next checkpoint in the log and outlasts a restart. */
+#ifndef SUNDOG_RUN_WARNINGS_H
+#define SUNDOG_RUN_WARNINGS_H
+
+#include "model/system.h"
+
+/* The caller sets the first two members, and leaves the rest zero. */
+typedef struct {
+    const md_system *sys;
+    double planned_temperature; /* K, as in run_plan */
+    double hottest;
+    int64_t turns_told;
+} warnings;
+
+/* These write to `log` and to standard error. */
+
+void warnings_note_temperature(warnings *w, FILE *log, int64_t step, double temperature);
+/* `turns` counts the LINCS warnings of this run before `step`. */
+void warnings_note_turns(warnings *w, FILE *log, int64_t step, int64_t turns);
+/* At the end, where people look. */
+void warnings_repeat(const warnings *w, FILE *log, int64_t step, int64_t turns);
+
+#endif
