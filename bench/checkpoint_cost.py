@@ -32,7 +32,9 @@ def main() -> None:
     parser.add_argument("--steps", default="3000")
     parser.add_argument("--period", type=float, default=1, help="seconds between checkpoints")
     parser.add_argument("--resumes", type=int, default=3)
-    parser.add_argument("--sundog", type=Path, default=Path(__file__).parent.parent / "build/sundog")
+    parser.add_argument(
+        "--sundog", type=Path, default=Path(__file__).parent.parent / "build/sundog"
+    )
     args, more = parser.parse_known_args()
     command = [str(args.sundog.resolve()), "mdrun", "-s", str(args.tpr.resolve()), *more]
     command += ["-noconfout", "-json", "run.json"]

@@ -22,7 +22,11 @@ def assert_energies_agree(got, want, tolerance, skip=()):
         if name == "Constr. rmsd":
             assert got[name] < 2 * value + 2e-6
         elif not name.startswith(skip):
-            assert abs(got[name] - value) <= tolerance * scale_of(name, want), (name, got[name], value)
+            assert abs(got[name] - value) <= tolerance * scale_of(name, want), (
+                name,
+                got[name],
+                value,
+            )
 
 
 def assert_forces_agree(got, want, tolerance=3e-5):

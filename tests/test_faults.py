@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 from conftest import contents, wait_for
 from files import checkpoint_step, read_edr, read_trr
-from systems import GMX, OFFBEAT, STOCHASTIC, barostat, gmx_mdrun, topology
+from systems import GMX, OFFBEAT, SPRING, STOCHASTIC, barostat, gmx_mdrun, topology
 
 OFTEN = ["-cpt", 0, "-nstlist", 20]
 
@@ -35,11 +35,24 @@ def test_overlapping_atoms_are_named(sundog, inputs, ranks):
     assert_only_good_frames(run.folder)
 
 
+def test_a_time_step_that_is_too_long_blows_up_cleanly(sundog, inputs):
+    fixed = {"verlet_buffer_tolerance": -1, "rlist": 0.9}
+    run = sundog.mdrun(inputs.mixture(dt=0.012, nsteps=2000, nstxout=1, **fixed), status=4)
+    assert "blown up" in run.message
+    assert_only_good_frames(run.folder)
+
+
 def test_a_blow_up_leaves_the_last_good_checkpoint(sundog, inputs):
-    fixed = {"verlet_buffer_tolerance": -1, "rlist": 0.9, "nstlist": 1}
-    tpr = inputs.mixture(dt=0.009, nsteps=2000, nstxout=1, **fixed)
+    """The step is just too long for this spring, so its swing grows for a while."""
+    top, atoms = (
+        topology({"SPR": 1}, SPRING.format(length=4)),
+        [("A", (5, 5, 5)), ("B", (9.01, 5, 5))],
+    )
+    tpr = inputs.custom(
+        top, atoms, 20, coulombtype="cut-off", dt=0.87, nstlist=1, nstxout=1, nsteps=999
+    )
     run = sundog.mdrun(tpr, "-cpt", 0, status=4)
-    assert "blown up" in run.message and " atom" in run.message
+    assert "blown up: atom" in run.message
     assert_only_good_frames(run.folder)
     assert f"step {checkpoint_step(run.folder / 'out.cpt')}:" in run.message
     assert sundog.call("inspect", run.folder / "out.cpt").status == 0

@@ -51,7 +51,9 @@ def test_kills_at_random_moments(sundog, tpr, ranks):
     print(f"{KILLS} kills over {steps[-1]} steps; a checkpoint was under way after {interrupted}")
     assert steps == sorted(steps) and steps[-1] > 0
     last = sundog.resume(tpr, folder, *OFTEN, "-nsteps", 5, ranks=ranks).summary["first_step"] + 5
-    assert_runs_are_identical(folder, sundog.mdrun(tpr, *OFTEN, "-nsteps", last, ranks=ranks).folder)
+    assert_runs_are_identical(
+        folder, sundog.mdrun(tpr, *OFTEN, "-nsteps", last, ranks=ranks).folder
+    )
     assert not list(folder.glob(".*"))
 
 
@@ -84,7 +86,10 @@ def test_a_write_that_stops_within_a_frame(sundog, tpr):
 def test_a_disk_that_really_fills(sundog, tpr, tmp_path, kilobytes):
     private = ["unshare", "--map-root-user", "--mount"]
     mount = ["mount", "-t", "tmpfs", "none", tmp_path]
-    if not shutil.which("unshare") or subprocess.run([*private, *mount], capture_output=True).returncode:
+    if (
+        not shutil.which("unshare")
+        or subprocess.run([*private, *mount], capture_output=True).returncode
+    ):
         pytest.skip("this machine allows no private mounts")
     (tmp_path / "disk").mkdir()
     script = f"""mount -t tmpfs -o size={kilobytes}k none ../disk && cd ../disk || exit

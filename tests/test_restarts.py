@@ -76,7 +76,12 @@ def test_one_run_goes_through_layouts_devices_and_programs(sundog, inputs):
     for ours, theirs in zip(got, want, strict=True):
         assert ours.values["Conserved En."] == pytest.approx(theirs.values["Conserved En."], abs=1)
         assert ours.sums.get("Potential") == pytest.approx(theirs.sums.get("Potential"), rel=2e-4)
-    for option, name in [("-f", "out.trr"), ("-f", "out.xtc"), ("-f", "out.cpt"), ("-e", "out.edr")]:
+    for option, name in [
+        ("-f", "out.trr"),
+        ("-f", "out.xtc"),
+        ("-f", "out.cpt"),
+        ("-e", "out.edr"),
+    ]:
         gmx(folder, "check", option, name)
     assert re.findall(r"step= *(\d+)", gmx(folder, "dump", "-f", "out.xtc")) == [
         str(step) for step in range(0, 49, 7)
@@ -129,7 +134,10 @@ def assert_resumes_without_a_gap(sundog, tpr, folder):
     assert "Finished mdrun" in last_part_of_log(folder)
     sundog.resume(tpr, folder, "-nsteps", 20)
     assert [f.step for f in read_trr(folder / "out.trr")] == [*range(0, stop + 21, 6)]
-    assert [e.step for e in read_edr(folder / "out.edr")[1]] == [*range(0, stop + 20, 15), stop + 20]
+    assert [e.step for e in read_edr(folder / "out.edr")[1]] == [
+        *range(0, stop + 20, 15),
+        stop + 20,
+    ]
     return stop
 
 
