@@ -57,7 +57,8 @@ static unsigned history_entries(const energy_history *history)
 static void put_header(FILE *out, const checkpoint *cpt)
 {
     const date_text now = clock_date();
-    const char *const origin[] = {CPT_SIGNATURE SUNDOG_VERSION, "", "", "", "sundog", now.text};
+    const char *const version = CPT_SIGNATURE SUNDOG_VERSION;
+    const char *const origin[] = {version, "", "", "", "sundog", now.text};
     xdr_put_int(out, CPT_HEADER_MAGIC);
     for (int i = 0; i < LENGTH(origin); i++) {
         xdr_put_string(out, origin[i]);
