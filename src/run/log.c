@@ -11,12 +11,8 @@ static void describe_topology(FILE *out, const topology *top)
     fprintf(out, "Atoms:          %d, with a net charge of %.3f e\n", top->atom_count,
             fabs(totals.charge) < 5e-4 ? 0 : totals.charge);
     for (const molecule_type *type = top->types; type < top->types + top->type_count; type++) {
-        int64_t copies = 0;
-        for (int b = 0; b < top->block_count; b++) {
-            copies += top->blocks[b].type == type ? top->blocks[b].molecules : 0;
-        }
-        fprintf(out, "%-16s%" PRId64 " x %s (%d atom%s)\n", type == top->types ? "Molecules:" : "",
-                copies, type->name, type->atom_count, type->atom_count == 1 ? "" : "s");
+        fprintf(out, "%-16s%d x %s (%d atom%s)\n", type == top->types ? "Molecules:" : "",
+                type->copies, type->name, type->atom_count, type->atom_count == 1 ? "" : "s");
     }
     const char *label = "Interactions:";
     for (int function = 0; function < FUNCTION_COUNT; function++) {
