@@ -32,8 +32,7 @@ static bool save_xtc(const trajectory_frame *job, frame fr, arena *pool, error *
     }
     fr.x = chosen;
     fr.atom_count = count;
-    const double precision = job->sys->settings.compressed_precision;
-    if (!xtc_write(job->xtc->stream, &fr, precision > 0 ? precision : 1000)) {
+    if (!xtc_write(job->xtc->stream, &fr, job->sys->settings.compressed_precision)) {
         return error_set(err, STATUS_FAILED,
                          "step %" PRId64
                          ": positions do not fit in %s; lower compressed-x-precision",
