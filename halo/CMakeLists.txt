@@ -3,18 +3,43 @@ project(halo VERSION 0.1.0 LANGUAGES C)
 
 option(HALO_TESTS "Build libhalo's tests" OFF)
 include(cmake/toolchain.cmake)
+include(cmake/nvshmem.cmake)
+find_package(Threads REQUIRED)
 
-add_library(halo STATIC src/context.c src/field.c src/plan.c src/space_host.c
-                        src/transport_direct.c src/transport_mpi.c)
-target_include_directories(halo PUBLIC include)
-target_link_libraries(halo PUBLIC MPI::MPI_C)
+file(GLOB sources CONFIGURE_DEPENDS src/*.c)
 if(HAVE_CUDA)
-  target_sources(halo PRIVATE src/kernels.cu src/space_device.c)
-  target_link_libraries(halo PUBLIC CUDA::cudart_static)
+  list(FILTER sources EXCLUDE REGEX "/space_none.c$")
+  list(APPEND sources src/kernels.cu)
 else()
-  target_sources(halo PRIVATE src/space_none.c)
+  list(FILTER sources EXCLUDE REGEX "_(device|ipc).c$")
 endif()
 
+# The engine and the tools link this one.
+add_library(halo STATIC ${sources})
+set_target_properties(halo PROPERTIES POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden
+                                      CUDA_VISIBILITY_PRESET hidden)
+target_include_directories(halo PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
+target_link_libraries(halo PUBLIC MPI::MPI_C Threads::Threads ${CMAKE_DL_LIBS})
+if(HAVE_CUDA)
+  target_link_libraries(halo PUBLIC CUDA::cudart_static)
+endif()
+
+if(HAVE_NVSHMEM)
+  add_library(halo_nvshmem MODULE src/nvshmem_module.cu)
+  # Its device code is linked, which the driver cannot do from PTX.
+  string(REGEX REPLACE "-(real|virtual)" "" architectures "${CMAKE_CUDA_ARCHITECTURES}")
+  list(TRANSFORM architectures APPEND -real)
+  set_target_properties(halo_nvshmem PROPERTIES
+    CUDA_SEPARABLE_COMPILATION ON CUDA_ARCHITECTURES "${architectures}"
+    LIBRARY_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR} INSTALL_RPATH_USE_LINK_PATH ON)
+  target_include_directories(halo_nvshmem PRIVATE include)
+  target_include_directories(halo_nvshmem SYSTEM PRIVATE ${NVSHMEM_INCLUDE} ${MPI_C_INCLUDE_DIRS})
+  target_compile_definitions(halo_nvshmem PRIVATE ${MPI_C_COMPILE_DEFINITIONS})
+  target_link_libraries(halo_nvshmem PRIVATE ${NVSHMEM_DEVICE_LIBRARY} ${NVSHMEM_HOST_LIBRARY})
+  add_dependencies(halo halo_nvshmem)
+endif()
+
+add_subdirectory(harness)
 if(HALO_TESTS)
   enable_testing()
   add_subdirectory(tests)

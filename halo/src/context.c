@@ -1,134 +1,111 @@
-#include "objects.h"
+#include "context.h"
 
 #include <stdlib.h>
 
 static const double default_deadline_seconds = 120;
 
-const char *halo_status_text(halo_status status)
-{
-    switch (status) {
-    case HALO_OK:
-        return "no error";
-    case HALO_ERROR_ARGUMENT:
-        return "an argument is out of range, or the ranks disagree about it";
-    case HALO_ERROR_MEMORY:
-        return "out of memory";
-    case HALO_ERROR_DEVICE:
-        return "the GPU reported an error";
-    case HALO_ERROR_UNAVAILABLE:
-        return "that transport or memory cannot be used among these ranks";
-    case HALO_ERROR_TIMEOUT:
-        return "a peer did not answer within the deadline";
-    }
-    return "unknown status";
-}
-
-halo_status halo_agree(const halo_context *context, halo_status status)
-{
-    int worst = (int)status;
-    MPI_Allreduce(MPI_IN_PLACE, &worst, 1, MPI_INT, MPI_MAX, context->comm);
-    return worst > (int)status ? (halo_status)worst : status;
-}
-
-static bool on_one_node(const halo_context *context)
-{
-    MPI_Comm node;
-    int neighbours = 0;
-    MPI_Comm_split_type(context->comm, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
-    MPI_Comm_size(node, &neighbours);
-    MPI_Comm_free(&node);
-    return neighbours == context->ranks;
-}
-
-static bool can_map_peers(const halo_context *context)
-{
-    bool *wanted = malloc((size_t)context->ranks * sizeof *wanted);
-    halo_window window = {.peers = calloc((size_t)context->ranks, sizeof(char *))};
-    halo_status status = halo_agree(context, wanted && window.peers ? HALO_OK : HALO_ERROR_MEMORY);
-    if (status == HALO_OK && wanted) {
-        for (int rank = 0; rank < context->ranks; rank++) {
-            wanted[rank] = true;
-        }
-        status =
-            halo_agree(context, context->space->window_open(context->comm, 1, wanted, &window));
-        context->space->window_close(context->comm, &window);
-    }
-    free(wanted);
-    free(window.peers);
-    return status == HALO_OK;
-}
-
-static halo_status choose_transport(halo_context *context, halo_transport wanted)
-{
-    context->sharing = context->space->sharing(context->comm);
-    context->transport = wanted;
-    context->reason = "as requested";
-    if (wanted == HALO_TRANSPORT_MPI) {
-        return HALO_OK;
-    }
-    const char *obstacle = !on_one_node(context)     ? "the ranks are on several nodes"
-                           : !can_map_peers(context) ? "the ranks cannot map each other's memory"
-                                                     : NULL;
-    if (wanted == HALO_TRANSPORT_DIRECT) {
-        return obstacle ? HALO_ERROR_UNAVAILABLE : HALO_OK;
-    }
-    if (!obstacle && context->sharing.time_sliced) {
-        obstacle = "ranks share a GPU without MPS";
-    }
-    context->transport = obstacle ? HALO_TRANSPORT_MPI : HALO_TRANSPORT_DIRECT;
-    context->reason = obstacle ? obstacle : "the ranks can store into each other's memory";
-    return HALO_OK;
-}
-
 static halo_status apply_options(halo_context *context, const halo_options *options)
 {
-    const int mine[] = {(int)options->memory, (int)options->transport};
-    int first[] = {mine[0], mine[1]};
-    MPI_Bcast(first, 2, MPI_INT, 0, context->comm);
-    if (first[0] != mine[0] || first[1] != mine[1] || options->memory > HALO_MEMORY_DEVICE ||
-        options->transport > HALO_TRANSPORT_MPI ||
-        !(options->deadline_seconds >= 0 && options->deadline_seconds < 1e9)) {
-        return HALO_ERROR_ARGUMENT;
+    const int64_t shared[] = {options->memory, options->transport, options->fallback,
+                              options->switches};
+    halo_status status = halo_same_everywhere(context->comm, shared, 4, "the options");
+    status = status == HALO_OK ? halo_options_check(options) : status;
+    if (status != HALO_OK) {
+        return status;
     }
     const double seconds =
         options->deadline_seconds > 0 ? options->deadline_seconds : default_deadline_seconds;
     context->deadline_ns = (uint64_t)(seconds * 1e9);
+    context->switches = options->switches;
     context->space = options->memory == HALO_MEMORY_HOST ? &halo_host_space : halo_device_space();
     if (!context->space) {
-        return HALO_ERROR_UNAVAILABLE;
+        return HALO_FAIL(HALO_ERROR_UNAVAILABLE, "there is no device memory: %s",
+                         halo_error_text());
     }
-    context->silent_peer = context->space->alloc_staging(sizeof(int));
-    return context->silent_peer ? HALO_OK : HALO_ERROR_MEMORY;
+    if (options->memory == HALO_MEMORY_DEVICE && options->transport == HALO_TRANSPORT_NVSHMEM) {
+        status = halo_nvshmem_load(context);
+    }
+    context->faults = context->space->alloc_staging(sizeof *context->faults);
+    context->maps = calloc((size_t)context->ranks, sizeof *context->maps);
+    return status == HALO_OK ? halo_allocated(context->faults && context->maps) : status;
+}
+
+/* Collective. */
+static halo_status choose_transport(halo_context *context, const halo_options *options)
+{
+    halo_choice *choice = &context->choice;
+    halo_status status = halo_choose(context->sites, context->ranks, options, choice);
+    if (status == HALO_OK && choice->mapper == HALO_TRANSPORT_NVSHMEM) {
+        context->mapper = &halo_symmetric_mapper;
+        status = halo_nvshmem_join(context);
+        if (status == HALO_OK || options->transport != HALO_TRANSPORT_AUTO) {
+            return status;
+        }
+        context->sites[0].nvshmem = false;
+        status = halo_choose(context->sites, context->ranks, options, choice);
+    }
+    context->mapper =
+        choice->mapper && context->ranks > 1 ? context->space->mapper : &halo_private_mapper;
+    for (int peer = 0; peer < context->ranks; peer++) {
+        context->maps[peer] =
+            halo_choice_maps(choice, &context->sites[context->rank], &context->sites[peer]);
+    }
+    return status;
 }
 
 static void release(halo_context *context)
 {
-    if (context->silent_peer) {
-        context->space->release_staging(context->silent_peer);
+    if (context->faults) {
+        context->space->release_staging(context->faults);
     }
-    MPI_Comm_free(&context->comm);
+    if (!context->abandoned) {
+        MPI_Comm_free(&context->node);
+        MPI_Comm_free(&context->comm);
+    }
+    free(context->sites);
+    free(context->maps);
+}
+
+halo_status halo_context_open(MPI_Comm comm, const halo_options *options, bool thorough,
+                              halo_context **context)
+{
+    *context = NULL;
+    int is_inter = false;
+    if (comm == MPI_COMM_NULL || (MPI_Comm_test_inter(comm, &is_inter), is_inter)) {
+        return HALO_FAIL(HALO_ERROR_ARGUMENT, "a context needs an intra-communicator");
+    }
+    halo_context made = {0};
+    MPI_Comm_dup(comm, &made.comm);
+    /* No call to MPI is checked, so none may return an error. */
+    MPI_Comm_set_errhandler(made.comm, MPI_ERRORS_ARE_FATAL);
+    MPI_Comm_rank(made.comm, &made.rank);
+    MPI_Comm_size(made.comm, &made.ranks);
+    MPI_Comm_split_type(made.comm, MPI_COMM_TYPE_SHARED, made.rank, MPI_INFO_NULL, &made.node);
+    halo_context *kept = malloc(sizeof made);
+    halo_status status = apply_options(&made, options);
+    status = halo_agree(made.comm, status == HALO_OK ? halo_allocated(kept) : status);
+    status = status == HALO_OK ? halo_survey(&made, options, thorough) : status;
+    status = status == HALO_OK ? choose_transport(&made, options) : status;
+    if (status != HALO_OK) {
+        release(&made);
+        free(kept);
+        return status;
+    }
+    halo_choice_name(&made.choice, made.transport);
+    *kept = made;
+    *context = kept;
+    return HALO_OK;
 }
 
 halo_status halo_context_create(MPI_Comm comm, const halo_options *options, halo_context **context)
 {
-    halo_context made = {0};
-    MPI_Comm_dup(comm, &made.comm);
-    MPI_Comm_rank(made.comm, &made.rank);
-    MPI_Comm_size(made.comm, &made.ranks);
-    halo_status status = apply_options(&made, options);
-    *context = malloc(sizeof made);
-    status = halo_agree(&made, *context ? status : HALO_ERROR_MEMORY);
-    if (status == HALO_OK) {
-        status = choose_transport(&made, options->transport);
-    }
-    if (status == HALO_OK && *context) {
-        **context = made;
-    } else {
-        release(&made);
-        free(*context);
-        *context = NULL;
-    }
-    return status;
+    return halo_context_open(comm, options, false, context);
+}
+
+halo_status halo_context_create_fortran(MPI_Fint comm, const halo_options *options,
+                                        halo_context **context)
+{
+    return halo_context_create(MPI_Comm_f2c(comm), options, context);
 }
 
 void halo_context_destroy(halo_context *context)
@@ -139,18 +116,69 @@ void halo_context_destroy(halo_context *context)
     }
 }
 
-halo_transport halo_context_transport(const halo_context *context)
+const char *halo_context_transport(const halo_context *context)
 {
     return context->transport;
 }
 
 const char *halo_context_reason(const halo_context *context)
 {
-    return context->reason;
+    return context->choice.reason;
+}
+
+int halo_context_can_capture(const halo_context *context)
+{
+    return context->choice.carrier != HALO_TRANSPORT_MPI;
+}
+
+int halo_context_needs_relay(const halo_context *context)
+{
+    return context->choice.carrier && context->choice.carrier != HALO_TRANSPORT_MPI_KERNEL;
 }
 
 halo_status halo_context_check(const halo_context *context, int *peer)
 {
-    *peer = *(volatile int *)context->silent_peer - 1;
-    return *peer < 0 ? HALO_OK : HALO_ERROR_TIMEOUT;
+    const volatile halo_faults *faults = context->faults;
+    const int silent = faults->silent_peer - 1;
+    const int faulty = faults->faulty_list - 1;
+    if (peer) {
+        *peer = silent >= 0 ? silent : faulty;
+    }
+    if (silent >= 0) {
+        return HALO_FAIL(HALO_ERROR_TIMEOUT, "rank %d waited %g s in vain for rank %d",
+                         context->rank, 1e-9 * (double)context->deadline_ns, silent);
+    }
+    return faulty < 0 ? HALO_OK
+                      : HALO_FAIL(HALO_ERROR_LIST,
+                                  "the lists between ranks %d and %d are out of range, or a "
+                                  "migration names an entry twice or brings too many",
+                                  context->rank, faulty);
+}
+
+int halo_context_node_rank(const halo_context *context, int peer)
+{
+    int before = 0;
+    for (int rank = context->sites[peer].node; rank < peer; rank++) {
+        before += context->sites[rank].node == context->sites[peer].node;
+    }
+    return before;
+}
+
+bool halo_context_quiesce(halo_context *context)
+{
+    if (context->space->finish) {
+        context->space->finish();
+    }
+    if (context->abandoned) {
+        return false;
+    }
+    MPI_Request arrival;
+    halo_stopwatch watch = {0, 0};
+    MPI_Ibarrier(context->comm, &arrival);
+    for (int all_here = 0; !all_here && !context->abandoned; halo_pause()) {
+        MPI_Test(&arrival, &all_here, MPI_STATUS_IGNORE);
+        context->abandoned = !all_here && halo_has_timed_out(context->faults) &&
+                             halo_stopwatch_read(&watch) > context->deadline_ns;
+    }
+    return !context->abandoned;
 }

@@ -1,41 +1,37 @@
 #include "kernels.h"
-#include "protocol.h"
 
-enum { THREADS = 512 };
+#include "chore_code.h"
+#include "no_puts.h"
 
-/* Packs, stores into the peers and signals. The first block posts the credits and waits for
- * nothing, so they go out even if the others cannot all be resident. */
-static __global__ void __launch_bounds__(THREADS) begin_kernel(const halo_route route)
+enum { BLOCKS_PER_MULTIPROCESSOR = 2 };
+
+#include "course_kernel.cuh"
+
+enum { CHORE_THREADS = 128, MOST_CHORE_BLOCKS = 512 };
+
+static __global__ void halo_chore_kernel(const __grid_constant__ halo_course course,
+                                         const __grid_constant__ halo_chore chore)
 {
-    if (blockIdx.x == 0) {
-        route_post_credits(&route);
-    } else {
-        route_send(&route, (int)blockIdx.x - 1);
-    }
-}
-
-static __global__ void __launch_bounds__(THREADS) end_kernel(const halo_route route)
-{
-    route_receive(&route, (int)blockIdx.x);
+    chore_run(&course, &chore, (int)(blockIdx.x * blockDim.x + threadIdx.x),
+              (int)(gridDim.x * blockDim.x));
 }
 
 cudaError_t halo_kernels_load(void)
 {
     cudaFuncAttributes attributes;
-    const cudaError_t result = cudaFuncGetAttributes(&attributes, begin_kernel);
-    return result != cudaSuccess ? result : cudaFuncGetAttributes(&attributes, end_kernel);
+    const cudaError_t result = cudaFuncGetAttributes(&attributes, halo_chore_kernel);
+    return result != cudaSuccess ? result : course_kernel_load();
 }
 
-cudaError_t halo_kernels_begin(const halo_route *route, cudaStream_t stream)
+cudaError_t halo_kernels_run(const halo_course *course, halo_leg leg, cudaStream_t stream)
 {
-    begin_kernel<<<1 + route->sender_count, THREADS, 0, stream>>>(*route);
-    return cudaGetLastError();
+    return course_kernel_launch(course, leg, stream);
 }
 
-cudaError_t halo_kernels_end(const halo_route *route, cudaStream_t stream)
+cudaError_t halo_kernels_chore(const halo_course *course, const halo_chore *chore,
+                               cudaStream_t stream)
 {
-    if (route->receiver_count > 0) {
-        end_kernel<<<route->receiver_count, THREADS, 0, stream>>>(*route);
-    }
-    return cudaGetLastError();
+    const int blocks = min(chore->items / CHORE_THREADS + 1, (int)MOST_CHORE_BLOCKS);
+    void *arguments[] = {(void *)course, (void *)chore};
+    return cudaLaunchKernel((void *)halo_chore_kernel, blocks, CHORE_THREADS, arguments, 0, stream);
 }

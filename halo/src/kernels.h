@@ -1,7 +1,8 @@
+/* The launches of the library's kernels. */
 #ifndef HALO_KERNELS_H
 #define HALO_KERNELS_H
 
-#include "strand.h"
+#include "chores.h"
 
 #include <cuda_runtime_api.h>
 
@@ -9,10 +10,10 @@
 extern "C" {
 #endif
 
-/* Loads the kernels now: a lazy load could queue behind a kernel that is waiting for this rank. */
 cudaError_t halo_kernels_load(void);
-cudaError_t halo_kernels_begin(const halo_route *route, cudaStream_t stream);
-cudaError_t halo_kernels_end(const halo_route *route, cudaStream_t stream);
+cudaError_t halo_kernels_run(const halo_course *course, halo_leg leg, cudaStream_t stream);
+cudaError_t halo_kernels_chore(const halo_course *course, const halo_chore *chore,
+                               cudaStream_t stream);
 
 #ifdef __cplusplus
 }

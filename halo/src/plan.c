@@ -1,6 +1,5 @@
-#include "objects.h"
+#include "plan.h"
 
-#include <limits.h>
 #include <stdlib.h>
 
 enum { TAG_FROM_EXPORT, TAG_FROM_IMPORT };
@@ -8,167 +7,221 @@ enum { TAG_FROM_EXPORT, TAG_FROM_IMPORT };
 halo_status halo_links_swap(const halo_plan *plan, const int64_t *mine, int64_t *theirs, int width)
 {
     const int links = plan->link_count;
+    MPI_Comm comm = plan->context->comm;
     MPI_Request *requests = malloc((2 * (size_t)links + 1) * sizeof(MPI_Request));
-    const halo_status status = halo_agree(plan->context, requests ? HALO_OK : HALO_ERROR_MEMORY);
-    if (status == HALO_OK && requests) {
-        /* Messages with one tag keep their order, which pairs the nth export with the nth import.
-         */
-        for (int i = 0; i < links; i++) {
-            const halo_link *link = &plan->links[i];
-            const size_t at = (size_t)i * (size_t)width;
-            MPI_Irecv(theirs + at, width, MPI_INT64_T, link->peer,
-                      link->is_export ? TAG_FROM_IMPORT : TAG_FROM_EXPORT, plan->context->comm,
-                      &requests[i]);
-            MPI_Isend(mine + at, width, MPI_INT64_T, link->peer,
-                      link->is_export ? TAG_FROM_EXPORT : TAG_FROM_IMPORT, plan->context->comm,
-                      &requests[links + i]);
-        }
-        for (int i = 0; i < 2 * links; i++) {
-            MPI_Wait(&requests[i], MPI_STATUS_IGNORE);
-        }
+    const halo_status status = halo_agree(comm, halo_allocated(requests));
+    /* Messages with one tag keep their order, which pairs the nth export with the nth import. */
+    for (int i = 0; status == HALO_OK && i < links; i++) {
+        const halo_link *link = &plan->links[i];
+        const size_t at = (size_t)i * (size_t)width;
+        MPI_Irecv(theirs + at, width, MPI_INT64_T, link->peer,
+                  link->is_export ? TAG_FROM_IMPORT : TAG_FROM_EXPORT, comm, &requests[i]);
+        MPI_Isend(mine + at, width, MPI_INT64_T, link->peer,
+                  link->is_export ? TAG_FROM_EXPORT : TAG_FROM_IMPORT, comm, &requests[links + i]);
+    }
+    for (int i = 0; status == HALO_OK && i < 2 * links; i++) {
+        MPI_Wait(&requests[i], MPI_STATUS_IGNORE);
     }
     free(requests);
     return status;
 }
 
-static void need_entries(halo_plan *plan, size_t entries)
+static const halo_list *list_of(const halo_pattern *pattern, int link)
 {
-    plan->entries_needed = entries > plan->entries_needed ? entries : plan->entries_needed;
+    return link < pattern->export_count ? &pattern->exports[link].entries
+                                        : &pattern->imports[link - pattern->export_count].ghosts;
 }
 
-static bool copy_export(halo_plan *plan, const halo_export *export, halo_link *link, int *indices)
+static halo_link make_link(const halo_pattern *pattern, int i)
 {
-    if (export->count < 0 || export->count > export->capacity ||
-        export->capacity > INT_MAX - *indices || (export->count > 0 && !export->indices)) {
-        return false;
+    const halo_list *list = list_of(pattern, i);
+    halo_link link = {.capacity = list->count, .is_export = i < pattern->export_count};
+    if (link.is_export) {
+        const halo_export *export = &pattern->exports[i];
+        link.peer = export->rank;
+        link.pulse = export->pulse;
+        link.is_rewritable = export->capacity > 0;
+        link.capacity = link.is_rewritable ? export->capacity : list->count;
+    } else {
+        link.peer = pattern->imports[i - pattern->export_count].rank;
+        link.pulse = pattern->imports[i - pattern->export_count].pulse;
     }
-    *link = (halo_link){export->rank, export->capacity, true, *indices};
-    *indices += export->capacity;
-    for (int k = 0; k < export->count; k++) {
-        if (export->indices[k] < 0) {
-            return false;
+    link.first = list->count > 0 ? (int)halo_list_at(list, 0) : 0;
+    link.is_range = !link.is_rewritable;
+    for (int k = 1; link.is_range && k < list->count; k++) {
+        link.is_range = halo_list_at(list, k) == (int64_t)link.first + k;
+    }
+    return link;
+}
+
+/* Ranges with strides become lists. Those that can be rewritten come first. */
+static halo_status store_indices(halo_plan *plan, const halo_pattern *pattern)
+{
+    size_t total = 0;
+    for (int rewritable = 1; rewritable >= 0; rewritable--) {
+        for (halo_link *link = plan->links; link < plan->links + plan->link_count; link++) {
+            if (!link->is_range && link->is_rewritable == rewritable) {
+                link->first = (int)total;
+                total += (size_t)link->capacity;
+            }
         }
-        need_entries(plan, (size_t) export->indices[k] + 1);
     }
-    return true;
+    const halo_space *space = plan->context->space;
+    int *indices = calloc(total + 1, sizeof *indices);
+    plan->indices = space->alloc(total * sizeof *indices);
+    halo_status status = halo_allocated(indices && plan->indices);
+    for (int i = 0; status == HALO_OK && i < plan->link_count; i++) {
+        const halo_list *list = list_of(pattern, i);
+        for (int k = 0; !plan->links[i].is_range && k < list->count; k++) {
+            indices[plan->links[i].first + k] = (int)halo_list_at(list, k);
+        }
+    }
+    if (status == HALO_OK) {
+        status = space->upload(plan->indices, indices, total * sizeof *indices);
+    }
+    free(indices);
+    return status;
 }
 
-static bool copy_import(halo_plan *plan, const halo_import *import, halo_link *link)
+static halo_status store_shifts(halo_plan *plan, const halo_pattern *pattern)
 {
-    *link = (halo_link){import->rank, import->capacity, false, import->first};
-    need_entries(plan, (size_t)import->first + (size_t)import->capacity);
-    return import->first >= 0 && import->capacity >= 0 &&
-           import->capacity <= INT_MAX - import->first;
+    const halo_space *space = plan->context->space;
+    const size_t bytes = (size_t)plan->export_count * sizeof pattern->exports->shift;
+    double *shifts = malloc(bytes + 1);
+    plan->shifts = space->alloc(bytes);
+    halo_status status = halo_allocated(shifts && plan->shifts);
+    for (int i = 0; status == HALO_OK && i < 3 * plan->export_count; i++) {
+        shifts[i] = pattern->exports[i / 3].shift[i % 3];
+    }
+    status = status == HALO_OK ? space->upload(plan->shifts, shifts, bytes) : status;
+    free(shifts);
+    return status;
 }
 
-static halo_status copy_pattern(halo_plan *plan, const halo_pattern *pattern)
+static halo_status store_ghost_bits(halo_plan *plan, const uint32_t *bits)
 {
-    if (pattern->export_count < 0 || pattern->import_count < 0) {
-        return HALO_ERROR_ARGUMENT;
+    while (plan->first_ghost < plan->entries &&
+           !(bits[plan->first_ghost / 32] >> plan->first_ghost % 32 & 1)) {
+        plan->first_ghost++;
     }
+    if (plan->pulses == 1) {
+        return HALO_OK;
+    }
+    const halo_space *space = plan->context->space;
+    plan->ghost_bits = space->alloc(halo_ghost_bytes(plan->entries));
+    return plan->ghost_bits ? space->upload(plan->ghost_bits, bits, halo_ghost_bytes(plan->entries))
+                            : halo_allocated(false);
+}
+
+/* Collective, but the status is this rank's alone. */
+static halo_status store_pattern(halo_plan *plan, const halo_pattern *pattern, const uint32_t *bits)
+{
+    plan->entries = pattern->entries;
     plan->export_count = pattern->export_count;
     plan->link_count = pattern->export_count + pattern->import_count;
     plan->links = calloc((size_t)plan->link_count + 1, sizeof *plan->links);
-    if (!plan->links) {
-        return HALO_ERROR_MEMORY;
+    plan->counts = plan->context->space->alloc((size_t)plan->link_count * sizeof(int));
+    plan->pulses = 1;
+    halo_status status = halo_allocated(plan->links && plan->counts);
+    for (int i = 0; status == HALO_OK && i < plan->link_count; i++) {
+        plan->links[i] = make_link(pattern, i);
+        plan->pulses =
+            plan->links[i].pulse < plan->pulses ? plan->pulses : plan->links[i].pulse + 1;
     }
-    int indices = 0;
-    for (int i = 0; i < plan->link_count; i++) {
-        halo_link *link = &plan->links[i];
-        const bool valid = i < plan->export_count
-                               ? copy_export(plan, &pattern->exports[i], link, &indices)
-                               : copy_import(plan, &pattern->imports[i - plan->export_count], link);
-        if (!valid || link->peer < 0 || link->peer >= plan->context->ranks) {
-            return HALO_ERROR_ARGUMENT;
-        }
-    }
-    const halo_space *space = plan->context->space;
-    plan->indices = space->alloc((size_t)indices * sizeof(int));
-    plan->counts = space->alloc((size_t)plan->link_count * sizeof(int));
-    return plan->indices && plan->counts ? HALO_OK : HALO_ERROR_MEMORY;
+    MPI_Allreduce(MPI_IN_PLACE, &plan->pulses, 1, MPI_INT, MPI_MAX, plan->context->comm);
+    status = status == HALO_OK ? store_indices(plan, pattern) : status;
+    status = status == HALO_OK ? store_shifts(plan, pattern) : status;
+    return status == HALO_OK ? store_ghost_bits(plan, bits) : status;
 }
 
 /* Collective. Each rank must import as many lists from a peer as the peer exports to it. */
-static halo_status match_links(halo_plan *plan)
+static halo_status match_peers(const halo_plan *plan)
 {
     const halo_context *context = plan->context;
-    int *exported = calloc(2 * (size_t)context->ranks, sizeof *exported);
-    halo_status status = halo_agree(context, exported ? HALO_OK : HALO_ERROR_MEMORY);
-    if (status == HALO_OK && exported) {
-        int *offered = exported + context->ranks;
-        for (int i = 0; i < plan->export_count; i++) {
-            exported[plan->links[i].peer]++;
-        }
-        MPI_Alltoall(exported, 1, MPI_INT, offered, 1, MPI_INT, context->comm);
-        for (int i = plan->export_count; i < plan->link_count; i++) {
-            offered[plan->links[i].peer]--;
-        }
-        for (int rank = 0; rank < context->ranks; rank++) {
-            status = offered[rank] == 0 ? status : HALO_ERROR_ARGUMENT;
-        }
-        const int imports = plan->link_count - plan->export_count;
-        const int most = imports > plan->export_count ? imports : plan->export_count;
-        MPI_Allreduce(&most, &plan->most_links, 1, MPI_INT, MPI_MAX, context->comm);
-        status = halo_agree(context, status);
-    }
-    free(exported);
-    return status;
-}
-
-static halo_status upload_lists(const halo_plan *plan, const halo_pattern *pattern,
-                                const int64_t *theirs)
-{
-    const halo_space *space = plan->context->space;
-    halo_status status = HALO_OK;
-    for (int i = 0; i < plan->link_count && status == HALO_OK; i++) {
-        const halo_link *link = &plan->links[i];
-        const int count =
-            link->is_export ? pattern->exports[i].count : (int)theirs[2 * (size_t)i + 1];
-        status = theirs[2 * (size_t)i] == link->capacity
-                     ? space->upload(&plan->counts[i], &count, sizeof count)
-                     : HALO_ERROR_ARGUMENT;
-        if (status == HALO_OK && link->is_export && count > 0) {
-            status = space->upload(plan->indices + link->first, pattern->exports[i].indices,
-                                   (size_t)count * sizeof(int));
-        }
-    }
-    return status;
-}
-
-/* Collective. Checks the capacities, and tells each import its first count. */
-static halo_status start_lists(const halo_plan *plan, const halo_pattern *pattern)
-{
-    const size_t numbers = 2 * (size_t)plan->link_count;
-    int64_t *mine = calloc(2 * numbers + 1, sizeof *mine);
-    halo_status status = halo_agree(plan->context, mine ? HALO_OK : HALO_ERROR_MEMORY);
-    if (status == HALO_OK && mine) {
+    int *counts = calloc(2 * (size_t)context->ranks, sizeof *counts);
+    halo_status status = halo_agree(context->comm, halo_allocated(counts));
+    if (status == HALO_OK) {
+        int *exported = counts;
+        int *imported = counts + context->ranks;
         for (int i = 0; i < plan->link_count; i++) {
-            mine[2 * (size_t)i] = plan->links[i].capacity;
-            mine[2 * (size_t)i + 1] = i < plan->export_count ? pattern->exports[i].count : 0;
+            (plan->links[i].is_export ? exported : imported)[plan->links[i].peer]++;
         }
-        status = halo_links_swap(plan, mine, mine + numbers, 2);
-        status =
-            halo_agree(plan->context,
-                       status == HALO_OK ? upload_lists(plan, pattern, mine + numbers) : status);
+        MPI_Alltoall(MPI_IN_PLACE, 0, MPI_DATATYPE_NULL, exported, 1, MPI_INT, context->comm);
+        for (int rank = 0; rank < context->ranks && status == HALO_OK; rank++) {
+            if (exported[rank] != imported[rank]) {
+                status =
+                    HALO_FAIL(HALO_ERROR_ARGUMENT,
+                              "there are %d imports from rank %d, which has %d exports for them",
+                              imported[rank], rank, exported[rank]);
+            }
+        }
+        status = halo_agree(context->comm, status);
     }
-    free(mine);
+    free(counts);
+    return status;
+}
+
+enum { CAPACITY, PULSE, COUNT, TERMS };
+
+static halo_status accept_terms(const halo_plan *plan, const int64_t *mine, const int64_t *theirs,
+                                int *counts)
+{
+    for (int i = 0; i < plan->link_count; i++, mine += TERMS, theirs += TERMS) {
+        const halo_link *link = &plan->links[i];
+        counts[i] = (int)(link->is_export ? mine : theirs)[COUNT];
+        if (!link->is_export &&
+            (theirs[CAPACITY] != link->capacity || theirs[PULSE] != link->pulse)) {
+            return HALO_FAIL(
+                HALO_ERROR_ARGUMENT,
+                "import %d has %d ghosts in pulse %d, but rank %d exports %d in pulse %d",
+                i - plan->export_count, link->capacity, link->pulse, link->peer,
+                (int)theirs[CAPACITY], (int)theirs[PULSE]);
+        }
+    }
+    return plan->context->space->upload(plan->counts, counts,
+                                        (size_t)plan->link_count * sizeof *counts);
+}
+
+/* Collective. Compares each link with its other end, and tells the imports their first counts. */
+static halo_status match_links(const halo_plan *plan, const halo_pattern *pattern)
+{
+    MPI_Comm comm = plan->context->comm;
+    const size_t numbers = TERMS * (size_t)plan->link_count;
+    int64_t *terms = calloc(2 * numbers + 1, sizeof *terms);
+    int *counts = calloc((size_t)plan->link_count + 1, sizeof *counts);
+    halo_status status = halo_agree(comm, halo_allocated(terms && counts));
+    for (int i = 0; status == HALO_OK && i < plan->link_count; i++) {
+        terms[TERMS * i + CAPACITY] = plan->links[i].capacity;
+        terms[TERMS * i + PULSE] = plan->links[i].pulse;
+        terms[TERMS * i + COUNT] = list_of(pattern, i)->count;
+    }
+    status = status == HALO_OK ? halo_links_swap(plan, terms, terms + numbers, TERMS) : status;
+    if (status == HALO_OK) {
+        status = halo_agree(comm, accept_terms(plan, terms, terms + numbers, counts));
+    }
+    free(terms);
+    free(counts);
     return status;
 }
 
 halo_status halo_plan_create(halo_context *context, const halo_pattern *pattern, halo_plan **plan)
 {
+    uint32_t *ghost_bits = NULL;
     halo_plan *made = calloc(1, sizeof *made);
-    *plan = NULL;
-    if (!made) {
-        return halo_agree(context, HALO_ERROR_MEMORY);
-    }
-    made->context = context;
-    halo_status status = halo_agree(context, copy_pattern(made, pattern));
-    status = status == HALO_OK ? match_links(made) : status;
-    status = status == HALO_OK ? start_lists(made, pattern) : status;
+    halo_status status = halo_allocated(made);
     if (status == HALO_OK) {
-        *plan = made;
-    } else {
+        made->context = context;
+        status = halo_pattern_check(pattern, context->ranks, &ghost_bits);
+    }
+    status = halo_agree(context->comm, status);
+    if (status == HALO_OK) {
+        status = halo_agree(context->comm, store_pattern(made, pattern, ghost_bits));
+    }
+    status = status == HALO_OK ? match_peers(made) : status;
+    status = status == HALO_OK ? match_links(made, pattern) : status;
+    free(ghost_bits);
+    *plan = status == HALO_OK ? made : NULL;
+    if (status != HALO_OK) {
         halo_plan_destroy(made);
     }
     return status;
@@ -177,8 +230,11 @@ halo_status halo_plan_create(halo_context *context, const halo_pattern *pattern,
 void halo_plan_destroy(halo_plan *plan)
 {
     if (plan) {
-        plan->context->space->release(plan->indices);
-        plan->context->space->release(plan->counts);
+        const halo_space *space = plan->context->space;
+        space->release(plan->indices);
+        space->release(plan->counts);
+        space->release(plan->shifts);
+        space->release(plan->ghost_bits);
         free(plan->links);
         free(plan);
     }
@@ -186,5 +242,11 @@ void halo_plan_destroy(halo_plan *plan)
 
 halo_lists halo_plan_lists(const halo_plan *plan)
 {
-    return (halo_lists){plan->indices, plan->counts, plan->counts + plan->export_count};
+    return (halo_lists){plan->indices, plan->counts, plan->shifts,
+                        plan->counts + plan->export_count};
+}
+
+halo_route halo_plan_route(const halo_plan *plan)
+{
+    return plan->pulses > 1 ? HALO_ROUTE_PULSES : HALO_ROUTE_NEIGHBOURS;
 }

@@ -1,150 +1,135 @@
-/* The exchange protocol, which runs unchanged in a kernel and on a host thread.
+/* Runs a leg of a course, in a kernel or on a host thread. halo_wire.h describes the protocol.
  *
- * Exchange number e of a strand:
- *   begin, receiver: posts the credit e. Whatever read the last message is done by then.
- *   begin, sender:   awaits the credit e, stores its entries, and posts the signal (e, count).
- *   end, receiver:   awaits the signal, and unpacks the entries unless they landed in place.
- * Credits are posted before any wait, so two ranks cannot wait for each other. Empty messages are
- * signalled like any other. A flag holds the epoch in its high half and a count in its low half. */
+ * The includer provides three functions for the ends that put: see no_puts.h. */
 #ifndef HALO_PROTOCOL_H
 #define HALO_PROTOCOL_H
 
-#include "primitives.h"
-#include "strand.h"
+#include "move.h"
 
-enum { POLLS_PER_CLOCK_READING = 1024, WORDS_IN_FLIGHT = 4 };
-
-PROTOCOL uint64_t flag_of(uint32_t epoch, int count)
+HALO_INLINE void post_credits(const halo_port *port, uint32_t epoch, bool only_puts)
 {
-    return (uint64_t)epoch << 32 | (uint32_t)count;
-}
-
-/* Returns the flag's count, or -1 once any wait has passed the deadline. */
-PROTOCOL int await_epoch(const halo_route *route, const halo_strand *strand, uint32_t epoch)
-{
-    volatile int *silent_peer = route->silent_peer;
-    stopwatch watch = {0, 0};
-    for (unsigned polls = 1;; polls++) {
-        const uint64_t flag = flag_acquire(strand->await);
-        if ((uint32_t)(flag >> 32) == epoch) {
-            return (int)(uint32_t)flag;
-        }
-        if (polls % POLLS_PER_CLOCK_READING == 0) {
-            if (*silent_peer == 0 && stopwatch_read(&watch) > route->deadline_ns) {
-                *silent_peer = 1 + strand->peer;
-            }
-            if (*silent_peer != 0) {
-                return -1;
-            }
-        }
-        worker_pause();
-    }
-}
-
-PROTOCOL size_t word_in_field(const halo_route *route, const halo_strand *strand, unsigned word)
-{
-    const unsigned entry = word / (unsigned)route->entry_words;
-    const int index = strand->indices ? strand->indices[entry] : strand->first + (int)entry;
-    return (size_t)index * (size_t)route->entry_words + word % (unsigned)route->entry_words;
-}
-
-/* Defines NAME_move, which moves this strand's share of `count` entries between the field and the
- * buffer. It loads several words before it stores any, to hide the latency of memory. */
-#define DEFINE_MOVE(NAME)                                                                          \
-    PROTOCOL void NAME##_move(const halo_route *route, const halo_strand *strand, int count,       \
-                              bool sending)                                                        \
-    {                                                                                              \
-        NAME##_word *field = (NAME##_word *)route->data;                                           \
-        NAME##_word *buffer = (NAME##_word *)strand->buffer;                                       \
-        const NAME##_word zero = {{0}};                                                            \
-        const uint64_t words = (uint64_t)count * (unsigned)route->entry_words;                     \
-        const unsigned begin =                                                                     \
-            (unsigned)(words * (unsigned)strand->part / (unsigned)strand->parts);                  \
-        const unsigned end =                                                                       \
-            (unsigned)(words * (unsigned)(strand->part + 1) / (unsigned)strand->parts);            \
-        const unsigned stride = (unsigned)worker_count();                                          \
-        for (unsigned w = begin + (unsigned)worker_index(); w < end;                               \
-             w += WORDS_IN_FLIGHT * stride) {                                                      \
-            size_t at[WORDS_IN_FLIGHT];                                                            \
-            NAME##_word value[WORDS_IN_FLIGHT];                                                    \
-            for (unsigned k = 0; k < WORDS_IN_FLIGHT; k++) {                                       \
-                const unsigned word = w + k * stride < end ? w + k * stride : w;                   \
-                at[k] = word_in_field(route, strand, word);                                        \
-                value[k] = sending ? field[at[k]] : buffer[word];                                  \
-            }                                                                                      \
-            for (unsigned k = 0; k < WORDS_IN_FLIGHT; k++) {                                       \
-                if (w + k * stride >= end) {                                                       \
-                    continue;                                                                      \
-                }                                                                                  \
-                if (sending) {                                                                     \
-                    buffer[w + k * stride] = value[k];                                             \
-                }                                                                                  \
-                if (route->sums && !sending) {                                                     \
-                    NAME##_add(&field[at[k]], value[k]);                                           \
-                } else if (route->sums || !sending) {                                              \
-                    field[at[k]] = sending ? zero : value[k];                                      \
-                }                                                                                  \
-            }                                                                                      \
-        }                                                                                          \
-    }
-
-DEFINE_MOVE(wide)
-DEFINE_MOVE(narrow)
-
-PROTOCOL void strand_move(const halo_route *route, const halo_strand *strand, int count,
-                          bool sending)
-{
-    if (route->wide) {
-        wide_move(route, strand, count, sending);
-    } else {
-        narrow_move(route, strand, count, sending);
-    }
-}
-
-PROTOCOL void route_post_credits(const halo_route *route)
-{
-    for (int i = worker_index(); i < route->receiver_count; i += worker_count()) {
-        const halo_strand *strand = &route->receivers[i];
-        if (strand->post) {
-            flag_release(strand->post, flag_of(strand->epoch + 1, 0));
+    for (unsigned i = team_member(); i < (unsigned)port->receiver_count; i += team_size()) {
+        const halo_end *receiver = &port->receivers[i];
+        if (receiver->puts) {
+            put_flag(receiver->credit, halo_flag_of(epoch, 0), receiver->peer);
+        } else if (!only_puts) {
+            halo_flag_open(receiver->credit, halo_flag_of(epoch, 0));
         }
     }
 }
 
-PROTOCOL void route_send(const halo_route *route, int index)
+/* Until the earlier stages' entries are in the fields. False if a peer is overdue. */
+HALO_INLINE bool await_earlier_stages(const halo_course *course, int earlier, uint32_t epoch)
 {
-    const halo_strand strand = route->senders[index];
-    const bool leads = worker_index() == 0;
-    const int wanted = *strand.count;
-    const int count = wanted < 0 ? 0 : wanted > strand.capacity ? strand.capacity : wanted;
-    if (workers_share(leads && strand.await ? await_epoch(route, &strand, strand.epoch + 1) : 0) <
-        0) {
-        return;
+    bool overdue = false;
+    for (unsigned i = team_member(); !overdue && i < (unsigned)earlier; i += team_size()) {
+        const halo_task *task = &course->tasks[i];
+        overdue = task->ready && halo_await(&course->port, task->ready, epoch, task->end.peer) < 0;
     }
-    strand_move(route, &strand, count, true);
-    workers_meet();
-    if (leads) {
-        flag_release(strand.post, flag_of(strand.epoch + 1, count));
-        route->senders[index].epoch = strand.epoch + 1;
+    return !team_any(overdue);
+}
+
+/* A fill packs its own entries before it waits for those that it forwards. A reduce cannot tell
+ * which ghosts the earlier stages will add to, so all wait. */
+HALO_INLINE bool pack(const halo_course *course, const halo_task *task, share mine, uint32_t epoch)
+{
+    const bool splits = task->earlier > 0 && !course->port.sums;
+    bool waits = task->earlier > 0 && course->port.sums;
+    for (move_kind kind = splits ? MOVE_PACK_OWNED : MOVE_PACK;; kind = MOVE_PACK_GHOSTS) {
+        if (waits && !await_earlier_stages(course, task->earlier, epoch)) {
+            return false;
+        }
+        const bool met_ghost = team_any(move_share(course, &task->end, mine, kind, task->bulk));
+        if (kind != MOVE_PACK_OWNED || !met_ghost) {
+            return true;
+        }
+        waits = true;
     }
 }
 
-PROTOCOL void route_receive(const halo_route *route, int index)
+HALO_INLINE void put_share(const halo_course *course, const halo_task *task, share mine,
+                           uint64_t signal)
 {
-    const halo_strand strand = route->receivers[index];
-    const bool leads = worker_index() == 0;
-    const int count = workers_share(leads ? await_epoch(route, &strand, strand.epoch + 1) : 0);
-    if (count < 0) {
-        return;
+    const halo_end *end = &task->end;
+    for (int field = 0; field < course->column_count; field++) {
+        const size_t entry_bytes = course->columns[field].entry_bytes;
+        const char *from = halo_message_field(&course->port, end, field, mine.count) +
+                           (size_t)mine.begin * entry_bytes;
+        put_bytes(end->put_target + (from - end->places[0]), from,
+                  (size_t)(mine.end - mine.begin) * entry_bytes,
+                  field == course->column_count - 1 ? &end->signals[task->part] : NULL, signal,
+                  end->peer);
     }
-    if (strand.buffer) {
-        strand_move(route, &strand, count, false);
+}
+
+HALO_INLINE bool send(const halo_course *course, const halo_task *task, uint32_t epoch, bool relays)
+{
+    const halo_port *port = &course->port;
+    const halo_end *end = &task->end;
+    const bool leads = team_member() == 0;
+    const share mine = share_of(halo_sender_count(port, end), task->part, end->parts);
+    if (team_any(leads && end->credit && halo_await(port, end->credit, epoch, end->peer) < 0)) {
+        return false;
     }
-    if (leads) {
-        route->receivers[index].epoch = strand.epoch + 1;
-        if (!route->sums && strand.part == 0) {
-            *strand.count = count;
+    if (!relays && !pack(course, task, mine, epoch)) {
+        return false;
+    }
+    if (end->puts) {
+        put_share(course, task, mine, halo_flag_of(epoch, mine.count));
+    } else if (leads) {
+        halo_post_signal(end, task->part, halo_flag_of(epoch, mine.count));
+    }
+    return true;
+}
+
+HALO_INLINE bool receive(const halo_course *course, const halo_task *task, uint32_t epoch,
+                         bool relays)
+{
+    const halo_end *end = &task->end;
+    const bool leads = team_member() == 0;
+    uint64_t *signal = halo_signal_of(end, task->part);
+    int count = leads ? halo_await(&course->port, signal, epoch, end->peer) : 0;
+    if (leads && count >= 0 && end->puts) {
+        put_observe(signal, halo_flag_of(epoch, count));
+    }
+    count = team_share(count);
+    if (count < 0 || relays) {
+        return count >= 0;
+    }
+    if (leads && task->part == 0) {
+        halo_note_arrival(&course->port, end, count);
+    }
+    if (end->packed) {
+        move_share(course, end, share_of(count, task->part, end->parts), MOVE_UNPACK, false);
+    }
+    if (end->packed && task->ready) {
+        team_meet();
+        if (leads) {
+            halo_flag_release(task->ready, halo_flag_of(epoch, 0));
         }
+    }
+    return true;
+}
+
+HALO_INLINE void course_run(const halo_course *course, halo_leg leg, int team)
+{
+    const halo_port *port = &course->port;
+    const uint32_t epoch = port->epochs[team] + (leg.opens && !leg.relays);
+    if (team == 0 && leg.opens) {
+        post_credits(port, epoch, leg.relays);
+    }
+    /* The caller's kernel may have given up with its outboxes half written. */
+    bool ok = !leg.relays || !team_any(halo_has_timed_out(port->faults));
+    for (int i = leg.first_task + team; ok && i < leg.end_task; i += port->team_count) {
+        const halo_task task = course->tasks[i];
+        if (task.end.puts || !leg.relays) {
+            ok = task.sends ? send(course, &task, epoch, leg.relays)
+                            : receive(course, &task, epoch, leg.relays);
+        }
+    }
+    team_meet();
+    if (team_member() == 0) {
+        port->epochs[team] = epoch;
     }
 }
 

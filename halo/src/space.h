@@ -2,21 +2,17 @@
 #ifndef HALO_SPACE_H
 #define HALO_SPACE_H
 
-#include "halo.h"
-#include "strand.h"
+#include "chores.h"
+#include "site.h"
+#include "window.h"
 
-/* Zeroed memory that the other ranks of a node can store into. */
-typedef struct {
-    char *base;
-    char **peers; /* each rank's base as this one sees it; NULL for those not asked for */
-    MPI_Win handle;
-} halo_window;
+/* Of allocations, and of flags that different processors write. */
+enum { ALIGNMENT = 128 };
 
-/* The worst case over the ranks. */
-typedef struct {
-    int ranks_per_device;
-    int time_sliced; /* ranks take turns on a device, so one that waits holds up its peers */
-} halo_sharing;
+static inline size_t halo_round_up(size_t bytes)
+{
+    return (bytes + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
+}
 
 typedef struct {
     /* Zeroed; NULL on failure. */
@@ -25,26 +21,40 @@ typedef struct {
     /* The same, but both the host and the space's processor can reach it. */
     void *(*alloc_staging)(size_t bytes);
     void (*release_staging)(void *memory);
-    /* Complete on return. */
+    /* These two are complete on return. */
     halo_status (*upload)(void *to, const void *from, size_t bytes);
+    halo_status (*clear)(void *memory, size_t bytes);
+    /* Whether the processor can use a caller's pointer. */
+    bool (*reaches)(const void *memory);
+    const halo_mapper *mapper;
 
-    /* Collective. */
-    halo_sharing (*sharing)(MPI_Comm comm);
-    /* Collective. `window->peers` is allocated by the caller, and gets an address for each rank in
-     * `wanted`. The status is this rank's alone; window_close undoes a failure too. */
-    halo_status (*window_open)(MPI_Comm comm, size_t bytes, const bool *wanted,
-                               halo_window *window);
-    void (*window_close)(MPI_Comm comm, halo_window *window);
+    /* Fills in the GPU, as if it were shared, and with `thorough` its links to other nodes. */
+    void (*describe)(halo_site *site, bool thorough);
+    /* Whether NVLink joins this rank to a site on its node. */
+    bool (*has_nvlink_to)(const halo_site *site);
+    /* The most teams that one of `sharers` ranks may keep waiting. */
+    int (*teams)(int sharers);
+    /* The least size of a message for which bulk copies are faster. */
+    size_t bulk_bytes;
 
-    halo_status (*begin)(const halo_route *route, halo_stream stream);
-    halo_status (*end)(const halo_route *route, halo_stream stream);
-    /* Waits for the stream. NULL where begin and end do their work before they return. */
-    halo_status (*finish)(halo_stream stream);
+    halo_status (*run)(const halo_course *course, halo_leg leg, halo_stream stream);
+    halo_status (*chore)(const halo_course *course, const halo_chore *chore, halo_stream stream);
+    /* Sets a flag in staging memory to 1; waits until one is 1, and clears it. */
+    halo_status (*raise)(uint32_t *flag, halo_stream stream);
+    halo_status (*lower)(uint32_t *flag, halo_stream stream);
+
+    /* For the host to wait with. `mark` makes *marker if it is NULL. All are NULL where the calls
+     * above do their work before they return. */
+    bool (*is_capturing)(halo_stream stream);
+    halo_status (*mark)(void **marker, halo_stream stream);
+    halo_status (*await_mark)(void *marker);
+    void (*release_mark)(void *marker);
+    halo_status (*finish)(void);
 } halo_space;
 
 extern const halo_space halo_host_space;
 
-/* NULL if the library was built without CUDA, or there is no device. */
+/* NULL, with an explanation, if the library was built without CUDA or there is no device. */
 const halo_space *halo_device_space(void);
 
 #endif

@@ -1,19 +1,35 @@
+#include "device.h"
 #include "kernels.h"
 #include "space.h"
 
-#include <stdlib.h>
+#include <cudaTypedefs.h>
 #include <string.h>
 
-/* CUDA packs smaller allocations together, and shares only whole blocks of this size. */
-enum { IPC_GRANULE = 2 << 20 };
-
-static halo_status status_of(cudaError_t result)
+halo_status halo_status_of(cudaError_t result)
 {
     if (result == cudaSuccess) {
         return HALO_OK;
     }
     cudaGetLastError();
-    return result == cudaErrorMemoryAllocation ? HALO_ERROR_MEMORY : HALO_ERROR_DEVICE;
+    return HALO_FAIL(result == cudaErrorMemoryAllocation ? HALO_ERROR_MEMORY : HALO_ERROR_DEVICE,
+                     "CUDA failed: %s", cudaGetErrorString(result));
+}
+
+void *halo_driver_function(const char *name)
+{
+    void *function = NULL;
+#if CUDART_VERSION >= 12050
+    cudaGetDriverEntryPointByVersion(name, &function, 12000, cudaEnableDefault, NULL);
+#else
+    cudaGetDriverEntryPoint(name, &function, cudaEnableDefault, NULL);
+#endif
+    return function;
+}
+
+static halo_status device_clear(void *memory, size_t bytes)
+{
+    const halo_status status = halo_status_of(cudaMemset(memory, 0, bytes));
+    return status != HALO_OK ? status : halo_status_of(cudaStreamSynchronize(NULL));
 }
 
 static void device_release(void *memory)
@@ -24,9 +40,8 @@ static void device_release(void *memory)
 static void *device_alloc(size_t bytes)
 {
     void *memory = NULL;
-    if (status_of(cudaMalloc(&memory, bytes ? bytes : 1)) != HALO_OK ||
-        status_of(cudaMemset(memory, 0, bytes)) != HALO_OK ||
-        status_of(cudaStreamSynchronize(NULL)) != HALO_OK) {
+    if (halo_status_of(cudaMalloc(&memory, bytes ? bytes : 1)) != HALO_OK ||
+        device_clear(memory, bytes) != HALO_OK) {
         cudaFree(memory);
         return NULL;
     }
@@ -37,7 +52,7 @@ static void *device_alloc_staging(size_t bytes)
 {
     void *memory = NULL;
     const cudaError_t result = cudaHostAlloc(&memory, bytes ? bytes : 1, cudaHostAllocMapped);
-    return status_of(result) == HALO_OK ? memset(memory, 0, bytes) : NULL;
+    return halo_status_of(result) == HALO_OK ? memset(memory, 0, bytes) : NULL;
 }
 
 static void device_release_staging(void *memory)
@@ -47,90 +62,108 @@ static void device_release_staging(void *memory)
 
 static halo_status device_upload(void *to, const void *from, size_t bytes)
 {
-    const halo_status status = status_of(cudaMemcpy(to, from, bytes, cudaMemcpyHostToDevice));
-    return status != HALO_OK ? status : status_of(cudaStreamSynchronize(NULL));
+    const halo_status status = halo_status_of(cudaMemcpy(to, from, bytes, cudaMemcpyHostToDevice));
+    return status != HALO_OK ? status : halo_status_of(cudaStreamSynchronize(NULL));
 }
 
-static halo_sharing device_sharing(MPI_Comm comm)
+static bool device_reaches(const void *memory)
+{
+    struct cudaPointerAttributes attributes;
+    return halo_status_of(cudaPointerGetAttributes(&attributes, memory)) == HALO_OK &&
+           attributes.type != cudaMemoryTypeUnregistered;
+}
+
+/* Blocks that wait must leave whole multiprocessors free for the ranks that they wait for: a kernel
+ * that needs another split of shared memory and cache cannot join them on one. A rank that has the
+ * device to itself leaves more, for the work that it overlaps. */
+static int device_teams(int sharers)
 {
     int device = 0;
-    int under_mps = 0;
-    struct cudaDeviceProp properties = {0};
+    int multiprocessors = 0;
     cudaGetDevice(&device);
-    cudaGetDeviceProperties(&properties, device);
-    cudaDeviceGetAttribute(&under_mps, cudaDevAttrMpsEnabled, device);
-    int ranks = 0;
-    MPI_Comm_size(comm, &ranks);
-    halo_sharing sharing = {0};
-    for (int rank = 0; rank < ranks; rank++) {
-        cudaUUID_t uuid = properties.uuid;
-        MPI_Bcast(&uuid, sizeof uuid, MPI_BYTE, rank, comm);
-        sharing.ranks_per_device += memcmp(&uuid, &properties.uuid, sizeof uuid) == 0;
+    cudaDeviceGetAttribute(&multiprocessors, cudaDevAttrMultiProcessorCount, device);
+    const int blocks = multiprocessors * 3 / 4 / (sharers > 2 ? sharers : 2);
+    return (blocks > 1 ? blocks : 1) * TEAMS_PER_BLOCK;
+}
+
+static halo_status device_run(const halo_course *course, halo_leg leg, halo_stream stream)
+{
+    return halo_status_of(halo_kernels_run(course, leg, stream));
+}
+
+static halo_status device_chore(const halo_course *course, const halo_chore *chore,
+                                halo_stream stream)
+{
+    return halo_status_of(halo_kernels_chore(course, chore, stream));
+}
+
+static halo_status enqueue(CUstreamBatchMemOpParams *operations, unsigned count, halo_stream stream)
+{
+    const PFN_cuStreamBatchMemOp_v11070 batch = halo_driver_function("cuStreamBatchMemOp");
+    const CUresult result = batch ? batch(stream, count, operations, 0) : CUDA_ERROR_NOT_SUPPORTED;
+    return result == CUDA_SUCCESS
+               ? HALO_OK
+               : HALO_FAIL(HALO_ERROR_DEVICE, "a stream operation failed with CUDA error %d",
+                           (int)result);
+}
+
+static CUstreamBatchMemOpParams writing(const uint32_t *flag, uint32_t value)
+{
+    return (CUstreamBatchMemOpParams){.writeValue = {.operation = CU_STREAM_MEM_OP_WRITE_VALUE_32,
+                                                     .address = (CUdeviceptr)flag,
+                                                     .value = value}};
+}
+
+// NOLINTBEGIN(readability-non-const-parameter): the stream writes through them
+static halo_status device_raise(uint32_t *flag, halo_stream stream)
+{
+    CUstreamBatchMemOpParams operation = writing(flag, 1);
+    return enqueue(&operation, 1, stream);
+}
+
+static halo_status device_lower(uint32_t *flag, halo_stream stream)
+{
+    CUstreamBatchMemOpParams operations[] = {
+        {.waitValue = {.operation = CU_STREAM_MEM_OP_WAIT_VALUE_32,
+                       .address = (CUdeviceptr)flag,
+                       .value = 1,
+                       .flags = CU_STREAM_WAIT_VALUE_EQ}},
+        writing(flag, 0)};
+    return enqueue(operations, 2, stream);
+}
+// NOLINTEND(readability-non-const-parameter)
+
+static bool device_is_capturing(halo_stream stream)
+{
+    enum cudaStreamCaptureStatus capture = cudaStreamCaptureStatusNone;
+    cudaStreamIsCapturing(stream, &capture);
+    return capture != cudaStreamCaptureStatusNone;
+}
+
+static halo_status device_mark(void **marker, halo_stream stream)
+{
+    halo_status status = HALO_OK;
+    cudaEvent_t event = *marker;
+    if (!event) {
+        status = halo_status_of(cudaEventCreateWithFlags(&event, cudaEventDisableTiming));
+        *marker = event;
     }
-    sharing.time_sliced = sharing.ranks_per_device > 1 && !under_mps;
-    MPI_Allreduce(MPI_IN_PLACE, &sharing, 2, MPI_INT, MPI_MAX, comm);
-    return sharing;
+    return status != HALO_OK ? status : halo_status_of(cudaEventRecord(event, stream));
 }
 
-typedef struct {
-    cudaIpcMemHandle_t handle;
-    int valid;
-} shared_memory;
-
-static halo_status device_window_open(MPI_Comm comm, size_t bytes, const bool *wanted,
-                                      halo_window *window)
+static halo_status device_await_mark(void *marker)
 {
-    int rank = 0;
-    int ranks = 0;
-    MPI_Comm_rank(comm, &rank);
-    MPI_Comm_size(comm, &ranks);
-    shared_memory mine = {0};
-    window->base = device_alloc((bytes / IPC_GRANULE + 1) * IPC_GRANULE);
-    halo_status status = window->base ? status_of(cudaIpcGetMemHandle(&mine.handle, window->base))
-                                      : HALO_ERROR_MEMORY;
-    mine.valid = status == HALO_OK;
-    for (int other = 0; other < ranks; other++) {
-        shared_memory theirs = mine;
-        MPI_Bcast(&theirs, sizeof theirs, MPI_BYTE, other, comm);
-        void *base = other == rank ? window->base : NULL;
-        if (other != rank && wanted[other] && theirs.valid && status == HALO_OK) {
-            status = status_of(
-                cudaIpcOpenMemHandle(&base, theirs.handle, cudaIpcMemLazyEnablePeerAccess));
-        }
-        window->peers[other] = status == HALO_OK ? base : NULL;
-    }
-    return status;
+    return halo_status_of(cudaEventSynchronize(marker));
 }
 
-static void device_window_close(MPI_Comm comm, halo_window *window)
+static void device_release_mark(void *marker)
 {
-    int rank = 0;
-    int ranks = 0;
-    MPI_Comm_rank(comm, &rank);
-    MPI_Comm_size(comm, &ranks);
-    cudaDeviceSynchronize();
-    for (int other = 0; other < ranks; other++) {
-        if (other != rank && window->peers[other]) {
-            cudaIpcCloseMemHandle(window->peers[other]);
-        }
-    }
-    MPI_Barrier(comm);
-    cudaFree(window->base);
+    cudaEventDestroy(marker);
 }
 
-static halo_status device_begin(const halo_route *route, halo_stream stream)
+static halo_status device_finish(void)
 {
-    return status_of(halo_kernels_begin(route, stream));
-}
-
-static halo_status device_end(const halo_route *route, halo_stream stream)
-{
-    return status_of(halo_kernels_end(route, stream));
-}
-
-static halo_status device_finish(halo_stream stream)
-{
-    return status_of(cudaStreamSynchronize(stream));
+    return halo_status_of(cudaDeviceSynchronize());
 }
 
 const halo_space *halo_device_space(void)
@@ -141,12 +174,22 @@ const halo_space *halo_device_space(void)
         .alloc_staging = device_alloc_staging,
         .release_staging = device_release_staging,
         .upload = device_upload,
-        .sharing = device_sharing,
-        .window_open = device_window_open,
-        .window_close = device_window_close,
-        .begin = device_begin,
-        .end = device_end,
+        .clear = device_clear,
+        .reaches = device_reaches,
+        .mapper = &halo_ipc_mapper,
+        .describe = halo_device_describe,
+        .has_nvlink_to = halo_device_has_nvlink_to,
+        .teams = device_teams,
+        .bulk_bytes = 1 << 20,
+        .run = device_run,
+        .chore = device_chore,
+        .raise = device_raise,
+        .lower = device_lower,
+        .is_capturing = device_is_capturing,
+        .mark = device_mark,
+        .await_mark = device_await_mark,
+        .release_mark = device_release_mark,
         .finish = device_finish,
     };
-    return status_of(halo_kernels_load()) == HALO_OK ? &space : NULL;
+    return halo_status_of(halo_kernels_load()) == HALO_OK ? &space : NULL;
 }

@@ -1,12 +1,10 @@
+#include "chore_code.h"
+#include "no_puts.h"
 #include "protocol.h"
 #include "space.h"
 
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <sys/statvfs.h>
-
-enum { ALIGNMENT = 64 };
 
 static void *host_alloc(size_t bytes)
 {
@@ -20,91 +18,68 @@ static halo_status host_upload(void *to, const void *from, size_t bytes)
     return HALO_OK;
 }
 
-static halo_sharing host_sharing(MPI_Comm comm)
+static halo_status host_clear(void *memory, size_t bytes)
 {
-    (void)comm;
-    return (halo_sharing){1, false};
-}
-
-/* Shared memory is mapped by whole pages, so this lands on the same byte in every process. */
-static char *aligned(char *address)
-{
-    return address + (ALIGNMENT - (uintptr_t)address % ALIGNMENT) % ALIGNMENT;
-}
-
-/* Collective. When a window fails on one rank, Open MPI leaves the others waiting inside the call.
- * So the two usual causes are ruled out first: the address space, and the size of /dev/shm. */
-static bool window_has_room(MPI_Comm comm, size_t bytes)
-{
-    const uint64_t overhead = 1 << 20;
-    uint64_t total = bytes + bytes / 16 + overhead;
-    MPI_Allreduce(MPI_IN_PLACE, &total, 1, MPI_UINT64_T, MPI_SUM, comm);
-    void *trial = mmap(NULL, total, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    struct statvfs shared;
-    int fits = trial != MAP_FAILED && munmap(trial, total) == 0 &&
-               (statvfs("/dev/shm", &shared) != 0 || shared.f_blocks == 0 ||
-                shared.f_bavail * shared.f_frsize >= total);
-    MPI_Allreduce(MPI_IN_PLACE, &fits, 1, MPI_INT, MPI_MIN, comm);
-    return fits;
-}
-
-static halo_status host_window_open(MPI_Comm comm, size_t bytes, const bool *wanted,
-                                    halo_window *window)
-{
-    window->handle = MPI_WIN_NULL;
-    if (!window_has_room(comm, bytes)) {
-        return HALO_ERROR_MEMORY;
-    }
-    MPI_Errhandler handler;
-    MPI_Comm_get_errhandler(comm, &handler);
-    MPI_Comm_set_errhandler(comm, MPI_ERRORS_RETURN);
-    char *base = NULL;
-    const int result = MPI_Win_allocate_shared((MPI_Aint)(bytes + ALIGNMENT), 1, MPI_INFO_NULL,
-                                               comm, &base, &window->handle);
-    MPI_Comm_set_errhandler(comm, handler);
-    MPI_Errhandler_free(&handler);
-    if (result != MPI_SUCCESS) {
-        window->handle = MPI_WIN_NULL;
-        return HALO_ERROR_MEMORY;
-    }
-    window->base = memset(aligned(base), 0, bytes);
-    int ranks = 0;
-    MPI_Comm_size(comm, &ranks);
-    for (int rank = 0; rank < ranks; rank++) {
-        MPI_Aint size = 0;
-        int unit = 0;
-        MPI_Win_shared_query(window->handle, rank, &size, &unit, &base);
-        window->peers[rank] = wanted[rank] ? aligned(base) : NULL;
-    }
+    memset(memory, 0, bytes);
     return HALO_OK;
 }
 
-static void host_window_close(MPI_Comm comm, halo_window *window)
+static bool host_reaches(const void *memory)
 {
-    MPI_Barrier(comm);
-    if (window->handle != MPI_WIN_NULL) {
-        MPI_Win_free(&window->handle);
-    }
+    return memory != NULL;
 }
 
-static halo_status host_begin(const halo_route *route, halo_stream stream)
+static void host_describe(halo_site *site, bool thorough)
 {
-    (void)stream;
-    route_post_credits(route);
-    for (int i = 0; i < route->sender_count; i++) {
-        route_send(route, i);
-    }
-    return *route->silent_peer ? HALO_ERROR_TIMEOUT : HALO_OK;
+    (void)site;
+    (void)thorough;
 }
 
-static halo_status host_end(const halo_route *route, halo_stream stream)
+static bool host_has_nvlink_to(const halo_site *site)
+{
+    (void)site;
+    return false;
+}
+
+static int host_teams(int sharers)
+{
+    (void)sharers;
+    return 1;
+}
+
+static halo_status host_run(const halo_course *course, halo_leg leg, halo_stream stream)
 {
     (void)stream;
-    for (int i = 0; i < route->receiver_count; i++) {
-        route_receive(route, i);
-    }
-    return *route->silent_peer ? HALO_ERROR_TIMEOUT : HALO_OK;
+    course_run(course, leg, 0);
+    return HALO_OK;
 }
+
+static halo_status host_chore(const halo_course *course, const halo_chore *chore,
+                              halo_stream stream)
+{
+    (void)stream;
+    chore_run(course, chore, 0, 1);
+    return HALO_OK;
+}
+
+// NOLINTBEGIN(readability-non-const-parameter): the built-ins write through them
+static halo_status host_raise(uint32_t *flag, halo_stream stream)
+{
+    (void)stream;
+    __atomic_store_n(flag, 1, __ATOMIC_RELEASE);
+    return HALO_OK;
+}
+
+static halo_status host_lower(uint32_t *flag, halo_stream stream)
+{
+    (void)stream;
+    while (__atomic_load_n(flag, __ATOMIC_ACQUIRE) != 1) {
+        halo_pause();
+    }
+    __atomic_store_n(flag, 0, __ATOMIC_RELAXED);
+    return HALO_OK;
+}
+// NOLINTEND(readability-non-const-parameter)
 
 const halo_space halo_host_space = {
     .alloc = host_alloc,
@@ -112,9 +87,14 @@ const halo_space halo_host_space = {
     .alloc_staging = host_alloc,
     .release_staging = free,
     .upload = host_upload,
-    .sharing = host_sharing,
-    .window_open = host_window_open,
-    .window_close = host_window_close,
-    .begin = host_begin,
-    .end = host_end,
+    .clear = host_clear,
+    .reaches = host_reaches,
+    .mapper = &halo_shared_mapper,
+    .describe = host_describe,
+    .has_nvlink_to = host_has_nvlink_to,
+    .teams = host_teams,
+    .run = host_run,
+    .chore = host_chore,
+    .raise = host_raise,
+    .lower = host_lower,
 };

@@ -1,7 +1,8 @@
-/* Takes the place of space_device.c in a build without CUDA. */
-#include "space.h"
+/* Stands in for the files that call CUDA, in a build without it. */
+#include "context.h"
 
 const halo_space *halo_device_space(void)
 {
+    halo_explain("libhalo was built without CUDA");
     return NULL;
 }

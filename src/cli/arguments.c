@@ -263,8 +263,15 @@ static void set_domains(const parser *p, run_options *options)
     if (cells[0] + cells[1] + cells[2] > 0 && cells[0] * cells[1] * cells[2] == 0) {
         error_set(p->err, STATUS_BAD_INPUT, "-dd needs three positive numbers, or three zeros");
     }
-    options->transport = (halo_transport)word(p, OPTION_HALO, "nvshmem|mpi-stream|mpi-kernel");
-    word(p, OPTION_HALO_ROUTE, "pulses");
+    const char *transport = p->given[OPTION_HALO].values[0];
+    if (transport && halo_options_parse(transport, &options->transport) != HALO_OK) {
+        error_set(p->err, STATUS_BAD_INPUT, "-halo: %s", halo_error_text());
+    }
+    options->route = (halo_route)word(p, OPTION_HALO_ROUTE, "");
+    /* The routes add forces in different orders, so a timing must not choose between them. */
+    if (options->reproducible && options->route == HALO_ROUTE_AUTO) {
+        options->route = HALO_ROUTE_NEIGHBOURS;
+    }
     word(p, OPTION_BALANCE, "yes");
 }
 

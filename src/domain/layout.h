@@ -17,6 +17,7 @@ typedef struct {
     int rank, ranks;
     int zone_count;
     int zone_bits[MAX_ZONES]; /* ascending */
+    bool by_pulses;           /* ghosts come along one axis at a time, and not in one hop */
     /* The other ranks whose cells touch this one, to which atoms can migrate. */
     int neighbour_count;
     int neighbours[MAX_NEIGHBOURS];
@@ -27,9 +28,34 @@ domain_layout layout_of(const int cells[3], int rank);
 /* The rank whose cell lies `sign` steps away along each axis in `bits`. */
 int layout_rank_towards(const domain_layout *layout, int bits, int sign);
 
+/* A zone's ghosts come from the rank one step up along the axes in `hop`, out of its zone `source`.
+ */
+typedef struct {
+    int pulse, hop, source;
+} zone_route;
+
+/* A zone's number has a binary digit for each axis that is split, and its highest is its pulse. */
+HOST_DEVICE zone_route layout_zone_route(const domain_layout *layout, int zone)
+{
+    const int pulse = layout->by_pulses ? (zone >= 2) + (zone >= 4) : 0;
+    const int source = layout->by_pulses ? zone - (1 << pulse) : 0;
+    const zone_route route = {pulse, layout->zone_bits[zone] ^ layout->zone_bits[source], source};
+    return route;
+}
+
+HOST_DEVICE int layout_pulses(const domain_layout *layout)
+{
+    return layout->zone_count > 1 ? 1 + layout_zone_route(layout, layout->zone_count - 1).pulse : 0;
+}
+
 HOST_DEVICE bool layout_splits(const domain_layout *layout, int axis)
 {
     return layout->cells[axis] > 1;
+}
+
+HOST_DEVICE int layout_zone_cell(const domain_layout *layout, int bits, int axis)
+{
+    return (layout->cell[axis] + (bits >> axis & 1)) % layout->cells[axis];
 }
 
 /* 1 if a zone lies across the periodic boundary along this axis. Ghosts keep their owner's
@@ -94,7 +120,7 @@ HOST_DEVICE bounds layout_zone_bounds(const domain_layout *layout, const periodi
     float to[3];
     UNROLL
     for (int axis = 0; axis < 3; axis++) {
-        const int cell = (layout->cell[axis] + (bits >> axis & 1)) % layout->cells[axis];
+        const int cell = layout_zone_cell(layout, bits, axis);
         from[axis] = (float)cell / (float)layout->cells[axis];
         to[axis] = (float)(cell + 1) / (float)layout->cells[axis];
     }

@@ -190,12 +190,11 @@ bool engine_create(engine *e, backend *device, const rank_set *ranks, const engi
 {
     *e = (engine){.device = device, .ranks = ranks};
     set_constants(e, in);
-    if (!exchanges_open(e, in->transport, err)) {
+    if (!exchanges_open(e, in, err)) {
         return false;
     }
-    e->replays =
-        !getenv("SUNDOG_NO_GRAPHS") &&
-        (!e->halo.context || halo_context_transport(e->halo.context) == HALO_TRANSPORT_DIRECT);
+    e->replays = !getenv("SUNDOG_NO_GRAPHS") &&
+                 (!e->halo.context || halo_context_can_capture(e->halo.context));
     upload_tables(e, in->tables);
     upload_state(e, in);
     if (e->s.model.ewald) {

@@ -16,13 +16,17 @@ typedef struct {
 /* All NULL with one domain. */
 typedef struct {
     halo_context *context;
-    halo_status failure; /* the first */
+    char failure[320]; /* the first */
+    halo_route route;
     /* These last for the run. */
-    halo_plan *mesh_plan, *totals_plan;
-    halo_field *charges, *potential, *totals;
+    halo_plan *mesh_plan;
+    halo_field *charges, *potential;
+    halo_exchange *reduce_charges, *fill_potential;
+    halo_allreduce *totals;
     /* These are made again when a capacity grows. */
     halo_plan *ghost_plan, *migration_plan;
     halo_field *xq, *f, *tags, *records;
+    halo_exchange *fill_xq, *reduce_f, *fill_atoms, *fill_records;
 } exchanges;
 
 typedef struct {
@@ -42,7 +46,8 @@ typedef struct {
     const host_tables *tables;
     const md_state *state; /* with its groups whole */
     const run_plan *plan;
-    halo_transport transport;
+    halo_options transport; /* without its memory and deadline */
+    halo_route route;
 } engine_input;
 
 /* Collective. Loads this rank's atoms, ready for the first search. engine_destroy must follow even

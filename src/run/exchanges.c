@@ -1,39 +1,35 @@
 #include "run/exchanges.h"
 
-#include <stdlib.h>
+#include <stdio.h>
 
 static bool usable(const engine *e)
 {
-    return e->halo.context && e->halo.failure == HALO_OK;
+    return e->halo.context && !e->halo.failure[0];
 }
 
-static void make_plan(engine *e, const halo_pattern *pattern, halo_plan **plan)
+static void note(engine *e, halo_status status)
 {
-    if (usable(e)) {
-        watchdog_arm(e->ranks->dog, NULL);
-        e->halo.failure = halo_plan_create(e->halo.context, pattern, plan);
-        watchdog_disarm(e->ranks->dog);
+    if (status != HALO_OK) {
+        snprintf(e->halo.failure, sizeof e->halo.failure, "%s", halo_error_text());
     }
 }
 
-typedef struct {
-    int entries;
-    size_t entry_bytes;
-    halo_field_kind kind;
-} field_shape;
+/* Makes a collective call under the watchdog, unless an earlier one has failed. */
+#define SET_UP(e, call)                                                                            \
+    do {                                                                                           \
+        if (usable(e)) {                                                                           \
+            watchdog_arm((e)->ranks->dog, NULL);                                                   \
+            note(e, call);                                                                         \
+            watchdog_disarm((e)->ranks->dog);                                                      \
+        }                                                                                          \
+    } while (0)
 
-static void *make_field(engine *e, block_list *list, halo_plan *plan, field_shape shape,
-                        halo_field **field)
+static void *make_field(engine *e, block_list *list, halo_array array, halo_field **field)
 {
     if (!e->halo.context) {
-        return engine_alloc(e, list, (size_t)shape.entries, shape.entry_bytes);
+        return engine_alloc(e, list, array.entries, array.entry_bytes);
     }
-    if (usable(e)) {
-        watchdog_arm(e->ranks->dog, NULL);
-        e->halo.failure =
-            halo_field_create(plan, (size_t)shape.entries, shape.entry_bytes, shape.kind, field);
-        watchdog_disarm(e->ranks->dog);
-    }
+    SET_UP(e, halo_field_create(e->halo.context, &array, field));
     return *field ? halo_field_data(*field) : NULL;
 }
 
@@ -43,43 +39,30 @@ static exchange_lists lists_of(const halo_plan *plan)
     return (exchange_lists){lists.export_indices, lists.export_counts, lists.import_counts};
 }
 
-/* Every rank, this one too, gets a copy of row 0 in the row after its number. */
-static void create_totals(engine *e)
+bool exchanges_open(engine *e, const engine_input *in, error *err)
 {
-    static const int first_row = 0;
-    const int ranks = e->ranks->count;
-    halo_export *exports = memory_alloc((size_t)ranks, sizeof *exports);
-    halo_import *imports = memory_alloc((size_t)ranks, sizeof *imports);
-    for (int rank = 0; rank < ranks; rank++) {
-        exports[rank] = (halo_export){rank, 1, 1, &first_row};
-        imports[rank] = (halo_import){rank, 1, 1 + rank};
+    exchanges *halo = &e->halo;
+    halo->route = in->route;
+    if (e->ranks->count == 1) {
+        e->s.totals = engine_alloc(e, &e->lasting, (size_t)e->s.sum_count, sizeof(double));
+        return true;
     }
-    make_plan(e, &(halo_pattern){ranks, ranks, exports, imports}, &e->halo.totals_plan);
-    const field_shape rows = {1 + ranks, (size_t)e->s.sum_count * sizeof(double), HALO_FIELD_FILL};
-    e->s.totals = make_field(e, &e->lasting, e->halo.totals_plan, rows, &e->halo.totals);
-    free(exports);
-    free(imports);
-}
-
-bool exchanges_open(engine *e, halo_transport transport, error *err)
-{
-    if (e->ranks->count > 1) {
-        const halo_options options = {e->device->on_gpu ? HALO_MEMORY_DEVICE : HALO_MEMORY_HOST,
-                                      transport, e->ranks->deadline};
-        watchdog_arm(e->ranks->dog, NULL);
-        const halo_status status = halo_context_create(e->ranks->comm, &options, &e->halo.context);
-        watchdog_disarm(e->ranks->dog);
-        if (status == HALO_ERROR_UNAVAILABLE && transport == HALO_TRANSPORT_DIRECT) {
-            return error_set(err, STATUS_BAD_INPUT,
-                             "-halo direct needs ranks that can map each other's memory, on one "
-                             "node; use -halo auto");
-        }
-        if (status != HALO_OK) {
-            return error_set(err, STATUS_FAILED, "cannot set up the halo exchange: %s",
-                             halo_status_text(status));
-        }
+    halo_options options = in->transport;
+    options.memory = e->device->on_gpu ? HALO_MEMORY_DEVICE : HALO_MEMORY_HOST;
+    options.deadline_seconds = e->ranks->deadline;
+    watchdog_arm(e->ranks->dog, NULL);
+    const halo_status status = halo_context_create(e->ranks->comm, &options, &halo->context);
+    watchdog_disarm(e->ranks->dog);
+    if (status == HALO_ERROR_UNAVAILABLE) {
+        return error_set(err, STATUS_BAD_INPUT, "cannot use that -halo: %s", halo_error_text());
     }
-    create_totals(e);
+    if (status != HALO_OK) {
+        return error_set(err, STATUS_FAILED, "cannot set up the halo exchange: %s",
+                         halo_error_text());
+    }
+    SET_UP(e, halo_allreduce_create(halo->context, e->s.sum_count, HALO_DOUBLE, HALO_SUM,
+                                    &halo->totals));
+    e->s.totals = halo->totals ? halo_allreduce_data(halo->totals) : NULL;
     return true;
 }
 
@@ -87,6 +70,7 @@ bool exchanges_open(engine *e, halo_transport transport, error *err)
 void exchanges_create_mesh(engine *e, const periodic_box *box, double margin)
 {
     local_mesh *mesh = &e->s.mesh;
+    exchanges *halo = &e->halo;
     const bool owns_grid = e->ranks->rank == FFT_RANK;
     arena pool = {0};
     halo_export *exports = ARENA_NEW(&pool, halo_export, e->ranks->count);
@@ -97,61 +81,117 @@ void exchanges_create_mesh(engine *e, const periodic_box *box, double margin)
             const grid_brick brick = brick_of(&layout, box, mesh->brick.size, margin);
             int *points = ARENA_NEW(&pool, int, brick_points(&brick));
             brick_list_points(&brick, points);
-            exports[export_count++] =
-                (halo_export){rank, brick_points(&brick), brick_points(&brick), points};
+            exports[export_count++] = (halo_export){
+                .rank = rank, .entries = {.count = brick_points(&brick), .indices = points}};
         }
     }
-    const halo_import import = {FFT_RANK, brick_points(&mesh->brick), 0};
-    make_plan(e, &(halo_pattern){export_count, !owns_grid, exports, &import}, &e->halo.mesh_plan);
+    const int points = brick_points(&mesh->brick);
+    const halo_import import = {.rank = FFT_RANK, .ghosts = {.count = points}};
+    const halo_pattern pattern = {points, export_count, !owns_grid, exports, &import};
+    SET_UP(e, halo_plan_create(halo->context, &pattern, &halo->mesh_plan));
     arena_free(&pool);
-    field_shape shape = {brick_points(&mesh->brick), sizeof(float), HALO_FIELD_SUM_FLOAT};
-    mesh->charges = make_field(e, &e->lasting, e->halo.mesh_plan, shape, &e->halo.charges);
-    shape.kind = HALO_FIELD_FILL;
-    mesh->potential = make_field(e, &e->lasting, e->halo.mesh_plan, shape, &e->halo.potential);
+    const halo_array array = {(size_t)points, sizeof(float), .type = HALO_FLOAT};
+    mesh->charges = make_field(e, &e->lasting, array, &halo->charges);
+    mesh->potential = make_field(e, &e->lasting, array, &halo->potential);
+    SET_UP(e, halo_exchange_create(halo->mesh_plan, 1, &halo->charges, HALO_REDUCE,
+                                   &halo->reduce_charges));
+    SET_UP(e, halo_exchange_create(halo->mesh_plan, 1, &halo->potential, HALO_FILL,
+                                   &halo->fill_potential));
 }
 
-/* An entry is a whole cluster. One more follows the last, for the padding slot. */
+typedef struct {
+    halo_export exports[MAX_ZONES];
+    halo_import imports[MAX_ZONES];
+    halo_pattern pattern;
+} ghost_links;
+
+/* An entry is a whole cluster. One more follows the last, for the padding slot. The lists start
+ * full, so that the routes can be timed before a search has written them. */
+static void link_ghosts(const local_system *s, const domain_layout *layout, ghost_links *links)
+{
+    for (int zone = 1; zone < layout->zone_count; zone++) {
+        const zone_route route = layout_zone_route(layout, zone);
+        const int capacity = s->capacity[CAPACITY_ZONE + zone];
+        links->exports[zone - 1] = (halo_export){
+            .rank = layout_rank_towards(layout, route.hop, -1),
+            .pulse = route.pulse,
+            .entries = {.count = int_min(capacity, s->capacity[CAPACITY_ZONE + route.source]),
+                        .first = s->zone_start[route.source]},
+            .capacity = capacity};
+        links->imports[zone - 1] =
+            (halo_import){.rank = layout_rank_towards(layout, route.hop, 1),
+                          .pulse = route.pulse,
+                          .ghosts = {.count = capacity, .first = s->zone_start[zone]}};
+    }
+    const int count = layout->zone_count - 1;
+    links->pattern =
+        (halo_pattern){s->slots / CLUSTER_SIZE + 1, count, count, links->exports, links->imports};
+}
+
+/* Once, and only where the routes differ. */
+static void choose_route(engine *e, size_t entry_bytes)
+{
+    exchanges *halo = &e->halo;
+    if (e->s.layout.zone_count <= 2) {
+        halo->route = HALO_ROUTE_NEIGHBOURS;
+    } else if (halo->route == HALO_ROUTE_AUTO) {
+        domain_layout layout = e->s.layout;
+        ghost_links links[2];
+        for (int pulses = 0; pulses < 2; pulses++) {
+            layout.by_pulses = pulses;
+            link_ghosts(&e->s, &layout, &links[pulses]);
+        }
+        SET_UP(e, halo_route_choose(halo->context, &links[0].pattern, &links[1].pattern,
+                                    entry_bytes, &halo->route));
+    }
+    e->s.layout.by_pulses = halo->route == HALO_ROUTE_PULSES;
+}
+
 static void create_ghosts(engine *e)
 {
     local_system *s = &e->s;
     exchanges *halo = &e->halo;
-    halo_export exports[MAX_ZONES];
-    halo_import imports[MAX_ZONES];
-    const int links = s->layout.zone_count - 1;
-    for (int zone = 1; zone <= links; zone++) {
-        const int bits = s->layout.zone_bits[zone];
-        const int capacity = s->capacity[CAPACITY_ZONE + zone];
-        exports[zone - 1] =
-            (halo_export){layout_rank_towards(&s->layout, bits, -1), capacity, 0, NULL};
-        imports[zone - 1] =
-            (halo_import){layout_rank_towards(&s->layout, bits, 1), capacity, s->zone_start[zone]};
-    }
-    make_plan(e, &(halo_pattern){links, links, exports, imports}, &halo->ghost_plan);
-    s->ghosts = lists_of(halo->ghost_plan);
     _Static_assert(sizeof(atom_tag) == sizeof(vec4), "the three fields share a shape");
-    field_shape shape = {s->slots / CLUSTER_SIZE + 1, CLUSTER_SIZE * sizeof(vec4), HALO_FIELD_FILL};
-    s->xq = make_field(e, &e->sized, halo->ghost_plan, shape, &halo->xq);
-    s->tags = make_field(e, &e->sized, halo->ghost_plan, shape, &halo->tags);
-    shape.kind = HALO_FIELD_SUM_FLOAT;
-    s->f = make_field(e, &e->sized, halo->ghost_plan, shape, &halo->f);
+    halo_array array = {.entry_bytes = CLUSTER_SIZE * sizeof(vec4)};
+    choose_route(e, array.entry_bytes);
+    ghost_links links;
+    link_ghosts(s, &s->layout, &links);
+    SET_UP(e, halo_plan_create(halo->context, &links.pattern, &halo->ghost_plan));
+    s->ghosts = lists_of(halo->ghost_plan);
+    array.entries = (size_t)links.pattern.entries;
+    s->xq = make_field(e, &e->sized, array, &halo->xq);
+    s->tags = make_field(e, &e->sized, array, &halo->tags);
+    array.type = HALO_FLOAT;
+    s->f = make_field(e, &e->sized, array, &halo->f);
+    halo_field *const atoms[] = {halo->xq, halo->tags};
+    SET_UP(e, halo_exchange_create(halo->ghost_plan, 2, atoms, HALO_FILL, &halo->fill_atoms));
+    SET_UP(e, halo_exchange_create(halo->ghost_plan, 1, &halo->xq, HALO_FILL, &halo->fill_xq));
+    SET_UP(e, halo_exchange_create(halo->ghost_plan, 1, &halo->f, HALO_REDUCE, &halo->reduce_f));
 }
 
-/* Migration is a fill whose lists are the atoms that leave. */
+/* A fill whose lists are the atoms that leave. The sort then takes the arrivals from the ghosts, so
+ * there are no gaps for halo_migrate to close. */
 static void create_migration(engine *e)
 {
     local_system *s = &e->s;
+    exchanges *halo = &e->halo;
     halo_export exports[MAX_NEIGHBOURS];
     halo_import imports[MAX_NEIGHBOURS];
     const int links = s->layout.neighbour_count;
     const int capacity = s->capacity[CAPACITY_MIGRANTS];
     for (int n = 0; n < links; n++) {
-        exports[n] = (halo_export){s->layout.neighbours[n], capacity, 0, NULL};
-        imports[n] = (halo_import){s->layout.neighbours[n], capacity, s->home_slots + n * capacity};
+        const int rank = s->layout.neighbours[n];
+        exports[n] = (halo_export){.rank = rank, .capacity = capacity};
+        imports[n] = (halo_import){
+            .rank = rank, .ghosts = {.count = capacity, .first = s->home_slots + n * capacity}};
     }
-    make_plan(e, &(halo_pattern){links, links, exports, imports}, &e->halo.migration_plan);
-    s->sort.migration = lists_of(e->halo.migration_plan);
-    const field_shape shape = {s->sort.record_count, sizeof(atom_record), HALO_FIELD_FILL};
-    s->sort.records = make_field(e, &e->sized, e->halo.migration_plan, shape, &e->halo.records);
+    const halo_pattern pattern = {s->sort.record_count, links, links, exports, imports};
+    SET_UP(e, halo_plan_create(halo->context, &pattern, &halo->migration_plan));
+    s->sort.migration = lists_of(halo->migration_plan);
+    const halo_array array = {(size_t)pattern.entries, .entry_bytes = sizeof(atom_record)};
+    s->sort.records = make_field(e, &e->sized, array, &halo->records);
+    SET_UP(e, halo_exchange_create(halo->migration_plan, 1, &halo->records, HALO_FILL,
+                                   &halo->fill_records));
 }
 
 void exchanges_create_sized(engine *e)
@@ -163,8 +203,14 @@ void exchanges_create_sized(engine *e)
 void exchanges_destroy_sized(engine *e)
 {
     exchanges *halo = &e->halo;
+    halo_exchange **made[] = {&halo->fill_atoms, &halo->fill_xq, &halo->reduce_f,
+                              &halo->fill_records};
     halo_field **fields[] = {&halo->xq, &halo->f, &halo->tags, &halo->records};
     watchdog_arm(e->ranks->dog, NULL);
+    for (int i = 0; i < LENGTH(made); i++) {
+        halo_exchange_destroy(*made[i]);
+        *made[i] = NULL;
+    }
     for (int i = 0; i < LENGTH(fields); i++) {
         halo_field_destroy(*fields[i]);
         *fields[i] = NULL;
@@ -178,49 +224,44 @@ void exchanges_destroy_sized(engine *e)
 void exchanges_close(engine *e)
 {
     watchdog_arm(e->ranks->dog, NULL);
+    halo_exchange_destroy(e->halo.reduce_charges);
+    halo_exchange_destroy(e->halo.fill_potential);
     halo_field_destroy(e->halo.charges);
     halo_field_destroy(e->halo.potential);
-    halo_field_destroy(e->halo.totals);
     halo_plan_destroy(e->halo.mesh_plan);
-    halo_plan_destroy(e->halo.totals_plan);
+    halo_allreduce_destroy(e->halo.totals);
     halo_context_destroy(e->halo.context);
     watchdog_disarm(e->ranks->dog);
     e->halo = (exchanges){0};
 }
 
-void exchange(engine *e, lane on, exchange_call call, halo_field *field)
+void exchange(engine *e, lane on, exchange_call call, halo_exchange *which)
 {
     if (usable(e)) {
-        e->halo.failure = call(field, e->device->stream(e->device, on));
+        note(e, call(which, e->device->stream(e->device, on)));
     }
 }
 
-void exchange_fill(engine *e, lane on, halo_field *field)
+void exchange_totals(engine *e, lane on)
 {
-    exchange(e, on, halo_fill_begin, field);
-    exchange(e, on, halo_fill_end, field);
-}
-
-void exchange_reduce(engine *e, lane on, halo_field *field)
-{
-    exchange(e, on, halo_reduce_begin, field);
-    exchange(e, on, halo_reduce_end, field);
+    if (usable(e)) {
+        note(e, halo_allreduce_run(e->halo.totals, e->device->stream(e->device, on)));
+    }
 }
 
 bool exchanges_check(const engine *e, error *err)
 {
     int peer = 0;
-    if (e->halo.context && halo_context_check(e->halo.context, &peer) != HALO_OK) {
+    const halo_status found =
+        e->halo.context ? halo_context_check(e->halo.context, &peer) : HALO_OK;
+    if (found == HALO_ERROR_TIMEOUT) {
         err->blames_peer |= err->code == STATUS_OK;
         return error_set(
             err, STATUS_FAILED,
             "rank %d waited in vain for rank %d; SUNDOG_DEADLINE sets the limit in seconds",
             e->ranks->rank, peer);
     }
-    const bool shares_memory = e->halo.failure == HALO_ERROR_MEMORY && !e->device->on_gpu &&
-                               halo_context_transport(e->halo.context) == HALO_TRANSPORT_DIRECT;
-    return e->halo.failure == HALO_OK ||
-           error_set(err, STATUS_FAILED, "the halo exchange failed on rank %d: %s%s",
-                     e->ranks->rank, halo_status_text(e->halo.failure),
-                     shares_memory ? "; if /dev/shm is small, use -halo mpi" : "");
+    return (found == HALO_OK && !e->halo.failure[0]) ||
+           error_set(err, STATUS_FAILED, "the halo exchange failed: %s",
+                     e->halo.failure[0] ? e->halo.failure : halo_error_text());
 }

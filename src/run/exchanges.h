@@ -7,21 +7,22 @@
 #include "run/engine.h"
 
 /* Chooses the transport, and sets up the totals. */
-bool exchanges_open(engine *e, halo_transport transport, error *err);
+bool exchanges_open(engine *e, const engine_input *in, error *err);
 void exchanges_close(engine *e);
 
 /* The charges and the potential, for bricks with this margin. */
 void exchanges_create_mesh(engine *e, const periodic_box *box, double margin);
 
-/* Positions, forces, tags and records, for the present capacities. */
+/* Positions, forces, tags and records, for the present capacities. The first call settles the
+ * route. */
 void exchanges_create_sized(engine *e);
 void exchanges_destroy_sized(engine *e);
 
-typedef halo_status (*exchange_call)(halo_field *field, halo_stream stream);
+typedef halo_status (*exchange_call)(halo_exchange *exchange, halo_stream stream);
 
-void exchange(engine *e, lane on, exchange_call call, halo_field *field);
-void exchange_fill(engine *e, lane on, halo_field *field);
-void exchange_reduce(engine *e, lane on, halo_field *field);
+void exchange(engine *e, lane on, exchange_call call, halo_exchange *which);
+/* Each rank's totals become their sums over the ranks. */
+void exchange_totals(engine *e, lane on);
 
 bool exchanges_check(const engine *e, error *err);
 

@@ -110,7 +110,8 @@ static bool domain_open(domain *d, const md_state *origin, error *err)
     const preparation *p = d->p;
     /* Tuning goes by the clock, so its outcome differs from run to run. */
     const bool tune = !p->options.reproducible && d->plan.last - d->plan.first >= LONG_RUN_STEPS;
-    const engine_input in = {&p->sys, &p->tables, origin, &p->plan, p->options.transport};
+    const engine_input in = {&p->sys,  &p->tables,           origin,
+                             &p->plan, p->options.transport, p->options.route};
     d->origin = origin;
     d->plan.first_search = origin->step;
     d->e = (engine){.ranks = d->ranks};

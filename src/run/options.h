@@ -38,8 +38,9 @@ typedef struct {
     int gpus[MAX_GPU_IDS];
     int ranks, total_threads, threads; /* 0: choose */
     pin_choice pin;
-    int cells[3]; /* zeros: choose */
-    halo_transport transport;
+    int cells[3];           /* zeros: choose */
+    halo_options transport; /* without its memory and deadline */
+    halo_route route;
 
     const char *command_line;
     const char *hints; /* options that were accepted but change nothing; may be empty */

@@ -46,20 +46,20 @@ static void forces_with_peers(engine *e, step_kind kind)
 {
     const bool ewald = e->s.model.ewald;
     order(e, LANE_MAIN, LANE_HALO);
-    exchange(e, LANE_HALO, halo_fill_begin, e->halo.xq);
+    exchange(e, LANE_HALO, halo_fill_begin, e->halo.fill_xq);
     if (ewald) {
         order(e, LANE_MAIN, LANE_MESH);
         run(e, LANE_MESH, STAGE_SPREAD, kind);
     }
     run(e, LANE_MAIN, STAGE_HOME_PAIRS, kind);
-    exchange(e, LANE_HALO, halo_fill_end, e->halo.xq);
+    exchange(e, LANE_HALO, halo_fill_end, e->halo.fill_xq);
     order(e, LANE_HALO, LANE_GHOST);
     order(e, LANE_HALO, LANE_LISTED);
     run(e, LANE_GHOST, STAGE_GHOST_PAIRS, kind);
     run(e, LANE_LISTED, STAGE_LISTED, kind);
     if (ewald) {
         order(e, LANE_MESH, LANE_HALO);
-        exchange_reduce(e, LANE_HALO, e->halo.charges);
+        exchange(e, LANE_HALO, halo_reduce, e->halo.reduce_charges);
     }
     if (ewald && e->ranks->rank == FFT_RANK) {
         order(e, LANE_HALO, LANE_MESH);
@@ -68,10 +68,10 @@ static void forces_with_peers(engine *e, step_kind kind)
     order(e, LANE_GHOST, LANE_HALO);
     order(e, LANE_LISTED, LANE_HALO);
     run(e, LANE_HALO, STAGE_MERGE_FORCES, kind);
-    exchange_reduce(e, LANE_HALO, e->halo.f);
+    exchange(e, LANE_HALO, halo_reduce, e->halo.reduce_f);
     if (ewald) {
         order(e, LANE_MESH, LANE_HALO);
-        exchange_fill(e, LANE_HALO, e->halo.potential);
+        exchange(e, LANE_HALO, halo_fill, e->halo.fill_potential);
         run(e, LANE_HALO, STAGE_GATHER, kind);
     }
     order(e, LANE_HALO, LANE_MAIN);
@@ -80,10 +80,7 @@ static void forces_with_peers(engine *e, step_kind kind)
 static void conclude(engine *e, step_kind kind)
 {
     run(e, LANE_MAIN, STAGE_COLLECT, kind);
-    if (e->ranks->count > 1) {
-        exchange_fill(e, LANE_MAIN, e->halo.totals);
-        run(e, LANE_MAIN, STAGE_COMBINE, kind);
-    }
+    exchange_totals(e, LANE_MAIN);
     run(e, LANE_MAIN, STAGE_CONCLUDE, kind);
     if (kind & (STEP_STOP_DRIFT | STEP_BAROSTAT)) {
         run(e, LANE_MAIN, STAGE_RESCALE, kind);
@@ -130,17 +127,17 @@ static void search(engine *e, bool from_records)
     each(e, STAGE_RESET);
     if (e->ranks->count > 1) {
         each(e, STAGE_ROUTE);
-        exchange_fill(e, LANE_MAIN, e->halo.records);
+        exchange(e, LANE_MAIN, halo_fill, e->halo.fill_records);
     }
     each(e, STAGE_BIN);
     e->device->scan(e->device, sort->bin_start, sort->bin_count);
     each(e, STAGE_ENROL);
     e->device->scan(e->device, sort->column_start, sort->column_count);
     each(e, STAGE_PLACE);
-    if (e->ranks->count > 1) {
+    /* A pulse's lists are chosen among the ghosts that the earlier ones have brought. */
+    for (int pulse = 0; pulse < layout_pulses(&e->s.layout); pulse++) {
         count_scan_list(e, STAGE_COUNT_EXPORTS, STAGE_LIST_EXPORTS);
-        exchange_fill(e, LANE_MAIN, e->halo.tags);
-        exchange_fill(e, LANE_MAIN, e->halo.xq);
+        exchange(e, LANE_MAIN, halo_fill, e->halo.fill_atoms);
     }
     each(e, STAGE_INDEX);
     count_scan_list(e, STAGE_COUNT_GROUPS, STAGE_LIST_GROUPS);

@@ -7,10 +7,12 @@
 
 static const char *transport_name(const engine *e)
 {
-    if (!e->halo.context) {
-        return "none";
-    }
-    return halo_context_transport(e->halo.context) == HALO_TRANSPORT_DIRECT ? "direct" : "mpi";
+    return e->halo.context ? halo_context_transport(e->halo.context) : "none";
+}
+
+static const char *route_name(const engine *e)
+{
+    return !e->halo.context ? "none" : e->s.layout.by_pulses ? "pulses" : "neighbours";
 }
 
 static void print_steps(FILE *out, const run_summary *run)
@@ -47,8 +49,8 @@ void summary_print_choices(FILE *out, const run_summary *run)
         fprintf(out, ", as the box has no room for one on each of %d ranks", run->p->ranks);
     }
     if (run->e->halo.context) {
-        fprintf(out, "\nHalo transport: %s (%s)", transport_name(run->e),
-                halo_context_reason(run->e->halo.context));
+        fprintf(out, "\nHalo transport: %s (%s), by %s", transport_name(run->e),
+                halo_context_reason(run->e->halo.context), route_name(run->e));
     }
     fprintf(out, "\nPair lists:     %.3f nm every %d steps, pruned to %.3f nm every %d\n",
             plan->outer_radius, plan->search_interval, plan->inner_radius, plan->prune_interval);
@@ -90,6 +92,7 @@ static json_t *describe(const run_summary *run, const loop_result *result)
         {"domains", json_integer(plan->domains)},
         {"domain_grid", json_pack("[iii]", plan->cells[0], plan->cells[1], plan->cells[2])},
         {"transport", json_string(transport_name(run->e))},
+        {"route", json_string(route_name(run->e))},
         {"nstlist", json_integer(plan->search_interval)},
         {"rlist", json_real(plan->outer_radius)},
         {"prune_interval", json_integer(plan->prune_interval)},

@@ -5,18 +5,18 @@
 
 #include "stages/access.h"
 
-/* Whether the rank that has this cell as the zone `bits` needs the cluster. Its own atoms may reach
- * one group radius past the plane between them. */
-STAGE_CODE bool cluster_is_exported(const local_system *s, int cluster, int bits)
+/* Whether the rank that has the cluster's cell as the zone `bits` needs it. Its own atoms may reach
+ * one group radius past the plane between them. Here the cluster is in the zone `source_bits`. */
+STAGE_CODE bool cluster_is_exported(const local_system *s, int cluster, int source_bits, int bits)
 {
     const periodic_box *box = &s->state->box;
     float limit[3];
     UNROLL
     for (int axis = 0; axis < 3; axis++) {
-        limit[axis] = bits >> axis & 1
-                          ? (float)s->layout.cell[axis] / (float)s->layout.cells[axis] +
-                                (s->reach + s->group_radius) / box_height(box, axis)
-                          : INFINITY;
+        const int cell = layout_zone_cell(&s->layout, source_bits, axis);
+        limit[axis] = bits >> axis & 1 ? (float)cell / (float)s->layout.cells[axis] +
+                                             (s->reach + s->group_radius) / box_height(box, axis)
+                                       : INFINITY;
     }
     bool needed = false;
     for (int slot = cluster * CLUSTER_SIZE; slot < (cluster + 1) * CLUSTER_SIZE; slot++) {
@@ -26,12 +26,17 @@ STAGE_CODE bool cluster_is_exported(const local_system *s, int cluster, int bits
     return needed;
 }
 
-/* For each zone of ghosts and each home cluster. */
+/* For each zone of ghosts and each cluster of its source. No zone has more clusters than the home
+ * that they come from. */
 STAGE_CODE void stage_count_exports(const local_system *s, int i)
 {
     const int clusters = s->capacity[CAPACITY_ZONE];
-    s->offsets[i] = i % clusters < s->state->search.clusters &&
-                    cluster_is_exported(s, i % clusters, s->layout.zone_bits[1 + i / clusters]);
+    const int zone = 1 + i / clusters;
+    const int source = layout_zone_route(&s->layout, zone).source;
+    const int cluster = s->zone_start[source] + i % clusters;
+    s->offsets[i] =
+        cluster < s->zone_start[source + 1] &&
+        cluster_is_exported(s, cluster, s->layout.zone_bits[source], s->layout.zone_bits[zone]);
 }
 
 STAGE_CODE void stage_list_exports(const local_system *s, int i)
@@ -46,7 +51,8 @@ STAGE_CODE void stage_list_exports(const local_system *s, int i)
     }
     if (offsets[cluster + 1] > offsets[cluster] && count <= s->capacity[CAPACITY_ZONE + zone]) {
         int *list = s->ghosts.export_indices + (s->zone_start[zone] - s->zone_start[1]);
-        list[offsets[cluster] - offsets[0]] = cluster;
+        list[offsets[cluster] - offsets[0]] =
+            s->zone_start[layout_zone_route(&s->layout, zone).source] + cluster;
     }
 }
 

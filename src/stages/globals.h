@@ -20,17 +20,6 @@ STAGE_CODE void stage_collect(const local_system *s, int index, stage_context co
     (void)context;
 }
 
-/* For each sum, with several domains: adds the totals that the ranks sent. */
-STAGE_CODE void stage_combine(const local_system *s, int index, stage_context context)
-{
-    double total = 0;
-    for (int rank = 0; rank < s->layout.ranks; rank++) {
-        total += s->totals[(1 + rank) * s->sum_count + index];
-    }
-    s->totals[index] = total;
-    (void)context;
-}
-
 /* Once, before the update. It acts on the kinetic energy that the step before left. */
 STAGE_CODE void stage_thermostat(const local_system *s, int index, stage_context context)
 {

@@ -167,8 +167,7 @@ typedef struct {
     /* Sums are spread over copies, so that threads seldom meet in one. */
     double *sums;
     int sum_copies, sum_count;
-    /* Rows of sum_count: this rank's totals, then with several domains those of every rank. */
-    double *totals;
+    double *totals; /* this rank's, until they are summed over the ranks */
     energy_record *records;
     snapshot_atom *snapshot;
     /* The atoms as the last search found them, before it wrapped them: what a checkpoint holds.

@@ -77,7 +77,7 @@ STAGE_CODE void stage_reset(const local_system *s, int i)
         reset_zone(s, i);
     }
     if (i < s->layout.neighbour_count) {
-        s->sort.migration.export_counts[i] = 0;
+        s->state->search.migrants[i] = s->sort.migration.export_counts[i] = 0;
     }
     if (i < SHIFT_COUNT) {
         set_shift_vector(s, i);
@@ -118,9 +118,10 @@ STAGE_CODE void stage_route(const local_system *s, int index)
         halt_search(s, FAULT_STRAYED, record->id);
         return;
     }
-    const int turn = atomic_add(&s->sort.migration.export_counts[link], 1);
+    const int turn = atomic_add(&s->state->search.migrants[link], 1);
     if (claim_room(s, CAPACITY_MIGRANTS, turn + 1)) {
         s->sort.migration.export_indices[link * s->capacity[CAPACITY_MIGRANTS] + turn] = index;
+        atomic_raise(&s->sort.migration.export_counts[link], turn + 1);
     }
 }
 

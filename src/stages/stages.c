@@ -40,7 +40,6 @@ int stage_items(const local_system *s, stage which)
     case STAGE_RESERVE:
         return s->slots / CLUSTER_SIZE;
     case STAGE_COLLECT:
-    case STAGE_COMBINE:
         return s->sum_count;
     case STAGE_RESCALE:
         return int_max(s->home_slots, SHIFT_COUNT);

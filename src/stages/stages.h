@@ -32,7 +32,6 @@
     X(SNAPSHOT, snapshot)                                                                          \
     X(THERMOSTAT, thermostat)                                                                      \
     X(COLLECT, collect)                                                                            \
-    X(COMBINE, combine)                                                                            \
     X(CONCLUDE, conclude)                                                                          \
     X(RESCALE, rescale)
 

@@ -91,6 +91,7 @@ typedef struct {
     int needed[CAPACITY_KINDS];
     int halted; /* by an overflow or a fault: the remaining stages of the search do nothing */
     int clusters, groups, terms;
+    int migrants[MAX_NEIGHBOURS]; /* whether or not they fit */
     column_grid grids[MAX_ZONES];
 } search_state;
 

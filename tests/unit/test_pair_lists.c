@@ -58,7 +58,7 @@ static void start(fixture *f, const arguments *args)
     backend *device = hardware_open(&(hardware_choice){args->on_gpu, .threads = 2}, false, &err);
     assert_non_null(device);
     const md_state state = start_state(&f->sys, &summary);
-    const engine_input in = {&f->sys, &tables, &state, &f->plan, HALO_TRANSPORT_AUTO};
+    const engine_input in = {&f->sys, &tables, &state, .plan = &f->plan};
     assert_true(engine_create(&f->e, device, &f->ranks, &in, &err));
     f->x = ARENA_NEW(&f->sys.memory, vec3, f->sys.top.atom_count);
     f->listed =

@@ -1,0 +1,191 @@
+/* Sending and waiting inside the caller's own kernel. It has only plain stores and flags, so it
+ * needs no relocatable device code. Compiled as C or C++, it serves host memory: there the calling
+ * thread is the one block.
+ *
+ *     const halo_turn turn = halo_device_begin(port);
+ *     float *out = (float *)halo_device_outbox(turn, export, 0);
+ *     out[k] = ...;                       for each entry k of each export, from any thread
+ *     halo_device_send(turn);
+ *
+ * and in a later kernel, after halo_relay:
+ *
+ *     const halo_turn turn = halo_device_turn(port);
+ *     const int count = halo_device_wait(turn, import);
+ *     const float *in = (const float *)halo_device_inbox(turn, import, 0, count);
+ *
+ * In a fill the senders are the plan's exports and the receivers its imports; in a reduce it is the
+ * other way round. The caller does the arithmetic: shifts, sums and clearing.
+ *
+ * Blocks that wait keep their multiprocessors. If ranks share a GPU, or one kernel both sends and
+ * waits, its grid must be small enough to be resident together with the kernels that it awaits. */
+#ifndef HALO_DEVICE_H
+#define HALO_DEVICE_H
+
+#include "halo_wire.h"
+
+#ifdef __CUDACC__
+
+HALO_INLINE int halo_block_thread(void)
+{
+    return (int)(threadIdx.x + blockDim.x * (threadIdx.y + blockDim.y * threadIdx.z));
+}
+
+HALO_INLINE int halo_block_threads(void)
+{
+    return (int)(blockDim.x * blockDim.y * blockDim.z);
+}
+
+HALO_INLINE bool halo_block_is_first(void)
+{
+    return (blockIdx.x | blockIdx.y | blockIdx.z) == 0;
+}
+
+HALO_INLINE bool halo_block_all(bool value)
+{
+    return __syncthreads_and(value);
+}
+
+/* Whether every block of the grid has called it now. Their stores are then visible to this one. */
+HALO_INLINE bool halo_block_is_last(unsigned *done)
+{
+    const unsigned others = gridDim.x * gridDim.y * gridDim.z - 1;
+    unsigned before = others;
+    __syncthreads();
+    if (halo_block_thread() == 0) {
+        asm volatile("atom.acq_rel.gpu.inc.u32 %0, [%1], %2;"
+                     : "=r"(before)
+                     : "l"(done), "r"(others)
+                     : "memory");
+    }
+    return halo_block_all(before == others);
+}
+
+#else
+
+HALO_INLINE int halo_block_thread(void)
+{
+    return 0;
+}
+
+HALO_INLINE int halo_block_threads(void)
+{
+    return 1;
+}
+
+HALO_INLINE bool halo_block_is_first(void)
+{
+    return true;
+}
+
+HALO_INLINE bool halo_block_all(bool value)
+{
+    return value;
+}
+
+HALO_INLINE bool halo_block_is_last(const unsigned *done)
+{
+    (void)done;
+    return true;
+}
+
+#endif
+
+/* One exchange, as a block sees it. */
+typedef struct {
+    const halo_port *port;
+    uint32_t epoch;
+    bool ok; /* if not, a peer is overdue, and the block must not store into the outboxes */
+} halo_turn;
+
+/* The exchange that has been begun, by an earlier kernel or from the host. */
+HALO_INLINE halo_turn halo_device_turn(const halo_port *port)
+{
+    const halo_turn turn = {port, *(volatile uint32_t *)port->epochs, true};
+    return turn;
+}
+
+/* For every thread of the grid, once in a kernel. Frees this rank's ghosts or inboxes, which the
+ * kernel must not touch until it has waited for them, and waits until the peers' are free. */
+HALO_INLINE halo_turn halo_device_begin(const halo_port *port)
+{
+    halo_turn turn = halo_device_turn(port);
+    turn.epoch++;
+    const int step = halo_block_threads();
+    for (int i = halo_block_thread(); halo_block_is_first() && i < port->receiver_count;
+         i += step) {
+        if (!port->receivers[i].puts) {
+            halo_flag_open(port->receivers[i].credit, halo_flag_of(turn.epoch, 0));
+        }
+    }
+    for (int i = halo_block_thread(); i < port->sender_count; i += step) {
+        const halo_end *sender = &port->senders[i];
+        if (sender->credit && !sender->puts) {
+            turn.ok = turn.ok && halo_await(port, sender->credit, turn.epoch, sender->peer) >= 0;
+        }
+    }
+    turn.ok = halo_block_all(turn.ok);
+    return turn;
+}
+
+/* For any thread. Where a field's entries go, in the order of the sender's list: the peer's memory
+ * or a staging buffer. The sender's count must be final before the kernel starts. */
+HALO_INLINE void *halo_device_outbox(halo_turn turn, int sender, int field)
+{
+    const halo_end *end = &turn.port->senders[sender];
+    return halo_message_field(turn.port, end, field, halo_sender_count(turn.port, end));
+}
+
+/* For every thread of the grid, after its last store. The last block signals all peers. */
+HALO_INLINE void halo_device_send(halo_turn turn)
+{
+    const halo_port *port = turn.port;
+    if (!halo_block_is_last(port->blocks_done)) {
+        return;
+    }
+    /* Another block may have given up, and left its entries out. */
+    const bool whole = !halo_has_timed_out(port->faults);
+    int signal = halo_block_thread();
+    for (int i = 0; whole && i < port->sender_count; i++) {
+        const halo_end *sender = &port->senders[i];
+        const int parts = sender->puts ? 0 : sender->parts;
+        for (; signal < parts; signal += halo_block_threads()) {
+            halo_post_signal(sender, signal,
+                             halo_flag_of(turn.epoch, halo_sender_count(port, sender)));
+        }
+        signal -= parts;
+    }
+    for (int team = halo_block_thread(); team < port->team_count; team += halo_block_threads()) {
+        port->epochs[team] = turn.epoch;
+    }
+}
+
+/* For every thread of a block; any number of blocks may wait for one receiver. Returns how many
+ * entries have come, or -1 if the peer is overdue. Before the next exchange begins, each receiver
+ * must have been awaited: here, or by halo_fill_end or halo_reduce_end. */
+HALO_INLINE int halo_device_wait(halo_turn turn, int receiver)
+{
+    const halo_end *end = &turn.port->receivers[receiver];
+    const int signals = end->one_signal ? 1 : end->parts;
+    bool ok = true;
+    for (int part = halo_block_thread(); ok && part < signals; part += halo_block_threads()) {
+        ok = halo_await(turn.port, &end->signals[part], turn.epoch, end->peer) >= 0;
+    }
+    if (!halo_block_all(ok)) {
+        return -1;
+    }
+    const int count = halo_flag_count(*(volatile uint64_t *)end->signals);
+    if (halo_block_thread() == 0) {
+        halo_note_arrival(turn.port, end, count);
+    }
+    return count;
+}
+
+/* For any thread of a block that has waited. A field's entries, in the order of the list: the
+ * ghosts themselves if they landed in place, or else a buffer, which only halo_fill_end copies to
+ * them. Do not read it through __ldg or a __restrict__ pointer. */
+HALO_INLINE const void *halo_device_inbox(halo_turn turn, int receiver, int field, int count)
+{
+    return halo_message_field(turn.port, &turn.port->receivers[receiver], field, count);
+}
+
+#endif

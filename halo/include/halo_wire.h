@@ -1,0 +1,241 @@
+/* What the library's kernels share with halo_device.h: flags, and the two ends of a message.
+ * Nothing here is for callers, and it may change with any version.
+ *
+ * Exchange number e of a message, counted from 1 in each direction:
+ *   the receiver posts the credit e, which says that its ghosts or its inbox are free;
+ *   the sender awaits the credit e, stores the entries, and posts the signal (e, count);
+ *   the receiver awaits that signal, and unpacks the entries unless they landed in place.
+ * A rank posts all its credits before it waits for anything. Empty messages are signalled like any
+ * other. Epochs are only compared for equality, so they may wrap. model/protocol.pml checks this.
+ */
+#ifndef HALO_WIRE_H
+#define HALO_WIRE_H
+
+#include "halo.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* In memory that the host can read. Each is 0, or 1 + a rank. */
+typedef struct {
+    int silent_peer, faulty_list;
+} halo_faults;
+
+/* One end of a message. It is cut into parts, each with a signal of its own. */
+typedef struct {
+    const int *indices; /* the entries at this end, or NULL for a range from `first` */
+    int *count;
+    const double *shift; /* or NULL */
+    /* For each field, where the message is written or read: see halo_message_field. */
+    char *const *places;
+    /* A sender awaits the credit, unless it is NULL, and posts the signals. A receiver posts the
+     * credit and awaits the signals. */
+    uint64_t *credit, *signals;
+    uint64_t *header; /* where a sender through MPI repeats its signal, to travel with the data */
+    char *put_target; /* the inbox, as a symmetric address, of a sender that puts */
+    int first, capacity, parts, peer;
+    bool packed;     /* the places are one buffer, and not the receiver's ghosts */
+    bool one_signal; /* the first stands for all parts */
+    bool puts;       /* what it posts is a symmetric address, which only NVSHMEM can reach */
+} halo_end;
+
+struct halo_port {
+    const halo_end *senders, *receivers;
+    int sender_count, receiver_count;
+    /* The exchange that was begun last. Each of the library's teams has a copy to itself, so that
+     * none waits for another to count. */
+    uint32_t *epochs;
+    int team_count;
+    unsigned *blocks_done; /* of a caller's kernel that sends */
+    bool sums;             /* a reduce */
+    uint64_t deadline_ns;
+    halo_faults *faults;
+    unsigned bytes_before[HALO_MOST_FIELDS]; /* in an entry of all fields together */
+};
+
+#ifdef __CUDACC__
+
+#define HALO_INLINE static __device__ __forceinline__
+
+HALO_INLINE uint64_t halo_flag_acquire(const uint64_t *flag)
+{
+    uint64_t value;
+    asm volatile("ld.acquire.sys.u64 %0, [%1];" : "=l"(value) : "l"(flag) : "memory");
+    return value;
+}
+
+HALO_INLINE void halo_flag_release(uint64_t *flag, uint64_t value)
+{
+    asm volatile("st.release.sys.u64 [%0], %1;" ::"l"(flag), "l"(value) : "memory");
+}
+
+/* Releases only what earlier kernels did, which needs no fence. */
+HALO_INLINE void halo_flag_open(uint64_t *flag, uint64_t value)
+{
+    asm volatile("st.relaxed.sys.u64 [%0], %1;" ::"l"(flag), "l"(value) : "memory");
+}
+
+HALO_INLINE uint64_t halo_nanoseconds(void)
+{
+    uint64_t now;
+    asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(now));
+    return now;
+}
+
+HALO_INLINE void halo_pause(void) {}
+
+#else
+
+#include <sched.h>
+#include <time.h>
+
+#define HALO_INLINE static inline __attribute__((always_inline, unused))
+
+HALO_INLINE uint64_t halo_flag_acquire(const uint64_t *flag)
+{
+    return __atomic_load_n(flag, __ATOMIC_ACQUIRE);
+}
+
+// NOLINTNEXTLINE(readability-non-const-parameter): the built-in writes through it
+HALO_INLINE void halo_flag_release(uint64_t *flag, uint64_t value)
+{
+    __atomic_store_n(flag, value, __ATOMIC_RELEASE);
+}
+
+HALO_INLINE void halo_flag_open(uint64_t *flag, uint64_t value)
+{
+    halo_flag_release(flag, value);
+}
+
+HALO_INLINE uint64_t halo_nanoseconds(void)
+{
+    struct timespec now;
+    timespec_get(&now, TIME_UTC);
+    return (uint64_t)now.tv_sec * 1000000000U + (uint64_t)now.tv_nsec;
+}
+
+/* The peer may need this very core. */
+HALO_INLINE void halo_pause(void)
+{
+    sched_yield();
+}
+
+#endif
+
+HALO_INLINE uint64_t halo_flag_of(uint32_t epoch, int count)
+{
+    return (uint64_t)epoch << 32 | (uint32_t)count;
+}
+
+HALO_INLINE uint32_t halo_flag_epoch(uint64_t flag)
+{
+    return (uint32_t)(flag >> 32);
+}
+
+HALO_INLINE int halo_flag_count(uint64_t flag)
+{
+    return (int)(uint32_t)flag;
+}
+
+HALO_INLINE bool halo_has_timed_out(const volatile halo_faults *faults)
+{
+    return faults->silent_peer != 0;
+}
+
+HALO_INLINE void halo_blame_list(const halo_port *port, int peer)
+{
+    ((volatile halo_faults *)port->faults)->faulty_list = 1 + peer;
+}
+
+/* Times a wait that reads the clock often. Starts as {0, 0}. */
+typedef struct {
+    uint64_t last_reading, waited;
+} halo_stopwatch;
+
+/* A long gap between readings means that the job was suspended, and its peers too, or that the
+ * clock was set. */
+HALO_INLINE uint64_t halo_stopwatch_read(halo_stopwatch *watch)
+{
+    const uint64_t longest_gap = 1000000000;
+    const uint64_t now = halo_nanoseconds();
+    const uint64_t gap = watch->last_reading ? now - watch->last_reading : 0;
+    watch->last_reading = now;
+    watch->waited += gap < longest_gap ? gap : longest_gap;
+    return watch->waited;
+}
+
+/* Whether to give up waiting for `peer`: this wait or another has passed the deadline. */
+HALO_INLINE bool halo_is_overdue(const halo_port *port, halo_stopwatch *watch, int peer)
+{
+    volatile halo_faults *faults = port->faults;
+    if (!halo_has_timed_out(faults) && halo_stopwatch_read(watch) > port->deadline_ns) {
+        faults->silent_peer = 1 + peer;
+    }
+    return halo_has_timed_out(faults);
+}
+
+/* For one thread. Returns the flag's count, or -1 if it is overdue. */
+HALO_INLINE int halo_await(const halo_port *port, const uint64_t *flag, uint32_t epoch, int peer)
+{
+    const unsigned polls_per_clock_reading = 256;
+    halo_stopwatch watch = {0, 0};
+    for (unsigned polls = 1;; polls++) {
+        const uint64_t value = halo_flag_acquire(flag);
+        if (halo_flag_epoch(value) == epoch) {
+            return halo_flag_count(value);
+        }
+        if (polls % polls_per_clock_reading == 0 && halo_is_overdue(port, &watch, peer)) {
+            return -1;
+        }
+        halo_pause();
+    }
+}
+
+/* How many entries a sender has, kept within its capacity. */
+HALO_INLINE int halo_sender_count(const halo_port *port, const halo_end *sender)
+{
+    const int count = *sender->count;
+    if ((unsigned)count <= (unsigned)sender->capacity) {
+        return count;
+    }
+    halo_blame_list(port, sender->peer);
+    return count < 0 ? 0 : sender->capacity;
+}
+
+HALO_INLINE void halo_post_signal(const halo_end *sender, int part, uint64_t signal)
+{
+    if (sender->header && part == 0) {
+        *sender->header = signal;
+    }
+    halo_flag_release(&sender->signals[part], signal);
+}
+
+HALO_INLINE uint64_t *halo_signal_of(const halo_end *receiver, int part)
+{
+    return &receiver->signals[receiver->one_signal ? 0 : part];
+}
+
+/* A fill tells the import its count. A reduce must bring back as many entries as are listed. */
+HALO_INLINE void halo_note_arrival(const halo_port *port, const halo_end *receiver, int count)
+{
+    if (!port->sums) {
+        *receiver->count = count;
+    } else if (*receiver->count != count) {
+        halo_blame_list(port, receiver->peer);
+    }
+}
+
+/* A packed message has one field after another, each padded so that the next is aligned. */
+HALO_INLINE size_t halo_packed_bytes(size_t entry_bytes, int count)
+{
+    return entry_bytes * (((size_t)count + 15) / 16 * 16);
+}
+
+HALO_INLINE char *halo_message_field(const halo_port *port, const halo_end *end, int field,
+                                     int count)
+{
+    return end->places[field] +
+           (end->packed ? halo_packed_bytes(port->bytes_before[field], count) : 0);
+}
+
+#endif

@@ -1,0 +1,51 @@
+#ifndef HALO_CONTEXT_H
+#define HALO_CONTEXT_H
+
+#include "error.h"
+#include "nvshmem_module.h"
+#include "space.h"
+
+typedef struct halo_progress halo_progress;
+
+struct halo_context {
+    MPI_Comm comm, node;
+    int rank, ranks;
+    const halo_space *space;
+    int switches;
+    uint64_t deadline_ns;
+    halo_faults *faults; /* in staging memory */
+    int64_t fields_made;
+    bool abandoned; /* a peer is gone, so nothing collective can be done */
+
+    halo_site *sites; /* for each rank */
+    int sharers;      /* of this rank's GPU */
+    halo_choice choice;
+    char transport[CHOICE_NAME_BYTES];
+    const halo_mapper *mapper;
+    bool *maps; /* for each rank: whether it and this one store into each other */
+
+    const nvshmem_module *nvshmem; /* if it has been loaded */
+    halo_progress *progress;       /* while it has exchanges to drive */
+};
+
+/* Collective. halo_context_create, which with `thorough` also finds out what it need not know. */
+halo_status halo_context_open(MPI_Comm comm, const halo_options *options, bool thorough,
+                              halo_context **context);
+
+/* Collective. Fills in the sites. */
+halo_status halo_survey(halo_context *context, const halo_options *options, bool thorough);
+
+/* For a peer on this node. */
+int halo_context_node_rank(const halo_context *context, int peer);
+
+/* Collective. Waits until no rank's device is at work. After a time-out, this wait has a deadline
+ * too. If that passes it returns false, and whatever peers may still use must be leaked. */
+bool halo_context_quiesce(halo_context *context);
+
+halo_status halo_nvshmem_load(halo_context *context);
+/* Collective, after loading. Starts NVSHMEM if need be, and asks it which peers are mapped. */
+halo_status halo_nvshmem_join(halo_context *context);
+halo_status halo_nvshmem_run(const halo_context *context, const halo_course *course, halo_leg leg,
+                             halo_stream stream);
+
+#endif

@@ -1,0 +1,141 @@
+/* Making and destroying exchanges. */
+#include "exchange.h"
+
+#include <stdlib.h>
+
+static halo_status check_fields(const halo_plan *plan, int count, halo_field *const *fields,
+                                int operations)
+{
+    if (count < 1 || count > HALO_MOST_FIELDS) {
+        return HALO_FAIL(HALO_ERROR_ARGUMENT, "an exchange has 1 to %d fields, not %d",
+                         HALO_MOST_FIELDS, count);
+    }
+    if (operations < HALO_FILL || operations >= 2 * HALO_MIGRATE) {
+        return HALO_FAIL(HALO_ERROR_ARGUMENT, "%d is no sum of operations", operations);
+    }
+    for (int i = 0; i < count; i++) {
+        const halo_field *field = fields[i];
+        if (!field || field->context != plan->context) {
+            return HALO_FAIL(HALO_ERROR_ARGUMENT, "field %d is not of the plan's context", i);
+        }
+        if (field->entries < plan->entries) {
+            return HALO_FAIL(HALO_ERROR_ARGUMENT, "field %d has %d entries, and the plan %d", i,
+                             field->entries, plan->entries);
+        }
+        if (operations & HALO_REDUCE && field->column.type == HALO_BYTES) {
+            return HALO_FAIL(HALO_ERROR_ARGUMENT, "field %d needs a type to be reduced", i);
+        }
+        for (int other = 0; other < i; other++) {
+            if (fields[other] == field) {
+                return HALO_FAIL(HALO_ERROR_ARGUMENT, "fields %d and %d are the same", other, i);
+            }
+        }
+    }
+    return HALO_OK;
+}
+
+/* Collective. */
+static halo_status compare_fields(const halo_exchange *exchange)
+{
+    int64_t shared[1 + HALO_MOST_FIELDS] = {exchange->operations};
+    for (int i = 0; i < exchange->field_count; i++) {
+        shared[1 + i] = exchange->fields[i]->serial;
+    }
+    MPI_Comm comm = exchange->context->comm;
+    return halo_agree(comm, halo_same_everywhere(comm, shared, 1 + HALO_MOST_FIELDS,
+                                                 "the exchange's fields or operations"));
+}
+
+static const halo_carrier *carrier_of(halo_transport transport)
+{
+    return transport == HALO_TRANSPORT_MPI          ? &halo_mpi_carrier
+           : transport == HALO_TRANSPORT_MPI_STREAM ? &halo_mpi_stream_carrier
+           : transport == HALO_TRANSPORT_MPI_KERNEL ? &halo_mpi_kernel_carrier
+                                                    : NULL;
+}
+
+static halo_status start(halo_exchange *exchange, halo_field *const *fields)
+{
+    const halo_plan *plan = exchange->plan;
+    for (int i = 0; i < exchange->field_count; i++) {
+        exchange->fields[i] = fields[i];
+        exchange->entry_bytes += fields[i]->column.entry_bytes;
+    }
+    for (int i = 0; i < plan->link_count; i++) {
+        if (halo_link_bytes(exchange, &plan->links[i]) > INT32_MAX) {
+            return HALO_FAIL(HALO_ERROR_ARGUMENT,
+                             "a message between here and rank %d has over 2 GiB",
+                             plan->links[i].peer);
+        }
+    }
+    exchange->way_count = exchange->operations & HALO_REDUCE ? 2 : 1;
+    for (halo_way *way = exchange->ways; way < exchange->ways + exchange->way_count; way++) {
+        way->wires = calloc((size_t)plan->link_count + 1, sizeof *way->wires);
+        if (!way->wires) {
+            return halo_allocated(false);
+        }
+    }
+    return exchange->operations & HALO_MIGRATE ? halo_migration_open(exchange) : HALO_OK;
+}
+
+/* Collective. */
+static halo_status connect(halo_exchange *exchange)
+{
+    halo_ways_divide(exchange);
+    exchange->carrier = carrier_of(exchange->context->choice.carrier);
+    halo_status status = halo_wire_windows(exchange);
+    if (status != HALO_OK) {
+        return status;
+    }
+    status = exchange->carrier ? exchange->carrier->open(exchange) : HALO_OK;
+    for (int way = 0; way < exchange->way_count && status == HALO_OK; way++) {
+        status = halo_way_build(exchange, (halo_direction)way);
+    }
+    return halo_agree(exchange->context->comm, status);
+}
+
+static void release(halo_exchange *exchange)
+{
+    if (exchange->courier) {
+        exchange->carrier->close(exchange);
+    }
+    halo_migration_close(exchange);
+    for (int way = 0; way < exchange->way_count; way++) {
+        exchange->context->space->release(exchange->ways[way].tables);
+        free(exchange->ways[way].wires);
+    }
+    free(exchange);
+}
+
+halo_status halo_exchange_create(halo_plan *plan, int field_count, halo_field *const *fields,
+                                 int operations, halo_exchange **exchange)
+{
+    *exchange = NULL;
+    halo_exchange *made = calloc(1, sizeof *made);
+    if (!made) {
+        return halo_agree(plan->context->comm, halo_allocated(false));
+    }
+    made->plan = plan;
+    made->context = plan->context;
+    made->field_count = field_count;
+    made->operations = operations;
+    halo_status status = check_fields(plan, field_count, fields, operations);
+    status = halo_agree(plan->context->comm, status == HALO_OK ? start(made, fields) : status);
+    status = status == HALO_OK ? compare_fields(made) : status;
+    status = status == HALO_OK ? connect(made) : status;
+    if (status == HALO_OK) {
+        *exchange = made;
+    } else {
+        halo_exchange_destroy(made);
+    }
+    return status;
+}
+
+void halo_exchange_destroy(halo_exchange *exchange)
+{
+    if (exchange) {
+        /* This waits for all ranks, while the carrier can still finish its last sends. */
+        halo_window_close(exchange->context, &exchange->window);
+        release(exchange);
+    }
+}

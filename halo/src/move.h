@@ -1,0 +1,166 @@
+/* A team moves its part of a message between the fields and the message's places. */
+#ifndef HALO_MOVE_H
+#define HALO_MOVE_H
+
+#include "words.h"
+
+typedef enum {
+    MOVE_UNPACK,
+    MOVE_PACK,
+    MOVE_PACK_OWNED,  /* the independent entries of a list, which can go at once */
+    MOVE_PACK_GHOSTS, /* the dependent ones, which an earlier pulse brings */
+} move_kind;
+
+/* Entries [begin, end) of a message of `count`. */
+typedef struct {
+    int count, begin, end;
+} share;
+
+/* Long parts start at multiples of 16 entries, which aligns them for bulk copies. */
+HALO_INLINE int part_start(int count, int part, int parts)
+{
+    const int granule = count / parts >= 256 ? 16 : 1;
+    const int each = ((count - 1) / parts + granule) / granule * granule;
+    return (int64_t)each * part < count ? each * part : count;
+}
+
+HALO_INLINE share share_of(int count, int part, int parts)
+{
+    const share mine = {count, part_start(count, part, parts), part_start(count, part + 1, parts)};
+    return mine;
+}
+
+/* The index of a list's entry, or -1 if it is not this move's. */
+HALO_INLINE int move_selects(const halo_course *course, const halo_end *end, move_kind kind,
+                             int index, bool *met_ghost)
+{
+    if ((unsigned)index >= (unsigned)course->entries) {
+        halo_blame_list(&course->port, end->peer);
+        return -1;
+    }
+    if (kind != MOVE_PACK_OWNED && kind != MOVE_PACK_GHOSTS) {
+        return index;
+    }
+    const bool is_ghost = course->ghost_bits[index / 32] >> index % 32 & 1;
+    *met_ghost |= is_ghost;
+    return is_ghost == (kind == MOVE_PACK_GHOSTS) ? index : -1;
+}
+
+/* One field's side of a move. */
+typedef struct {
+    const halo_column *column;
+    char *message;
+    const double *shift; /* or NULL */
+    move_kind kind;
+    bool sums;
+} mover;
+
+HALO_INLINE char *word_in_field(const mover *m, int index, unsigned offset)
+{
+    return m->column->data + (size_t)index * m->column->entry_bytes + offset;
+}
+
+HALO_INLINE void word_deliver(const mover *m, char *in_field, char *in_message, word value,
+                              unsigned offset, unsigned width)
+{
+    const word zero = {{0, 0, 0, 0}};
+    if (m->kind != MOVE_UNPACK) {
+        word_store(in_message,
+                   m->shift ? word_shifted(value, width, offset, m->column, m->shift) : value,
+                   width);
+        if (m->sums) {
+            word_store(in_field, zero, width);
+        }
+    } else if (m->sums) {
+        word_add(in_field, value, width, m->column->type);
+    } else {
+        word_store(in_field, value, width);
+    }
+}
+
+/* Members take the words in turn. Each makes several loads before it uses any, to hide their
+ * latency. Returns whether it met a ghost. */
+HALO_INLINE bool move_words(const halo_course *course, const halo_end *end, const mover *m,
+                            share mine, unsigned width)
+{
+    const unsigned entry_bytes = m->column->entry_bytes;
+    const unsigned stride = team_size() * width;
+    const unsigned entry_step = stride / entry_bytes;
+    const unsigned offset_step = stride % entry_bytes;
+    unsigned entry = (unsigned)mine.begin + team_member() * width / entry_bytes;
+    unsigned offset = team_member() * width % entry_bytes;
+    bool met_ghost = false;
+    while (entry < (unsigned)mine.end) {
+        char *const in_message = m->message + (size_t)entry * entry_bytes + offset;
+        int indices[WORDS_IN_FLIGHT];
+        unsigned offsets[WORDS_IN_FLIGHT];
+        bool within[WORDS_IN_FLIGHT];
+        word values[WORDS_IN_FLIGHT] = {{{0}}};
+        HALO_UNROLL
+        for (unsigned k = 0; k < WORDS_IN_FLIGHT; k++) {
+            within[k] = entry < (unsigned)mine.end;
+            indices[k] = end->indices && within[k] ? end->indices[entry] : end->first + (int)entry;
+            offsets[k] = offset;
+            offset += offset_step;
+            entry += entry_step + (offset >= entry_bytes);
+            offset -= offset >= entry_bytes ? entry_bytes : 0;
+        }
+        HALO_UNROLL
+        for (unsigned k = 0; k < WORDS_IN_FLIGHT; k++) {
+            indices[k] =
+                within[k] ? move_selects(course, end, m->kind, indices[k], &met_ghost) : -1;
+        }
+        HALO_UNROLL
+        for (unsigned k = 0; k < WORDS_IN_FLIGHT; k++) {
+            if (indices[k] >= 0) {
+                values[k] =
+                    word_load(m->kind == MOVE_UNPACK ? in_message + k * stride
+                                                     : word_in_field(m, indices[k], offsets[k]),
+                              width);
+            }
+        }
+        HALO_UNROLL
+        for (unsigned k = 0; k < WORDS_IN_FLIGHT; k++) {
+            if (indices[k] >= 0) {
+                word_deliver(m, word_in_field(m, indices[k], offsets[k]), in_message + k * stride,
+                             values[k], offsets[k], width);
+            }
+        }
+    }
+    return met_ghost;
+}
+
+/* Copies what it can of a contiguous list, and returns the rest. */
+HALO_INLINE share move_bulk(const halo_end *end, const mover *m, share mine)
+{
+    const size_t entry_bytes = m->column->entry_bytes;
+    const int entries =
+        mine.end - mine.begin - (entry_bytes % 16 ? (mine.end - mine.begin) % 16 : 0);
+    if (team_copy_bulk(m->message + (size_t)mine.begin * entry_bytes,
+                       word_in_field(m, end->first + mine.begin, 0),
+                       (size_t)entries * entry_bytes)) {
+        mine.begin += entries;
+    }
+    return mine;
+}
+
+/* Returns whether this member met a ghost. */
+HALO_INLINE bool move_share(const halo_course *course, const halo_end *end, share whole,
+                            move_kind kind, bool bulk)
+{
+    bool met_ghost = false;
+    for (int field = 0; field < course->column_count; field++) {
+        const halo_column *column = &course->columns[field];
+        const mover m = {column, halo_message_field(&course->port, end, field, whole.count),
+                         column->coordinates ? end->shift : NULL, kind, course->port.sums};
+        const share mine =
+            bulk && kind == MOVE_PACK && !m.shift ? move_bulk(end, &m, whole) : whole;
+        met_ghost |= column->word_bytes == 16  ? move_words(course, end, &m, mine, 16)
+                     : column->word_bytes == 8 ? move_words(course, end, &m, mine, 8)
+                     : column->word_bytes == 4 ? move_words(course, end, &m, mine, 4)
+                                               : move_words(course, end, &m, mine, 1);
+    }
+    return met_ghost;
+}
+
+#endif

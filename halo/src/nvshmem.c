@@ -1,0 +1,147 @@
+/* The host's side of the transport nvshmem: loading the module, starting NVSHMEM, its memory. */
+#include "context.h"
+
+#include <dlfcn.h>
+#include <stdlib.h>
+
+/* NVSHMEM belongs to the process: it starts once, among one group of ranks, and stops with MPI. */
+static MPI_Group members = MPI_GROUP_NULL;
+
+halo_status halo_nvshmem_load(halo_context *context)
+{
+    if (context->nvshmem) {
+        return HALO_OK;
+    }
+    void *library = dlopen("libhalo_nvshmem.so", RTLD_NOW | RTLD_LOCAL);
+    const nvshmem_module *module = library ? dlsym(library, NVSHMEM_MODULE_TABLE) : NULL;
+    if (!module) {
+        return HALO_FAIL(HALO_ERROR_UNAVAILABLE, "NVSHMEM is not available: %s", dlerror());
+    }
+    if (module->course_bytes != sizeof(halo_course)) {
+        return HALO_FAIL(HALO_ERROR_UNAVAILABLE, "libhalo_nvshmem.so is of another version");
+    }
+    context->nvshmem = module;
+    return HALO_OK;
+}
+
+static int stop_with_mpi(MPI_Comm self, int key, void *module, void *unused)
+{
+    (void)self;
+    (void)key;
+    (void)unused;
+    ((const nvshmem_module *)module)->stop();
+    return MPI_Group_free(&members);
+}
+
+static halo_status reported(int result, const char *doing)
+{
+    return result == 0 ? HALO_OK : HALO_FAIL(HALO_ERROR_DEVICE, "NVSHMEM failed to %s", doing);
+}
+
+/* Collective. The user's own settings stand. */
+static halo_status start(halo_context *context)
+{
+    const nvshmem_module *module = context->nvshmem;
+    int node_ranks = 0;
+    MPI_Comm_size(context->node, &node_ranks);
+    int needs_network = node_ranks < context->ranks && context->sites[context->rank].network;
+    MPI_Allreduce(MPI_IN_PLACE, &needs_network, 1, MPI_INT, MPI_MIN, context->comm);
+    if (!needs_network) {
+        setenv("NVSHMEM_REMOTE_TRANSPORT", "none", 0);
+    }
+    /* These serve only its collectives, and are slow to set up. */
+    setenv("NVSHMEM_DISABLE_NCCL", "1", 0);
+    setenv("NVSHMEM_DISABLE_NVLS", "1", 0);
+    nvshmem_ticket ticket = {0};
+    halo_status status = halo_agree(
+        context->comm, reported(context->rank == 0 ? module->make_ticket(&ticket) : 0, "start"));
+    if (status == HALO_OK) {
+        MPI_Bcast(&ticket, sizeof ticket, MPI_BYTE, 0, context->comm);
+        status =
+            halo_agree(context->comm,
+                       reported(module->start(&ticket, context->rank, context->ranks), "start"));
+    }
+    if (status == HALO_OK) {
+        int key = 0;
+        MPI_Comm_group(context->comm, &members);
+        MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, stop_with_mpi, &key, NULL);
+        MPI_Comm_set_attr(MPI_COMM_SELF, key, (void *)module);
+        MPI_Comm_free_keyval(&key);
+    }
+    return status;
+}
+
+/* Collective. A pair is mapped only if both of its ranks find so. */
+static halo_status find_mapped(halo_context *context)
+{
+    halo_window trial;
+    const halo_status status = halo_window_open(context, &halo_symmetric_mapper, 1, &trial);
+    if (status != HALO_OK) {
+        return status;
+    }
+    for (int peer = 0; peer < context->ranks; peer++) {
+        context->maps[peer] = halo_window_reach(context, &trial, peer) != NULL;
+    }
+    MPI_Alltoall(MPI_IN_PLACE, 0, MPI_DATATYPE_NULL, context->maps, 1, MPI_C_BOOL, context->comm);
+    for (int peer = 0; peer < context->ranks; peer++) {
+        context->maps[peer] =
+            peer == context->rank || (context->maps[peer] && !context->choice.always_puts &&
+                                      halo_window_reach(context, &trial, peer));
+    }
+    halo_window_close(context, &trial);
+    return HALO_OK;
+}
+
+halo_status halo_nvshmem_join(halo_context *context)
+{
+    int likeness = MPI_IDENT;
+    if (members != MPI_GROUP_NULL) {
+        MPI_Group group;
+        MPI_Comm_group(context->comm, &group);
+        MPI_Group_compare(group, members, &likeness);
+        MPI_Group_free(&group);
+    }
+    halo_status status = halo_agree(
+        context->comm,
+        likeness == MPI_IDENT
+            ? HALO_OK
+            : HALO_FAIL(
+                  HALO_ERROR_UNAVAILABLE,
+                  "a process can use nvshmem among only one group of ranks, and has done so"));
+    if (status == HALO_OK && members == MPI_GROUP_NULL) {
+        status = start(context);
+    }
+    if (status == HALO_OK) {
+        status = halo_agree(context->comm, reported(context->nvshmem->load(), "load its kernel"));
+    }
+    return status == HALO_OK ? find_mapped(context) : status;
+}
+
+halo_status halo_nvshmem_run(const halo_context *context, const halo_course *course, halo_leg leg,
+                             halo_stream stream)
+{
+    return reported(context->nvshmem->run(course, leg, stream), "launch its kernel");
+}
+
+/* Every rank takes as much as the one that needs most. */
+static halo_status symmetric_open(halo_context *context, size_t bytes, halo_window *window)
+{
+    uint64_t most = halo_round_up(bytes + 1);
+    MPI_Allreduce(MPI_IN_PLACE, &most, 1, MPI_UINT64_T, MPI_MAX, context->comm);
+    window->base = context->nvshmem->alloc(most);
+    return window->base ? context->space->clear(window->base, bytes) : halo_allocated(false);
+}
+
+static char *symmetric_reach(halo_context *context, halo_window *window, int peer)
+{
+    return context->nvshmem->map(window->base, peer);
+}
+
+static void symmetric_close(halo_context *context, halo_window *window)
+{
+    if (window->base) {
+        context->nvshmem->release(window->base);
+    }
+}
+
+const halo_mapper halo_symmetric_mapper = {symmetric_open, symmetric_reach, symmetric_close};

@@ -1,0 +1,91 @@
+#include "nvshmem_module.h"
+#include "team.h"
+
+#include <nvshmem.h>
+#include <nvshmemx.h>
+
+/* ---- What no_puts.h describes ---- */
+
+HALO_INLINE void put_flag(uint64_t *flag, uint64_t value, int peer)
+{
+    nvshmemx_signal_op(flag, value, NVSHMEM_SIGNAL_SET, peer);
+}
+
+/* NVSHMEM knows warps and blocks, but not teams. */
+HALO_INLINE void put_bytes(char *to, const char *from, size_t bytes, uint64_t *signal,
+                           uint64_t value, int peer)
+{
+    if (team_member() >= 32) {
+        return;
+    }
+    if (bytes > 0 && signal) {
+        nvshmemx_putmem_signal_warp(to, from, bytes, signal, value, NVSHMEM_SIGNAL_SET, peer);
+    } else if (bytes > 0) {
+        nvshmemx_putmem_warp(to, from, bytes, peer);
+        if (team_member() == 0) {
+            nvshmem_fence();
+        }
+    } else if (signal && team_member() == 0) {
+        put_flag(signal, value, peer);
+    }
+}
+
+/* Over a network, only NVSHMEM's own test makes the data visible. Its waits have no deadline. */
+HALO_INLINE void put_observe(uint64_t *signal, uint64_t value)
+{
+    nvshmem_uint64_test(signal, NVSHMEM_CMP_EQ, value);
+}
+
+enum { BLOCKS_PER_MULTIPROCESSOR = 1 };
+
+#include "course_kernel.cuh"
+
+/* ---- The host's side ---- */
+
+static_assert(sizeof(nvshmemx_uniqueid_t) <= sizeof(nvshmem_ticket), "a ticket holds a unique id");
+
+static int make_ticket(nvshmem_ticket *ticket)
+{
+    nvshmemx_uniqueid_t id = NVSHMEMX_UNIQUEID_INITIALIZER;
+    const int result = nvshmemx_get_uniqueid(&id);
+    memcpy(ticket, &id, sizeof id);
+    return result;
+}
+
+/* nvshmemx_init_attr is this call in an inline wrapper that exits on failure. */
+static int start(const nvshmem_ticket *ticket, int rank, int ranks)
+{
+    nvshmemx_uniqueid_t id;
+    memcpy(&id, ticket, sizeof id);
+    nvshmemx_init_attr_t attributes = NVSHMEMX_INIT_ATTR_INITIALIZER;
+    const nvshmemi_version_t version = {NVSHMEM_VENDOR_MAJOR_VERSION, NVSHMEM_VENDOR_MINOR_VERSION,
+                                        NVSHMEM_VENDOR_PATCH_VERSION};
+    int provided = 0;
+    if (nvshmemx_set_attr_uniqueid_args(rank, ranks, &id, &attributes) != 0 ||
+        nvshmemi_init_thread(NVSHMEM_THREAD_SERIALIZED, &provided, NVSHMEMX_INIT_WITH_UNIQUEID,
+                             &attributes, version) != 0) {
+        return 1;
+    }
+    /* The caller may have started it before, among other ranks. */
+    return nvshmem_my_pe() != rank || nvshmem_n_pes() != ranks;
+}
+
+static void *alloc(size_t bytes)
+{
+    return nvshmem_align(128, bytes);
+}
+
+static int load(void)
+{
+    return course_kernel_load();
+}
+
+static int run(const halo_course *course, halo_leg leg, halo_stream stream)
+{
+    return course_kernel_launch(course, leg, (cudaStream_t)stream);
+}
+
+extern "C" __attribute__((visibility("default"))) const nvshmem_module halo_nvshmem_module = {
+    sizeof(halo_course), make_ticket, start, nvshmem_finalize, alloc, nvshmem_free,
+    nvshmem_ptr,         load,        run,
+};

@@ -1,0 +1,85 @@
+/* Moves a courier's parcels. */
+#include "courier.h"
+
+static bool kernel_is_ready(const halo_parcel *parcel)
+{
+    const uint64_t *flags = parcel->sends ? parcel->signals : parcel->credit;
+    /* From the last, which is the likeliest to be missing. */
+    for (int i = parcel->sends ? parcel->signal_count : 1; i-- > 0;) {
+        if (halo_flag_epoch(halo_flag_acquire(&flags[i])) != parcel->epoch + 1) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* A message ends with the last field of the last link's entries. */
+static int message_bytes(const halo_exchange *exchange, const halo_parcel *parcel)
+{
+    const int count = parcel->sends ? halo_flag_count(parcel->signals[parcel->signal_count - 1])
+                                    : parcel->last_capacity;
+    return (int)(parcel->last_offset + halo_packed_bytes(exchange->entry_bytes, count));
+}
+
+// NOLINTBEGIN(clang-analyzer-optin.mpi.MPI-Checker): a later call completes the request
+static void start(halo_courier *courier, halo_parcel *parcel)
+{
+    const int bytes = message_bytes(courier->exchange, parcel);
+    parcel->watch = (halo_stopwatch){0, 0};
+    if (parcel->sends) {
+        MPI_Isend(parcel->message, bytes, MPI_BYTE, parcel->peer, parcel->tag, courier->comm,
+                  &parcel->request);
+    } else {
+        MPI_Irecv(parcel->message, bytes, MPI_BYTE, parcel->peer, parcel->tag, courier->comm,
+                  &parcel->request);
+    }
+}
+// NOLINTEND(clang-analyzer-optin.mpi.MPI-Checker)
+
+static void complete(const halo_courier *courier, halo_parcel *parcel)
+{
+    parcel->epoch++;
+    if (parcel->sends) {
+        halo_flag_release(parcel->credit, halo_flag_of(parcel->epoch + 1, 0));
+    }
+    /* The header may land before the entries do, so a running kernel must not poll that itself. */
+    for (int k = 0; !parcel->sends && courier->kernels_wait && k < parcel->link_count; k++) {
+        halo_flag_release(&parcel->signals[k], ((const uint64_t *)parcel->message)[k]);
+    }
+}
+
+bool halo_parcel_advance(halo_courier *courier, halo_parcel *parcel)
+{
+    if (parcel->request == MPI_REQUEST_NULL) {
+        const bool ready = kernel_is_ready(parcel);
+        if (ready) {
+            start(courier, parcel);
+        }
+        return ready;
+    }
+    int done = 0;
+    MPI_Test(&parcel->request, &done, MPI_STATUS_IGNORE);
+    if (done) {
+        complete(courier, parcel);
+    } else {
+        halo_is_overdue(&courier->exchange->ways[FILL].course.port, &parcel->watch, parcel->peer);
+    }
+    return true;
+}
+
+bool halo_round_advance(halo_courier *courier, halo_round *round)
+{
+    if (halo_has_timed_out(courier->exchange->context->faults)) {
+        return true;
+    }
+    bool complete = true;
+    for (int i = 0; i < round->parcel_count; i++) {
+        halo_parcel *parcel = &round->parcels[i];
+        if (parcel->epoch == round->epoch) {
+            halo_parcel_advance(courier, parcel);
+        }
+        complete &= parcel->epoch != round->epoch;
+    }
+    round->epoch += complete;
+    return complete;
+}

@@ -1,0 +1,42 @@
+#ifndef HALO_PLAN_H
+#define HALO_PLAN_H
+
+#include "context.h"
+
+/* This rank's end of an export or an import. Exports send in a fill and imports in a reduce. */
+typedef struct {
+    int peer, pulse, capacity;
+    bool is_export, is_rewritable;
+    bool is_range; /* its entries are contiguous, for good */
+    int first;     /* of its entries if so, or else of its share of the plan's indices */
+} halo_link;
+
+struct halo_plan {
+    halo_context *context;
+    int entries;
+    int first_ghost; /* or `entries` */
+    int pulses;      /* on any rank */
+    int export_count, link_count;
+    halo_link *links; /* exports, then imports */
+    /* In the space's memory. */
+    int *indices;
+    int *counts; /* for each link */
+    double *shifts;
+    uint32_t *ghost_bits; /* if there are several pulses */
+};
+
+/* Collective. Sends `width` numbers from each link to its other end. */
+halo_status halo_links_swap(const halo_plan *plan, const int64_t *mine, int64_t *theirs, int width);
+
+/* Entry k of a list. */
+int64_t halo_list_at(const halo_list *list, int k);
+
+/* What one rank can tell of its own pattern. On success *ghost_bits is the caller's to free. */
+halo_status halo_pattern_check(const halo_pattern *pattern, int ranks, uint32_t **ghost_bits);
+
+static inline size_t halo_ghost_bytes(int entries)
+{
+    return ((size_t)entries / 32 + 1) * sizeof(uint32_t);
+}
+
+#endif

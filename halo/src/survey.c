@@ -1,0 +1,125 @@
+/* Finds out where the ranks are, and what they can reach. */
+#include "context.h"
+
+#include <dlfcn.h>
+#include <glob.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static bool file_says(const char *folder, const char *name, const char *words)
+{
+    char text[512];
+    snprintf(text, sizeof text, "%s/%s", folder, name);
+    FILE *file = fopen(text, "re");
+    const bool says = file && fgets(text, sizeof text, file) && strstr(text, words);
+    if (file) {
+        fclose(file);
+    }
+    return says;
+}
+
+static halo_network find_network(void)
+{
+    halo_network network = NETWORK_OTHER;
+    glob_t ports = {0};
+    glob("/sys/class/infiniband/*/ports/*", 0, NULL, &ports);
+    for (size_t i = 0; i < ports.gl_pathc && network != NETWORK_INFINIBAND; i++) {
+        const char *port = ports.gl_pathv[i];
+        if (file_says(port, "state", "ACTIVE")) {
+            network = file_says(port, "link_layer", "InfiniBand") ? NETWORK_INFINIBAND
+                      : file_says(port, "link_layer", "Ethernet") ? NETWORK_ROCE
+                                                                  : network;
+        }
+    }
+    globfree(&ports);
+    return network;
+}
+
+/* Asked of the MPI that is running, which need not be the one that the library was built with. */
+static bool mpi_is_cuda_aware(void)
+{
+    int (*const query)(void) = dlsym(RTLD_DEFAULT, "MPIX_Query_cuda_support");
+    const char *cray = getenv("MPICH_GPU_SUPPORT_ENABLED");
+    return (query && query()) || (cray && strcmp(cray, "1") == 0);
+}
+
+static void share_sites(halo_context *context)
+{
+    MPI_Allgather(MPI_IN_PLACE, 0, MPI_DATATYPE_NULL, context->sites, sizeof(halo_site), MPI_BYTE,
+                  context->comm);
+}
+
+static void describe(halo_context *context, halo_site *site, bool wants_nvshmem, bool thorough)
+{
+    int threads = 0;
+    int node_ranks = 0;
+    MPI_Query_thread(&threads);
+    MPI_Comm_size(context->node, &node_ranks);
+    MPI_Allreduce(&context->rank, &site->node, 1, MPI_INT, MPI_MIN, context->node);
+    gethostname(site->host, sizeof site->host - 1);
+    site->island = site->nvlink = context->rank;
+    site->threads = threads == MPI_THREAD_MULTIPLE;
+    thorough |= node_ranks < context->ranks;
+    site->network = thorough ? find_network() : NETWORK_OTHER;
+    context->space->describe(site, thorough);
+    if (site->gpu[0]) {
+        site->cuda_aware = mpi_is_cuda_aware();
+        site->nvshmem = (wants_nvshmem || site->fabric[0] || site->gpudirect_rdma) &&
+                        halo_nvshmem_load(context) == HALO_OK;
+    }
+}
+
+/* Collective. An island gathers round the lowest rank that its members can map. If some member then
+ * cannot map another, the node has no islands. */
+static halo_status find_islands(halo_context *context)
+{
+    halo_window trial;
+    const halo_status status = halo_window_open(context, context->space->mapper, 1, &trial);
+    if (status != HALO_OK) {
+        return status;
+    }
+    halo_site *site = &context->sites[context->rank];
+    for (int peer = 0; peer < site->island; peer++) {
+        if (context->sites[peer].node == site->node && halo_window_reach(context, &trial, peer)) {
+            site->island = peer;
+        }
+    }
+    share_sites(context);
+    int whole = context->sites[site->island].island == site->island;
+    for (int peer = 0; peer < context->ranks; peer++) {
+        whole &= context->sites[peer].island != site->island ||
+                 halo_window_reach(context, &trial, peer) != NULL;
+    }
+    MPI_Allreduce(MPI_IN_PLACE, &whole, 1, MPI_INT, MPI_MIN, context->node);
+    site->island = whole ? site->island : context->rank;
+    halo_window_close(context, &trial);
+    return HALO_OK;
+}
+
+halo_status halo_survey(halo_context *context, const halo_options *options, bool thorough)
+{
+    context->sites = calloc((size_t)context->ranks, sizeof *context->sites);
+    halo_status status = halo_agree(context->comm, halo_allocated(context->sites));
+    if (status != HALO_OK) {
+        return status;
+    }
+    halo_site *site = &context->sites[context->rank];
+    describe(context, site, thorough || options->transport == HALO_TRANSPORT_NVSHMEM, thorough);
+    share_sites(context);
+    context->sharers = halo_site_sharers(context->sites, context->ranks, site);
+    site->time_sliced &= context->sharers > 1;
+    if (context->ranks > 1 && (thorough || options->transport <= HALO_TRANSPORT_DIRECT)) {
+        status = find_islands(context);
+    }
+    for (int peer = 0; thorough && peer < site->nvlink; peer++) {
+        if (context->sites[peer].island == site->island &&
+            context->space->has_nvlink_to(&context->sites[peer])) {
+            site->nvlink = peer;
+        }
+    }
+    share_sites(context);
+    /* Where there is no room even for the trial, auto does without shared memory. */
+    return options->transport == HALO_TRANSPORT_AUTO ? HALO_OK : status;
+}

@@ -1,0 +1,118 @@
+/* What CUDA and its management library know of this rank's GPU. */
+#include "device.h"
+
+#include <cudaTypedefs.h>
+#include <dlfcn.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { UUID_BYTES = 16 };
+
+static int spell_uuid(char *text, const void *uuid)
+{
+    for (int i = 0; i < UUID_BYTES; i++) {
+        snprintf(text + 2 * i, 3, "%02x", ((const unsigned char *)uuid)[i]);
+    }
+    return 2 * UUID_BYTES;
+}
+
+static void name_gpu(int device, char name[SITE_NAME_BYTES])
+{
+    struct cudaDeviceProp properties = {0};
+    cudaGetDeviceProperties(&properties, device);
+    spell_uuid(name, &properties.uuid);
+}
+
+/* NVML's nvmlGpuFabricInfo_t. Its header is not in every toolkit, nor its library on every host. */
+typedef struct {
+    unsigned char cluster[UUID_BYTES];
+    int status;
+    unsigned clique;
+    unsigned char state;
+} fabric_info;
+
+static bool ask_for_fabric(void *nvml, const char *bus, fabric_info *fabric)
+{
+    int (*const start)(void) = dlsym(nvml, "nvmlInit_v2");
+    int (*const find)(const char *, void **) = dlsym(nvml, "nvmlDeviceGetHandleByPciBusId_v2");
+    int (*const ask)(void *, fabric_info *) = dlsym(nvml, "nvmlDeviceGetGpuFabricInfo");
+    int (*const stop)(void) = dlsym(nvml, "nvmlShutdown");
+    if (!start || !find || !ask || !stop || start() != 0) {
+        return false;
+    }
+    void *gpu = NULL;
+    const bool answered = find(bus, &gpu) == 0 && ask(gpu, fabric) == 0;
+    stop();
+    return answered;
+}
+
+/* A GPU behind the switches of one node is in a fabric too, whose cluster is all zeros. Between
+ * nodes, memory is shared through the channels of the IMEX service. */
+static void name_fabric(int device, char name[SITE_NAME_BYTES])
+{
+    const unsigned char registered = 3;
+    const unsigned char no_cluster[UUID_BYTES] = {0};
+    char bus[32] = "";
+    fabric_info fabric = {0};
+    cudaDeviceGetPCIBusId(bus, sizeof bus, device);
+    void *nvml = dlopen("libnvidia-ml.so.1", RTLD_NOW);
+    if (nvml && ask_for_fabric(nvml, bus, &fabric) && fabric.state == registered &&
+        fabric.status == 0 && memcmp(fabric.cluster, no_cluster, UUID_BYTES) != 0 &&
+        access("/dev/nvidia-caps-imex-channels", F_OK) == 0) {
+        const int length = spell_uuid(name, fabric.cluster);
+        snprintf(name + length, (size_t)(SITE_NAME_BYTES - length), ".%u", fabric.clique);
+    }
+    if (nvml) {
+        dlclose(nvml);
+    }
+}
+
+/* A network card reaches the GPU's memory through dma-buf or through a peer-memory module. */
+static bool has_gpudirect_rdma(int device)
+{
+    int supported = 0;
+    int dma_buf = 0;
+    cudaDeviceGetAttribute(&supported, cudaDevAttrGPUDirectRDMASupported, device);
+    const PFN_cuDeviceGetAttribute_v2000 attribute = halo_driver_function("cuDeviceGetAttribute");
+    if (attribute) {
+        attribute(&dma_buf, CU_DEVICE_ATTRIBUTE_DMA_BUF_SUPPORTED, device);
+    }
+    return supported && (dma_buf || access("/sys/module/nvidia_peermem", F_OK) == 0 ||
+                         access("/sys/kernel/mm/memory_peers/nv_mem", F_OK) == 0);
+}
+
+void halo_device_describe(halo_site *site, bool thorough)
+{
+    int device = 0;
+    int under_mps = 0;
+    cudaGetDevice(&device);
+    cudaDeviceGetAttribute(&under_mps, cudaDevAttrMpsEnabled, device);
+    name_gpu(device, site->gpu);
+    site->time_sliced = !under_mps;
+    if (thorough) {
+        name_fabric(device, site->fabric);
+        site->gpudirect_rdma = site->network && has_gpudirect_rdma(device);
+    }
+}
+
+/* PCIe has no native atomics between GPUs, and NVLink does. */
+bool halo_device_has_nvlink_to(const halo_site *site)
+{
+    int device = 0;
+    int devices = 0;
+    int atomics = 0;
+    cudaGetDevice(&device);
+    cudaGetDeviceCount(&devices);
+    for (int other = 0; other < devices; other++) {
+        char name[SITE_NAME_BYTES];
+        name_gpu(other, name);
+        if (strcmp(name, site->gpu) == 0) {
+            return other == device ||
+                   (cudaDeviceGetP2PAttribute(&atomics, cudaDevP2PAttrNativeAtomicSupported, device,
+                                              other) == cudaSuccess &&
+                    atomics);
+        }
+    }
+    return false;
+}

@@ -1,0 +1,188 @@
+/* Turns one direction of an exchange into a course: see course.h. */
+#include "exchange.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* What a team moves in one round of loads. A smaller part would be no faster. */
+enum { LEAST_PART_WORDS = TEAM_THREADS * WORDS_IN_FLIGHT };
+
+static int64_t words_of(const halo_exchange *exchange, const halo_link *link)
+{
+    int64_t words = 0;
+    for (int field = 0; field < exchange->field_count; field++) {
+        const unsigned bytes = exchange->fields[field]->column.entry_bytes;
+        words += bytes / halo_word_bytes(bytes);
+    }
+    return words * link->capacity;
+}
+
+/* Collective. The size of part that leaves about one task of a step to each team, on every rank. */
+static int64_t part_words(const halo_exchange *exchange)
+{
+    const halo_plan *plan = exchange->plan;
+    const int teams = exchange->context->space->teams(exchange->context->sharers);
+    int64_t words[HALO_MOST_PULSES][2] = {0};
+    int links[HALO_MOST_PULSES][2] = {0};
+    int64_t least = teams == 1 ? INT32_MAX : LEAST_PART_WORDS;
+    for (const halo_link *link = plan->links; link < plan->links + plan->link_count; link++) {
+        const int64_t total = words[link->pulse][link->is_export] += words_of(exchange, link);
+        const int spare = teams - links[link->pulse][link->is_export]++;
+        const int64_t each = total / (spare > teams / 2 ? spare : (teams + 1) / 2) + 1;
+        least = each > least ? each : least;
+    }
+    MPI_Allreduce(MPI_IN_PLACE, &least, 1, MPI_INT64_T, MPI_MAX, exchange->context->comm);
+    return least;
+}
+
+void halo_ways_divide(halo_exchange *exchange)
+{
+    const halo_plan *plan = exchange->plan;
+    const int64_t words = part_words(exchange);
+    for (int i = 0; i < plan->link_count; i++) {
+        const halo_link *link = &plan->links[i];
+        const int64_t parts = (words_of(exchange, link) - 1) / words + 1;
+        for (int way = 0; way < exchange->way_count; way++) {
+            exchange->ways[way].wires[i].end = (halo_end){
+                .indices = link->is_range ? NULL : plan->indices + link->first,
+                .count = &plan->counts[i],
+                .shift = link->is_export && way == FILL ? &plan->shifts[3 * i] : NULL,
+                .first = link->first,
+                .capacity = link->capacity,
+                .parts = parts > 1 ? (int)(parts < link->capacity ? parts : link->capacity) : 1,
+                .peer = link->peer,
+            };
+        }
+    }
+}
+
+/* The tables lie in one allocation. They are written to a copy on the host, at the same offsets. */
+typedef struct {
+    size_t port, ends, places, tasks, ready, epochs, blocks_done, bytes;
+} offsets;
+
+static size_t take(size_t *used, int count, size_t bytes)
+{
+    const size_t at = *used;
+    *used += halo_round_up((size_t)count * bytes);
+    return at;
+}
+
+static offsets lay_out(int links, int tasks, int teams)
+{
+    offsets at = {0};
+    at.port = take(&at.bytes, 1, sizeof(halo_port));
+    at.ends = take(&at.bytes, links, sizeof(halo_end));
+    at.places = take(&at.bytes, links, HALO_MOST_FIELDS * sizeof(char *));
+    at.tasks = take(&at.bytes, tasks, sizeof(halo_task));
+    at.ready = take(&at.bytes, tasks, sizeof(uint64_t));
+    at.epochs = take(&at.bytes, teams, sizeof(uint32_t));
+    at.blocks_done = take(&at.bytes, 1, sizeof(unsigned));
+    return at;
+}
+
+static bool suits_bulk(const halo_exchange *exchange, const halo_link *link)
+{
+    const halo_context *context = exchange->context;
+    return link->is_export && link->is_range && link->pulse == 0 && context->maps[link->peer] &&
+           !(context->switches & HALO_SWITCH_NO_BULK) &&
+           (context->switches & HALO_SWITCH_BULK ||
+            halo_link_bytes(exchange, link) >= context->space->bulk_bytes);
+}
+
+/* `ready` is the space's address of a spare flag for each task. */
+static void deal_tasks(halo_exchange *exchange, halo_direction direction, halo_task *tasks,
+                       uint64_t *ready)
+{
+    const halo_plan *plan = exchange->plan;
+    halo_way *way = &exchange->ways[direction];
+    int dealt = 0;
+    for (int step = 0; step < 2 * plan->pulses; step++) {
+        const bool sends = step % 2 == 0;
+        for (int i = 0; i < plan->link_count; i++) {
+            const halo_link *link = &plan->links[i];
+            const halo_end *end = &way->wires[i].end;
+            if (halo_link_sends(link, direction) != sends ||
+                halo_link_stage(plan, link, direction) != step / 2) {
+                continue;
+            }
+            const bool bulk = sends && suits_bulk(exchange, link);
+            way->course.bulk |= bulk;
+            for (int part = 0; part < end->parts; part++, dealt++) {
+                tasks[dealt] = (halo_task){*end, part, sends, bulk, way->first_task[step], NULL};
+                if (!sends && step / 2 < plan->pulses - 1) {
+                    tasks[dealt].ready = end->packed ? &ready[dealt] : &end->signals[part];
+                }
+            }
+        }
+        way->first_task[step + 1] = dealt;
+    }
+}
+
+static void describe_course(halo_exchange *exchange, halo_direction direction, offsets at,
+                            int teams)
+{
+    const halo_plan *plan = exchange->plan;
+    halo_way *way = &exchange->ways[direction];
+    halo_course *course = &way->course;
+    const halo_end *exports = (halo_end *)(way->tables + at.ends);
+    const halo_end *imports = exports + plan->export_count;
+    const int import_count = plan->link_count - plan->export_count;
+    const bool sums = direction == REDUCE;
+    course->port = (halo_port){
+        .senders = sums ? imports : exports,
+        .receivers = sums ? exports : imports,
+        .sender_count = sums ? import_count : plan->export_count,
+        .receiver_count = sums ? plan->export_count : import_count,
+        .epochs = (uint32_t *)(way->tables + at.epochs),
+        .team_count = teams,
+        .blocks_done = (unsigned *)(way->tables + at.blocks_done),
+        .sums = sums,
+        .deadline_ns = exchange->context->deadline_ns,
+        .faults = exchange->context->faults,
+    };
+    course->tasks = (halo_task *)(way->tables + at.tasks);
+    course->column_count = exchange->field_count;
+    course->entries = plan->entries;
+    course->ghost_bits = plan->ghost_bits;
+    unsigned before = 0;
+    for (int field = 0; field < exchange->field_count; field++) {
+        course->columns[field] = exchange->fields[field]->column;
+        course->port.bytes_before[field] = before;
+        before += course->columns[field].entry_bytes;
+    }
+    way->port = (halo_port *)(way->tables + at.port);
+}
+
+halo_status halo_way_build(halo_exchange *exchange, halo_direction direction)
+{
+    const halo_space *space = exchange->context->space;
+    const int links = exchange->plan->link_count;
+    halo_way *way = &exchange->ways[direction];
+    int tasks = 0;
+    for (int i = 0; i < links; i++) {
+        tasks += way->wires[i].end.parts;
+    }
+    const int most = space->teams(exchange->context->sharers);
+    const int teams = tasks < 1 ? 1 : tasks < most ? tasks : most;
+    const offsets at = lay_out(links, tasks, teams);
+    char *copy = calloc(1, at.bytes);
+    way->tables = space->alloc(at.bytes);
+    halo_status status = halo_allocated(copy && way->tables);
+    for (int i = 0; status == HALO_OK && i < links; i++) {
+        halo_wire *wire = &way->wires[i];
+        const size_t places = at.places + (size_t)i * sizeof wire->places;
+        memcpy(copy + places, wire->places, sizeof wire->places);
+        wire->end.places = (char **)(way->tables + places);
+        ((halo_end *)(copy + at.ends))[i] = wire->end;
+    }
+    if (status == HALO_OK) {
+        describe_course(exchange, direction, at, teams);
+        deal_tasks(exchange, direction, (halo_task *)(copy + at.tasks),
+                   (uint64_t *)(way->tables + at.ready));
+        memcpy(copy + at.port, &way->course.port, sizeof(halo_port));
+        status = space->upload(way->tables, copy, at.bytes);
+    }
+    free(copy);
+    return status;
+}
