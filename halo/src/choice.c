@@ -5,7 +5,9 @@
 
 /* Each is true if it holds for all ranks. */
 typedef struct {
-    bool one_node, one_island, alone, one_fabric, rdma, concurrent, threads, cuda_aware, nvshmem;
+    bool one_node, one_island, alone, one_fabric, one_network, rdma;
+    bool concurrent, threads, cuda_aware, nvshmem;
+    bool even; /* the nodes have equally many ranks; found out only where there is NVSHMEM */
 } common_ground;
 
 int halo_site_sharers(const halo_site *sites, int count, const halo_site *site)
@@ -22,22 +24,62 @@ static bool share_a_fabric(const halo_site *a, const halo_site *b)
     return a->fabric[0] && strcmp(a->fabric, b->fabric) == 0;
 }
 
+static int ranks_on_node(const halo_site *sites, int count, int node)
+{
+    int ranks = 0;
+    for (int rank = node; rank < count; rank++) {
+        ranks += sites[rank].node == node;
+    }
+    return ranks;
+}
+
+/* If not, NVSHMEM fails to start, and that ends the process. */
+static bool nodes_are_even(const halo_site *sites, int count)
+{
+    const int on_first = ranks_on_node(sites, count, 0);
+    for (int rank = 1; rank < count; rank++) {
+        if (sites[rank].node == rank && ranks_on_node(sites, count, rank) != on_first) {
+            return false;
+        }
+    }
+    return true;
+}
+
 static common_ground common_ground_of(const halo_site *sites, int count)
 {
-    common_ground all = {true, true, true, true, true, true, true, true, true};
+    common_ground all = {true, true, true, true, true, true, true, true, true, true, true};
     for (int rank = 0; rank < count; rank++) {
         const halo_site *site = &sites[rank];
         all.one_node &= site->node == 0;
         all.one_island &= site->island == 0;
         all.alone &= site->island == rank;
         all.one_fabric &= share_a_fabric(site, sites);
-        all.rdma &= site->network && site->network == sites->network && site->gpudirect_rdma;
+        all.one_network &= site->network == sites->network;
+        all.rdma &= site->network && site->gpudirect_rdma;
         all.concurrent &= !site->time_sliced;
         all.threads &= site->threads;
         all.cuda_aware &= site->cuda_aware;
         all.nvshmem &= site->nvshmem;
     }
+    all.even = all.nvshmem && nodes_are_even(sites, count);
     return all;
+}
+
+static bool gpus_reach_across_nodes(common_ground all)
+{
+    return all.one_fabric || (all.rdma && all.one_network);
+}
+
+/* For GPUs on several nodes. NULL if NVSHMEM suits them. */
+static const char *reason_against_nvshmem(common_ground all)
+{
+    if (!gpus_reach_across_nodes(all)) {
+        return all.rdma ? "the ranks are on several nodes with different networks"
+                        : "the ranks are on several nodes, and GPUDirect RDMA is missing";
+    }
+    return !all.nvshmem ? "the ranks are on several nodes, and NVSHMEM is not available"
+           : !all.even  ? "the nodes have unequal numbers of ranks, which NVSHMEM refuses"
+                        : NULL;
 }
 
 static halo_choice choose_freely(common_ground all, bool on_device)
@@ -50,20 +92,19 @@ static halo_choice choose_freely(common_ground all, bool on_device)
         return (halo_choice){.mapper = HALO_TRANSPORT_DIRECT,
                              .reason = "the ranks can store into each other's memory"};
     }
-    const bool suits_nvshmem = on_device && !all.one_node && (all.one_fabric || all.rdma);
-    if (suits_nvshmem && all.nvshmem) {
+    const char *why_mpi = all.one_node ? "some ranks cannot map each other's memory"
+                          : on_device  ? reason_against_nvshmem(all)
+                                       : "the ranks are on several nodes";
+    if (!why_mpi) {
         return (halo_choice){.mapper = HALO_TRANSPORT_NVSHMEM,
                              .carrier = HALO_TRANSPORT_NVSHMEM,
                              .reason = all.one_fabric ? "NVLink joins the nodes"
                                                       : "the network has GPUDirect RDMA"};
     }
-    return (halo_choice){
-        .mapper = HALO_TRANSPORT_DIRECT,
-        .carrier = on_device && all.threads ? HALO_TRANSPORT_MPI_KERNEL : HALO_TRANSPORT_MPI,
-        .reason = all.one_node    ? "some ranks cannot map each other's memory"
-                  : suits_nvshmem ? "the ranks are on several nodes, and NVSHMEM is not available"
-                  : on_device     ? "the ranks are on several nodes without GPUDirect RDMA"
-                                  : "the ranks are on several nodes"};
+    return (halo_choice){.mapper = HALO_TRANSPORT_DIRECT,
+                         .carrier = on_device && all.threads ? HALO_TRANSPORT_MPI_KERNEL
+                                                             : HALO_TRANSPORT_MPI,
+                         .reason = why_mpi};
 }
 
 static const char *obstacle_to(const halo_options *options, common_ground all)
@@ -82,9 +123,10 @@ static const char *obstacle_to(const halo_options *options, common_ground all)
     return options->memory != HALO_MEMORY_DEVICE ? "nvshmem needs a GPU"
            : !all.nvshmem                        ? "NVSHMEM is not available"
            : !all.concurrent                     ? "nvshmem needs MPS where ranks share a GPU"
-           : !all.one_node && !all.one_fabric && !all.rdma
-               ? "between nodes, nvshmem needs NVLink or GPUDirect RDMA"
-               : NULL;
+           : !all.one_node && !gpus_reach_across_nodes(all)
+               ? "between nodes, nvshmem needs NVLink or GPUDirect RDMA on one network"
+           : !all.even ? "nvshmem needs the same number of ranks on every node"
+                       : NULL;
 }
 
 halo_status halo_choose(const halo_site *sites, int count, const halo_options *options,
