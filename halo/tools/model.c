@@ -1,0 +1,104 @@
+/* The topology that a context would find on a described machine. */
+#include "error.h"
+#include "topology.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+/* The site of a node's nth rank. The node's first rank is `first`. */
+static halo_site site_of(const node_group *group, halo_memory memory, int first, int nth)
+{
+    halo_site site = group->site;
+    if (memory == HALO_MEMORY_HOST) {
+        return (halo_site){.node = first,
+                           .island = first,
+                           .nvlink = first + nth,
+                           .network = site.network,
+                           .threads = site.threads};
+    }
+    const int gpu = nth % group->gpus;
+    snprintf(site.gpu, sizeof site.gpu, "%d", gpu);
+    site.node = first;
+    site.island = first + gpu - gpu % group->peer_access;
+    site.nvlink = first + gpu - gpu % group->nvlink;
+    site.time_sliced &= gpu + group->gpus < group->ranks;
+    return site;
+}
+
+static void place_ranks(const description *described, topology *found)
+{
+    int hosts = 0;
+    for (int g = 0; g < described->group_count; g++) {
+        const node_group *group = &described->groups[g];
+        for (int node = 0; node < group->nodes; node++, hosts++) {
+            for (int nth = 0; nth < group->ranks; nth++) {
+                halo_site *site = &found->sites[found->ranks + nth];
+                *site = site_of(group, found->memory, found->ranks, nth);
+                snprintf(site->host, sizeof site->host, "node%d", hosts);
+            }
+            found->ranks += group->ranks;
+        }
+    }
+}
+
+static bool all_have_gpus(const description *described)
+{
+    bool all = true;
+    for (int g = 0; g < described->group_count; g++) {
+        all &= described->groups[g].gpus > 0;
+    }
+    return all;
+}
+
+/* NVSHMEM needs a path between every pair, and libhalo starts it on one node without a network. */
+static bool nvshmem_lacks_a_path(const topology *found)
+{
+    halo_choice mapping = found->choice;
+    mapping.always_puts = false;
+    bool all_mapped = true;
+    for (int rank = 0; rank < found->ranks; rank++) {
+        all_mapped &= halo_choice_maps(&mapping, found->sites, &found->sites[rank]);
+    }
+    const bool one_node = found->sites[found->ranks - 1].node == 0;
+    return mapping.mapper == HALO_TRANSPORT_NVSHMEM && one_node && !all_mapped;
+}
+
+static halo_status choose(const halo_options *options, topology *found)
+{
+    const halo_status status = halo_choose(found->sites, found->ranks, options, &found->choice);
+    if (status != HALO_OK) {
+        return status;
+    }
+    if (nvshmem_lacks_a_path(found)) {
+        return HALO_FAIL(HALO_ERROR_UNAVAILABLE,
+                         "on one node, nvshmem needs ranks that can map each other's memory");
+    }
+    for (int a = 0; a < found->ranks; a++) {
+        for (int b = 0; b < found->ranks; b++) {
+            found->maps[a * found->ranks + b] =
+                halo_choice_maps(&found->choice, &found->sites[a], &found->sites[b]);
+        }
+    }
+    return HALO_OK;
+}
+
+halo_status topology_of_description(const description *described, request wanted, topology *found)
+{
+    if (wanted.options.memory == HALO_MEMORY_DEVICE && !all_have_gpus(described)) {
+        const char *lack = "the description has a node without a GPU";
+        if (!wanted.any_memory) {
+            return HALO_FAIL(HALO_ERROR_UNAVAILABLE, "%s", lack);
+        }
+        snprintf(found->why_host_memory, sizeof found->why_host_memory, "%s", lack);
+        wanted.options.memory = HALO_MEMORY_HOST;
+    }
+    const size_t ranks = (size_t)described->ranks;
+    found->memory = wanted.options.memory;
+    found->sites = calloc(ranks, sizeof *found->sites);
+    found->maps = calloc(ranks * ranks, sizeof *found->maps);
+    if (!found->sites || !found->maps) {
+        return halo_allocated(false);
+    }
+    place_ranks(described, found);
+    return choose(&wanted.options, found);
+}
