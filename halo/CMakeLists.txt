@@ -4,6 +4,7 @@ project(halo VERSION 0.1.0 LANGUAGES C)
 option(HALO_TESTS "Build libhalo's tests" OFF)
 include(cmake/toolchain.cmake)
 include(cmake/nvshmem.cmake)
+include(GNUInstallDirs)
 find_package(Threads REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS src/*.c)
@@ -37,11 +38,25 @@ if(HAVE_NVSHMEM)
   target_compile_definitions(halo_nvshmem PRIVATE ${MPI_C_COMPILE_DEFINITIONS})
   target_link_libraries(halo_nvshmem PRIVATE ${NVSHMEM_DEVICE_LIBRARY} ${NVSHMEM_HOST_LIBRARY})
   add_dependencies(halo halo_nvshmem)
+
+  # Programs find the module by relative paths, so that a build folder can be moved. Installation
+  # replaces a BUILD_RPATH but would keep link options, so those are for the other programs only.
+  set(CMAKE_BUILD_RPATH "$ORIGIN:$ORIGIN/..:$ORIGIN/../..")
+  # They are in a file because CMake's generators disagree about how to escape a dollar sign.
+  set(options_file ${CMAKE_CURRENT_BINARY_DIR}/runpath.options)
+  file(CONFIGURE OUTPUT ${options_file} CONTENT "-rpath=${CMAKE_BUILD_RPATH}\n")
+  set(stays_in_build "$<NOT:$<BOOL:$<TARGET_PROPERTY:INSTALL_RPATH>>>")
+  target_link_options(halo INTERFACE "$<${stays_in_build}:$<HOST_LINK:LINKER:@${options_file}>>")
 endif()
+
+file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+list(PREPEND CMAKE_INSTALL_RPATH "$ORIGIN/${bin_to_lib}")
+set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON) # for an MPI outside the system's folders
 
 add_subdirectory(harness)
 add_subdirectory(bench)
 add_subdirectory(tools)
+add_subdirectory(examples)
 include(cmake/install.cmake)
 if(HALO_TESTS)
   enable_testing()
