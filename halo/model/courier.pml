@@ -1,0 +1,136 @@
+/* MPI and the couriers of mpi-kernel and mpi-stream: parcel.c and carriers.c. Part of protocol.pml.
+ * A parcel has one link. */
+
+mtype = { STARTED, COMPLETE }; /* an MPI request, or 0 for none */
+mtype sending[MESSAGES], receiving[MESSAGES];
+byte header_in[MESSAGES];
+
+/* Where the stream waits, a sender takes no credit, and a receiver's signal is the header. */
+#ifdef MPI_KERNEL
+byte outbox_credit[MESSAGES] = 1, arrival[MESSAGES];
+#define OUTBOX_IS_FREE(m) (outbox_credit[m] == epoch)
+#else
+#define OUTBOX_IS_FREE(m) true
+#endif
+#if defined(MPI_KERNEL) && !defined(POLL_HEADER)
+#define ARRIVAL(m) arrival[m]
+#else
+#define ARRIVAL(m) header_in[m]
+#endif
+
+#define HAS_CREDIT(m) IF(CARRIED(m), OUTBOX_IS_FREE(m), credit[m] == epoch)
+#define HAS_ARRIVED(m, part) (IF(CARRIED(m), ARRIVAL(m), signal[(m) * PARTS + (part)]) == epoch)
+
+/* MPI may buffer a message, or wait for the receive. The header lands first, which is the order
+ * that can mislead a receiver. */
+proctype network(byte m) {
+    byte sender = IF(m < LINKS, EXPORTER(m), IMPORTER(m - LINKS)), header, first, second;
+    bool buffers;
+end: do
+    :: atomic {
+           sending[m] == STARTED;
+           if :: buffers = true :: skip fi
+       };
+end_match: d_step {
+           buffers || receiving[m] == STARTED;
+           header = header_out[m]; first = cell[OUTBOX(m, 0)]; second = cell[OUTBOX(m, 1)];
+           cell[OUTBOX(m, 0)] = 0; cell[OUTBOX(m, 1)] = 0;
+           sending[m] = COMPLETE; buffers = false
+       };
+end_header: d_step {
+           dead != sender && receiving[m] == STARTED;
+           header_in[m] = header; header = 0
+       };
+end_entries: d_step {
+           dead != sender;
+           write(INBOX(m, 0), first); write(INBOX(m, 1), second);
+           receiving[m] = COMPLETE; first = 0; second = 0
+       }
+    od
+}
+
+#define SENDS(stage) (HAS_STEP(2 * (stage)) && CARRIED(SENT(stage)))
+#define RECEIVES(stage) (HAS_STEP(2 * (stage) + 1) && CARRIED(RECEIVED(stage)))
+#define POLLS (dead != r && !TIMED_OUT)
+
+#ifdef MPI_KERNEL
+#define ADVANCES(parcel_epoch) POLLS
+#else
+#define ROUND(stage) ((r * WAYS + way) * PULSES + (stage))
+#define ADVANCES(parcel_epoch) (POLLS && trigger[ROUND(stage)] && parcel_epoch == round_epoch)
+bit trigger[RANKS * WAYS * PULSES], done[RANKS * WAYS * PULSES];
+
+/* The stream's wait has no deadline. */
+inline hand_over(stage) {
+    if
+    :: SENDS(stage) || RECEIVES(stage) ->
+       launch(2 * stage + 1);
+       trigger[ROUND(stage)] = 1;
+       done[ROUND(stage)];
+#ifndef NO_DONE_RESET
+       done[ROUND(stage)] = 0
+#endif
+    :: else
+    fi
+}
+#endif
+
+/* The progress thread's work for one round. That thread never waits, so a process for each round
+ * allows every order in which it could poll them. */
+proctype courier(byte r, way, stage) {
+    byte out = SENT(stage), from = RECEIVED(stage), sent, received, round_epoch;
+    bool sends = SENDS(stage), receives = RECEIVES(stage);
+end: do
+    :: d_step {
+           sends && ADVANCES(sent) && !sending[out] && signal[out * PARTS] == NEXT(sent) &&
+               signal[out * PARTS + PARTS - 1] == NEXT(sent);
+           sending[out] = STARTED
+       }
+    :: d_step {
+           sends && ADVANCES(sent) && sending[out] == COMPLETE;
+           sending[out] = 0; sent = NEXT(sent);
+#ifdef MPI_KERNEL
+           outbox_credit[out] = NEXT(sent)
+#endif
+       }
+    :: d_step {
+           receives && ADVANCES(received) && !receiving[from] && credit[from] == NEXT(received);
+           receiving[from] = STARTED
+       }
+    :: d_step {
+           receives && ADVANCES(received) && receiving[from] == COMPLETE;
+           receiving[from] = 0; received = NEXT(received);
+#ifdef MPI_KERNEL
+           arrival[from] = header_in[from]
+#endif
+       }
+#ifndef NO_THREAD_DEADLINE
+    :: atomic {
+           (sends && sending[out] == STARTED || receives && receiving[from] == STARTED) &&
+               POLLS && DEADLINE;
+           TIME_OUT
+       }
+#endif
+#ifdef MPI_STREAM
+    :: d_step {
+           trigger[ROUND(stage)] && (TIMED_OUT || (!sends || sent != round_epoch) &&
+                                                  (!receives || received != round_epoch));
+           round_epoch = IF(TIMED_OUT, round_epoch, NEXT(round_epoch))
+       };
+#ifdef LATE_TRIGGER_RESET
+       done[ROUND(stage)] = 1;
+       trigger[ROUND(stage)] = 0
+#else
+       trigger[ROUND(stage)] = 0;
+       done[ROUND(stage)] = 1
+#endif
+#endif
+    od
+}
+
+inline open_couriers() {
+    for (i : 0 .. MESSAGES - 1) { run network(i) };
+    for (i : 0 .. RANKS * WAYS * PULSES - 1) {
+        run courier(i / PULSES / WAYS, i / PULSES % WAYS, i % PULSES)
+    }
+}
