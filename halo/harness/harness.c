@@ -5,24 +5,34 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* Open MPI uses its CUDA paths only if the device is taken before MPI starts, so the launcher must
+ * tell. */
+static int rank_on_node(void)
+{
+    static const char *const names[] = {"OMPI_COMM_WORLD_LOCAL_RANK", "MPI_LOCALRANKID",
+                                        "SLURM_LOCALID", NULL};
+    for (const char *const *name = names; *name; name++) {
+        const char *value = getenv(*name);
+        if (value) {
+            return (int)strtol(value, NULL, 10);
+        }
+    }
+    return 0;
+}
+
 harness harness_start(const char *memory)
 {
     int threads = 0;
     harness h = {0};
-    MPI_Init_thread(NULL, NULL, MPI_THREAD_MULTIPLE, &threads);
-    MPI_Comm_rank(MPI_COMM_WORLD, &h.rank);
-    MPI_Comm_size(MPI_COMM_WORLD, &h.ranks);
     if (strcmp(memory, "gpu") == 0) {
-        MPI_Comm node;
-        int rank_on_node = 0;
-        MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
-        MPI_Comm_rank(node, &rank_on_node);
-        MPI_Comm_free(&node);
         h.memory = HALO_MEMORY_DEVICE;
-        gpu.start(&h, rank_on_node);
+        gpu.start(&h, rank_on_node());
     } else if (strcmp(memory, "cpu") != 0) {
         harness_fail(2, "'%s' is not cpu or gpu", memory);
     }
+    MPI_Init_thread(NULL, NULL, MPI_THREAD_MULTIPLE, &threads);
+    MPI_Comm_rank(MPI_COMM_WORLD, &h.rank);
+    MPI_Comm_size(MPI_COMM_WORLD, &h.ranks);
     return h;
 }
 
@@ -40,7 +50,11 @@ void harness_fail(int status, const char *format, ...)
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
     fprintf(stderr, "%s\n", text);
-    MPI_Abort(MPI_COMM_WORLD, status);
+    int started = 0;
+    MPI_Initialized(&started);
+    if (started) {
+        MPI_Abort(MPI_COMM_WORLD, status);
+    }
     exit(status);
 }
 

@@ -70,7 +70,8 @@ typedef struct {
 } halo_options;
 
 /* Sets the transport, the fallback and the switches from a user's words, such as "auto",
- * "mpi-stream", "direct+mpi-kernel", "nvshmem,put", "mpi,pinned" or "direct,no-bulk". */
+ * "mpi-stream", "direct+mpi-kernel", "nvshmem,put", "mpi,pinned" or "direct,no-bulk". The
+ * other members stay as they are. */
 halo_status halo_options_parse(const char *text, halo_options *options);
 
 /* Collective. Duplicates comm. */
@@ -156,6 +157,8 @@ typedef enum {
     HALO_ROUTE_PULSES,     /* fewer messages, some of which forward what earlier ones brought */
 } halo_route;
 
+/* How many entries a field needs. */
+size_t halo_plan_entries(const halo_plan *plan);
 /* Never AUTO. */
 halo_route halo_plan_route(const halo_plan *plan);
 

@@ -23,73 +23,6 @@
 
 #include "halo_wire.h"
 
-#ifdef __CUDACC__
-
-HALO_INLINE int halo_block_thread(void)
-{
-    return (int)(threadIdx.x + blockDim.x * (threadIdx.y + blockDim.y * threadIdx.z));
-}
-
-HALO_INLINE int halo_block_threads(void)
-{
-    return (int)(blockDim.x * blockDim.y * blockDim.z);
-}
-
-HALO_INLINE bool halo_block_is_first(void)
-{
-    return (blockIdx.x | blockIdx.y | blockIdx.z) == 0;
-}
-
-HALO_INLINE bool halo_block_all(bool value)
-{
-    return __syncthreads_and(value);
-}
-
-/* Whether every block of the grid has called it now. Their stores are then visible to this one. */
-HALO_INLINE bool halo_block_is_last(unsigned *done)
-{
-    const unsigned others = gridDim.x * gridDim.y * gridDim.z - 1;
-    unsigned before = others;
-    __syncthreads();
-    if (halo_block_thread() == 0) {
-        asm volatile("atom.acq_rel.gpu.inc.u32 %0, [%1], %2;"
-                     : "=r"(before)
-                     : "l"(done), "r"(others)
-                     : "memory");
-    }
-    return halo_block_all(before == others);
-}
-
-#else
-
-HALO_INLINE int halo_block_thread(void)
-{
-    return 0;
-}
-
-HALO_INLINE int halo_block_threads(void)
-{
-    return 1;
-}
-
-HALO_INLINE bool halo_block_is_first(void)
-{
-    return true;
-}
-
-HALO_INLINE bool halo_block_all(bool value)
-{
-    return value;
-}
-
-HALO_INLINE bool halo_block_is_last(const unsigned *done)
-{
-    (void)done;
-    return true;
-}
-
-#endif
-
 /* One exchange, as a block sees it. */
 typedef struct {
     const halo_port *port;
@@ -100,7 +33,7 @@ typedef struct {
 /* The exchange that has been begun, by an earlier kernel or from the host. */
 HALO_INLINE halo_turn halo_device_turn(const halo_port *port)
 {
-    const halo_turn turn = {port, *(volatile uint32_t *)port->epochs, true};
+    const halo_turn turn = {port, *(volatile uint32_t *)port->epochs, *port->stopped == 0};
     return turn;
 }
 
@@ -120,7 +53,7 @@ HALO_INLINE halo_turn halo_device_begin(const halo_port *port)
     for (int i = halo_block_thread(); i < port->sender_count; i += step) {
         const halo_end *sender = &port->senders[i];
         if (sender->credit && !sender->puts) {
-            turn.ok = turn.ok && halo_await(port, sender->credit, turn.epoch, sender->peer) >= 0;
+            turn.ok = turn.ok && halo_await(port, sender, sender->credit, turn.epoch) >= 0;
         }
     }
     turn.ok = halo_block_all(turn.ok);
@@ -143,7 +76,7 @@ HALO_INLINE void halo_device_send(halo_turn turn)
         return;
     }
     /* Another block may have given up, and left its entries out. */
-    const bool whole = !halo_has_timed_out(port->faults);
+    const bool whole = *port->stopped == 0;
     int signal = halo_block_thread();
     for (int i = 0; whole && i < port->sender_count; i++) {
         const halo_end *sender = &port->senders[i];
@@ -154,8 +87,9 @@ HALO_INLINE void halo_device_send(halo_turn turn)
         }
         signal -= parts;
     }
-    for (int team = halo_block_thread(); team < port->team_count; team += halo_block_threads()) {
-        port->epochs[team] = turn.epoch;
+    for (int block = halo_block_thread(); block < port->block_count;
+         block += halo_block_threads()) {
+        port->epochs[block] = turn.epoch;
     }
 }
 
@@ -166,9 +100,9 @@ HALO_INLINE int halo_device_wait(halo_turn turn, int receiver)
 {
     const halo_end *end = &turn.port->receivers[receiver];
     const int signals = end->one_signal ? 1 : end->parts;
-    bool ok = true;
+    bool ok = turn.ok;
     for (int part = halo_block_thread(); ok && part < signals; part += halo_block_threads()) {
-        ok = halo_await(turn.port, &end->signals[part], turn.epoch, end->peer) >= 0;
+        ok = halo_await(turn.port, end, &end->signals[part], turn.epoch) >= 0;
     }
     if (!halo_block_all(ok)) {
         return -1;

@@ -6,7 +6,7 @@
  *   the sender awaits the credit e, stores the entries, and posts the signal (e, count);
  *   the receiver awaits that signal, and unpacks the entries unless they landed in place.
  * A rank posts all its credits before it waits for anything. Empty messages are signalled like any
- * other. Epochs are only compared for equality, so they may wrap. model/protocol.pml checks this.
+ * other. A rank that has timed out sends no more, as its data may be incomplete. Epochs are only compared for equality, so they may wrap. model/protocol.pml checks this.
  */
 #ifndef HALO_WIRE_H
 #define HALO_WIRE_H
@@ -33,6 +33,7 @@ typedef struct {
     uint64_t *credit, *signals;
     uint64_t *header; /* where a sender through MPI repeats its signal, to travel with the data */
     char *put_target; /* the inbox, as a symmetric address, of a sender that puts */
+    uint64_t deadline_ns;
     int first, capacity, parts, peer;
     bool packed;     /* the places are one buffer, and not the receiver's ghosts */
     bool one_signal; /* the first stands for all parts */
@@ -42,14 +43,16 @@ typedef struct {
 struct halo_port {
     const halo_end *senders, *receivers;
     int sender_count, receiver_count;
-    /* The exchange that was begun last. Each of the library's teams has a copy to itself, so that
+    /* The exchange that was begun last. Each of the library's blocks has a copy to itself, so that
      * none waits for another to count. */
     uint32_t *epochs;
-    int team_count;
+    int block_count;
     unsigned *blocks_done; /* of a caller's kernel that sends */
     bool sums;             /* a reduce */
-    uint64_t deadline_ns;
     halo_faults *faults;
+    /* Not 0 after a time-out. It is the silent peer itself if the host can set that, and otherwise
+     * a copy that is nearer to the processor. */
+    volatile int *stopped;
     unsigned bytes_before[HALO_MOST_FIELDS]; /* in an entry of all fields together */
 };
 
@@ -82,7 +85,47 @@ HALO_INLINE uint64_t halo_nanoseconds(void)
     return now;
 }
 
+HALO_INLINE uint64_t halo_flag_peek(const uint64_t *flag)
+{
+    return *(const volatile uint64_t *)flag;
+}
+
 HALO_INLINE void halo_pause(void) {}
+
+HALO_INLINE int halo_block_thread(void)
+{
+    return (int)(threadIdx.x + blockDim.x * (threadIdx.y + blockDim.y * threadIdx.z));
+}
+
+HALO_INLINE int halo_block_threads(void)
+{
+    return (int)(blockDim.x * blockDim.y * blockDim.z);
+}
+
+HALO_INLINE bool halo_block_is_first(void)
+{
+    return (blockIdx.x | blockIdx.y | blockIdx.z) == 0;
+}
+
+HALO_INLINE bool halo_block_all(bool value)
+{
+    return __syncthreads_and(value);
+}
+
+/* Whether every block of the grid has called it now. Their stores are then visible to this one. */
+HALO_INLINE bool halo_block_is_last(unsigned *done)
+{
+    const unsigned others = gridDim.x * gridDim.y * gridDim.z - 1;
+    unsigned before = others;
+    __syncthreads();
+    if (halo_block_thread() == 0) {
+        asm volatile("atom.acq_rel.gpu.inc.u32 %0, [%1], %2;"
+                     : "=r"(before)
+                     : "l"(done), "r"(others)
+                     : "memory");
+    }
+    return halo_block_all(before == others);
+}
 
 #else
 
@@ -118,6 +161,37 @@ HALO_INLINE uint64_t halo_nanoseconds(void)
 HALO_INLINE void halo_pause(void)
 {
     sched_yield();
+}
+
+HALO_INLINE uint64_t halo_flag_peek(const uint64_t *flag)
+{
+    return __atomic_load_n(flag, __ATOMIC_RELAXED);
+}
+
+HALO_INLINE int halo_block_thread(void)
+{
+    return 0;
+}
+
+HALO_INLINE int halo_block_threads(void)
+{
+    return 1;
+}
+
+HALO_INLINE bool halo_block_is_first(void)
+{
+    return true;
+}
+
+HALO_INLINE bool halo_block_all(bool value)
+{
+    return value;
+}
+
+HALO_INLINE bool halo_block_is_last(const unsigned *done)
+{
+    (void)done;
+    return true;
 }
 
 #endif
@@ -164,27 +238,33 @@ HALO_INLINE uint64_t halo_stopwatch_read(halo_stopwatch *watch)
     return watch->waited;
 }
 
-/* Whether to give up waiting for `peer`: this wait or another has passed the deadline. */
-HALO_INLINE bool halo_is_overdue(const halo_port *port, halo_stopwatch *watch, int peer)
+/* Whether to give up waiting for an end's peer: this wait or another has passed its deadline. */
+HALO_INLINE bool halo_is_overdue(volatile halo_faults *faults, const halo_end *end,
+                                 halo_stopwatch *watch)
 {
-    volatile halo_faults *faults = port->faults;
-    if (!halo_has_timed_out(faults) && halo_stopwatch_read(watch) > port->deadline_ns) {
-        faults->silent_peer = 1 + peer;
+    if (!halo_has_timed_out(faults) && halo_stopwatch_read(watch) > end->deadline_ns) {
+        faults->silent_peer = 1 + end->peer;
     }
     return halo_has_timed_out(faults);
 }
 
 /* For one thread. Returns the flag's count, or -1 if it is overdue. */
-HALO_INLINE int halo_await(const halo_port *port, const uint64_t *flag, uint32_t epoch, int peer)
+HALO_INLINE int halo_await(const halo_port *port, const halo_end *end, const uint64_t *flag,
+                           uint32_t epoch)
 {
+    /* An acquire empties the multiprocessor's cache, so a longer wait only peeks. */
+    const unsigned eager_polls = 16;
     const unsigned polls_per_clock_reading = 256;
     halo_stopwatch watch = {0, 0};
     for (unsigned polls = 1;; polls++) {
-        const uint64_t value = halo_flag_acquire(flag);
-        if (halo_flag_epoch(value) == epoch) {
-            return halo_flag_count(value);
+        if (polls <= eager_polls || halo_flag_epoch(halo_flag_peek(flag)) == epoch) {
+            const uint64_t value = halo_flag_acquire(flag);
+            if (halo_flag_epoch(value) == epoch) {
+                return halo_flag_count(value);
+            }
         }
-        if (polls % polls_per_clock_reading == 0 && halo_is_overdue(port, &watch, peer)) {
+        if (polls % polls_per_clock_reading == 0 && halo_is_overdue(port->faults, end, &watch)) {
+            *port->stopped = ((volatile halo_faults *)port->faults)->silent_peer;
             return -1;
         }
         halo_pause();

@@ -4,7 +4,7 @@
 
 enum {
     BULK_SLICE_BYTES = 4096,
-    BLOCK_WARPS = TEAMS_PER_BLOCK * TEAM_THREADS / 32,
+    BLOCK_WARPS = BLOCK_THREADS / 32,
     BULK_SHARED_BYTES = BLOCK_WARPS * BULK_SLICE_BYTES,
 };
 
@@ -32,8 +32,8 @@ HALO_INLINE void bulk_copy_slice(char *to, const char *from, unsigned bytes, uns
                  : "memory");
 }
 
-/* False, with nothing done, if it cannot. The copy is complete once the team has met. */
-HALO_INLINE bool team_copy_bulk(char *to, const char *from, size_t bytes)
+/* False, with nothing done, if it cannot. The copy is complete once the block has met. */
+HALO_INLINE bool block_copy_bulk(char *to, const char *from, size_t bytes)
 {
     extern __shared__ __align__(128) char slices[];
     __shared__ uint64_t barriers[BLOCK_WARPS];
@@ -50,8 +50,7 @@ HALO_INLINE bool team_copy_bulk(char *to, const char *from, size_t bytes)
     asm volatile("mbarrier.init.shared::cta.b64 [%0], 1; fence.proxy.async;" ::"r"(barrier)
                  : "memory");
     unsigned phase = 0;
-    for (size_t at = team_member() / 32 * BULK_SLICE_BYTES; at < bytes;
-         at += TEAM_THREADS / 32 * BULK_SLICE_BYTES, phase ^= 1) {
+    for (size_t at = warp * BULK_SLICE_BYTES; at < bytes; at += BULK_SHARED_BYTES, phase ^= 1) {
         const unsigned piece = (unsigned)min(bytes - at, (size_t)BULK_SLICE_BYTES);
         bulk_copy_slice(to + at, from + at, piece, slice, barrier, phase);
     }
@@ -63,7 +62,7 @@ HALO_INLINE bool team_copy_bulk(char *to, const char *from, size_t bytes)
 
 #else
 
-HALO_INLINE bool team_copy_bulk(char *, const char *, size_t)
+HALO_INLINE bool block_copy_bulk(char *, const char *, size_t)
 {
     return false;
 }

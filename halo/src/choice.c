@@ -123,6 +123,8 @@ static const char *obstacle_to(const halo_options *options, common_ground all)
     return options->memory != HALO_MEMORY_DEVICE ? "nvshmem needs a GPU"
            : !all.nvshmem                        ? "NVSHMEM is not available"
            : !all.concurrent                     ? "nvshmem needs MPS where ranks share a GPU"
+           : all.one_node && !all.one_island && !all.one_fabric
+               ? "on one node, nvshmem needs ranks that can map each other's memory"
            : !all.one_node && !gpus_reach_across_nodes(all)
                ? "between nodes, nvshmem needs NVLink or GPUDirect RDMA on one network"
            : !all.even ? "nvshmem needs the same number of ranks on every node"

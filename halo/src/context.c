@@ -26,8 +26,9 @@ static halo_status apply_options(halo_context *context, const halo_options *opti
         status = halo_nvshmem_load(context);
     }
     context->faults = context->space->alloc_staging(sizeof *context->faults);
+    context->stopped = context->space->alloc(sizeof *context->stopped);
     context->maps = calloc((size_t)context->ranks, sizeof *context->maps);
-    return status == HALO_OK ? halo_allocated(context->faults && context->maps) : status;
+    return status == HALO_OK ? halo_allocated(context->faults && context->stopped && context->maps) : status;
 }
 
 /* Collective. */
@@ -55,7 +56,8 @@ static halo_status choose_transport(halo_context *context, const halo_options *o
 
 static void release(halo_context *context)
 {
-    if (context->faults) {
+    if (context->space) {
+        context->space->release(context->stopped);
         context->space->release_staging(context->faults);
     }
     if (!context->abandoned) {

@@ -14,6 +14,7 @@ struct halo_context {
     int switches;
     uint64_t deadline_ns;
     halo_faults *faults; /* in staging memory */
+    int *stopped;        /* in the space's memory: see halo_port */
     int64_t fields_made;
     bool abandoned; /* a peer is gone, so nothing collective can be done */
 

@@ -72,7 +72,7 @@ static size_t make_parcel(layout *l, halo_direction direction, const int *links,
     const halo_plan *plan = exchange->plan;
     const halo_link *first = &plan->links[*links];
     halo_way *way = &exchange->ways[direction];
-    *parcel = (halo_parcel){.peer = first->peer,
+    *parcel = (halo_parcel){.end = &way->wires[*links].end,
                             .tag = (int)direction * HALO_MOST_PULSES + first->pulse,
                             .sends = halo_link_sends(first, direction),
                             .request = MPI_REQUEST_NULL};

@@ -10,7 +10,8 @@
 #include "exchange.h"
 
 typedef struct {
-    int peer, tag;
+    const halo_end *end; /* of its first link */
+    int tag;
     bool sends;
     int link_count, signal_count;
     uint64_t *credit, *signals; /* in staging memory */

@@ -2,19 +2,21 @@
  *
  * A course has stages: the pulses, backwards in a reduce. Each stage has two steps, its sends and
  * then its receives, and each step has a task for every part of every message. Tasks are dealt out
- * in that order to teams of threads. A task waits only for tasks of earlier steps, here or on a
- * peer, so the teams cannot deadlock as long as all are resident. */
+ * in that order to blocks of threads. A task waits only for tasks of earlier steps, here or on a
+ * peer, so the blocks cannot deadlock as long as all are resident. */
 #ifndef HALO_COURSE_H
 #define HALO_COURSE_H
 
 #include "halo_wire.h"
 
-enum { TEAM_THREADS = 128, TEAMS_PER_BLOCK = 4, WORDS_IN_FLIGHT = 4 };
+enum { BLOCK_THREADS = 512 };
 
 typedef struct {
     char *data;
     unsigned entry_bytes;
     unsigned word_bytes; /* 16, 8, 4 or 1: the widest access that every entry is aligned for */
+    /* A word's number times the first, shifted right by the second, is its entry's. */
+    unsigned reciprocal, reciprocal_bits;
     halo_type type;
     int coordinates;
 } halo_column;
@@ -22,6 +24,7 @@ typedef struct {
 typedef struct {
     halo_end end;
     int part;
+    uint64_t from, to; /* its share of the entries, in units of 2^-32 */
     bool sends;
     bool bulk;   /* the send may use bulk copies */
     int earlier; /* for a send: the tasks before this number belong to earlier stages */

@@ -37,6 +37,24 @@ static halo_status check_array(const halo_context *context, const halo_array *ar
     return HALO_OK;
 }
 
+/* The reciprocal is exact for dividends below 2^31: Granlund and Montgomery's rounding up. */
+static halo_column column_of(const halo_array *array, void *data)
+{
+    const unsigned word_bytes = halo_word_bytes(array->entry_bytes | (uintptr_t)data);
+    const uint64_t words = array->entry_bytes / word_bytes;
+    unsigned bits = 31;
+    while (words > 1ULL << (bits - 31)) {
+        bits++;
+    }
+    return (halo_column){data,
+                         (unsigned)array->entry_bytes,
+                         word_bytes,
+                         (unsigned)((1ULL << bits) / words + 1),
+                         bits,
+                         array->type,
+                         array->coordinates};
+}
+
 halo_status halo_field_create(halo_context *context, const halo_array *array, halo_field **field)
 {
     *field = NULL;
@@ -57,13 +75,10 @@ halo_status halo_field_create(halo_context *context, const halo_array *array, ha
         free(made);
         return status;
     }
-    char *data = borrowed ? array->data : made->window.base;
     made->context = context;
     made->serial = ++context->fields_made;
     made->entries = (int)array->entries;
-    made->column = (halo_column){data, (unsigned)array->entry_bytes,
-                                 halo_word_bytes(array->entry_bytes | (uintptr_t)data), array->type,
-                                 array->coordinates};
+    made->column = column_of(array, borrowed ? array->data : made->window.base);
     *field = made;
     return HALO_OK;
 }

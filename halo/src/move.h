@@ -1,4 +1,4 @@
-/* A team moves its part of a message between the fields and the message's places. */
+/* A block moves its part of a message between the fields and the message's places. */
 #ifndef HALO_MOVE_H
 #define HALO_MOVE_H
 
@@ -17,16 +17,12 @@ typedef struct {
 } share;
 
 /* Long parts start at multiples of 16 entries, which aligns them for bulk copies. */
-HALO_INLINE int part_start(int count, int part, int parts)
+HALO_INLINE share share_of(const halo_task *task, int count)
 {
-    const int granule = count / parts >= 256 ? 16 : 1;
-    const int each = ((count - 1) / parts + granule) / granule * granule;
-    return (int64_t)each * part < count ? each * part : count;
-}
-
-HALO_INLINE share share_of(int count, int part, int parts)
-{
-    const share mine = {count, part_start(count, part, parts), part_start(count, part + 1, parts)};
+    const int mask = count / 256 >= task->end.parts ? ~15 : ~0;
+    const int begin = (int)((unsigned)count * task->from >> 32);
+    const int end = (int)((unsigned)count * task->to >> 32);
+    const share mine = {count, begin & mask, end == count ? end : end & mask};
     return mine;
 }
 
@@ -78,43 +74,41 @@ HALO_INLINE void word_deliver(const mover *m, char *in_field, char *in_message, 
     }
 }
 
-/* Members take the words in turn. Each makes several loads before it uses any, to hide their
- * latency. Returns whether it met a ghost. */
+/* Members take the words in turn. Returns whether this one met a ghost. */
 HALO_INLINE bool move_words(const halo_course *course, const halo_end *end, const mover *m,
                             share mine, unsigned width)
 {
-    const unsigned entry_bytes = m->column->entry_bytes;
-    const unsigned stride = team_size() * width;
-    const unsigned entry_step = stride / entry_bytes;
-    const unsigned offset_step = stride % entry_bytes;
-    unsigned entry = (unsigned)mine.begin + team_member() * width / entry_bytes;
-    unsigned offset = team_member() * width % entry_bytes;
+    const halo_column *column = m->column;
+    const unsigned entry_words = column->entry_bytes / width;
+    const unsigned stop = (unsigned)mine.end * entry_words;
     bool met_ghost = false;
-    while (entry < (unsigned)mine.end) {
-        char *const in_message = m->message + (size_t)entry * entry_bytes + offset;
-        int indices[WORDS_IN_FLIGHT];
+    for (unsigned first = (unsigned)mine.begin * entry_words + block_member(); first < stop;
+         first += WORDS_IN_FLIGHT * block_size()) {
+        unsigned words[WORDS_IN_FLIGHT];
         unsigned offsets[WORDS_IN_FLIGHT];
-        bool within[WORDS_IN_FLIGHT];
+        int indices[WORDS_IN_FLIGHT];
         word values[WORDS_IN_FLIGHT] = {{{0}}};
         HALO_UNROLL
         for (unsigned k = 0; k < WORDS_IN_FLIGHT; k++) {
-            within[k] = entry < (unsigned)mine.end;
-            indices[k] = end->indices && within[k] ? end->indices[entry] : end->first + (int)entry;
-            offsets[k] = offset;
-            offset += offset_step;
-            entry += entry_step + (offset >= entry_bytes);
-            offset -= offset >= entry_bytes ? entry_bytes : 0;
+            words[k] = first + k * block_size();
+            const unsigned entry =
+                (unsigned)((uint64_t)words[k] * column->reciprocal >> column->reciprocal_bits);
+            offsets[k] = (words[k] - entry * entry_words) * width;
+            indices[k] = words[k] >= stop ? -1
+                         : end->indices   ? end->indices[entry]
+                                          : end->first + (int)entry;
         }
         HALO_UNROLL
         for (unsigned k = 0; k < WORDS_IN_FLIGHT; k++) {
-            indices[k] =
-                within[k] ? move_selects(course, end, m->kind, indices[k], &met_ghost) : -1;
+            if (words[k] < stop) {
+                indices[k] = move_selects(course, end, m->kind, indices[k], &met_ghost);
+            }
         }
         HALO_UNROLL
         for (unsigned k = 0; k < WORDS_IN_FLIGHT; k++) {
             if (indices[k] >= 0) {
                 values[k] =
-                    word_load(m->kind == MOVE_UNPACK ? in_message + k * stride
+                    word_load(m->kind == MOVE_UNPACK ? m->message + words[k] * width
                                                      : word_in_field(m, indices[k], offsets[k]),
                               width);
             }
@@ -122,8 +116,8 @@ HALO_INLINE bool move_words(const halo_course *course, const halo_end *end, cons
         HALO_UNROLL
         for (unsigned k = 0; k < WORDS_IN_FLIGHT; k++) {
             if (indices[k] >= 0) {
-                word_deliver(m, word_in_field(m, indices[k], offsets[k]), in_message + k * stride,
-                             values[k], offsets[k], width);
+                word_deliver(m, word_in_field(m, indices[k], offsets[k]),
+                             m->message + words[k] * width, values[k], offsets[k], width);
             }
         }
     }
@@ -136,9 +130,9 @@ HALO_INLINE share move_bulk(const halo_end *end, const mover *m, share mine)
     const size_t entry_bytes = m->column->entry_bytes;
     const int entries =
         mine.end - mine.begin - (entry_bytes % 16 ? (mine.end - mine.begin) % 16 : 0);
-    if (team_copy_bulk(m->message + (size_t)mine.begin * entry_bytes,
-                       word_in_field(m, end->first + mine.begin, 0),
-                       (size_t)entries * entry_bytes)) {
+    if (block_copy_bulk(m->message + (size_t)mine.begin * entry_bytes,
+                        word_in_field(m, end->first + mine.begin, 0),
+                        (size_t)entries * entry_bytes)) {
         mine.begin += entries;
     }
     return mine;

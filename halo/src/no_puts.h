@@ -8,7 +8,7 @@
 /* For one thread. Sets a flag on the peer. */
 #define put_flag(flag, value, peer) ((void)(flag), (void)(value), (void)(peer))
 
-/* For a team. Copies to the peer, and then sets its signal unless that is NULL. Puts arrive in
+/* For a block. Copies to the peer, and then sets its signal unless that is NULL. Puts arrive in
  * order, and the source is free when the kernel ends. */
 #define put_bytes(to, from, bytes, signal, value, peer)                                            \
     ((void)(to), (void)(from), (void)(bytes), put_flag(signal, value, peer))

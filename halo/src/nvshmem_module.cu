@@ -1,5 +1,5 @@
+#include "block.h"
 #include "nvshmem_module.h"
-#include "team.h"
 
 #include <nvshmem.h>
 #include <nvshmemx.h>
@@ -11,21 +11,17 @@ HALO_INLINE void put_flag(uint64_t *flag, uint64_t value, int peer)
     nvshmemx_signal_op(flag, value, NVSHMEM_SIGNAL_SET, peer);
 }
 
-/* NVSHMEM knows warps and blocks, but not teams. */
 HALO_INLINE void put_bytes(char *to, const char *from, size_t bytes, uint64_t *signal,
                            uint64_t value, int peer)
 {
-    if (team_member() >= 32) {
-        return;
-    }
     if (bytes > 0 && signal) {
-        nvshmemx_putmem_signal_warp(to, from, bytes, signal, value, NVSHMEM_SIGNAL_SET, peer);
+        nvshmemx_putmem_signal_block(to, from, bytes, signal, value, NVSHMEM_SIGNAL_SET, peer);
     } else if (bytes > 0) {
-        nvshmemx_putmem_warp(to, from, bytes, peer);
-        if (team_member() == 0) {
+        nvshmemx_putmem_block(to, from, bytes, peer);
+        if (block_member() == 0) {
             nvshmem_fence();
         }
-    } else if (signal && team_member() == 0) {
+    } else if (signal && block_member() == 0) {
         put_flag(signal, value, peer);
     }
 }

@@ -27,10 +27,10 @@ static void start(halo_courier *courier, halo_parcel *parcel)
     const int bytes = message_bytes(courier->exchange, parcel);
     parcel->watch = (halo_stopwatch){0, 0};
     if (parcel->sends) {
-        MPI_Isend(parcel->message, bytes, MPI_BYTE, parcel->peer, parcel->tag, courier->comm,
+        MPI_Isend(parcel->message, bytes, MPI_BYTE, parcel->end->peer, parcel->tag, courier->comm,
                   &parcel->request);
     } else {
-        MPI_Irecv(parcel->message, bytes, MPI_BYTE, parcel->peer, parcel->tag, courier->comm,
+        MPI_Irecv(parcel->message, bytes, MPI_BYTE, parcel->end->peer, parcel->tag, courier->comm,
                   &parcel->request);
     }
 }
@@ -62,7 +62,7 @@ bool halo_parcel_advance(halo_courier *courier, halo_parcel *parcel)
     if (done) {
         complete(courier, parcel);
     } else {
-        halo_is_overdue(&courier->exchange->ways[FILL].course.port, &parcel->watch, parcel->peer);
+        halo_is_overdue(courier->exchange->context->faults, parcel->end, &parcel->watch);
     }
     return true;
 }

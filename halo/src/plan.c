@@ -250,3 +250,8 @@ halo_route halo_plan_route(const halo_plan *plan)
 {
     return plan->pulses > 1 ? HALO_ROUTE_PULSES : HALO_ROUTE_NEIGHBOURS;
 }
+
+size_t halo_plan_entries(const halo_plan *plan)
+{
+    return (size_t)plan->entries;
+}

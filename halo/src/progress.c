@@ -23,10 +23,8 @@ struct halo_progress {
  * the new mask within the job's own cores. */
 static void leave_a_single_core(void)
 {
-    const int threads_of_one_core = 2;
     cpu_set_t cores;
-    if (sched_getaffinity(0, sizeof cores, &cores) == 0 &&
-        CPU_COUNT(&cores) <= threads_of_one_core) {
+    if (sched_getaffinity(0, sizeof cores, &cores) == 0 && CPU_COUNT(&cores) == 1) {
         for (size_t core = 0; core < CPU_SETSIZE; core++) {
             CPU_SET(core, &cores);
         }

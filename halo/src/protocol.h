@@ -8,7 +8,7 @@
 
 HALO_INLINE void post_credits(const halo_port *port, uint32_t epoch, bool only_puts)
 {
-    for (unsigned i = team_member(); i < (unsigned)port->receiver_count; i += team_size()) {
+    for (unsigned i = block_member(); i < (unsigned)port->receiver_count; i += block_size()) {
         const halo_end *receiver = &port->receivers[i];
         if (receiver->puts) {
             put_flag(receiver->credit, halo_flag_of(epoch, 0), receiver->peer);
@@ -22,11 +22,11 @@ HALO_INLINE void post_credits(const halo_port *port, uint32_t epoch, bool only_p
 HALO_INLINE bool await_earlier_stages(const halo_course *course, int earlier, uint32_t epoch)
 {
     bool overdue = false;
-    for (unsigned i = team_member(); !overdue && i < (unsigned)earlier; i += team_size()) {
+    for (unsigned i = block_member(); !overdue && i < (unsigned)earlier; i += block_size()) {
         const halo_task *task = &course->tasks[i];
-        overdue = task->ready && halo_await(&course->port, task->ready, epoch, task->end.peer) < 0;
+        overdue = task->ready && halo_await(&course->port, &task->end, task->ready, epoch) < 0;
     }
-    return !team_any(overdue);
+    return !block_any(overdue);
 }
 
 /* A fill packs its own entries before it waits for those that it forwards. A reduce cannot tell
@@ -39,7 +39,7 @@ HALO_INLINE bool pack(const halo_course *course, const halo_task *task, share mi
         if (waits && !await_earlier_stages(course, task->earlier, epoch)) {
             return false;
         }
-        const bool met_ghost = team_any(move_share(course, &task->end, mine, kind, task->bulk));
+        const bool met_ghost = block_any(move_share(course, &task->end, mine, kind, task->bulk));
         if (kind != MOVE_PACK_OWNED || !met_ghost) {
             return true;
         }
@@ -62,74 +62,79 @@ HALO_INLINE void put_share(const halo_course *course, const halo_task *task, sha
     }
 }
 
-HALO_INLINE bool send(const halo_course *course, const halo_task *task, uint32_t epoch, bool relays)
+/* What a block knows of the exchange that it works on. */
+typedef struct {
+    uint32_t epoch;
+    bool relays;
+    bool leads; /* this member does the waiting; none does once the rank has timed out */
+} duty;
+
+HALO_INLINE bool send(const halo_course *course, const halo_task *task, duty d)
 {
     const halo_port *port = &course->port;
     const halo_end *end = &task->end;
-    const bool leads = team_member() == 0;
-    const share mine = share_of(halo_sender_count(port, end), task->part, end->parts);
-    if (team_any(leads && end->credit && halo_await(port, end->credit, epoch, end->peer) < 0)) {
+    const int count = halo_sender_count(port, end);
+    if (!block_any(d.leads && (!end->credit || halo_await(port, end, end->credit, d.epoch) >= 0))) {
         return false;
     }
-    if (!relays && !pack(course, task, mine, epoch)) {
+    const share mine = share_of(task, count);
+    if (!d.relays && !pack(course, task, mine, d.epoch)) {
         return false;
     }
     if (end->puts) {
-        put_share(course, task, mine, halo_flag_of(epoch, mine.count));
-    } else if (leads) {
-        halo_post_signal(end, task->part, halo_flag_of(epoch, mine.count));
+        put_share(course, task, mine, halo_flag_of(d.epoch, count));
+    } else if (d.leads) {
+        halo_post_signal(end, task->part, halo_flag_of(d.epoch, count));
     }
     return true;
 }
 
-HALO_INLINE bool receive(const halo_course *course, const halo_task *task, uint32_t epoch,
-                         bool relays)
+/* Entries that land in place need only one member's attention, and no barrier. */
+HALO_INLINE bool receive(const halo_course *course, const halo_task *task, duty d)
 {
     const halo_end *end = &task->end;
-    const bool leads = team_member() == 0;
     uint64_t *signal = halo_signal_of(end, task->part);
-    int count = leads ? halo_await(&course->port, signal, epoch, end->peer) : 0;
-    if (leads && count >= 0 && end->puts) {
-        put_observe(signal, halo_flag_of(epoch, count));
+    int count = d.leads ? halo_await(&course->port, end, signal, d.epoch) : -1;
+    if (count >= 0 && end->puts) {
+        put_observe(signal, halo_flag_of(d.epoch, count));
     }
-    count = team_share(count);
-    if (count < 0 || relays) {
-        return count >= 0;
-    }
-    if (leads && task->part == 0) {
+    if (count >= 0 && task->part == 0) {
         halo_note_arrival(&course->port, end, count);
     }
-    if (end->packed) {
-        move_share(course, end, share_of(count, task->part, end->parts), MOVE_UNPACK, false);
+    if (!end->packed || d.relays) {
+        return true;
     }
-    if (end->packed && task->ready) {
-        team_meet();
-        if (leads) {
-            halo_flag_release(task->ready, halo_flag_of(epoch, 0));
-        }
+    count = block_share(count);
+    if (count < 0) {
+        return false;
+    }
+    move_share(course, end, share_of(task, count), MOVE_UNPACK, false);
+    block_meet();
+    if (d.leads && task->ready) {
+        flag_release_locally(task->ready, halo_flag_of(d.epoch, 0));
     }
     return true;
 }
 
-HALO_INLINE void course_run(const halo_course *course, halo_leg leg, int team)
+HALO_INLINE void course_run(const halo_course *course, halo_leg leg, int block)
 {
     const halo_port *port = &course->port;
-    const uint32_t epoch = port->epochs[team] + (leg.opens && !leg.relays);
-    if (team == 0 && leg.opens) {
-        post_credits(port, epoch, leg.relays);
+    const duty d = {port->epochs[block] + (leg.opens && !leg.relays), leg.relays,
+                    block_member() == 0 && *port->stopped == 0};
+    /* The first block is the first to be resident. */
+    if (block == 0 && leg.opens) {
+        post_credits(port, d.epoch, leg.relays);
     }
-    /* The caller's kernel may have given up with its outboxes half written. */
-    bool ok = !leg.relays || !team_any(halo_has_timed_out(port->faults));
-    for (int i = leg.first_task + team; ok && i < leg.end_task; i += port->team_count) {
+    bool ok = true;
+    for (int i = leg.first_task + block; ok && i < leg.end_task; i += port->block_count) {
         const halo_task task = course->tasks[i];
         if (task.end.puts || !leg.relays) {
-            ok = task.sends ? send(course, &task, epoch, leg.relays)
-                            : receive(course, &task, epoch, leg.relays);
+            ok = task.sends ? send(course, &task, d) : receive(course, &task, d);
         }
     }
-    team_meet();
-    if (team_member() == 0) {
-        port->epochs[team] = epoch;
+    block_meet();
+    if (block_member() == 0) {
+        port->epochs[block] = d.epoch;
     }
 }
 

@@ -32,8 +32,8 @@ typedef struct {
     void (*describe)(halo_site *site, bool thorough);
     /* Whether NVLink joins this rank to a site on its node. */
     bool (*has_nvlink_to)(const halo_site *site);
-    /* The most teams that one of `sharers` ranks may keep waiting. */
-    int (*teams)(int sharers);
+    /* The most blocks that one of `sharers` ranks may keep waiting. */
+    int (*blocks)(int sharers);
     /* The least size of a message for which bulk copies are faster. */
     size_t bulk_bytes;
 

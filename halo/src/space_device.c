@@ -76,14 +76,14 @@ static bool device_reaches(const void *memory)
 /* Blocks that wait must leave whole multiprocessors free for the ranks that they wait for: a kernel
  * that needs another split of shared memory and cache cannot join them on one. A rank that has the
  * device to itself leaves more, for the work that it overlaps. */
-static int device_teams(int sharers)
+static int device_blocks(int sharers)
 {
     int device = 0;
     int multiprocessors = 0;
     cudaGetDevice(&device);
     cudaDeviceGetAttribute(&multiprocessors, cudaDevAttrMultiProcessorCount, device);
     const int blocks = multiprocessors * 3 / 4 / (sharers > 2 ? sharers : 2);
-    return (blocks > 1 ? blocks : 1) * TEAMS_PER_BLOCK;
+    return blocks > 1 ? blocks : 1;
 }
 
 static halo_status device_run(const halo_course *course, halo_leg leg, halo_stream stream)
@@ -179,7 +179,7 @@ const halo_space *halo_device_space(void)
         .mapper = &halo_ipc_mapper,
         .describe = halo_device_describe,
         .has_nvlink_to = halo_device_has_nvlink_to,
-        .teams = device_teams,
+        .blocks = device_blocks,
         .bulk_bytes = 1 << 20,
         .run = device_run,
         .chore = device_chore,

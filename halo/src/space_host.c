@@ -41,7 +41,7 @@ static bool host_has_nvlink_to(const halo_site *site)
     return false;
 }
 
-static int host_teams(int sharers)
+static int host_blocks(int sharers)
 {
     (void)sharers;
     return 1;
@@ -92,7 +92,7 @@ const halo_space halo_host_space = {
     .mapper = &halo_shared_mapper,
     .describe = host_describe,
     .has_nvlink_to = host_has_nvlink_to,
-    .teams = host_teams,
+    .blocks = host_blocks,
     .run = host_run,
     .chore = host_chore,
     .raise = host_raise,

@@ -110,7 +110,7 @@ halo_status halo_survey(halo_context *context, const halo_options *options, bool
     share_sites(context);
     context->sharers = halo_site_sharers(context->sites, context->ranks, site);
     site->time_sliced &= context->sharers > 1;
-    if (context->ranks > 1 && (thorough || options->transport <= HALO_TRANSPORT_DIRECT)) {
+    if (context->ranks > 1 && (thorough || options->transport <= HALO_TRANSPORT_NVSHMEM)) {
         status = find_islands(context);
     }
     for (int peer = 0; thorough && peer < site->nvlink; peer++) {

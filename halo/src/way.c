@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* What a team moves in one round of loads. A smaller part would be no faster. */
-enum { LEAST_PART_WORDS = TEAM_THREADS * WORDS_IN_FLIGHT };
+/* A smaller part would be no faster. */
+enum { LEAST_PART_WORDS = 2 * BLOCK_THREADS };
 
 static int64_t words_of(const halo_exchange *exchange, const halo_link *link)
 {
@@ -17,22 +17,35 @@ static int64_t words_of(const halo_exchange *exchange, const halo_link *link)
     return words * link->capacity;
 }
 
-/* Collective. The size of part that leaves about one task of a step to each team, on every rank. */
+/* Collective. The size of part that leaves about one task of a step to each block, on every rank.
+ */
 static int64_t part_words(const halo_exchange *exchange)
 {
     const halo_plan *plan = exchange->plan;
-    const int teams = exchange->context->space->teams(exchange->context->sharers);
+    const int blocks = exchange->context->space->blocks(exchange->context->sharers);
     int64_t words[HALO_MOST_PULSES][2] = {0};
     int links[HALO_MOST_PULSES][2] = {0};
-    int64_t least = teams == 1 ? INT32_MAX : LEAST_PART_WORDS;
+    int64_t least = blocks == 1 ? INT32_MAX : LEAST_PART_WORDS;
     for (const halo_link *link = plan->links; link < plan->links + plan->link_count; link++) {
         const int64_t total = words[link->pulse][link->is_export] += words_of(exchange, link);
-        const int spare = teams - links[link->pulse][link->is_export]++;
-        const int64_t each = total / (spare > teams / 2 ? spare : (teams + 1) / 2) + 1;
+        const int spare = blocks - links[link->pulse][link->is_export]++;
+        const int64_t each = total / (spare > blocks / 2 ? spare : (blocks + 1) / 2) + 1;
         least = each > least ? each : least;
     }
     MPI_Allreduce(MPI_IN_PLACE, &least, 1, MPI_INT64_T, MPI_MAX, exchange->context->comm);
     return least;
+}
+
+/* Waits in later stages, and for the rank itself, may be held up by other waits. They last a little
+ * longer, so that the peer who is named is the cause. */
+static uint64_t deadline_of(const halo_exchange *exchange, const halo_link *link,
+                            halo_direction direction)
+{
+    const halo_context *context = exchange->context;
+    const int place = link->peer == context->rank
+                          ? exchange->plan->pulses
+                          : halo_link_stage(exchange->plan, link, direction);
+    return context->deadline_ns + context->deadline_ns / 16 * (uint64_t)place;
 }
 
 void halo_ways_divide(halo_exchange *exchange)
@@ -47,6 +60,7 @@ void halo_ways_divide(halo_exchange *exchange)
                 .indices = link->is_range ? NULL : plan->indices + link->first,
                 .count = &plan->counts[i],
                 .shift = link->is_export && way == FILL ? &plan->shifts[3 * i] : NULL,
+                .deadline_ns = deadline_of(exchange, link, (halo_direction)way),
                 .first = link->first,
                 .capacity = link->capacity,
                 .parts = parts > 1 ? (int)(parts < link->capacity ? parts : link->capacity) : 1,
@@ -68,7 +82,7 @@ static size_t take(size_t *used, int count, size_t bytes)
     return at;
 }
 
-static offsets lay_out(int links, int tasks, int teams)
+static offsets lay_out(int links, int tasks, int blocks)
 {
     offsets at = {0};
     at.port = take(&at.bytes, 1, sizeof(halo_port));
@@ -76,7 +90,7 @@ static offsets lay_out(int links, int tasks, int teams)
     at.places = take(&at.bytes, links, HALO_MOST_FIELDS * sizeof(char *));
     at.tasks = take(&at.bytes, tasks, sizeof(halo_task));
     at.ready = take(&at.bytes, tasks, sizeof(uint64_t));
-    at.epochs = take(&at.bytes, teams, sizeof(uint32_t));
+    at.epochs = take(&at.bytes, blocks, sizeof(uint32_t));
     at.blocks_done = take(&at.bytes, 1, sizeof(unsigned));
     return at;
 }
@@ -88,6 +102,11 @@ static bool suits_bulk(const halo_exchange *exchange, const halo_link *link)
            !(context->switches & HALO_SWITCH_NO_BULK) &&
            (context->switches & HALO_SWITCH_BULK ||
             halo_link_bytes(exchange, link) >= context->space->bulk_bytes);
+}
+
+static uint64_t fraction(int part, int parts)
+{
+    return ((uint64_t)part << 32) / (uint64_t)parts;
 }
 
 /* `ready` is the space's address of a spare flag for each task. */
@@ -109,7 +128,9 @@ static void deal_tasks(halo_exchange *exchange, halo_direction direction, halo_t
             const bool bulk = sends && suits_bulk(exchange, link);
             way->course.bulk |= bulk;
             for (int part = 0; part < end->parts; part++, dealt++) {
-                tasks[dealt] = (halo_task){*end, part, sends, bulk, way->first_task[step], NULL};
+                tasks[dealt] = (halo_task){
+                    *end,  part, fraction(part, end->parts), fraction(part + 1, end->parts),
+                    sends, bulk, way->first_task[step],      NULL};
                 if (!sends && step / 2 < plan->pulses - 1) {
                     tasks[dealt].ready = end->packed ? &ready[dealt] : &end->signals[part];
                 }
@@ -120,7 +141,7 @@ static void deal_tasks(halo_exchange *exchange, halo_direction direction, halo_t
 }
 
 static void describe_course(halo_exchange *exchange, halo_direction direction, offsets at,
-                            int teams)
+                            int blocks)
 {
     const halo_plan *plan = exchange->plan;
     halo_way *way = &exchange->ways[direction];
@@ -135,11 +156,11 @@ static void describe_course(halo_exchange *exchange, halo_direction direction, o
         .sender_count = sums ? import_count : plan->export_count,
         .receiver_count = sums ? plan->export_count : import_count,
         .epochs = (uint32_t *)(way->tables + at.epochs),
-        .team_count = teams,
+        .block_count = blocks,
         .blocks_done = (unsigned *)(way->tables + at.blocks_done),
         .sums = sums,
-        .deadline_ns = exchange->context->deadline_ns,
         .faults = exchange->context->faults,
+        .stopped = exchange->carrier ? &exchange->context->faults->silent_peer : exchange->context->stopped,
     };
     course->tasks = (halo_task *)(way->tables + at.tasks);
     course->column_count = exchange->field_count;
@@ -163,9 +184,9 @@ halo_status halo_way_build(halo_exchange *exchange, halo_direction direction)
     for (int i = 0; i < links; i++) {
         tasks += way->wires[i].end.parts;
     }
-    const int most = space->teams(exchange->context->sharers);
-    const int teams = tasks < 1 ? 1 : tasks < most ? tasks : most;
-    const offsets at = lay_out(links, tasks, teams);
+    const int most = space->blocks(exchange->context->sharers);
+    const int blocks = tasks < 1 ? 1 : tasks < most ? tasks : most;
+    const offsets at = lay_out(links, tasks, blocks);
     char *copy = calloc(1, at.bytes);
     way->tables = space->alloc(at.bytes);
     halo_status status = halo_allocated(copy && way->tables);
@@ -177,7 +198,7 @@ halo_status halo_way_build(halo_exchange *exchange, halo_direction direction)
         ((halo_end *)(copy + at.ends))[i] = wire->end;
     }
     if (status == HALO_OK) {
-        describe_course(exchange, direction, at, teams);
+        describe_course(exchange, direction, at, blocks);
         deal_tasks(exchange, direction, (halo_task *)(copy + at.tasks),
                    (uint64_t *)(way->tables + at.ready));
         memcpy(copy + at.port, &way->course.port, sizeof(halo_port));

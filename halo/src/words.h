@@ -3,7 +3,7 @@
 #ifndef HALO_WORDS_H
 #define HALO_WORDS_H
 
-#include "team.h"
+#include "block.h"
 
 #include <string.h>
 

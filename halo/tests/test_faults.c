@@ -226,3 +226,40 @@ void a_silent_peer_is_named_at_the_deadline(void **state)
     fixture_close(&f);
     halo_context_destroy(context);
 }
+
+/* Rank 0 gives up on the last rank, and goes on to fill with other values. */
+void a_late_peer_gets_the_right_data_or_an_error(void **state)
+{
+    const setting *with = *state;
+    const harness *h = with->h;
+    const int last = h->ranks - 1;
+    const int count = 50000; /* too many for MPI to send before they are asked for */
+    if (last == 0) {
+        skip();
+    }
+    halo_options options = with->options;
+    options.deadline_seconds = 0.1;
+    halo_context *context = NULL;
+    assert_ok(halo_context_create(MPI_COMM_WORLD, &options, &context));
+    const halo_export export = {.rank = last, .entries = {.count = count}};
+    const halo_import import = {.ghosts = {.count = count}};
+    const halo_pattern pattern = {count, h->rank == 0, h->rank == last, &export, &import};
+    halo_plan *plan = NULL;
+    assert_ok(halo_plan_create(context, &pattern, &plan));
+    fixture f = fixture_open(context, plan, (halo_array){(size_t)count, .entry_bytes = 4}, HALO_FILL);
+    int *final = (int *)f.data + count - 1;
+    for (int value = 1; h->rank == 0 && value <= 3; value++) {
+        harness_copy(h, final, &value, sizeof value);
+        outcome_of(h, context, halo_fill(f.exchange, h->stream), NULL);
+    }
+    MPI_Barrier(MPI_COMM_WORLD);
+    if (h->rank == last) {
+        int value = 0;
+        const halo_status status = outcome_of(h, context, halo_fill(f.exchange, h->stream), NULL);
+        harness_copy(h, &value, final, sizeof value);
+        assert_true(status == HALO_ERROR_TIMEOUT || (status == HALO_OK && value == 1));
+    }
+    MPI_Barrier(MPI_COMM_WORLD);
+    fixture_close(&f);
+    halo_context_destroy(context);
+}

@@ -70,6 +70,7 @@ static fixture open_grid(halo_context *context, const block *b)
 {
     halo_plan *plan = NULL;
     assert_ok(halo_plan_create_grid(context, &b->grid, &plan));
+    assert_int_equal(halo_plan_entries(plan), b->cells);
     return fixture_open(context, plan,
                         (halo_array){(size_t)b->cells, sizeof(cell), HALO_DOUBLE, 3, NULL},
                         HALO_FILL);

@@ -50,28 +50,11 @@ static bool all_have_gpus(const description *described)
     return all;
 }
 
-/* NVSHMEM needs a path between every pair, and libhalo starts it on one node without a network. */
-static bool nvshmem_lacks_a_path(const topology *found)
-{
-    halo_choice mapping = found->choice;
-    mapping.always_puts = false;
-    bool all_mapped = true;
-    for (int rank = 0; rank < found->ranks; rank++) {
-        all_mapped &= halo_choice_maps(&mapping, found->sites, &found->sites[rank]);
-    }
-    const bool one_node = found->sites[found->ranks - 1].node == 0;
-    return mapping.mapper == HALO_TRANSPORT_NVSHMEM && one_node && !all_mapped;
-}
-
 static halo_status choose(const halo_options *options, topology *found)
 {
     const halo_status status = halo_choose(found->sites, found->ranks, options, &found->choice);
     if (status != HALO_OK) {
         return status;
-    }
-    if (nvshmem_lacks_a_path(found)) {
-        return HALO_FAIL(HALO_ERROR_UNAVAILABLE,
-                         "on one node, nvshmem needs ranks that can map each other's memory");
     }
     for (int a = 0; a < found->ranks; a++) {
         for (int b = 0; b < found->ranks; b++) {

@@ -1,6 +1,7 @@
-/* What the protocol needs from a processor: a team is some warps of a block, or one host thread. */
-#ifndef HALO_TEAM_H
-#define HALO_TEAM_H
+/* What the library's own kernels need from a processor, beyond halo_wire.h. On the host, the
+ * calling thread is the one block. */
+#ifndef HALO_BLOCK_H
+#define HALO_BLOCK_H
 
 #include "course.h"
 
@@ -8,39 +9,34 @@
 
 #define HALO_UNROLL _Pragma("unroll")
 
-HALO_INLINE unsigned team_member(void)
+/* Loads that a thread makes before it uses any, to hide their latency. */
+enum { WORDS_IN_FLIGHT = 2 };
+
+HALO_INLINE unsigned block_member(void)
 {
-    return threadIdx.x % TEAM_THREADS;
+    return threadIdx.x;
 }
 
-HALO_INLINE unsigned team_size(void)
+HALO_INLINE unsigned block_size(void)
 {
-    return TEAM_THREADS;
+    return BLOCK_THREADS;
 }
 
-/* A barrier that tells all members whether any has `value`. */
-HALO_INLINE bool team_any(bool value)
+/* A barrier that hands the first member's value to all. Another must come before the next use. */
+HALO_INLINE int block_share(int value)
 {
-    unsigned any;
-    asm volatile("{ .reg .pred p; setp.ne.u32 p, %1, 0; barrier.red.or.pred p, %2, %3, p;"
-                 "selp.u32 %0, 1, 0, p; }"
-                 : "=r"(any)
-                 : "r"((unsigned)value), "r"(threadIdx.x / TEAM_THREADS), "r"((int)TEAM_THREADS)
-                 : "memory");
-    return any;
-}
-
-/* A barrier that hands the first member's value to all. */
-HALO_INLINE int team_share(int value)
-{
-    __shared__ int shared[TEAMS_PER_BLOCK];
-    if (team_member() == 0) {
-        shared[threadIdx.x / TEAM_THREADS] = value;
+    __shared__ int shared;
+    if (threadIdx.x == 0) {
+        shared = value;
     }
-    team_any(false);
-    value = shared[threadIdx.x / TEAM_THREADS];
-    team_any(false);
-    return value;
+    __syncthreads();
+    return shared;
+}
+
+/* For a flag that only this device reads, whose fence is much cheaper. */
+HALO_INLINE void flag_release_locally(uint64_t *flag, uint64_t value)
+{
+    asm volatile("st.release.gpu.u64 [%0], %1;" ::"l"(flag), "l"(value) : "memory");
 }
 
 /* These return the old value. */
@@ -67,24 +63,26 @@ HALO_INLINE void shared_add_floats(float *total, float a, float b, float c, floa
 
 #define HALO_UNROLL _Pragma("GCC unroll 4")
 
-HALO_INLINE unsigned team_member(void)
+enum { WORDS_IN_FLIGHT = 1 };
+
+HALO_INLINE unsigned block_member(void)
 {
     return 0;
 }
 
-HALO_INLINE unsigned team_size(void)
+HALO_INLINE unsigned block_size(void)
 {
     return 1;
 }
 
-HALO_INLINE bool team_any(bool value)
+HALO_INLINE int block_share(int value)
 {
     return value;
 }
 
-HALO_INLINE int team_share(int value)
+HALO_INLINE void flag_release_locally(uint64_t *flag, uint64_t value)
 {
-    return value;
+    halo_flag_release(flag, value);
 }
 
 #define shared_add(total, value) shared_swap(total, *(total) + (value))
@@ -103,7 +101,7 @@ HALO_INLINE void shared_add_floats(float *total, float a, float b, float c, floa
     total[3] += d;
 }
 
-HALO_INLINE bool team_copy_bulk(char *to, const char *from, size_t bytes)
+HALO_INLINE bool block_copy_bulk(char *to, const char *from, size_t bytes)
 {
     memcpy(to, from, bytes);
     return true;
@@ -111,9 +109,15 @@ HALO_INLINE bool team_copy_bulk(char *to, const char *from, size_t bytes)
 
 #endif
 
-HALO_INLINE void team_meet(void)
+/* A barrier that tells all members whether any has `value`. */
+HALO_INLINE bool block_any(bool value)
 {
-    team_any(false);
+    return !halo_block_all(!value);
+}
+
+HALO_INLINE void block_meet(void)
+{
+    halo_block_all(true);
 }
 
 #endif
