@@ -14,33 +14,30 @@ WRONG_DATA = "assertion violated data_is_current"
 HANG = "invalid end state"
 
 SOUND = [
-    "RING REDUCES IN_PLACE PARTS=2 TEAMS=2",
-    "RING REDUCES PULSES=2 TEAMS=2 REORDER",
-    "RING PULSES=2 TEAMS=2 SPLIT IN_PLACE",
+    "RING REDUCES IN_PLACE PARTS=2 BLOCKS=2",
+    "RING REDUCES PULSES=2 BLOCKS=2 REORDER",
+    "RING PULSES=2 BLOCKS=2 SPLIT IN_PLACE",
     "REDUCES PULSES=2 IN_PLACE DEATH",
-    "MPI_KERNEL PARTS=2 TEAMS=2",
+    "MPI_KERNEL PARTS=2 BLOCKS=2",
     "MPI_KERNEL REDUCES LATE",
     "MPI_KERNEL REDUCES DEATH",
     "MPI_STREAM RING REDUCES PULSES=2",
     "MPI_STREAM RING DEATH",
+    "MPI_STREAM MIXED PULSES=2 DEATH",
+    "MPI_STREAM LATE",
+    "REDUCES IN_PLACE LATE",
 ]
 
 BROKEN = {
     "NO_CREDITS IN_PLACE": OVERWRITE,
     "NO_RELEASE REORDER": WRONG_DATA,
-    "EARLY_FORWARD PULSES=2 TEAMS=2": WRONG_DATA,
-    "EARLY_REDUCE REDUCES PULSES=2 TEAMS=2": WRONG_DATA,
+    "EARLY_FORWARD PULSES=2 BLOCKS=2": WRONG_DATA,
+    "EARLY_REDUCE REDUCES PULSES=2 BLOCKS=2": WRONG_DATA,
     "POLL_HEADER MPI_KERNEL": WRONG_DATA,
-    "NO_DONE_RESET MPI_STREAM": OVERWRITE,
-    "LATE_TRIGGER_RESET MPI_STREAM": HANG,
+    "GATE_STAYS_OPEN MPI_STREAM": WRONG_DATA,
+    "GATE_OPENS_EARLY MPI_STREAM": HANG,
     "NO_THREAD_DEADLINE MPI_STREAM DEATH": HANG,
-}
-
-# A rank that has timed out goes on sending, so a peer that has not can accept wrong data.
-GAPS = {
-    "half a message is forwarded": "MPI_STREAM MIXED PULSES=2 DEATH",
-    "an outbox is reused while MPI has it": "MPI_STREAM LATE",
-    "a late fill lands in the ghosts of a reduce": "REDUCES IN_PLACE LATE",
+    "SENDS_AFTER_FAULT MPI_STREAM LATE": WRONG_DATA,
 }
 
 
@@ -72,9 +69,3 @@ def test_protocol_holds(tmp_path, switches):
 @pytest.mark.parametrize("switches", BROKEN)
 def test_broken_protocol_is_caught(tmp_path, switches):
     assert search(tmp_path, switches) == BROKEN[switches]
-
-
-@pytest.mark.parametrize("gap", GAPS)
-def test_known_gap_closes_if_ranks_stop_at_a_fault(tmp_path, gap):
-    assert search(tmp_path, GAPS[gap]) == WRONG_DATA
-    assert search(tmp_path, f"{GAPS[gap]} STOP_AT_FAULT") is None

@@ -29,7 +29,7 @@ module halo
         enumerator :: HALO_TRANSPORT_MPI, HALO_TRANSPORT_MPI_STREAM, HALO_TRANSPORT_MPI_KERNEL
 
         enumerator :: HALO_SWITCH_PUT = 1, HALO_SWITCH_PINNED = 2
-        enumerator :: HALO_SWITCH_BULK = 4, HALO_SWITCH_NO_BULK = 8
+        enumerator :: HALO_SWITCH_BULK = 4, HALO_SWITCH_NO_BULK = 8, HALO_SWITCH_WAIT_VALUE = 16
 
         enumerator :: HALO_ROUTE_AUTO = 0, HALO_ROUTE_NEIGHBOURS, HALO_ROUTE_PULSES
 
@@ -143,6 +143,11 @@ module halo
         end subroutine
 
         type(halo_lists) function halo_plan_lists(plan) bind(C)
+            import
+            type(c_ptr), value :: plan
+        end function
+
+        integer(c_size_t) function halo_plan_entries(plan) bind(C)
             import
             type(c_ptr), value :: plan
         end function

@@ -47,15 +47,16 @@ typedef enum {
     HALO_TRANSPORT_DIRECT,     /* the sender stores into its peer's memory */
     HALO_TRANSPORT_NVSHMEM,    /* the same where NVSHMEM maps the peer, or else put-with-signal */
     HALO_TRANSPORT_MPI,        /* the calling thread waits for the stream, and drives MPI */
-    HALO_TRANSPORT_MPI_STREAM, /* stream operations trigger and await a thread that drives MPI */
-    HALO_TRANSPORT_MPI_KERNEL, /* the running kernel does; both need MPI_THREAD_MULTIPLE */
+    HALO_TRANSPORT_MPI_STREAM, /* a thread drives MPI, and the stream waits for it */
+    HALO_TRANSPORT_MPI_KERNEL, /* the running kernel waits for it; both need MPI_THREAD_MULTIPLE */
 } halo_transport;
 
 enum {
-    HALO_SWITCH_PUT = 1,     /* nvshmem puts even to the peers that it could map */
-    HALO_SWITCH_PINNED = 2,  /* mpi stages through pinned memory even if MPI is CUDA-aware */
-    HALO_SWITCH_BULK = 4,    /* direct stores use Hopper's bulk copies at every size */
-    HALO_SWITCH_NO_BULK = 8, /* or at none */
+    HALO_SWITCH_PUT = 1,         /* nvshmem puts even to the peers that it could map */
+    HALO_SWITCH_PINNED = 2,      /* mpi stages through pinned memory even if MPI is CUDA-aware */
+    HALO_SWITCH_BULK = 4,        /* direct stores use Hopper's bulk copies at every size */
+    HALO_SWITCH_NO_BULK = 8,     /* or at none */
+    HALO_SWITCH_WAIT_VALUE = 16, /* mpi-stream waits by a stream operation even under MPS */
 };
 
 /* The same on all ranks. */

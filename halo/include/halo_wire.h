@@ -6,7 +6,8 @@
  *   the sender awaits the credit e, stores the entries, and posts the signal (e, count);
  *   the receiver awaits that signal, and unpacks the entries unless they landed in place.
  * A rank posts all its credits before it waits for anything. Empty messages are signalled like any
- * other. A rank that has timed out sends no more, as its data may be incomplete. Epochs are only compared for equality, so they may wrap. model/protocol.pml checks this.
+ * other. A rank that has timed out sends no more, as its data may be incomplete. Epochs are only
+ * compared for equality, so they may wrap. model/protocol.pml checks this.
  */
 #ifndef HALO_WIRE_H
 #define HALO_WIRE_H
@@ -36,7 +37,7 @@ typedef struct {
     uint64_t deadline_ns;
     int first, capacity, parts, peer;
     bool packed;     /* the places are one buffer, and not the receiver's ghosts */
-    bool one_signal; /* the first stands for all parts */
+    bool one_signal; /* a receiver through MPI: the first stands for all parts */
     bool puts;       /* what it posts is a symmetric address, which only NVSHMEM can reach */
 } halo_end;
 
@@ -91,6 +92,12 @@ HALO_INLINE uint64_t halo_flag_peek(const uint64_t *flag)
 }
 
 HALO_INLINE void halo_pause(void) {}
+
+/* Between polls of the host's memory, which slow the transfers to it. */
+HALO_INLINE void halo_pause_for_host(void)
+{
+    __nanosleep(2000);
+}
 
 HALO_INLINE int halo_block_thread(void)
 {
@@ -162,6 +169,8 @@ HALO_INLINE void halo_pause(void)
 {
     sched_yield();
 }
+
+HALO_INLINE void halo_pause_for_host(void) {}
 
 HALO_INLINE uint64_t halo_flag_peek(const uint64_t *flag)
 {
@@ -268,6 +277,9 @@ HALO_INLINE int halo_await(const halo_port *port, const halo_end *end, const uin
             return -1;
         }
         halo_pause();
+        if (end->one_signal) {
+            halo_pause_for_host();
+        }
     }
 }
 

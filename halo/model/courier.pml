@@ -53,22 +53,19 @@ end_entries: d_step {
 #define RECEIVES(stage) (HAS_STEP(2 * (stage) + 1) && CARRIED(RECEIVED(stage)))
 #define POLLS (dead != r && !TIMED_OUT)
 
-#ifdef MPI_KERNEL
-#define ADVANCES(parcel_epoch) POLLS
-#else
+#ifdef MPI_STREAM
 #define ROUND(stage) ((r * WAYS + way) * PULSES + (stage))
-#define ADVANCES(parcel_epoch) (POLLS && trigger[ROUND(stage)] && parcel_epoch == round_epoch)
-bit trigger[RANKS * WAYS * PULSES], done[RANKS * WAYS * PULSES];
+bit waiting[RANKS * WAYS * PULSES], open[RANKS * WAYS * PULSES];
 
 /* The stream's wait has no deadline. */
 inline hand_over(stage) {
     if
     :: SENDS(stage) || RECEIVES(stage) ->
        launch(2 * stage + 1);
-       trigger[ROUND(stage)] = 1;
-       done[ROUND(stage)];
-#ifndef NO_DONE_RESET
-       done[ROUND(stage)] = 0
+       waiting[ROUND(stage)] = 1;
+       open[ROUND(stage)];
+#ifndef GATE_STAYS_OPEN
+       open[ROUND(stage)] = 0
 #endif
     :: else
     fi
@@ -82,47 +79,43 @@ proctype courier(byte r, way, stage) {
     bool sends = SENDS(stage), receives = RECEIVES(stage);
 end: do
     :: d_step {
-           sends && ADVANCES(sent) && !sending[out] && signal[out * PARTS] == NEXT(sent) &&
+           sends && POLLS && !sending[out] && signal[out * PARTS] == NEXT(sent) &&
                signal[out * PARTS + PARTS - 1] == NEXT(sent);
            sending[out] = STARTED
        }
     :: d_step {
-           sends && ADVANCES(sent) && sending[out] == COMPLETE;
+           sends && POLLS && sending[out] == COMPLETE;
            sending[out] = 0; sent = NEXT(sent);
 #ifdef MPI_KERNEL
            outbox_credit[out] = NEXT(sent)
 #endif
        }
     :: d_step {
-           receives && ADVANCES(received) && !receiving[from] && credit[from] == NEXT(received);
+           receives && POLLS && !receiving[from] && credit[from] == NEXT(received);
            receiving[from] = STARTED
        }
     :: d_step {
-           receives && ADVANCES(received) && receiving[from] == COMPLETE;
+           receives && POLLS && receiving[from] == COMPLETE;
            receiving[from] = 0; received = NEXT(received);
 #ifdef MPI_KERNEL
            arrival[from] = header_in[from]
 #endif
        }
-#ifndef NO_THREAD_DEADLINE
-    :: atomic {
-           (sends && sending[out] == STARTED || receives && receiving[from] == STARTED) &&
-               POLLS && DEADLINE;
-           TIME_OUT
-       }
-#endif
 #ifdef MPI_STREAM
+#define IS_COMPLETE ((!sends || sent != round_epoch) && (!receives || received != round_epoch))
+#ifndef NO_THREAD_DEADLINE
+    :: atomic { waiting[ROUND(stage)] && !IS_COMPLETE && POLLS && DEADLINE; TIME_OUT }
+#endif
     :: d_step {
-           trigger[ROUND(stage)] && (TIMED_OUT || (!sends || sent != round_epoch) &&
-                                                  (!receives || received != round_epoch));
+           waiting[ROUND(stage)] && (TIMED_OUT || IS_COMPLETE);
            round_epoch = IF(TIMED_OUT, round_epoch, NEXT(round_epoch))
        };
-#ifdef LATE_TRIGGER_RESET
-       done[ROUND(stage)] = 1;
-       trigger[ROUND(stage)] = 0
+#ifdef GATE_OPENS_EARLY
+       open[ROUND(stage)] = 1;
+       waiting[ROUND(stage)] = 0
 #else
-       trigger[ROUND(stage)] = 0;
-       done[ROUND(stage)] = 1
+       waiting[ROUND(stage)] = 0;
+       open[ROUND(stage)] = 1
 #endif
 #endif
     od

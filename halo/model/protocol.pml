@@ -10,18 +10,18 @@
  * After the first pulse, entry 1 forwards ghost 0 of the pulse before.
  *
  *     RING            two ranks that export to each other in every pulse
- *     PULSES=2        PARTS=2 for each message, TEAMS=2 for each rank
+ *     PULSES=2        PARTS=2 for each message, BLOCKS=2 for each rank
  *     REDUCES         each exchange is a fill or a reduce, and not always a fill
  *     SPLIT           an exchange may be a begin and an end
  *     IN_PLACE        fills land in the ghosts, and not in inboxes
- *     REORDER         a team may hold back a store until its next release
+ *     REORDER         a block may hold back a store until its next release
  *     MPI_KERNEL      or MPI_STREAM: courier.pml carries the links; with MIXED, only pulse 0
  *     DEATH           any rank may stop at any point; deadlines pass only when nothing can move
  *     LATE            any deadline may pass at any time, though the peer is alive
- *     STOP_AT_FAULT   a launch does nothing on a rank that has timed out; the library lacks this
  *
  * The other switches break the protocol on purpose. Left out: counts and empty messages, the
- * threads within a team, the order of loads, NVSHMEM's puts, and the caller's own kernels. */
+ * threads within a block, the order of loads, NVSHMEM's puts, and the caller's own kernels.
+ * Parts that land in place are awaited one by one here, and by one last task in the library. */
 
 #ifndef PULSES
 #define PULSES 1
@@ -29,8 +29,8 @@
 #ifndef PARTS
 #define PARTS 1
 #endif
-#ifndef TEAMS
-#define TEAMS 1
+#ifndef BLOCKS
+#define BLOCKS 1
 #endif
 
 /* Without faults the ranks exchange for ever, and epochs wrap as early as they can. A rank that has
@@ -125,7 +125,7 @@
 byte cell[4 * LINKS + 4 * MESSAGES];
 byte credit[MESSAGES], header_out[MESSAGES], signal[MESSAGES * PARTS], ready[MESSAGES * PARTS];
 
-/* The teams' copies of an epoch agree between launches, so one stands for all. */
+/* The blocks' copies of an epoch agree between launches, so one stands for all. */
 byte epochs[2 * RANKS];
 typedef leg { bit direction; byte first_step, end_step, running };
 leg legs[RANKS];
@@ -157,7 +157,7 @@ active proctype reaper() { byte r; atomic { select (r : 0 .. RANKS - 1); dead = 
 #define HAS_ARRIVED(m, part) (signal[(m) * PARTS + (part)] == epoch)
 #endif
 
-/* ---- A team: protocol.h ---- */
+/* ---- A block: protocol.h ---- */
 
 #ifdef REORDER
 #define store(at, value) if :: write(at, value) :: held == 0 -> held = value; held_at = at fi
@@ -237,7 +237,7 @@ inline send() {
     atomic {
         header_out[m] = IF(CARRIED(m) && PART == 0, epoch, header_out[m]);
         release(signal[m * PARTS + PART]);
-        task = task + TEAMS
+        task = task + BLOCKS
     }
 }
 
@@ -246,7 +246,7 @@ inline end_receive() {
     :: PACKED(m) && STAGE < PULSES - 1 -> release(ready[m * PARTS + PART])
     :: else
     fi;
-    task = task + TEAMS
+    task = task + BLOCKS
 }
 
 inline receive() {
@@ -268,7 +268,7 @@ inline post_credits() {
     }
 }
 
-proctype team(byte r, me) {
+proctype block(byte r, me) {
     byte way, epoch, task, m, held, held_at;
 end: do
     :: atomic {
@@ -279,7 +279,7 @@ end: do
            d_step { post_credits(); skip };
            if
            :: !IS_LEFT -> goto quit
-#ifdef STOP_AT_FAULT
+#ifndef SENDS_AFTER_FAULT
            :: IS_LEFT && TIMED_OUT -> goto quit
 #endif
            :: else
@@ -304,7 +304,7 @@ inline launch(until) {
     d_step {
         legs[r].first_step = legs[r].end_step;
         legs[r].end_step = until;
-        legs[r].running = (1 << TEAMS) - 1
+        legs[r].running = (1 << BLOCKS) - 1
     };
     legs[r].running == 0
 }
@@ -380,7 +380,7 @@ proctype stream(byte r) {
 init {
     atomic {
         for (i : 0 .. RANKS - 1) { run stream(i) };
-        for (i : 0 .. RANKS * TEAMS - 1) { run team(i / TEAMS, i % TEAMS) };
+        for (i : 0 .. RANKS * BLOCKS - 1) { run block(i / BLOCKS, i % BLOCKS) };
 #if defined(MPI_KERNEL) || defined(MPI_STREAM)
         open_couriers()
 #endif

@@ -38,7 +38,7 @@ static halo_status run_steps(halo_exchange *exchange, int first, int end, halo_s
         if (step % 2 == 0) {
             status = launch(exchange, way, leg_of(way, first, step + 1), stream);
             first = step + 1;
-            if (status == HALO_OK) {
+            if (status == HALO_OK && exchange->carrier->dispatch) {
                 status = exchange->carrier->dispatch(exchange, direction, step / 2, stream);
             }
         } else if (exchange->phase != PHASE_RELAYED) {
@@ -172,7 +172,7 @@ halo_status halo_relay(halo_exchange *exchange, halo_operation operation, halo_s
         leg.relays = true;
         status = launch(exchange, way, leg, stream);
     }
-    if (way->handed_over[0] && kernel_sent) {
+    if (way->handed_over[0] && kernel_sent && exchange->carrier->dispatch) {
         status = exchange->carrier->dispatch(exchange, direction, 0, stream);
     }
     if (way->handed_over[0] && status == HALO_OK) {

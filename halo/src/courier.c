@@ -112,8 +112,7 @@ static halo_status make_parcels(layout *l, halo_direction direction)
         halo_parcel *parcel = &courier->parcels[courier->parcel_count++];
         if (round->parcel_count++ == 0) {
             round->parcels = parcel;
-            round->trigger = take(&l->flags, sizeof(uint32_t));
-            round->done = take(&l->flags, sizeof(uint32_t));
+            round->gate = take(&l->flags, sizeof *round->gate);
         }
         if (make_parcel(l, direction, &l->order[k], parcel) > INT32_MAX) {
             return HALO_FAIL(HALO_ERROR_ARGUMENT,
@@ -191,11 +190,13 @@ halo_status halo_courier_open(halo_exchange *exchange, bool kernels_wait)
 /* Whether MPI has let go of every message. A kernel does not wait for its last sends. */
 static bool drain(halo_courier *courier)
 {
-    const halo_faults *faults = courier->exchange->context->faults;
+    halo_faults *faults = courier->exchange->context->faults;
     bool drained = true;
     for (int i = 0; i < courier->parcel_count; i++) {
         halo_parcel *parcel = &courier->parcels[i];
-        while (parcel->request != MPI_REQUEST_NULL && !halo_has_timed_out(faults)) {
+        halo_stopwatch watch = {0, 0};
+        while (parcel->request != MPI_REQUEST_NULL &&
+               !halo_is_overdue(faults, parcel->end, &watch)) {
             halo_parcel_advance(courier, parcel);
         }
         if (parcel->request != MPI_REQUEST_NULL) {

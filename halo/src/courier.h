@@ -20,7 +20,6 @@ typedef struct {
     int last_capacity;
     uint32_t epoch; /* the last that is complete */
     MPI_Request request;
-    halo_stopwatch watch;
 } halo_parcel;
 
 /* The parcels of one stage in one direction. */
@@ -28,7 +27,8 @@ typedef struct {
     halo_parcel *parcels;
     int parcel_count;
     uint32_t epoch;
-    uint32_t *trigger, *done; /* for mpi-stream, in staging memory */
+    halo_stopwatch watch;
+    halo_gate *gate; /* for mpi-stream */
 } halo_round;
 
 typedef struct halo_courier {
@@ -40,10 +40,8 @@ typedef struct halo_courier {
     halo_round *rounds; /* for each direction, for each stage */
     int round_count;
     char *flags, *messages;
-    void *marker; /* for mpi */
-    /* For the progress thread. Returns whether anything is under way. */
-    bool (*poll)(struct halo_courier *courier);
-    struct halo_courier *next;
+    void *marker;              /* for mpi */
+    struct halo_courier *next; /* in the progress thread's list */
 } halo_courier;
 
 /* As a carrier's open and close. */
@@ -60,9 +58,15 @@ static inline halo_round *halo_courier_round(const halo_exchange *exchange,
  * Returns whether it was or is under way. */
 bool halo_parcel_advance(halo_courier *courier, halo_parcel *parcel);
 
-/* The same for a round. Returns true once for each exchange, when all its parcels are complete or
- * a peer is overdue. */
-bool halo_round_advance(halo_courier *courier, halo_round *round);
+/* The same for a round's parcels, unless the rank has timed out. */
+bool halo_round_advance(halo_courier *courier, const halo_round *round);
+
+/* For whoever waits for a round. Returns true once for each exchange, when all its parcels are
+ * complete or a peer is overdue. */
+bool halo_round_is_over(const halo_courier *courier, halo_round *round);
+
+/* The progress thread's work. Returns whether anything is under way. */
+bool halo_courier_poll(halo_courier *courier);
 
 /* The progress thread polls these couriers, and exists while there is one. */
 halo_status halo_progress_add(halo_courier *courier);

@@ -1,9 +1,9 @@
 /* One direction of one exchange, as the processor that runs it sees it.
  *
  * A course has stages: the pulses, backwards in a reduce. Each stage has two steps, its sends and
- * then its receives, and each step has a task for every part of every message. Tasks are dealt out
- * in that order to blocks of threads. A task waits only for tasks of earlier steps, here or on a
- * peer, so the blocks cannot deadlock as long as all are resident. */
+ * then its receives, and a step has a task for every part that it must pack or unpack. Tasks are
+ * dealt out in that order to blocks of threads. A task waits only for tasks of earlier steps, here
+ * or on a peer, so the blocks cannot deadlock as long as all are resident. */
 #ifndef HALO_COURSE_H
 #define HALO_COURSE_H
 
@@ -21,21 +21,33 @@ typedef struct {
     int coordinates;
 } halo_column;
 
+typedef enum {
+    TASK_SEND,
+    TASK_UNPACK,
+    TASK_SETTLE, /* the last of a course: awaits all that lands in place */
+} task_kind;
+
 typedef struct {
     halo_end end;
+    task_kind kind;
     int part;
     uint64_t from, to; /* its share of the entries, in units of 2^-32 */
-    bool sends;
-    bool bulk;   /* the send may use bulk copies */
-    int earlier; /* for a send: the tasks before this number belong to earlier stages */
-    /* For a receive that later stages depend on: holds the epoch once its entries are in the
-     * fields. It is the signal itself if they land in place. */
-    uint64_t *ready;
+    bool bulk;         /* a send may use bulk copies */
+    int earlier;       /* so many arrivals belong to the stages before its own */
+    uint64_t *ready;   /* for an unpack to post, if a later stage may depend on it */
 } halo_task;
+
+/* A part of a message is in the fields once this flag holds the epoch. For one that lands in place
+ * the flag is its signal. */
+typedef struct {
+    halo_end end;
+    const uint64_t *flag;
+} halo_arrival;
 
 typedef struct {
     halo_port port;
     const halo_task *tasks;
+    const halo_arrival *arrivals;
     halo_column columns[HALO_MOST_FIELDS];
     int column_count;
     int entries;
@@ -49,5 +61,11 @@ typedef struct {
     bool opens;  /* is the exchange's first, and posts the credits */
     bool relays; /* does only the puts and their waits, as a caller's kernel does the rest */
 } halo_leg;
+
+/* Where a stream waits for the progress thread, in staging memory. Each is 0 or 1. A graph fixes
+ * the values that stream operations write and await, so these are reset and do not count. */
+typedef struct {
+    uint32_t waiting, open;
+} halo_gate;
 
 #endif

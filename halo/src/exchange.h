@@ -31,7 +31,7 @@ typedef struct {
      * Close undoes a failure too, and is called once the ranks have quiesced or given up. */
     halo_status (*open)(halo_exchange *exchange);
     void (*close)(halo_exchange *exchange);
-    /* After a stage's sends are enqueued, and before its receives are. */
+    /* After a stage's sends are enqueued, if not NULL, and before its receives are. */
     halo_status (*dispatch)(halo_exchange *exchange, halo_direction direction, int stage,
                             halo_stream stream);
     halo_status (*collect)(halo_exchange *exchange, halo_direction direction, int stage,

@@ -12,6 +12,7 @@ extern "C" {
 
 cudaError_t halo_kernels_load(void);
 cudaError_t halo_kernels_run(const halo_course *course, halo_leg leg, cudaStream_t stream);
+cudaError_t halo_kernels_pass(halo_gate *gate, cudaStream_t stream);
 cudaError_t halo_kernels_chore(const halo_course *course, const halo_chore *chore,
                                cudaStream_t stream);
 

@@ -8,7 +8,7 @@
 static const char *const transports[] = {"auto",       "direct",     "nvshmem", "mpi",
                                          "mpi-stream", "mpi-kernel", NULL};
 /* In the order of their bits. */
-static const char *const switches[] = {"put", "pinned", "bulk", "no-bulk", NULL};
+static const char *const switches[] = {"put", "pinned", "bulk", "no-bulk", "wait-value", NULL};
 
 const char *halo_transport_name(halo_transport transport)
 {
@@ -28,7 +28,7 @@ halo_status halo_options_check(const halo_options *options)
     const int both_bulks = HALO_SWITCH_BULK | HALO_SWITCH_NO_BULK;
     if ((unsigned)options->memory > HALO_MEMORY_DEVICE ||
         (unsigned)options->transport > HALO_TRANSPORT_MPI_KERNEL ||
-        (unsigned)options->switches >= 2 * HALO_SWITCH_NO_BULK) {
+        (unsigned)options->switches >= 2 * HALO_SWITCH_WAIT_VALUE) {
         return HALO_FAIL(HALO_ERROR_ARGUMENT, "the memory, transport or switches are unknown");
     }
     if (options->fallback &&
@@ -80,7 +80,7 @@ halo_status halo_options_parse(const char *text, halo_options *options)
         return HALO_FAIL(HALO_ERROR_ARGUMENT,
                          "'%.60s' is not auto, direct, nvshmem, mpi, mpi-stream, mpi-kernel or "
                          "direct+ one of the last three, followed by any of ,put ,pinned ,bulk "
-                         ",no-bulk",
+                         ",no-bulk ,wait-value",
                          text);
     }
     parsed.transport = (halo_transport)transport;

@@ -25,7 +25,6 @@ static int message_bytes(const halo_exchange *exchange, const halo_parcel *parce
 static void start(halo_courier *courier, halo_parcel *parcel)
 {
     const int bytes = message_bytes(courier->exchange, parcel);
-    parcel->watch = (halo_stopwatch){0, 0};
     if (parcel->sends) {
         MPI_Isend(parcel->message, bytes, MPI_BYTE, parcel->end->peer, parcel->tag, courier->comm,
                   &parcel->request);
@@ -61,25 +60,29 @@ bool halo_parcel_advance(halo_courier *courier, halo_parcel *parcel)
     MPI_Test(&parcel->request, &done, MPI_STATUS_IGNORE);
     if (done) {
         complete(courier, parcel);
-    } else {
-        halo_is_overdue(courier->exchange->context->faults, parcel->end, &parcel->watch);
     }
     return true;
 }
 
-bool halo_round_advance(halo_courier *courier, halo_round *round)
+bool halo_round_advance(halo_courier *courier, const halo_round *round)
 {
-    if (halo_has_timed_out(courier->exchange->context->faults)) {
-        return true;
+    const halo_faults *faults = courier->exchange->context->faults;
+    bool busy = false;
+    for (int i = 0; i < round->parcel_count && !halo_has_timed_out(faults); i++) {
+        busy |= halo_parcel_advance(courier, &round->parcels[i]);
     }
-    bool complete = true;
+    return busy;
+}
+
+bool halo_round_is_over(const halo_courier *courier, halo_round *round)
+{
     for (int i = 0; i < round->parcel_count; i++) {
-        halo_parcel *parcel = &round->parcels[i];
+        const halo_parcel *parcel = &round->parcels[i];
         if (parcel->epoch == round->epoch) {
-            halo_parcel_advance(courier, parcel);
+            return halo_is_overdue(courier->exchange->context->faults, parcel->end, &round->watch);
         }
-        complete &= parcel->epoch != round->epoch;
     }
-    round->epoch += complete;
-    return complete;
+    round->epoch++;
+    round->watch = (halo_stopwatch){0, 0};
+    return true;
 }

@@ -41,7 +41,7 @@ static void *drive(void *argument)
     for (bool needed = true; needed;) {
         pthread_mutex_lock(&progress->lock);
         for (halo_courier *courier = progress->couriers; courier; courier = courier->next) {
-            idle = courier->poll(courier) ? (halo_stopwatch){0, 0} : idle;
+            idle = halo_courier_poll(courier) ? (halo_stopwatch){0, 0} : idle;
         }
         needed = progress->couriers != NULL;
         pthread_mutex_unlock(&progress->lock);

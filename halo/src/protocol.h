@@ -19,14 +19,20 @@ HALO_INLINE void post_credits(const halo_port *port, uint32_t epoch, bool only_p
 }
 
 /* Until the earlier stages' entries are in the fields. False if a peer is overdue. */
-HALO_INLINE bool await_earlier_stages(const halo_course *course, int earlier, uint32_t epoch)
+HALO_INLINE bool await_earlier_stages(const halo_course *course, const halo_task *task,
+                                      uint32_t epoch)
 {
-    bool overdue = false;
-    for (unsigned i = block_member(); !overdue && i < (unsigned)earlier; i += block_size()) {
-        const halo_task *task = &course->tasks[i];
-        overdue = task->ready && halo_await(&course->port, &task->end, task->ready, epoch) < 0;
+    int count = 0;
+    for (unsigned i = block_member(); count >= 0 && i < (unsigned)task->earlier;
+         i += block_size()) {
+        const halo_arrival *arrival = &course->arrivals[i];
+        const halo_end end = arrival->end;
+        count = halo_await(&course->port, &end, arrival->flag, epoch);
+        if (task->kind == TASK_SETTLE && count >= 0 && !end.packed) {
+            halo_note_arrival(&course->port, &end, count);
+        }
     }
-    return !block_any(overdue);
+    return halo_block_all(count >= 0);
 }
 
 /* A fill packs its own entries before it waits for those that it forwards. A reduce cannot tell
@@ -36,7 +42,7 @@ HALO_INLINE bool pack(const halo_course *course, const halo_task *task, share mi
     const bool splits = task->earlier > 0 && !course->port.sums;
     bool waits = task->earlier > 0 && course->port.sums;
     for (move_kind kind = splits ? MOVE_PACK_OWNED : MOVE_PACK;; kind = MOVE_PACK_GHOSTS) {
-        if (waits && !await_earlier_stages(course, task->earlier, epoch)) {
+        if (waits && !await_earlier_stages(course, task, epoch)) {
             return false;
         }
         const bool met_ghost = block_any(move_share(course, &task->end, mine, kind, task->bulk));
@@ -89,10 +95,13 @@ HALO_INLINE bool send(const halo_course *course, const halo_task *task, duty d)
     return true;
 }
 
-/* Entries that land in place need only one member's attention, and no barrier. */
-HALO_INLINE bool receive(const halo_course *course, const halo_task *task, duty d)
+HALO_INLINE bool unpack(const halo_course *course, const halo_task *task, duty d)
 {
     const halo_end *end = &task->end;
+    /* Polling the host's memory slows the transfers to it, so that starts as late as it can. */
+    if (end->one_signal && task->earlier > 0 && !await_earlier_stages(course, task, d.epoch)) {
+        return false;
+    }
     uint64_t *signal = halo_signal_of(end, task->part);
     int count = d.leads ? halo_await(&course->port, end, signal, d.epoch) : -1;
     if (count >= 0 && end->puts) {
@@ -101,19 +110,15 @@ HALO_INLINE bool receive(const halo_course *course, const halo_task *task, duty 
     if (count >= 0 && task->part == 0) {
         halo_note_arrival(&course->port, end, count);
     }
-    if (!end->packed || d.relays) {
-        return true;
-    }
     count = block_share(count);
-    if (count < 0) {
-        return false;
+    if (count >= 0 && !d.relays) {
+        move_share(course, end, share_of(task, count), MOVE_UNPACK, false);
     }
-    move_share(course, end, share_of(task, count), MOVE_UNPACK, false);
     block_meet();
-    if (d.leads && task->ready) {
+    if (count >= 0 && d.leads && task->ready) {
         flag_release_locally(task->ready, halo_flag_of(d.epoch, 0));
     }
-    return true;
+    return count >= 0;
 }
 
 HALO_INLINE void course_run(const halo_course *course, halo_leg leg, int block)
@@ -129,7 +134,9 @@ HALO_INLINE void course_run(const halo_course *course, halo_leg leg, int block)
     for (int i = leg.first_task + block; ok && i < leg.end_task; i += port->block_count) {
         const halo_task task = course->tasks[i];
         if (task.end.puts || !leg.relays) {
-            ok = task.sends ? send(course, &task, d) : receive(course, &task, d);
+            ok = task.kind == TASK_SEND     ? send(course, &task, d)
+                 : task.kind == TASK_UNPACK ? unpack(course, &task, d)
+                                            : await_earlier_stages(course, &task, d.epoch);
         }
     }
     block_meet();

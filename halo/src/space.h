@@ -34,14 +34,14 @@ typedef struct {
     bool (*has_nvlink_to)(const halo_site *site);
     /* The most blocks that one of `sharers` ranks may keep waiting. */
     int (*blocks)(int sharers);
-    /* The least size of a message for which bulk copies are faster. */
+    /* The least size of a block's part for which bulk copies are faster. */
     size_t bulk_bytes;
 
     halo_status (*run)(const halo_course *course, halo_leg leg, halo_stream stream);
     halo_status (*chore)(const halo_course *course, const halo_chore *chore, halo_stream stream);
-    /* Sets a flag in staging memory to 1; waits until one is 1, and clears it. */
-    halo_status (*raise)(uint32_t *flag, halo_stream stream);
-    halo_status (*lower)(uint32_t *flag, halo_stream stream);
+    /* Raises the gate's `waiting`, waits until it is `open`, and shuts it. `by_kernel` asks for a
+     * kernel of one thread in place of stream operations. */
+    halo_status (*pass)(halo_gate *gate, bool by_kernel, halo_stream stream);
 
     /* For the host to wait with. `mark` makes *marker if it is NULL. All are NULL where the calls
      * above do their work before they return. */

@@ -97,16 +97,6 @@ static halo_status device_chore(const halo_course *course, const halo_chore *cho
     return halo_status_of(halo_kernels_chore(course, chore, stream));
 }
 
-static halo_status enqueue(CUstreamBatchMemOpParams *operations, unsigned count, halo_stream stream)
-{
-    const PFN_cuStreamBatchMemOp_v11070 batch = halo_driver_function("cuStreamBatchMemOp");
-    const CUresult result = batch ? batch(stream, count, operations, 0) : CUDA_ERROR_NOT_SUPPORTED;
-    return result == CUDA_SUCCESS
-               ? HALO_OK
-               : HALO_FAIL(HALO_ERROR_DEVICE, "a stream operation failed with CUDA error %d",
-                           (int)result);
-}
-
 static CUstreamBatchMemOpParams writing(const uint32_t *flag, uint32_t value)
 {
     return (CUstreamBatchMemOpParams){.writeValue = {.operation = CU_STREAM_MEM_OP_WRITE_VALUE_32,
@@ -114,24 +104,25 @@ static CUstreamBatchMemOpParams writing(const uint32_t *flag, uint32_t value)
                                                      .value = value}};
 }
 
-// NOLINTBEGIN(readability-non-const-parameter): the stream writes through them
-static halo_status device_raise(uint32_t *flag, halo_stream stream)
+static halo_status device_pass(halo_gate *gate, bool by_kernel, halo_stream stream)
 {
-    CUstreamBatchMemOpParams operation = writing(flag, 1);
-    return enqueue(&operation, 1, stream);
-}
-
-static halo_status device_lower(uint32_t *flag, halo_stream stream)
-{
+    if (by_kernel) {
+        return halo_status_of(halo_kernels_pass(gate, stream));
+    }
     CUstreamBatchMemOpParams operations[] = {
+        writing(&gate->waiting, 1),
         {.waitValue = {.operation = CU_STREAM_MEM_OP_WAIT_VALUE_32,
-                       .address = (CUdeviceptr)flag,
+                       .address = (CUdeviceptr)&gate->open,
                        .value = 1,
                        .flags = CU_STREAM_WAIT_VALUE_EQ}},
-        writing(flag, 0)};
-    return enqueue(operations, 2, stream);
+        writing(&gate->open, 0)};
+    const PFN_cuStreamBatchMemOp_v11070 batch = halo_driver_function("cuStreamBatchMemOp");
+    const CUresult result = batch ? batch(stream, 3, operations, 0) : CUDA_ERROR_NOT_SUPPORTED;
+    return result == CUDA_SUCCESS
+               ? HALO_OK
+               : HALO_FAIL(HALO_ERROR_DEVICE, "a stream operation failed with CUDA error %d",
+                           (int)result);
 }
-// NOLINTEND(readability-non-const-parameter)
 
 static bool device_is_capturing(halo_stream stream)
 {
@@ -180,11 +171,10 @@ const halo_space *halo_device_space(void)
         .describe = halo_device_describe,
         .has_nvlink_to = halo_device_has_nvlink_to,
         .blocks = device_blocks,
-        .bulk_bytes = 1 << 20,
+        .bulk_bytes = 256 << 10,
         .run = device_run,
         .chore = device_chore,
-        .raise = device_raise,
-        .lower = device_lower,
+        .pass = device_pass,
         .is_capturing = device_is_capturing,
         .mark = device_mark,
         .await_mark = device_await_mark,

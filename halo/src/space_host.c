@@ -62,24 +62,17 @@ static halo_status host_chore(const halo_course *course, const halo_chore *chore
     return HALO_OK;
 }
 
-// NOLINTBEGIN(readability-non-const-parameter): the built-ins write through them
-static halo_status host_raise(uint32_t *flag, halo_stream stream)
+static halo_status host_pass(halo_gate *gate, bool by_kernel, halo_stream stream)
 {
+    (void)by_kernel;
     (void)stream;
-    __atomic_store_n(flag, 1, __ATOMIC_RELEASE);
-    return HALO_OK;
-}
-
-static halo_status host_lower(uint32_t *flag, halo_stream stream)
-{
-    (void)stream;
-    while (__atomic_load_n(flag, __ATOMIC_ACQUIRE) != 1) {
+    __atomic_store_n(&gate->waiting, 1, __ATOMIC_RELEASE);
+    while (!__atomic_load_n(&gate->open, __ATOMIC_ACQUIRE)) {
         halo_pause();
     }
-    __atomic_store_n(flag, 0, __ATOMIC_RELAXED);
+    __atomic_store_n(&gate->open, 0, __ATOMIC_RELAXED);
     return HALO_OK;
 }
-// NOLINTEND(readability-non-const-parameter)
 
 const halo_space halo_host_space = {
     .alloc = host_alloc,
@@ -95,6 +88,5 @@ const halo_space halo_host_space = {
     .blocks = host_blocks,
     .run = host_run,
     .chore = host_chore,
-    .raise = host_raise,
-    .lower = host_lower,
+    .pass = host_pass,
 };

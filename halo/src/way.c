@@ -72,7 +72,7 @@ void halo_ways_divide(halo_exchange *exchange)
 
 /* The tables lie in one allocation. They are written to a copy on the host, at the same offsets. */
 typedef struct {
-    size_t port, ends, places, tasks, ready, epochs, blocks_done, bytes;
+    size_t port, ends, places, tasks, arrivals, ready, epochs, blocks_done, bytes;
 } offsets;
 
 static size_t take(size_t *used, int count, size_t bytes)
@@ -82,26 +82,27 @@ static size_t take(size_t *used, int count, size_t bytes)
     return at;
 }
 
-static offsets lay_out(int links, int tasks, int blocks)
+static offsets lay_out(int links, int parts, int blocks)
 {
     offsets at = {0};
     at.port = take(&at.bytes, 1, sizeof(halo_port));
     at.ends = take(&at.bytes, links, sizeof(halo_end));
     at.places = take(&at.bytes, links, HALO_MOST_FIELDS * sizeof(char *));
-    at.tasks = take(&at.bytes, tasks, sizeof(halo_task));
-    at.ready = take(&at.bytes, tasks, sizeof(uint64_t));
+    at.tasks = take(&at.bytes, parts, sizeof(halo_task));
+    at.arrivals = take(&at.bytes, parts, sizeof(halo_arrival));
+    at.ready = take(&at.bytes, parts, sizeof(uint64_t));
     at.epochs = take(&at.bytes, blocks, sizeof(uint32_t));
     at.blocks_done = take(&at.bytes, 1, sizeof(unsigned));
     return at;
 }
 
-static bool suits_bulk(const halo_exchange *exchange, const halo_link *link)
+static bool suits_bulk(const halo_exchange *exchange, const halo_link *link, int parts)
 {
     const halo_context *context = exchange->context;
     return link->is_export && link->is_range && link->pulse == 0 && context->maps[link->peer] &&
            !(context->switches & HALO_SWITCH_NO_BULK) &&
            (context->switches & HALO_SWITCH_BULK ||
-            halo_link_bytes(exchange, link) >= context->space->bulk_bytes);
+            halo_link_bytes(exchange, link) / (size_t)parts >= context->space->bulk_bytes);
 }
 
 static uint64_t fraction(int part, int parts)
@@ -109,35 +110,58 @@ static uint64_t fraction(int part, int parts)
     return ((uint64_t)part << 32) / (uint64_t)parts;
 }
 
-/* `ready` is the space's address of a spare flag for each task. */
-static void deal_tasks(halo_exchange *exchange, halo_direction direction, halo_task *tasks,
-                       uint64_t *ready)
+/* The host's copy of the tasks and arrivals, as it grows. */
+typedef struct {
+    halo_task *tasks;
+    halo_arrival *arrivals;
+    uint64_t *ready; /* in the space's memory: a flag for each arrival */
+    int task_count, arrival_count, earlier;
+    bool settles;
+} deck;
+
+static void deal_link(deck *d, const halo_end *end, task_kind kind, bool bulk, bool is_last_stage)
+{
+    for (int part = 0; part < end->parts; part++) {
+        halo_task task = {
+            *end, kind,       part, fraction(part, end->parts), fraction(part + 1, end->parts),
+            bulk, d->earlier, NULL};
+        if (kind == TASK_UNPACK && !end->packed) {
+            d->arrivals[d->arrival_count++] = (halo_arrival){*end, &end->signals[part]};
+            d->settles = true;
+            continue;
+        }
+        if (kind == TASK_UNPACK && !is_last_stage) {
+            task.ready = &d->ready[d->arrival_count];
+            d->arrivals[d->arrival_count++] = (halo_arrival){*end, task.ready};
+        }
+        d->tasks[d->task_count++] = task;
+    }
+}
+
+static void deal_tasks(halo_exchange *exchange, halo_direction direction, deck d)
 {
     const halo_plan *plan = exchange->plan;
     halo_way *way = &exchange->ways[direction];
-    int dealt = 0;
     for (int step = 0; step < 2 * plan->pulses; step++) {
         const bool sends = step % 2 == 0;
+        way->first_task[step] = d.task_count;
+        d.earlier = sends ? d.arrival_count : d.earlier;
         for (int i = 0; i < plan->link_count; i++) {
             const halo_link *link = &plan->links[i];
             const halo_end *end = &way->wires[i].end;
-            if (halo_link_sends(link, direction) != sends ||
-                halo_link_stage(plan, link, direction) != step / 2) {
-                continue;
-            }
-            const bool bulk = sends && suits_bulk(exchange, link);
-            way->course.bulk |= bulk;
-            for (int part = 0; part < end->parts; part++, dealt++) {
-                tasks[dealt] = (halo_task){
-                    *end,  part, fraction(part, end->parts), fraction(part + 1, end->parts),
-                    sends, bulk, way->first_task[step],      NULL};
-                if (!sends && step / 2 < plan->pulses - 1) {
-                    tasks[dealt].ready = end->packed ? &ready[dealt] : &end->signals[part];
-                }
+            if (halo_link_sends(link, direction) == sends &&
+                halo_link_stage(plan, link, direction) == step / 2) {
+                const bool bulk = sends && suits_bulk(exchange, link, end->parts);
+                way->course.bulk |= bulk;
+                deal_link(&d, end, sends ? TASK_SEND : TASK_UNPACK, bulk,
+                          step / 2 == plan->pulses - 1);
             }
         }
-        way->first_task[step + 1] = dealt;
     }
+    if (d.settles) {
+        d.tasks[d.task_count++] = (halo_task){.kind = TASK_SETTLE, .earlier = d.arrival_count};
+    }
+    way->first_task[2 * plan->pulses] = d.task_count;
 }
 
 static void describe_course(halo_exchange *exchange, halo_direction direction, offsets at,
@@ -160,9 +184,11 @@ static void describe_course(halo_exchange *exchange, halo_direction direction, o
         .blocks_done = (unsigned *)(way->tables + at.blocks_done),
         .sums = sums,
         .faults = exchange->context->faults,
-        .stopped = exchange->carrier ? &exchange->context->faults->silent_peer : exchange->context->stopped,
+        .stopped = exchange->carrier ? &exchange->context->faults->silent_peer
+                                     : exchange->context->stopped,
     };
     course->tasks = (halo_task *)(way->tables + at.tasks);
+    course->arrivals = (halo_arrival *)(way->tables + at.arrivals);
     course->column_count = exchange->field_count;
     course->entries = plan->entries;
     course->ghost_bits = plan->ghost_bits;
@@ -180,13 +206,12 @@ halo_status halo_way_build(halo_exchange *exchange, halo_direction direction)
     const halo_space *space = exchange->context->space;
     const int links = exchange->plan->link_count;
     halo_way *way = &exchange->ways[direction];
-    int tasks = 0;
+    int parts = 0;
     for (int i = 0; i < links; i++) {
-        tasks += way->wires[i].end.parts;
+        parts += way->wires[i].end.parts;
     }
-    const int most = space->blocks(exchange->context->sharers);
-    const int blocks = tasks < 1 ? 1 : tasks < most ? tasks : most;
-    const offsets at = lay_out(links, tasks, blocks);
+    const int blocks = space->blocks(exchange->context->sharers);
+    const offsets at = lay_out(links, parts, blocks);
     char *copy = calloc(1, at.bytes);
     way->tables = space->alloc(at.bytes);
     halo_status status = halo_allocated(copy && way->tables);
@@ -198,9 +223,11 @@ halo_status halo_way_build(halo_exchange *exchange, halo_direction direction)
         ((halo_end *)(copy + at.ends))[i] = wire->end;
     }
     if (status == HALO_OK) {
-        describe_course(exchange, direction, at, blocks);
-        deal_tasks(exchange, direction, (halo_task *)(copy + at.tasks),
-                   (uint64_t *)(way->tables + at.ready));
+        deal_tasks(exchange, direction,
+                   (deck){(halo_task *)(copy + at.tasks), (halo_arrival *)(copy + at.arrivals),
+                          .ready = (uint64_t *)(way->tables + at.ready)});
+        const int tasks = way->first_task[2 * exchange->plan->pulses];
+        describe_course(exchange, direction, at, tasks < 1 ? 1 : tasks < blocks ? tasks : blocks);
         memcpy(copy + at.port, &way->course.port, sizeof(halo_port));
         status = space->upload(way->tables, copy, at.bytes);
     }

@@ -16,7 +16,7 @@ static const char help[] =
     "Prints the path that libhalo would take between each pair of ranks, and why.\n\n"
     "  -memory KIND      auto, cpu or gpu; auto is gpu if every rank has one\n"
     "  -transport TEXT   auto, direct, nvshmem, mpi, mpi-stream, mpi-kernel, or direct+ one of\n"
-    "                    the last three; then any of ,put ,pinned ,bulk ,no-bulk\n"
+    "                    the last three; then any of ,put ,pinned ,bulk ,no-bulk ,wait-value\n"
     "  -describe FILE    a described machine in place of this one; needs no MPI or GPU\n"
     "  -help             this text\n\n"
     "MPI picks its own medium. The one shown is the usual one for the buffers that it gets.\n"
