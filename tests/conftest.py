@@ -18,6 +18,7 @@ LAUNCHER = {
     "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
     "OMPI_MCA_rmaps_base_oversubscribe": "1",
     "OMPI_MCA_hwloc_base_binding_policy": "none",
+    "OMPI_MCA_mpi_yield_when_idle": "1",
     "OMPI_MCA_pml": "ob1",
     "OMPI_MCA_plm": "isolated",
     "PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe",
@@ -114,6 +115,13 @@ class Sundog:
             finally:
                 process.kill()
 
+    def needs(self, transport):
+        """Skips a test of a transport that this build or back end lacks."""
+        if transport.startswith("nvshmem") and not (
+            self.device == "gpu" and (self.build / "libhalo_nvshmem.so").exists()
+        ):
+            pytest.skip("needs a GPU, and a build with NVSHMEM")
+
     def file_faults(self, **faults):
         """The environment for tests/file_faults.c."""
         checks = os.environ.get("ASAN_OPTIONS", "")
@@ -131,6 +139,15 @@ def wait_for(path, process):
         assert process.poll() is None, process.stderr.read()
         assert time.monotonic() < deadline
         time.sleep(0.02)
+
+
+def two_hosts(layout):
+    """A launcher for ranks on two hosts that are made of namespaces; see tests/two_hosts.sh."""
+    launcher = [str(ROOT / "tests" / "two_hosts.sh"), *layout.split()]
+    trial = subprocess.run([launcher[0], "1", "1", "true"], capture_output=True, text=True)
+    if trial.returncode == 77:
+        pytest.skip(trial.stderr)
+    return launcher
 
 
 def contents(folder):

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from agreement import assert_energies_agree, assert_forces_agree, assert_runs_agree
+from conftest import two_hosts
 from files import read_edr, read_trr
 from systems import SPRING, STOCHASTIC, barostat, gmx_mdrun, thermostat, topology
 
@@ -10,37 +11,58 @@ COUPLED = {**thermostat("berendsen"), **barostat("berendsen")}
 
 
 @pytest.mark.parametrize(
-    ("box", "grid", "transport"),
+    ("box", "grid", "transport", "route"),
     [
-        ("brick", (3, 1, 1), "direct"),
-        ("brick", (1, 1, 2), "mpi"),
-        ("triclinic", (2, 1, 1), "direct"),
-        ("triclinic", (1, 2, 2), "direct"),
-        ("triclinic", (2, 2, 1), "mpi"),
-        ("triclinic", (2, 2, 2), "direct"),
+        ("brick", (3, 1, 1), "direct", "neighbours"),
+        ("brick", (1, 1, 2), "mpi", "neighbours"),
+        ("brick", (2, 1, 2), "mpi-stream", "pulses"),
+        ("brick", (2, 2, 1), "nvshmem", "neighbours"),
+        ("triclinic", (2, 1, 1), "mpi-stream", "neighbours"),
+        ("triclinic", (1, 2, 2), "mpi-kernel", "pulses"),
+        ("triclinic", (2, 2, 1), "mpi", "pulses"),
+        ("triclinic", (2, 1, 2), "nvshmem,put", "pulses"),
+        ("triclinic", (2, 2, 2), "direct", "neighbours"),
+        ("triclinic", (2, 2, 2), "direct", "pulses"),
     ],
     ids=str,
 )
-def test_any_grid_agrees_with_gromacs(sundog, inputs, box, grid, transport):
+def test_any_grid_agrees_with_gromacs(sundog, inputs, box, grid, transport, route):
+    sundog.needs(transport)
     tpr = inputs.mixture(box=box, **COUPLED)
-    words = ["-dd", *grid, "-halo", transport, "-nstlist", 10]
+    words = ["-dd", *grid, "-halo", transport, "-halo-route", route, "-nstlist", 10]
     run = sundog.mdrun(tpr, *words, ranks=np.prod(grid))
-    assert (run.summary["domain_grid"], run.summary["transport"]) == (list(grid), transport)
+    used = [run.summary[key] for key in ("domain_grid", "transport", "route")]
+    assert used == [list(grid), transport, route]
     assert_runs_agree(run.folder, inputs.reference(tpr))
 
 
-@pytest.mark.parametrize("ranks", [1, 4])
-def test_every_buffer_can_grow(sundog, inputs, ranks):
+def test_two_hosts_store_within_and_send_between(sundog, inputs):
     tpr = inputs.mixture(box="triclinic", **COUPLED)
-    run = sundog.mdrun(tpr, "-nstlist", 10, ranks=ranks, env={"SUNDOG_TINY_BUFFERS": "1"})
+    run = sundog.mdrun(tpr, "-dd", 2, 2, 1, ranks=4, launcher=two_hosts("2 2"))
+    assert run.summary["transport"] == "direct+mpi" + "-kernel" * (sundog.device == "gpu")
+    assert_runs_agree(run.folder, inputs.reference(tpr))
+
+
+@pytest.mark.host
+def test_a_transport_that_cannot_be_used_is_refused(sundog, inputs):
+    run = sundog.mdrun(inputs.mixture(), "-halo", "nvshmem", ranks=2, status=2)
+    assert "nvshmem needs a GPU" in run.message and not list(run.folder.iterdir())
+
+
+@pytest.mark.parametrize(("ranks", "route"), [(1, "auto"), (4, "neighbours"), (4, "pulses")])
+def test_every_buffer_can_grow(sundog, inputs, ranks, route):
+    tpr = inputs.mixture(box="triclinic", **COUPLED)
+    words = ["-nstlist", 10, "-halo-route", route]
+    run = sundog.mdrun(tpr, *words, ranks=ranks, env={"SUNDOG_TINY_BUFFERS": "1"})
     assert run.summary["domains"] == ranks and run.summary["buffer_growths"] >= 5
     assert_runs_agree(run.folder, inputs.reference(tpr))
 
 
-def test_forces_stay_right_while_atoms_migrate(sundog, inputs):
+@pytest.mark.parametrize("route", ["neighbours", "pulses"])
+def test_forces_stay_right_while_atoms_migrate(sundog, inputs, route):
     hot = thermostat("v-rescale", ref_t="600 600")
     tpr = inputs.mixture("triclinic", **hot, nsteps=600, nstxout=100, nstfout=100, nstenergy=100)
-    folder = sundog.mdrun(tpr, "-nstlist", 20, ranks=4).folder
+    folder = sundog.mdrun(tpr, "-nstlist", 20, "-halo-route", route, ranks=4).folder
     gmx_mdrun(folder, "-s", tpr, "-rerun", "out.trr", "-deffnm", "again")
     got, want = (
         [f for f in read_trr(folder / n) if f.f is not None] for n in ("out.trr", "again.trr")

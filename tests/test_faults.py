@@ -142,8 +142,9 @@ def assert_ended(pids):
         (0, signal.SIGKILL, "direct", "a rank was lost"),
         (1, signal.SIGSTOP, "direct", "waited in vain"),
         (3, signal.SIGSTOP, "mpi", "waited in vain"),
+        (2, signal.SIGSTOP, "mpi-stream", "waited in vain"),
     ],
-    ids=["first killed", "last killed", "launcher killed", "first stalled", "last stalled"],
+    ids=["first killed", "last killed", "launcher killed", "first stalled", "last stalled", "thread"],
 )
 def test_a_lost_rank_ends_the_others(sundog, tpr, victim, number, transport, words):
     folder, env = sundog.new_folder(), {"SUNDOG_DEADLINE": "3"}

@@ -6,7 +6,7 @@ import re
 import subprocess
 
 import pytest
-from conftest import LAUNCHER, ROOT
+from conftest import LAUNCHER, ROOT, two_hosts
 
 TOPOLOGIES = ROOT / "halo" / "tools" / "topologies"
 
@@ -298,10 +298,7 @@ def test_this_machine(sundog):
 
 
 def on_two_hosts(sundog, layout, *words):
-    done = call(sundog, *words, launcher=[ROOT / "tests" / "two_hosts.sh", *layout.split()])
-    if done.returncode == 77:
-        pytest.skip(done.stderr)
-    return done
+    return call(sundog, *words, launcher=two_hosts(layout))
 
 
 @pytest.mark.host

@@ -1,11 +1,12 @@
 /* The kernel that runs a course. The library and its NVSHMEM module each compile their own, after
- * defining what no_puts.h describes, and BLOCKS_PER_MULTIPROCESSOR, which bounds its registers. */
+ * defining what no_puts.h describes. */
 #ifndef HALO_COURSE_KERNEL_CUH
 #define HALO_COURSE_KERNEL_CUH
 
 #include "protocol.h"
 
-static __global__ void __launch_bounds__(BLOCK_THREADS, BLOCKS_PER_MULTIPROCESSOR)
+/* Bounded to two blocks on a multiprocessor it would spill registers, which costs a microsecond. */
+static __global__ void __launch_bounds__(BLOCK_THREADS, 1)
     halo_course_kernel(const __grid_constant__ halo_course course, const halo_leg leg)
 {
     course_run(&course, leg, (int)blockIdx.x);

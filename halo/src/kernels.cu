@@ -3,8 +3,7 @@
 #include "chore_code.h"
 #include "no_puts.h"
 
-enum { BLOCKS_PER_MULTIPROCESSOR = 2 };
-
+/* It needs the above. */
 #include "course_kernel.cuh"
 
 enum { CHORE_THREADS = 128, MOST_CHORE_BLOCKS = 512 };

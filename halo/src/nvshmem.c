@@ -48,6 +48,7 @@ static halo_status start(halo_context *context)
     MPI_Allreduce(MPI_IN_PLACE, &needs_network, 1, MPI_INT, MPI_MIN, context->comm);
     if (!needs_network) {
         setenv("NVSHMEM_REMOTE_TRANSPORT", "none", 0);
+        setenv("NVSHMEM_DISABLE_LOCAL_ONLY_PROXY", "1", 0); /* a thread that would spin */
     }
     /* These serve only its collectives, and are slow to set up. */
     setenv("NVSHMEM_DISABLE_NCCL", "1", 0);

@@ -32,8 +32,6 @@ HALO_INLINE void put_observe(uint64_t *signal, uint64_t value)
     nvshmem_uint64_test(signal, NVSHMEM_CMP_EQ, value);
 }
 
-enum { BLOCKS_PER_MULTIPROCESSOR = 1 };
-
 #include "course_kernel.cuh"
 
 /* ---- The host's side ---- */

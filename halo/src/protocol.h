@@ -124,19 +124,25 @@ HALO_INLINE bool unpack(const halo_course *course, const halo_task *task, duty d
 HALO_INLINE void course_run(const halo_course *course, halo_leg leg, int block)
 {
     const halo_port *port = &course->port;
+    /* Loaded first, so that its latency and the epoch's overlap. */
+    int i = leg.first_task + block;
+    halo_task task = course->tasks[i < leg.end_task ? i : 0];
     const duty d = {port->epochs[block] + (leg.opens && !leg.relays), leg.relays,
                     block_member() == 0 && *port->stopped == 0};
     /* The first block is the first to be resident. */
     if (block == 0 && leg.opens) {
         post_credits(port, d.epoch, leg.relays);
     }
-    bool ok = true;
-    for (int i = leg.first_task + block; ok && i < leg.end_task; i += port->block_count) {
-        const halo_task task = course->tasks[i];
+    for (bool ok = i < leg.end_task; ok;) {
         if (task.end.puts || !leg.relays) {
             ok = task.kind == TASK_SEND     ? send(course, &task, d)
                  : task.kind == TASK_UNPACK ? unpack(course, &task, d)
                                             : await_earlier_stages(course, &task, d.epoch);
+        }
+        i += port->block_count;
+        ok = ok && i < leg.end_task;
+        if (ok) {
+            task = course->tasks[i];
         }
     }
     block_meet();

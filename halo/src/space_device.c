@@ -3,6 +3,7 @@
 #include "space.h"
 
 #include <cudaTypedefs.h>
+#include <stdlib.h>
 #include <string.h>
 
 halo_status halo_status_of(cudaError_t result)
@@ -82,8 +83,13 @@ static int device_blocks(int sharers)
     int multiprocessors = 0;
     cudaGetDevice(&device);
     cudaDeviceGetAttribute(&multiprocessors, cudaDevAttrMultiProcessorCount, device);
-    const int blocks = multiprocessors * 3 / 4 / (sharers > 2 ? sharers : 2);
-    return blocks > 1 ? blocks : 1;
+    /* Under a cap, MPS reports only this process's share of them. */
+    const char *cap = getenv("CUDA_MPS_ACTIVE_THREAD_PERCENTAGE");
+    const double percentage = cap && sharers > 1 ? strtod(cap, NULL) : 100;
+    const double all =
+        multiprocessors * (percentage >= 1 && percentage < 100 ? 100 / percentage : 1);
+    const int blocks = (int)(all * 3 / 4) / (sharers > 2 ? sharers : 2);
+    return blocks < 1 ? 1 : blocks < multiprocessors ? blocks : multiprocessors;
 }
 
 static halo_status device_run(const halo_course *course, halo_leg leg, halo_stream stream)

@@ -88,7 +88,7 @@ static offsets lay_out(int links, int parts, int blocks)
     at.port = take(&at.bytes, 1, sizeof(halo_port));
     at.ends = take(&at.bytes, links, sizeof(halo_end));
     at.places = take(&at.bytes, links, HALO_MOST_FIELDS * sizeof(char *));
-    at.tasks = take(&at.bytes, parts, sizeof(halo_task));
+    at.tasks = take(&at.bytes, parts + 1, sizeof(halo_task));
     at.arrivals = take(&at.bytes, parts, sizeof(halo_arrival));
     at.ready = take(&at.bytes, parts, sizeof(uint64_t));
     at.epochs = take(&at.bytes, blocks, sizeof(uint32_t));
