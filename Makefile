@@ -13,7 +13,7 @@ configure = cmake -S . -B $(BUILD) --log-level=WARNING $(CMAKE_OPTIONS)
 
 all:
 	@$(configure) >/dev/null 2>&1 || { $(SETUP) build && $(configure); }
-	@cmake --build $(BUILD) --parallel $(JOBS) --target sundog
+	@cmake --build $(BUILD) --parallel $(JOBS)
 
 release:
 	@$(MAKE) all BUILD=$(BUILD)-release CMAKE_OPTIONS='-DWITH_CUDA=ON -DALL_GPUS=ON $(CMAKE_OPTIONS)'

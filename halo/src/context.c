@@ -28,7 +28,8 @@ static halo_status apply_options(halo_context *context, const halo_options *opti
     context->faults = context->space->alloc_staging(sizeof *context->faults);
     context->stopped = context->space->alloc(sizeof *context->stopped);
     context->maps = calloc((size_t)context->ranks, sizeof *context->maps);
-    return status == HALO_OK ? halo_allocated(context->faults && context->stopped && context->maps) : status;
+    return status == HALO_OK ? halo_allocated(context->faults && context->stopped && context->maps)
+                             : status;
 }
 
 /* Collective. */

@@ -246,7 +246,8 @@ void a_late_peer_gets_the_right_data_or_an_error(void **state)
     const halo_pattern pattern = {count, h->rank == 0, h->rank == last, &export, &import};
     halo_plan *plan = NULL;
     assert_ok(halo_plan_create(context, &pattern, &plan));
-    fixture f = fixture_open(context, plan, (halo_array){(size_t)count, .entry_bytes = 4}, HALO_FILL);
+    fixture f =
+        fixture_open(context, plan, (halo_array){(size_t)count, .entry_bytes = 4}, HALO_FILL);
     int *final = (int *)f.data + count - 1;
     for (int value = 1; h->rank == 0 && value <= 3; value++) {
         harness_copy(h, final, &value, sizeof value);
