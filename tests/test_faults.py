@@ -144,7 +144,14 @@ def assert_ended(pids):
         (3, signal.SIGSTOP, "mpi", "waited in vain"),
         (2, signal.SIGSTOP, "mpi-stream", "waited in vain"),
     ],
-    ids=["first killed", "last killed", "launcher killed", "first stalled", "last stalled", "thread"],
+    ids=[
+        "first killed",
+        "last killed",
+        "launcher killed",
+        "first stalled",
+        "last stalled",
+        "thread",
+    ],
 )
 def test_a_lost_rank_ends_the_others(sundog, tpr, victim, number, transport, words):
     folder, env = sundog.new_folder(), {"SUNDOG_DEADLINE": "3"}

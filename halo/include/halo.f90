@@ -45,6 +45,7 @@ module halo
     type, bind(C) :: halo_options
         integer(c_int) :: memory = 0, transport = 0, fallback = 0, switches = 0
         real(c_double) :: deadline_seconds = 0
+        integer(c_int) :: gpu_sharers = 0
     end type
 
     type, bind(C) :: halo_list
@@ -146,6 +147,11 @@ module halo
             import
             type(c_ptr), value :: plan
         end function
+
+        subroutine halo_context_clear(context) bind(C)
+            import
+            type(c_ptr), value :: context
+        end subroutine
 
         integer(c_size_t) function halo_plan_entries(plan) bind(C)
             import

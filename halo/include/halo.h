@@ -59,15 +59,18 @@ enum {
     HALO_SWITCH_WAIT_VALUE = 16, /* mpi-stream waits by a stream operation even under MPS */
 };
 
-/* The same on all ranks. */
+/* The same on all ranks, but for the last two. */
 typedef struct {
-    halo_memory memory; /* device memory is on the current CUDA device */
+    halo_memory memory; /* device memory is on the current CUDA device, which every call needs */
     halo_transport transport;
     /* With DIRECT: an MPI transport for the peers that cannot be mapped, as on other nodes. Without
      * one, such a peer is an error. */
     halo_transport fallback;
     int switches;
     double deadline_seconds; /* for each wait; the default is two minutes */
+    /* Ranks that use this rank's GPU, if some are in other contexts: their waiting kernels must fit
+     * on it together. The default counts those of this context. */
+    int gpu_sharers;
 } halo_options;
 
 /* Sets the transport, the fallback and the switches from a user's words, such as "auto",
@@ -93,6 +96,8 @@ int halo_context_can_capture(const halo_context *context);
  * stays. After HALO_ERROR_TIMEOUT exchanges return without their data. `peer` may be NULL, or gets
  * the silent rank, or the rank at the other end of the faulty list, or -1. */
 halo_status halo_context_check(const halo_context *context, int *peer);
+/* Forgets a HALO_ERROR_LIST. Exchanges go on after one, whether or not it is cleared. */
+void halo_context_clear(halo_context *context);
 
 /* ---- Plans ---- */
 
@@ -142,7 +147,8 @@ void halo_plan_destroy(halo_plan *plan);
 /* A plan's lists, in the context's kind of memory. Between exchanges the caller may rewrite the
  * shifts, and the indices and counts of exports that have a capacity: from a kernel too, and
  * captured graphs stay valid. A fill brings the import counts up to date, so after new lists one
- * must come before the next reduce. What is out of range is not sent, and is a HALO_ERROR_LIST. */
+ * must come before the next reduce. An entry that creation would refuse
+ * is a HALO_ERROR_LIST on this rank, and its ghost gets no meaningful value. */
 typedef struct {
     int *export_indices; /* each list starts where the capacity of the one before ends */
     int *export_counts;
@@ -242,9 +248,9 @@ halo_status halo_reduce_end(halo_exchange *exchange, halo_stream stream);
  * those that stayed and those that arrived, in any order. The export counts return to 0.
  *
  * The plan has one pulse, and all its exports have a capacity. Arrivals pass through the ghosts,
- * so the owned entries end at the first ghost. If they would not, or an entry is listed twice, that
- * is a HALO_ERROR_LIST: the owned entries stay as they were, and the arrivals stay in the ghosts.
- */
+ * so the owned entries end at the first ghost. No entry is lost or doubled by a HALO_ERROR_LIST: if
+ * the arrivals do not fit they stay in the ghosts, and if one is listed twice or not owned, none
+ * leaves. */
 halo_status halo_migrate(halo_exchange *exchange, int *count, halo_stream stream);
 
 /* ---- Exchanges from inside the caller's kernels: see halo_device.h ---- */
@@ -260,7 +266,7 @@ halo_status halo_exchange_port(halo_exchange *exchange, halo_operation operation
  * flags. Then later kernels may wait, or halo_fill_end or halo_reduce_end may finish the exchange.
  */
 halo_status halo_relay(halo_exchange *exchange, halo_operation operation, halo_stream stream);
-/* If not, one kernel may both send and wait. The same on all ranks. */
+/* If not, one kernel may both send and wait; any other way needs halo_relay all the same. */
 int halo_context_needs_relay(const halo_context *context);
 
 /* ---- Small all-reduces ---- */

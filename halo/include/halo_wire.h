@@ -1,5 +1,6 @@
 /* What the library's kernels share with halo_device.h: flags, and the two ends of a message.
- * Nothing here is for callers, and it may change with any version.
+ * Nothing here is for callers, but it is compiled into their kernels: a change to it, as to any
+ * struct of halo.h, needs a new soname.
  *
  * Exchange number e of a message, counted from 1 in each direction:
  *   the receiver posts the credit e, which says that its ghosts or its inbox are free;
@@ -35,7 +36,7 @@ typedef struct {
     uint64_t *header; /* where a sender through MPI repeats its signal, to travel with the data */
     char *put_target; /* the inbox, as a symmetric address, of a sender that puts */
     uint64_t deadline_ns;
-    int first, capacity, parts, peer;
+    int first, capacity, parts, peer, pulse;
     bool packed;     /* the places are one buffer, and not the receiver's ghosts */
     bool one_signal; /* a receiver through MPI: the first stands for all parts */
     bool puts;       /* what it posts is a symmetric address, which only NVSHMEM can reach */
@@ -317,17 +318,18 @@ HALO_INLINE void halo_note_arrival(const halo_port *port, const halo_end *receiv
     }
 }
 
-/* A packed message has one field after another, each padded so that the next is aligned. */
-HALO_INLINE size_t halo_packed_bytes(size_t entry_bytes, int count)
+/* A packed message has one field after another, each aligned to 16 bytes. This is where a field
+ * starts, given the bytes that those before it have in an entry; past the last, it is the end. */
+HALO_INLINE size_t halo_packed_offset(int field, size_t bytes_before, int count)
 {
-    return entry_bytes * (((size_t)count + 15) / 16 * 16);
+    return (bytes_before * (size_t)count + 15) / 16 * 16 + 16 * (size_t)field;
 }
 
 HALO_INLINE char *halo_message_field(const halo_port *port, const halo_end *end, int field,
                                      int count)
 {
     return end->places[field] +
-           (end->packed ? halo_packed_bytes(port->bytes_before[field], count) : 0);
+           (end->packed ? halo_packed_offset(field, port->bytes_before[field], count) : 0);
 }
 
 #endif

@@ -82,8 +82,10 @@ void *halo_allreduce_data(const halo_allreduce *allreduce)
 halo_status halo_allreduce_run(halo_allreduce *allreduce, halo_stream stream)
 {
     halo_exchange *exchange = allreduce->exchange;
-    const halo_status status = halo_fill(exchange, stream);
-    return status != HALO_OK ? status
-                             : exchange->context->space->chore(&exchange->ways[FILL].course,
-                                                               &allreduce->chore, stream);
+    halo_status status = halo_exchange_whole(exchange, HALO_FILL, stream);
+    if (status == HALO_OK) {
+        status = exchange->context->space->chore(&exchange->ways[FILL].course, &allreduce->chore,
+                                                 stream);
+    }
+    return halo_exchange_outcome(exchange, status);
 }

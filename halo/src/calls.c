@@ -62,8 +62,8 @@ static halo_direction direction_of(halo_operation operation)
     return operation == HALO_REDUCE ? REDUCE : FILL;
 }
 
-static halo_status open_exchange(halo_exchange *exchange, halo_operation operation,
-                                 halo_stream stream)
+halo_status halo_exchange_admit(const halo_exchange *exchange, halo_operation operation,
+                                halo_stream stream)
 {
     const halo_space *space = exchange->context->space;
     halo_status status = check_operation(exchange, operation);
@@ -74,6 +74,13 @@ static halo_status open_exchange(halo_exchange *exchange, halo_operation operati
         space->is_capturing(stream)) {
         status = HALO_FAIL(HALO_ERROR_UNAVAILABLE, "a graph cannot capture the transport mpi");
     }
+    return status;
+}
+
+static halo_status open_exchange(halo_exchange *exchange, halo_operation operation,
+                                 halo_stream stream)
+{
+    const halo_status status = halo_exchange_admit(exchange, operation, stream);
     if (status == HALO_OK) {
         exchange->phase = PHASE_BEGUN;
         exchange->direction = direction_of(operation);
@@ -92,7 +99,7 @@ static halo_status finish(halo_exchange *exchange, int first_step, halo_stream s
 {
     const halo_status status = run_steps(exchange, first_step, 2 * exchange->plan->pulses, stream);
     exchange->phase = PHASE_IDLE;
-    return halo_exchange_outcome(exchange, status);
+    return status;
 }
 
 static halo_status end(halo_exchange *exchange, halo_operation operation, halo_stream stream)
@@ -100,7 +107,7 @@ static halo_status end(halo_exchange *exchange, halo_operation operation, halo_s
     if (exchange->phase == PHASE_IDLE || exchange->direction != direction_of(operation)) {
         return HALO_FAIL(HALO_ERROR_ARGUMENT, "the operation to be ended has not been begun");
     }
-    return finish(exchange, 1, stream);
+    return halo_exchange_outcome(exchange, finish(exchange, 1, stream));
 }
 
 halo_status halo_exchange_whole(halo_exchange *exchange, halo_operation operation,
@@ -112,7 +119,7 @@ halo_status halo_exchange_whole(halo_exchange *exchange, halo_operation operatio
 
 halo_status halo_fill(halo_exchange *exchange, halo_stream stream)
 {
-    return halo_exchange_whole(exchange, HALO_FILL, stream);
+    return halo_exchange_outcome(exchange, halo_exchange_whole(exchange, HALO_FILL, stream));
 }
 
 halo_status halo_fill_begin(halo_exchange *exchange, halo_stream stream)
@@ -127,7 +134,7 @@ halo_status halo_fill_end(halo_exchange *exchange, halo_stream stream)
 
 halo_status halo_reduce(halo_exchange *exchange, halo_stream stream)
 {
-    return halo_exchange_whole(exchange, HALO_REDUCE, stream);
+    return halo_exchange_outcome(exchange, halo_exchange_whole(exchange, HALO_REDUCE, stream));
 }
 
 halo_status halo_reduce_begin(halo_exchange *exchange, halo_stream stream)

@@ -11,23 +11,22 @@
 
 typedef struct {
     int before, left, arrived, after;
-    bool fits;
+    bool fits; /* if not, the arrivals stay in the ghosts */
 } census;
 
 HALO_INLINE census census_of(const halo_port *port, const halo_chore *chore)
 {
-    int64_t left = 0;
-    int64_t arrived = 0;
+    census c = {*chore->count, 0, 0, 0, false};
     for (int i = 0; i < port->sender_count; i++) {
-        left += halo_sender_count(port, &port->senders[i]);
+        c.left += halo_sender_count(port, &port->senders[i]);
     }
     for (int i = 0; i < port->receiver_count; i++) {
-        arrived += *port->receivers[i].count;
+        c.arrived += *port->receivers[i].count;
     }
-    const int before = *chore->count;
-    const int64_t after = before - left + arrived;
-    const census c = {before, (int)left, (int)arrived, (int)after,
-                      left <= before && before <= chore->room && after <= chore->room};
+    c.fits =
+        c.before >= 0 && c.before <= chore->room && c.before - c.left <= chore->room - c.arrived;
+    c.arrived = c.fits ? c.arrived : 0;
+    c.after = (int)((int64_t)c.before - c.left + c.arrived);
     return c;
 }
 
@@ -40,13 +39,27 @@ HALO_INLINE int listed_entry(const halo_port *port, const halo_end *end, int k)
     return end->indices ? end->indices[k] : end->first + k;
 }
 
+HALO_INLINE void mark(const halo_course *course, const halo_chore *chore, census c, int k)
+{
+    const int index = listed_entry(&course->port, course->port.senders, k);
+    const unsigned now = chore->tally->round + 1;
+    if (index < 0 || index >= c.before || c.before > chore->room ||
+        shared_swap(&chore->marks[index], now) == now) {
+        chore->tally->failed = 1;
+    }
+}
+
+HALO_INLINE void empty_lists(const halo_port *port)
+{
+    for (int i = 0; i < port->sender_count; i++) {
+        *port->senders[i].count = 0;
+    }
+}
+
 HALO_INLINE void leave(const halo_course *course, const halo_chore *chore, census c, int k)
 {
     const int index = listed_entry(&course->port, course->port.senders, k);
-    const unsigned mark = chore->tally->round + 1;
-    if ((unsigned)index >= (unsigned)c.before || shared_swap(&chore->marks[index], mark) == mark) {
-        chore->tally->failed = 1;
-    } else if (index < c.after) {
+    if (index < c.after) {
         chore->holes[shared_add(&chore->tally->holes, 1)] = index;
     }
 }
@@ -74,35 +87,38 @@ HALO_INLINE void arrive(const halo_course *course, const halo_chore *chore, cens
     }
 }
 
-HALO_INLINE void recount(const halo_port *port, const halo_chore *chore, census c, bool ok)
+HALO_INLINE void recount(const halo_port *port, const halo_chore *chore, census c)
 {
+    if (!c.fits || chore->tally->failed) {
+        halo_blame_list(port, chore->rank);
+    }
     const migration_tally next = {chore->tally->round + 1, 0, 0, 0};
     *chore->tally = next;
-    if (!ok) {
-        halo_blame_list(port, chore->rank);
-        return;
-    }
     *chore->count = c.after;
-    for (int i = 0; i < port->sender_count; i++) {
-        *port->senders[i].count = 0;
-    }
+    empty_lists(port);
 }
 
 HALO_INLINE void migration_chore(const halo_course *course, const halo_chore *chore, int first,
                                  int stride)
 {
     const census c = census_of(&course->port, chore);
-    const bool ok = c.fits && !chore->tally->failed;
-    if (chore->kind == CHORE_LEAVE) {
-        for (int64_t k = first; ok && k < c.left; k += stride) {
-            leave(course, chore, c, (int)k);
+    const int items = chore->kind == CHORE_ARRIVE && c.arrived > c.left ? c.arrived : c.left;
+    if (chore->kind == CHORE_VETO || chore->kind == CHORE_RECOUNT) {
+        if (first == 0 && chore->kind == CHORE_RECOUNT) {
+            recount(&course->port, chore, c);
+        } else if (first == 0 && chore->tally->failed) {
+            empty_lists(&course->port);
         }
-    } else if (chore->kind == CHORE_ARRIVE) {
-        for (int64_t k = first; ok && (k < c.arrived || k < c.left); k += stride) {
+        return;
+    }
+    for (int64_t k = first; k < items; k += stride) {
+        if (chore->kind == CHORE_MARK) {
+            mark(course, chore, c, (int)k);
+        } else if (chore->kind == CHORE_LEAVE) {
+            leave(course, chore, c, (int)k);
+        } else {
             arrive(course, chore, c, (int)k);
         }
-    } else if (first == 0) {
-        recount(&course->port, chore, c, ok);
     }
 }
 

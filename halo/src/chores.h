@@ -1,4 +1,4 @@
-/* The local work that follows an exchange. Workers take the items `first`, `first + stride`, ... */
+/* The local work around an exchange. Workers take the items `first`, `first + stride`, ... */
 #ifndef HALO_CHORES_H
 #define HALO_CHORES_H
 
@@ -11,7 +11,9 @@ typedef struct {
 } migration_tally;
 
 typedef enum {
-    CHORE_LEAVE,   /* marks the entries that have left, and lists the holes that must be filled */
+    CHORE_MARK,    /* marks the entries that are to leave, and checks their lists */
+    CHORE_VETO,    /* one worker empties the lists if they are faulty; then comes the fill */
+    CHORE_LEAVE,   /* lists the holes that must be filled */
     CHORE_ARRIVE,  /* fills them and the end of the array, from the arrivals and from its tail */
     CHORE_RECOUNT, /* one worker sets the counts */
     CHORE_COMBINE, /* row 0 of the field becomes the combination of the others */

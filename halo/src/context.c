@@ -115,7 +115,7 @@ void halo_context_destroy(halo_context *context)
 {
     if (context) {
         release(context);
-        free(context);
+        free(context->abandoned ? NULL : context);
     }
 }
 
@@ -158,6 +158,11 @@ halo_status halo_context_check(const halo_context *context, int *peer)
                                   context->rank, faulty);
 }
 
+void halo_context_clear(halo_context *context)
+{
+    ((volatile halo_faults *)context->faults)->faulty_list = 0;
+}
+
 int halo_context_node_rank(const halo_context *context, int peer)
 {
     int before = 0;
@@ -175,13 +180,18 @@ bool halo_context_quiesce(halo_context *context)
     if (context->abandoned) {
         return false;
     }
-    MPI_Request arrival;
+    MPI_Request vote;
     halo_stopwatch watch = {0, 0};
-    MPI_Ibarrier(context->comm, &arrival);
-    for (int all_here = 0; !all_here && !context->abandoned; halo_pause()) {
-        MPI_Test(&arrival, &all_here, MPI_STATUS_IGNORE);
-        context->abandoned = !all_here && halo_has_timed_out(context->faults) &&
-                             halo_stopwatch_read(&watch) > context->deadline_ns;
+    const bool timed_out = halo_has_timed_out(context->faults);
+    context->any_timed_out = timed_out;
+    MPI_Iallreduce(MPI_IN_PLACE, &context->any_timed_out, 1, MPI_INT, MPI_MAX, context->comm,
+                   &vote);
+    int all_voted = 0;
+    while (!all_voted && !(timed_out && halo_stopwatch_read(&watch) > context->deadline_ns)) {
+        MPI_Test(&vote, &all_voted, MPI_STATUS_IGNORE);
+        halo_pause();
     }
+    // NOLINTNEXTLINE(clang-analyzer-optin.mpi.MPI-Checker): it is tested, or given up
+    context->abandoned = timed_out || context->any_timed_out;
     return !context->abandoned;
 }

@@ -13,10 +13,11 @@ struct halo_context {
     const halo_space *space;
     int switches;
     uint64_t deadline_ns;
-    halo_faults *faults; /* in staging memory */
-    int *stopped;        /* in the space's memory: see halo_port */
-    int64_t fields_made;
-    bool abandoned; /* a peer is gone, so nothing collective can be done */
+    halo_faults *faults;  /* in staging memory */
+    int *stopped;         /* in the space's memory: see halo_port */
+    int64_t objects_made; /* gives plans and fields their serial numbers */
+    int any_timed_out;    /* MPI may write it for as long as an abandoned context exists */
+    bool abandoned;       /* a peer is gone, so nothing collective can be done */
 
     halo_site *sites; /* for each rank */
     int sharers;      /* of this rank's GPU */
@@ -39,8 +40,8 @@ halo_status halo_survey(halo_context *context, const halo_options *options, bool
 /* For a peer on this node. */
 int halo_context_node_rank(const halo_context *context, int peer);
 
-/* Collective. Waits until no rank's device is at work. After a time-out, this wait has a deadline
- * too. If that passes it returns false, and whatever peers may still use must be leaked. */
+/* Collective. Waits until no rank's device is at work. Returns false if any has timed out: then
+ * ranks may be gone, and whatever is collective to free must be leaked. */
 bool halo_context_quiesce(halo_context *context);
 
 halo_status halo_nvshmem_load(halo_context *context);

@@ -195,7 +195,7 @@ static bool drain(halo_courier *courier)
     for (int i = 0; i < courier->parcel_count; i++) {
         halo_parcel *parcel = &courier->parcels[i];
         halo_stopwatch watch = {0, 0};
-        while (parcel->request != MPI_REQUEST_NULL &&
+        while (parcel->request != MPI_REQUEST_NULL && !courier->exchange->context->abandoned &&
                !halo_is_overdue(faults, parcel->end, &watch)) {
             halo_parcel_advance(courier, parcel);
         }
@@ -220,7 +220,7 @@ void halo_courier_close(halo_exchange *exchange)
                                         : space->release_staging)(courier->messages);
     }
     /* A message that was never received must not meet a later exchange's. */
-    if (!halo_has_timed_out(context->faults)) {
+    if (!context->abandoned && !halo_has_timed_out(context->faults)) {
         MPI_Comm_free(&courier->comm);
     }
     if (courier->marker) {

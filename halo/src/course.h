@@ -51,8 +51,10 @@ typedef struct {
     halo_column columns[HALO_MOST_FIELDS];
     int column_count;
     int entries;
-    const uint32_t *ghost_bits; /* a bit for each entry, if there are several pulses */
-    bool bulk;                  /* some task has it */
+    /* For each entry from the first that a sender must look up: 0, or 1 + the pulse of a ghost. */
+    int first_ghost;
+    const uint8_t *ghost_pulses;
+    bool bulk; /* some task has it */
 } halo_course;
 
 /* The share of a course that one launch runs. */

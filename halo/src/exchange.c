@@ -35,15 +35,15 @@ static halo_status check_fields(const halo_plan *plan, int count, halo_field *co
 }
 
 /* Collective. */
-static halo_status compare_fields(const halo_exchange *exchange)
+static halo_status compare_arguments(const halo_exchange *exchange)
 {
-    int64_t shared[1 + HALO_MOST_FIELDS] = {exchange->operations};
+    int64_t shared[2 + HALO_MOST_FIELDS] = {exchange->operations, exchange->plan->serial};
     for (int i = 0; i < exchange->field_count; i++) {
-        shared[1 + i] = exchange->fields[i]->serial;
+        shared[2 + i] = exchange->fields[i]->serial;
     }
     MPI_Comm comm = exchange->context->comm;
-    return halo_agree(comm, halo_same_everywhere(comm, shared, 1 + HALO_MOST_FIELDS,
-                                                 "the exchange's fields or operations"));
+    return halo_agree(comm, halo_same_everywhere(comm, shared, 2 + HALO_MOST_FIELDS,
+                                                 "the exchange's plan, fields or operations"));
 }
 
 static const halo_carrier *carrier_of(halo_transport transport)
@@ -121,7 +121,7 @@ halo_status halo_exchange_create(halo_plan *plan, int field_count, halo_field *c
     made->operations = operations;
     halo_status status = check_fields(plan, field_count, fields, operations);
     status = halo_agree(plan->context->comm, status == HALO_OK ? start(made, fields) : status);
-    status = status == HALO_OK ? compare_fields(made) : status;
+    status = status == HALO_OK ? compare_arguments(made) : status;
     status = status == HALO_OK ? connect(made) : status;
     if (status == HALO_OK) {
         *exchange = made;

@@ -79,7 +79,8 @@ static inline bool halo_link_is_carried(const halo_exchange *exchange, const hal
 
 static inline size_t halo_link_bytes(const halo_exchange *exchange, const halo_link *link)
 {
-    return halo_round_up(halo_packed_bytes(exchange->entry_bytes, link->capacity));
+    return halo_round_up(
+        halo_packed_offset(exchange->field_count, exchange->entry_bytes, link->capacity));
 }
 
 /* Makes one buffer the place of every field. */
@@ -93,6 +94,10 @@ void halo_ways_divide(halo_exchange *exchange);
 /* Once all is wired: deals out the tasks, and uploads the tables. */
 halo_status halo_way_build(halo_exchange *exchange, halo_direction direction);
 
+/* Whether the operation may begin now. */
+halo_status halo_exchange_admit(const halo_exchange *exchange, halo_operation operation,
+                                halo_stream stream);
+/* Begin and end in one. Its status leaves the faults out. */
 halo_status halo_exchange_whole(halo_exchange *exchange, halo_operation operation,
                                 halo_stream stream);
 /* The status of a call: in host memory its work is done, so that includes the faults. */

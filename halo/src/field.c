@@ -76,7 +76,7 @@ halo_status halo_field_create(halo_context *context, const halo_array *array, ha
         return status;
     }
     made->context = context;
-    made->serial = ++context->fields_made;
+    made->serial = ++context->objects_made;
     made->entries = (int)array->entries;
     made->column = column_of(array, borrowed ? array->data : made->window.base);
     *field = made;

@@ -7,6 +7,7 @@
 #include "plan.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 enum { MOST_REACH = HALO_MOST_PULSES / 3 };
 
@@ -232,14 +233,15 @@ static halo_status measure_axis(const halo_context *context, axis *a, int size)
 /* Collective. */
 static halo_status survey_grid(const halo_context *context, const halo_grid *grid, axis axes[3])
 {
-    int64_t shared[11] = {[9] = grid->route, [10] = (int64_t)grid->entry_bytes};
+    int64_t shared[14] = {[9] = grid->route, [10] = (int64_t)grid->entry_bytes};
     for (int k = 0; k < 3; k++) {
         shared[k] = grid->ranks[k] ? grid->ranks[k] : 1;
         shared[3 + k] = grid->width[k];
         shared[6 + k] = grid->periodic[k] != 0;
+        memcpy(&shared[11 + k], &grid->period[k], sizeof(double));
     }
-    halo_status status =
-        halo_same_everywhere(context->comm, shared, 11, "the grid's ranks, widths, ends or route");
+    halo_status status = halo_same_everywhere(context->comm, shared, 14,
+                                              "the grid's ranks, widths, ends, periods or route");
     status = halo_agree(context->comm, status == HALO_OK ? read_axes(context, grid, axes) : status);
     for (int k = 0; k < 3 && status == HALO_OK; k++) {
         axes[k].sizes = calloc((size_t)axes[k].blocks, sizeof(int));

@@ -1,4 +1,4 @@
-/* A migration is a fill, and three chores that close the gaps. */
+/* A migration is a fill, between chores that check its lists and close its gaps. */
 #include "exchange.h"
 
 halo_status halo_migration_open(halo_exchange *exchange)
@@ -33,20 +33,28 @@ void halo_migration_close(halo_exchange *exchange)
     space->release(exchange->migration.tally);
 }
 
+static halo_status run_chores(const halo_exchange *exchange, chore_kind first, chore_kind last,
+                              halo_stream stream)
+{
+    halo_status status = HALO_OK;
+    for (chore_kind kind = first; kind <= last && status == HALO_OK; kind++) {
+        halo_chore chore = exchange->migration;
+        chore.kind = kind;
+        chore.items = kind == CHORE_VETO || kind == CHORE_RECOUNT ? 1 : chore.items;
+        status = exchange->context->space->chore(&exchange->ways[FILL].course, &chore, stream);
+    }
+    return status;
+}
+
 halo_status halo_migrate(halo_exchange *exchange, int *count, halo_stream stream)
 {
-    const halo_space *space = exchange->context->space;
-    if (!space->reaches(count)) {
+    if (!exchange->context->space->reaches(count)) {
         return HALO_FAIL(HALO_ERROR_ARGUMENT, "the count is not in the context's kind of memory");
     }
-    halo_status status = halo_exchange_whole(exchange, HALO_MIGRATE, stream);
-    /* A list that was too long has been cut, and the rest of its entries stay. */
-    status = status == HALO_ERROR_LIST ? HALO_OK : status;
-    halo_chore chore = exchange->migration;
-    chore.count = count;
-    for (chore.kind = CHORE_LEAVE; chore.kind <= CHORE_RECOUNT && status == HALO_OK; chore.kind++) {
-        chore.items = chore.kind == CHORE_RECOUNT ? 1 : chore.items;
-        status = space->chore(&exchange->ways[FILL].course, &chore, stream);
-    }
+    halo_status status = halo_exchange_admit(exchange, HALO_MIGRATE, stream);
+    exchange->migration.count = count;
+    status = status == HALO_OK ? run_chores(exchange, CHORE_MARK, CHORE_VETO, stream) : status;
+    status = status == HALO_OK ? halo_exchange_whole(exchange, HALO_MIGRATE, stream) : status;
+    status = status == HALO_OK ? run_chores(exchange, CHORE_LEAVE, CHORE_RECOUNT, stream) : status;
     return halo_exchange_outcome(exchange, status);
 }

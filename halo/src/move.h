@@ -30,16 +30,16 @@ HALO_INLINE share share_of(const halo_task *task, int count)
 HALO_INLINE int move_selects(const halo_course *course, const halo_end *end, move_kind kind,
                              int index, bool *met_ghost)
 {
-    if ((unsigned)index >= (unsigned)course->entries) {
+    const bool exists = (unsigned)index < (unsigned)course->entries;
+    const int ghost = exists && kind != MOVE_UNPACK && index >= course->first_ghost
+                          ? course->ghost_pulses[index - course->first_ghost]
+                          : 0;
+    if (!exists || ghost > end->pulse) {
         halo_blame_list(&course->port, end->peer);
         return -1;
     }
-    if (kind != MOVE_PACK_OWNED && kind != MOVE_PACK_GHOSTS) {
-        return index;
-    }
-    const bool is_ghost = course->ghost_bits[index / 32] >> index % 32 & 1;
-    *met_ghost |= is_ghost;
-    return is_ghost == (kind == MOVE_PACK_GHOSTS) ? index : -1;
+    *met_ghost |= ghost > 0;
+    return kind == (ghost ? MOVE_PACK_OWNED : MOVE_PACK_GHOSTS) ? -1 : index;
 }
 
 /* One field's side of a move. */

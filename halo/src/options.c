@@ -40,6 +40,9 @@ halo_status halo_options_check(const halo_options *options)
     if ((options->switches & both_bulks) == both_bulks) {
         return HALO_FAIL(HALO_ERROR_ARGUMENT, "bulk and no-bulk exclude each other");
     }
+    if (options->gpu_sharers < 0) {
+        return HALO_FAIL(HALO_ERROR_ARGUMENT, "gpu_sharers is negative");
+    }
     if (!(options->deadline_seconds >= 0 && options->deadline_seconds < 1e9)) {
         return HALO_FAIL(HALO_ERROR_ARGUMENT, "the deadline is not from 0 to 1e9 seconds");
     }

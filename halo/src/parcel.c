@@ -18,7 +18,8 @@ static int message_bytes(const halo_exchange *exchange, const halo_parcel *parce
 {
     const int count = parcel->sends ? halo_flag_count(parcel->signals[parcel->signal_count - 1])
                                     : parcel->last_capacity;
-    return (int)(parcel->last_offset + halo_packed_bytes(exchange->entry_bytes, count));
+    return (int)(parcel->last_offset +
+                 halo_packed_offset(exchange->field_count, exchange->entry_bytes, count));
 }
 
 // NOLINTBEGIN(clang-analyzer-optin.mpi.MPI-Checker): a later call completes the request
@@ -33,7 +34,6 @@ static void start(halo_courier *courier, halo_parcel *parcel)
                   &parcel->request);
     }
 }
-// NOLINTEND(clang-analyzer-optin.mpi.MPI-Checker)
 
 static void complete(const halo_courier *courier, halo_parcel *parcel)
 {
@@ -73,6 +73,8 @@ bool halo_round_advance(halo_courier *courier, const halo_round *round)
     }
     return busy;
 }
+
+// NOLINTEND(clang-analyzer-optin.mpi.MPI-Checker)
 
 bool halo_round_is_over(const halo_courier *courier, halo_round *round)
 {

@@ -94,8 +94,8 @@ static halo_status check_links(const halo_pattern *pattern, int ranks)
     return status;
 }
 
-/* No entry of the list may be marked. An import marks its own. */
-static halo_status check_entries(link_view link, int entries, uint32_t *marks, bool is_import)
+/* An import marks its entries. An export may have those of earlier pulses. */
+static halo_status check_entries(link_view link, int entries, uint8_t *marks, bool is_import)
 {
     for (int k = 0; k < link.list->count; k++) {
         const int64_t index = halo_list_at(link.list, k);
@@ -103,41 +103,35 @@ static halo_status check_entries(link_view link, int entries, uint32_t *marks, b
             return HALO_FAIL(HALO_ERROR_ARGUMENT, "%s %d has the index %lld, among %d entries",
                              link.kind, link.number, (long long)index, entries);
         }
-        const uint32_t bit = 1U << index % 32;
-        if (marks[index / 32] & bit) {
+        if (marks[index] > (is_import ? 0 : link.pulse)) {
             return HALO_FAIL(HALO_ERROR_ARGUMENT, "%s %d has entry %lld, which is %s", link.kind,
                              link.number, (long long)index,
                              is_import ? "a ghost twice"
                                        : "a ghost that has not come by its pulse");
         }
-        marks[index / 32] |= is_import ? bit : 0;
+        if (is_import) {
+            marks[index] = (uint8_t)(1 + link.pulse);
+        }
     }
     return HALO_OK;
 }
 
-halo_status halo_pattern_check(const halo_pattern *pattern, int ranks, uint32_t **ghost_bits)
+halo_status halo_pattern_check(const halo_pattern *pattern, int ranks, uint8_t **ghost_pulses)
 {
     halo_status status = check_links(pattern, ranks);
     if (status != HALO_OK) {
         return status;
     }
-    uint32_t *marks = calloc(1, halo_ghost_bytes(pattern->entries));
+    uint8_t *marks = calloc((size_t)pattern->entries + 1, 1);
     status = halo_allocated(marks);
-    /* Going backwards, the marks are the ghosts of this pulse and the later ones. */
-    for (int pulse = HALO_MOST_PULSES - 1; pulse >= 0; pulse--) {
-        for (int i = 0; i < pattern->import_count && status == HALO_OK; i++) {
-            if (pattern->imports[i].pulse == pulse) {
-                status = check_entries(import_view(pattern, i), pattern->entries, marks, true);
-            }
-        }
-        for (int i = 0; i < pattern->export_count && status == HALO_OK; i++) {
-            if (pattern->exports[i].pulse == pulse) {
-                status = check_entries(export_view(pattern, i), pattern->entries, marks, false);
-            }
-        }
+    for (int i = 0; i < pattern->import_count && status == HALO_OK; i++) {
+        status = check_entries(import_view(pattern, i), pattern->entries, marks, true);
+    }
+    for (int i = 0; i < pattern->export_count && status == HALO_OK; i++) {
+        status = check_entries(export_view(pattern, i), pattern->entries, marks, false);
     }
     if (status == HALO_OK) {
-        *ghost_bits = marks;
+        *ghost_pulses = marks;
     } else {
         free(marks);
     }

@@ -98,24 +98,29 @@ static halo_status store_shifts(halo_plan *plan, const halo_pattern *pattern)
     return status;
 }
 
-static halo_status store_ghost_bits(halo_plan *plan, const uint32_t *bits)
+static halo_status store_ghost_pulses(halo_plan *plan, const uint8_t *marks)
 {
-    while (plan->first_ghost < plan->entries &&
-           !(bits[plan->first_ghost / 32] >> plan->first_ghost % 32 & 1)) {
+    while (plan->first_ghost < plan->entries && !marks[plan->first_ghost]) {
         plan->first_ghost++;
     }
-    if (plan->pulses == 1) {
+    bool needed = plan->pulses > 1;
+    for (int i = 0; i < plan->export_count; i++) {
+        needed |= plan->links[i].is_rewritable;
+    }
+    if (!needed) {
         return HALO_OK;
     }
     const halo_space *space = plan->context->space;
-    plan->ghost_bits = space->alloc(halo_ghost_bytes(plan->entries));
-    return plan->ghost_bits ? space->upload(plan->ghost_bits, bits, halo_ghost_bytes(plan->entries))
-                            : halo_allocated(false);
+    const size_t bytes = (size_t)(plan->entries - plan->first_ghost);
+    plan->ghost_pulses = space->alloc(bytes);
+    return plan->ghost_pulses ? space->upload(plan->ghost_pulses, marks + plan->first_ghost, bytes)
+                              : halo_allocated(false);
 }
 
 /* Collective, but the status is this rank's alone. */
-static halo_status store_pattern(halo_plan *plan, const halo_pattern *pattern, const uint32_t *bits)
+static halo_status store_pattern(halo_plan *plan, const halo_pattern *pattern, const uint8_t *marks)
 {
+    plan->serial = ++plan->context->objects_made;
     plan->entries = pattern->entries;
     plan->export_count = pattern->export_count;
     plan->link_count = pattern->export_count + pattern->import_count;
@@ -131,7 +136,7 @@ static halo_status store_pattern(halo_plan *plan, const halo_pattern *pattern, c
     MPI_Allreduce(MPI_IN_PLACE, &plan->pulses, 1, MPI_INT, MPI_MAX, plan->context->comm);
     status = status == HALO_OK ? store_indices(plan, pattern) : status;
     status = status == HALO_OK ? store_shifts(plan, pattern) : status;
-    return status == HALO_OK ? store_ghost_bits(plan, bits) : status;
+    return status == HALO_OK ? store_ghost_pulses(plan, marks) : status;
 }
 
 /* Collective. Each rank must import as many lists from a peer as the peer exports to it. */
@@ -206,20 +211,20 @@ static halo_status match_links(const halo_plan *plan, const halo_pattern *patter
 
 halo_status halo_plan_create(halo_context *context, const halo_pattern *pattern, halo_plan **plan)
 {
-    uint32_t *ghost_bits = NULL;
+    uint8_t *ghost_pulses = NULL;
     halo_plan *made = calloc(1, sizeof *made);
     halo_status status = halo_allocated(made);
     if (status == HALO_OK) {
         made->context = context;
-        status = halo_pattern_check(pattern, context->ranks, &ghost_bits);
+        status = halo_pattern_check(pattern, context->ranks, &ghost_pulses);
     }
     status = halo_agree(context->comm, status);
     if (status == HALO_OK) {
-        status = halo_agree(context->comm, store_pattern(made, pattern, ghost_bits));
+        status = halo_agree(context->comm, store_pattern(made, pattern, ghost_pulses));
     }
     status = status == HALO_OK ? match_peers(made) : status;
     status = status == HALO_OK ? match_links(made, pattern) : status;
-    free(ghost_bits);
+    free(ghost_pulses);
     *plan = status == HALO_OK ? made : NULL;
     if (status != HALO_OK) {
         halo_plan_destroy(made);
@@ -234,7 +239,7 @@ void halo_plan_destroy(halo_plan *plan)
         space->release(plan->indices);
         space->release(plan->counts);
         space->release(plan->shifts);
-        space->release(plan->ghost_bits);
+        space->release(plan->ghost_pulses);
         free(plan->links);
         free(plan);
     }

@@ -13,6 +13,7 @@ typedef struct {
 
 struct halo_plan {
     halo_context *context;
+    int64_t serial; /* the same on all ranks */
     int entries;
     int first_ghost; /* or `entries` */
     int pulses;      /* on any rank */
@@ -22,7 +23,7 @@ struct halo_plan {
     int *indices;
     int *counts; /* for each link */
     double *shifts;
-    uint32_t *ghost_bits; /* if there are several pulses */
+    uint8_t *ghost_pulses; /* from the first ghost on; NULL if no list can name a ghost */
 };
 
 /* Collective. Sends `width` numbers from each link to its other end. */
@@ -31,12 +32,8 @@ halo_status halo_links_swap(const halo_plan *plan, const int64_t *mine, int64_t 
 /* Entry k of a list. */
 int64_t halo_list_at(const halo_list *list, int k);
 
-/* What one rank can tell of its own pattern. On success *ghost_bits is the caller's to free. */
-halo_status halo_pattern_check(const halo_pattern *pattern, int ranks, uint32_t **ghost_bits);
-
-static inline size_t halo_ghost_bytes(int entries)
-{
-    return ((size_t)entries / 32 + 1) * sizeof(uint32_t);
-}
+/* What one rank can tell of its own pattern. On success *ghost_pulses is the caller's to free:
+ * for each entry 0, or 1 + the pulse in which it comes as a ghost. */
+halo_status halo_pattern_check(const halo_pattern *pattern, int ranks, uint8_t **ghost_pulses);
 
 #endif

@@ -13,13 +13,14 @@ static halo_status time_fills(halo_exchange *exchange, double *seconds)
     MPI_Barrier(context->comm);
     const double start = MPI_Wtime();
     for (int i = 0; i < FILLS_PER_ROUND && status == HALO_OK; i++) {
-        status = halo_fill(exchange, NULL);
+        status = halo_exchange_whole(exchange, HALO_FILL, NULL);
     }
     status = status == HALO_OK && context->space->finish ? context->space->finish() : status;
     *seconds = MPI_Wtime() - start;
     MPI_Allreduce(MPI_IN_PLACE, seconds, 1, MPI_DOUBLE, MPI_MAX, context->comm);
-    return halo_agree(context->comm,
-                      status == HALO_OK ? halo_context_check(context, NULL) : status);
+    return halo_agree(context->comm, halo_has_timed_out(context->faults)
+                                         ? halo_context_check(context, NULL)
+                                         : status);
 }
 
 /* Collective. The routes take turns, and each counts with its best round. */

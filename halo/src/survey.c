@@ -109,6 +109,9 @@ halo_status halo_survey(halo_context *context, const halo_options *options, bool
     describe(context, site, thorough || options->transport == HALO_TRANSPORT_NVSHMEM, thorough);
     share_sites(context);
     context->sharers = halo_site_sharers(context->sites, context->ranks, site);
+    context->sharers = options->gpu_sharers > context->sharers && site->gpu[0]
+                           ? options->gpu_sharers
+                           : context->sharers;
     site->time_sliced &= context->sharers > 1;
     if (context->ranks > 1 && (thorough || options->transport <= HALO_TRANSPORT_NVSHMEM)) {
         status = find_islands(context);

@@ -65,6 +65,7 @@ void halo_ways_divide(halo_exchange *exchange)
                 .capacity = link->capacity,
                 .parts = parts > 1 ? (int)(parts < link->capacity ? parts : link->capacity) : 1,
                 .peer = link->peer,
+                .pulse = link->pulse,
             };
         }
     }
@@ -191,7 +192,8 @@ static void describe_course(halo_exchange *exchange, halo_direction direction, o
     course->arrivals = (halo_arrival *)(way->tables + at.arrivals);
     course->column_count = exchange->field_count;
     course->entries = plan->entries;
-    course->ghost_bits = plan->ghost_bits;
+    course->first_ghost = plan->ghost_pulses && !sums ? plan->first_ghost : plan->entries;
+    course->ghost_pulses = plan->ghost_pulses;
     unsigned before = 0;
     for (int field = 0; field < exchange->field_count; field++) {
         course->columns[field] = exchange->fields[field]->column;

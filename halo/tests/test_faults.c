@@ -2,6 +2,7 @@
 #include "tests.h"
 
 #include <math.h>
+#include <unistd.h>
 
 /* Each rank sends its entries 8 and 9 to the next one's 0 and 1. */
 typedef struct {
@@ -13,11 +14,12 @@ typedef struct {
 
 static void make_ring(ring *r, const harness *h)
 {
-    *r = (ring){
-        .indices = {8, 9},
-        .export = {.rank = (h->rank + 1) % h->ranks, .entries = {2, r->indices}, .capacity = 4},
-        .import = {.rank = (h->rank + h->ranks - 1) % h->ranks, .ghosts = {.count = 4}},
-        .pattern = {10, 1, 1, &r->export, &r->import}};
+    *r = (ring){.indices = {8, 9},
+                .export = {.rank = (h->rank + 1) % h->ranks,
+                           .entries = {.count = 2, .indices = r->indices},
+                           .capacity = 4},
+                .import = {.rank = (h->rank + h->ranks - 1) % h->ranks, .ghosts = {.count = 4}},
+                .pattern = {10, 1, 1, &r->export, &r->import}};
 }
 
 static fixture open_ring(const harness *h, halo_context *context, int operations)
@@ -106,7 +108,14 @@ void bad_fields_and_exchanges_are_refused_on_every_rank(void **state)
         assert_fails(halo_exchange_create(f.plan, 1, fields + odd, HALO_FILL, &exchange), bad,
                      "differ");
     }
+    fixture twin = open_ring(h, with->context, HALO_FILL);
+    if (h->ranks > 1) {
+        assert_fails(
+            halo_exchange_create(odd ? twin.plan : f.plan, 1, fields, HALO_FILL, &exchange), bad,
+            "differ");
+    }
     assert_null(exchange);
+    fixture_close(&twin);
     halo_field_destroy(other);
     fixture_close(&f);
 }
@@ -173,24 +182,23 @@ void rewritten_lists_out_of_range_are_reported(void **state)
 {
     const setting *with = *state;
     const harness *h = with->h;
-    enum { WILD_INDEX, TOO_LONG, REDUCE_BEFORE_FILL };
+    enum { WILD_INDEX, OWN_GHOST, TOO_LONG, REDUCE_BEFORE_FILL };
+    const int wrong[] = {INT32_MAX, 3, INT32_MAX, 1};
     for (int fault = WILD_INDEX; fault <= REDUCE_BEFORE_FILL; fault++) {
-        halo_context *context = NULL;
-        assert_ok(halo_context_create(MPI_COMM_WORLD, &with->options, &context));
-        fixture f = open_ring(h, context, HALO_FILL | HALO_REDUCE);
+        fixture f = open_ring(h, with->context, HALO_FILL | HALO_REDUCE);
         const halo_lists lists = halo_plan_lists(f.plan);
         if (h->rank == 0) {
-            harness_copy(h, fault == WILD_INDEX ? lists.export_indices : lists.export_counts,
-                         &(int){fault == REDUCE_BEFORE_FILL ? 1 : INT32_MAX}, sizeof(int));
+            harness_copy(h, fault <= OWN_GHOST ? lists.export_indices : lists.export_counts,
+                         &wrong[fault], sizeof(int));
         }
         int peer = 0;
         const halo_status call =
             (fault == REDUCE_BEFORE_FILL ? halo_reduce : halo_fill)(f.exchange, h->stream);
-        assert_int_equal(outcome_of(h, context, call, &peer),
+        assert_int_equal(outcome_of(h, with->context, call, &peer),
                          h->rank == 0 ? HALO_ERROR_LIST : HALO_OK);
         assert_int_equal(peer, h->rank == 0 ? 1 % h->ranks : -1);
         fixture_close(&f);
-        halo_context_destroy(context);
+        halo_context_clear(with->context);
     }
 }
 
@@ -222,7 +230,8 @@ void a_silent_peer_is_named_at_the_deadline(void **state)
         assert_int_equal(peer, last);
         assert_true(call > 0 || MPI_Wtime() - start >= options.deadline_seconds);
     }
-    MPI_Barrier(MPI_COMM_WORLD);
+    /* It is too late even for the destructors, which must end on every rank all the same. */
+    usleep(h->rank == last ? 600000 : 0);
     fixture_close(&f);
     halo_context_destroy(context);
 }

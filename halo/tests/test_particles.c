@@ -131,38 +131,47 @@ void particles_migrate_without_loss(void **state)
     close_swarm(&s);
 }
 
-/* Rank 0 is full and gets more, or else lists one entry twice. */
-static void spoil_migration(const setting *with, bool overflows)
+typedef enum { LISTED_TWICE, NOT_OWNED, OVERFLOWS } spoiler;
+
+/* Every rank is full. Rank 0 sends one entry to rank 1, where there is one, or else to itself. */
+static void spoil_migration(const setting *with, spoiler how)
 {
     const harness *h = with->h;
     const particle before[4] = {{0, 0, 0, 10}, {0, 0, 0, 11}, {0, 0, 0, 12}, {0, 0, 0, 13}};
-    halo_context *context = NULL;
-    assert_ok(halo_context_create(MPI_COMM_WORLD, &with->options, &context));
-    swarm s = open_swarm(h, context, 4, 2);
+    swarm s = open_swarm(h, with->context, 4, 2);
     put_particles(&s, before, 4);
-    if (h->rank == (overflows ? 1 : 0)) {
-        put_list(&s, 0, (const int[]){2, overflows ? 3 : 2}, 2);
+    if (h->rank == 0) {
+        put_list(&s, 1 % h->ranks, (const int[]){1, how == NOT_OWNED ? 4 : 1},
+                 how == OVERFLOWS ? 1 : 2);
+    } else if (h->rank == 1 && how == OVERFLOWS) {
+        put_list(&s, 0, (const int[]){2, 3}, 2);
     }
     const halo_status status =
-        outcome_of(h, context, halo_migrate(s.f.exchange, s.count, h->stream), NULL);
+        outcome_of(h, with->context, halo_migrate(s.f.exchange, s.count, h->stream), NULL);
     assert_int_equal(status, h->rank == 0 ? HALO_ERROR_LIST : HALO_OK);
+    halo_context_clear(with->context);
     particle after[4 + 4];
-    assert_int_equal(get_particles(&s, after), overflows && h->rank == 1 ? 2 : 4);
-    if (h->rank == 0) {
-        harness_copy(h, after, s.f.data, (overflows ? 8 : 6) * sizeof *after);
+    const int count = get_particles(&s, after);
+    if (how != OVERFLOWS || h->rank > 1) {
+        assert_int_equal(count, 4);
         assert_memory_equal(after, before, sizeof before);
-        assert_int_equal(after[overflows ? 7 : 5].id, overflows ? 13 : 12);
+    } else {
+        assert_int_equal(count, 3);
+        assert_int_equal(after[0].id + after[1].id + after[2].id,
+                         h->rank == 0 ? 10 + 12 + 13 : 10 + 11 + 11);
+        harness_copy(h, after, s.f.data, sizeof after);
+        assert_true(h->rank == 1 || (after[6].id == 12 && after[7].id == 13));
     }
     close_swarm(&s);
-    halo_context_destroy(context);
 }
 
 void a_migration_that_cannot_be_done_loses_nothing(void **state)
 {
     const setting *with = *state;
-    spoil_migration(with, false);
+    spoil_migration(with, LISTED_TWICE);
+    spoil_migration(with, NOT_OWNED);
     if (with->h->ranks > 1) {
-        spoil_migration(with, true);
+        spoil_migration(with, OVERFLOWS);
     }
 }
 
