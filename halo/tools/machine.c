@@ -7,6 +7,15 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* Open MPI 5 takes its CUDA paths only if a GPU is in use when it starts. */
+void topology_precede_mpi(request wanted)
+{
+    const char *rank_on_node = getenv("OMPI_COMM_WORLD_LOCAL_RANK");
+    if (rank_on_node && wanted.options.memory == HALO_MEMORY_DEVICE) {
+        gpu_take(abs((int)strtol(rank_on_node, NULL, 10)));
+    }
+}
+
 /* Collective. */
 static halo_status take_gpus(void)
 {

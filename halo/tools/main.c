@@ -146,6 +146,7 @@ int main(int argc, char **argv)
     int rank = 0;
     if (uses_mpi) {
         int threads = 0;
+        topology_precede_mpi(given.wanted);
         MPI_Init_thread(NULL, NULL, MPI_THREAD_MULTIPLE, &threads);
         MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     }

@@ -24,4 +24,7 @@ typedef struct {
 halo_status topology_of_machine(request wanted, topology *found);
 halo_status topology_of_description(const description *described, request wanted, topology *found);
 
+/* For topology_of_machine, before MPI starts. */
+void topology_precede_mpi(request wanted);
+
 #endif

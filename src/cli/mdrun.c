@@ -8,6 +8,7 @@
 #include "cli/signals.h"
 #include "cli/supervisor.h"
 #include "formats/tpr.h"
+#include "run/hardware.h"
 
 #include <stdlib.h>
 
@@ -74,25 +75,27 @@ static void run_on(const rank_set *ranks, bool launched, const invocation *call,
 
 /* libhalo's progress thread needs MPI_THREAD_MULTIPLE, which slows some MPIs down or disables their
  * fastest paths. A fault in the options is reported later, once the ranks can agree on it. */
-static int threads_needed(const invocation *call)
+static void start_mpi(const invocation *call)
 {
     arena pool = {0};
     run_options options;
-    error ignored = {0};
-    arguments_parse(call->argc, call->argv, &pool, &options, &ignored);
-    arena_free(&pool);
+    if (arguments_parse(call->argc, call->argv, &pool, &options, &(error){0})) {
+        hardware_precede_mpi(&options);
+    }
     const halo_options *halo = &options.transport;
     const bool may_have_thread =
         halo->transport >= HALO_TRANSPORT_MPI_STREAM ||
         halo->fallback >= HALO_TRANSPORT_MPI_STREAM ||
         (halo->transport == HALO_TRANSPORT_AUTO && options.device != DEVICE_CPU);
-    return may_have_thread ? MPI_THREAD_MULTIPLE : MPI_THREAD_FUNNELED;
+    int provided = 0;
+    MPI_Init_thread(NULL, NULL, may_have_thread ? MPI_THREAD_MULTIPLE : MPI_THREAD_FUNNELED,
+                    &provided);
+    arena_free(&pool);
 }
 
 static void run_under_launcher(long expected_ranks, const invocation *call, error *err)
 {
-    int thread_support = 0;
-    MPI_Init_thread(NULL, NULL, threads_needed(call), &thread_support);
+    start_mpi(call);
     rank_set ranks = {.comm = MPI_COMM_WORLD};
     MPI_Comm_rank(ranks.comm, &ranks.rank);
     MPI_Comm_size(ranks.comm, &ranks.count);

@@ -9,6 +9,11 @@ int cuda_device_count(const char **why_none)
     return 0;
 }
 
+void cuda_device_take(int device)
+{
+    (void)device;
+}
+
 backend *cuda_backend_create(int device, error *err)
 {
     error_set(err, STATUS_BAD_INPUT, "cannot use GPU %d: %s", device, absent);

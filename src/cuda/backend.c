@@ -238,6 +238,12 @@ int cuda_device_count(const char **why_none)
     return 0;
 }
 
+void cuda_device_take(int device)
+{
+    cudaSetDevice(device);
+    cudaGetLastError();
+}
+
 backend *cuda_backend_create(int device, error *err)
 {
     cuda_backend *gpu = memory_alloc(1, sizeof *gpu);

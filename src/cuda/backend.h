@@ -6,6 +6,9 @@
 /* How many GPUs there are. If none, *why_none says why. */
 int cuda_device_count(const char **why_none);
 
+/* Makes it the current one, if it can. */
+void cuda_device_take(int device);
+
 /* Makes `device` the current one. NULL on failure. */
 backend *cuda_backend_create(int device, error *err);
 

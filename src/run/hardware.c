@@ -64,6 +64,24 @@ static void choose_gpu(const run_options *options, const node_view *node, int pr
     }
 }
 
+void hardware_precede_mpi(const run_options *options)
+{
+    const char *rank = getenv("OMPI_COMM_WORLD_LOCAL_RANK");
+    const char *ranks = getenv("OMPI_COMM_WORLD_LOCAL_SIZE");
+    const char *why_none = NULL;
+    if (!rank || !ranks || options->device == DEVICE_CPU || options->reproducible) {
+        return;
+    }
+    const node_view node = {.rank = (int)strtol(rank, NULL, 10),
+                            .ranks = (int)strtol(ranks, NULL, 10)};
+    const int present = cuda_device_count(&why_none);
+    if (present > 0 && node.rank >= 0 && node.rank < node.ranks) {
+        hardware_choice choice = {0};
+        choose_gpu(options, &node, present, &choice, &(error){0});
+        cuda_device_take(choice.gpu);
+    }
+}
+
 bool hardware_choose(const run_options *options, const rank_set *ranks, hardware_choice *choice,
                      error *err)
 {

@@ -14,6 +14,10 @@ typedef struct {
     int first_core; /* among those that the rank may use; negative: threads are not pinned */
 } hardware_choice;
 
+/* Open MPI 5 moves device memory directly only if a GPU is in use when it starts. This takes the
+ * one that hardware_choose will, which also reports any failure. */
+void hardware_precede_mpi(const run_options *options);
+
 /* Collective. All ranks get the same kind of device. */
 bool hardware_choose(const run_options *options, const rank_set *ranks, hardware_choice *choice,
                      error *err);
