@@ -1,15 +1,15 @@
 #include "domain/brick.h"
 
 grid_brick brick_of(const domain_layout *layout, const periodic_box *box, const int size[3],
-                    double margin)
+                    int order, double margin)
 {
-    grid_brick brick;
+    grid_brick brick = {.order = order};
     for (int axis = 0; axis < 3; axis++) {
         const double stray = fmin(margin / box_height(box, axis), 1);
         const double width = 1.0 / layout->cells[axis];
         const int first = (int)floor((layout->cell[axis] * width - stray) * size[axis]);
         const int last = (int)floor(((layout->cell[axis] + 1) * width + stray) * size[axis]);
-        const int extent = last - first + PME_ORDER;
+        const int extent = last - first + order;
         const bool whole = layout->rank == FFT_RANK || extent >= size[axis];
         brick.size[axis] = size[axis];
         brick.origin[axis] = whole ? 0 : int_wrap(first, size[axis]);

@@ -13,11 +13,12 @@ typedef struct {
     int size[3];   /* of the whole grid */
     int origin[3]; /* the brick may wrap around the grid's end */
     int extent[3];
+    int order; /* of the splines */
 } grid_brick;
 
 /* Covers the atoms that stray up to `margin` nm from the cell. */
 grid_brick brick_of(const domain_layout *layout, const periodic_box *box, const int size[3],
-                    double margin);
+                    int order, double margin);
 
 /* The index in the whole grid of each of the brick's points. */
 void brick_list_points(const grid_brick *brick, int *points);

@@ -99,7 +99,7 @@ static void read_cutoffs(reader *in, int version, run_settings *s)
     s->rcoulomb = reader_real(in);
     s->choices[CHOICE_VDW] = reader_int(in);
     s->choices[CHOICE_VDW_MODIFIER] = reader_int(in);
-    reader_skip_reals(in, 1); /* rvdw-switch */
+    s->rvdw_switch = reader_real(in);
     s->rvdw = reader_real(in);
     s->choices[CHOICE_TAIL] = reader_int(in);
     s->epsilon_r = reader_real(in);

@@ -60,6 +60,7 @@ const char *limits_find_exceeded(const md_system *sys, arena *pool)
         {"nm as an edge of the box", fmaxf(sys->box.a.x, fmaxf(sys->box.b.y, sys->box.c.z)), 0,
          MAX_LENGTH},
         {"nm as rvdw", s->rvdw, MIN_CUTOFF, MAX_LENGTH},
+        {"nm as rcoulomb", s->rcoulomb, MIN_CUTOFF, MAX_LENGTH},
         {"nm as rlist", s->rlist, 0, MAX_LENGTH},
         {"ps as dt", s->dt, MIN_TIME_STEP, MAX_TIME_STEP},
         {"K as ref-t", hottest_reference(s), 0, MAX_TEMPERATURE},

@@ -9,7 +9,12 @@ enum { PERIODIC_XYZ = 0 };
 enum { COM_LINEAR = 0, COM_NONE = 2 };
 enum { COULOMB_CUTOFF = 0, COULOMB_FIELD = 1, COULOMB_PME = 3, COULOMB_FIELD_ZERO = 16 };
 enum { VDW_CUTOFF = 0 };
-enum { MODIFIER_SHIFT = 1, MODIFIER_NONE = 2 };
+enum {
+    MODIFIER_SHIFT = 1,
+    MODIFIER_NONE = 2,
+    MODIFIER_POTENTIAL_SWITCH = 3,
+    MODIFIER_FORCE_SWITCH = 5
+};
 enum { TAIL_NONE, TAIL_ENERGY_PRESSURE, TAIL_ENERGY, TAIL_ALL_ENERGY_PRESSURE, TAIL_ALL_ENERGY };
 enum { THERMOSTAT_NONE = 0, THERMOSTAT_BERENDSEN = 1, THERMOSTAT_V_RESCALE = 6 };
 enum { BAROSTAT_NONE = 0, BAROSTAT_BERENDSEN = 1, BAROSTAT_C_RESCALE = 5 };
@@ -60,7 +65,7 @@ typedef struct {
 
     double drift_tolerance;    /* kJ/mol/ps an atom; not positive: rlist is fixed */
     double pressure_tolerance; /* bar; not positive: none */
-    double rlist, rcoulomb, rvdw;
+    double rlist, rcoulomb, rvdw, rvdw_switch;
     double epsilon_r, epsilon_rf; /* 0 means infinity */
     int grid[3], pme_order;
     double ewald_rtol;
@@ -88,6 +93,12 @@ const char *choice_value(const run_settings *settings, setting_choice which);
 static inline bool settings_use_pme(const run_settings *settings)
 {
     return settings->choices[CHOICE_COULOMB] == COULOMB_PME;
+}
+
+/* The longer of the two. */
+static inline double settings_cutoff(const run_settings *settings)
+{
+    return settings->rcoulomb > settings->rvdw ? settings->rcoulomb : settings->rvdw;
 }
 
 static inline bool settings_have_thermostat(const run_settings *settings)

@@ -198,7 +198,7 @@ static const char *find_impossible_box(const md_system *sys)
         fabsf(box->c.y) > most_skew * box->b.y) {
         return "the box is not in GROMACS's reduced triclinic form";
     }
-    if (sys->settings.rvdw > box_longest_cutoff(box)) {
+    if (settings_cutoff(&sys->settings) > box_longest_cutoff(box)) {
         return "the cut-off is longer than half the box";
     }
     return NULL;

@@ -25,8 +25,9 @@ HOST_DEVICE spline spline_at(float t)
 }
 
 /* Undoes the splines' smoothing of mode m out of n, along one axis. */
-HOST_DEVICE double spline_correction(int m, int n)
+HOST_DEVICE double spline_correction(int m, int n, int order)
 {
+    (void)order;
     const double amplitude = (2 + cos(2 * PI * m / n)) / 3;
     return 1 / (amplitude * amplitude);
 }

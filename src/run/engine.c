@@ -105,13 +105,14 @@ static void create_mesh(engine *e, const engine_input *in)
 {
     local_mesh *mesh = &e->s.mesh;
     const int *size = in->sys->settings.grid;
-    mesh->brick = brick_of(&e->s.layout, &in->sys->box, size, in->plan->stray);
+    mesh->brick =
+        brick_of(&e->s.layout, &in->sys->box, size, in->sys->settings.pme_order, in->plan->stray);
     if (e->ranks->rank == FFT_RANK) {
         const int count = size[0] + size[1] + size[2];
         float *corrections = memory_alloc((size_t)count, sizeof *corrections);
         for (int axis = 0, at = 0; axis < 3; axis++) {
             for (int m = 0; m < size[axis]; m++) {
-                corrections[at++] = (float)spline_correction(m, size[axis]);
+                corrections[at++] = (float)spline_correction(m, size[axis], mesh->brick.order);
             }
         }
         mesh->corrections = UPLOAD(e, corrections, count);

@@ -78,7 +78,8 @@ void exchanges_create_mesh(engine *e, const periodic_box *box, double margin)
     for (int rank = 0; rank < e->ranks->count && owns_grid; rank++) {
         if (rank != FFT_RANK) {
             const domain_layout layout = layout_of(e->s.layout.cells, rank);
-            const grid_brick brick = brick_of(&layout, box, mesh->brick.size, margin);
+            const grid_brick brick =
+                brick_of(&layout, box, mesh->brick.size, mesh->brick.order, margin);
             int *points = ARENA_NEW(&pool, int, brick_points(&brick));
             brick_list_points(&brick, points);
             exports[export_count++] = (halo_export){

@@ -48,7 +48,7 @@ static void use_given_lists(const planner *p, run_plan *plan)
     plan->search_interval =
         p->options->search_interval ? p->options->search_interval : s->every.search;
     plan->prune_interval = plan->search_interval;
-    plan->outer_radius = fmax(s->rlist, s->rvdw);
+    plan->outer_radius = fmax(s->rlist, settings_cutoff(s));
     if (plan->search_interval > s->every.search) {
         plan->outer_radius =
             fmax(plan->outer_radius,

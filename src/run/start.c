@@ -101,7 +101,8 @@ static double local_density(const md_system *sys)
 {
     int cells[3];
     for (int axis = 0; axis < 3; axis++) {
-        cells[axis] = (int)fmin(fmax(box_height(&sys->box, axis) / sys->settings.rvdw, 1), 200);
+        cells[axis] =
+            (int)fmin(fmax(box_height(&sys->box, axis) / settings_cutoff(&sys->settings), 1), 200);
     }
     const int cell_count = cells[0] * cells[1] * cells[2];
     int *atoms_in = memory_alloc((size_t)cell_count, sizeof *atoms_in);
