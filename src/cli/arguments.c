@@ -193,9 +193,31 @@ static const char *input_name(const parser *p, option_id id, const char *usual,
                : name;
 }
 
+/* As in GROMACS, a name without an extension means the first format in which the file exists. */
+static const char *rerun_name(const parser *p)
+{
+    static const char *const formats[] = {"xtc", "trr", "gro"};
+    const char *given = p->given[OPTION_RERUN].values[0];
+    const char *dot = given ? strrchr(given, '.') : NULL;
+    if (dot && word_index("xtc|trr|gro", dot + 1) >= 0) {
+        return given;
+    }
+    for (int i = 0; i < LENGTH(formats); i++) {
+        const char *name = file_name(p, OPTION_RERUN, "rerun", formats[i], "cpt|g96|pdb|tng|h5md");
+        if (access(name, F_OK) == 0) {
+            return name;
+        }
+    }
+    return file_name(p, OPTION_RERUN, "rerun", formats[0], "");
+}
+
 static void set_files(const parser *p, run_options *options)
 {
     options->input = input_name(p, OPTION_INPUT, "topol", "tpr");
+    if (p->given[OPTION_RERUN].info) {
+        error_set(p->err, STATUS_UNSUPPORTED, "Sundog does not support the option -rerun (reruns)");
+        options->rerun = rerun_name(p);
+    }
     options->trr = file_name(p, OPTION_TRR, "traj", "trr", "tng|cpt|h5md");
     options->xtc = file_name(p, OPTION_XTC, "traj_comp", "xtc", "tng|h5md");
     options->gro = file_name(p, OPTION_GRO, "confout", "gro", "g96|pdb|brk|ent|esp");

@@ -16,6 +16,8 @@
 static const option_info options[] = {
     {"s", OPTION_INPUT, TAKES_ONE_AT_MOST, "FILE", "the run input (topol.tpr)"},
     {"deffnm", OPTION_DEFAULT_NAME, TAKES_ONE, "NAME", "the default name of every file"},
+    {"rerun", OPTION_RERUN, TAKES_ONE_AT_MOST, "FILE",
+     "evaluate the frames of a .xtc, .trr or .gro (rerun.xtc)"},
     {"o", OPTION_TRR, TAKES_ONE_AT_MOST, "FILE", "the full-precision trajectory (traj.trr)"},
     {"x", OPTION_XTC, TAKES_ONE_AT_MOST, "FILE", "the compressed trajectory (traj_comp.xtc)"},
     {"c", OPTION_GRO, TAKES_ONE_AT_MOST, "FILE", "the final structure (confout.gro)"},
@@ -66,7 +68,6 @@ static const option_info options[] = {
     HINT("dds", TAKES_ONE),
     HINT("ddorder", TAKES_ONE),
 
-    REFUSED("rerun", "reruns"),
     REFUSED("multidir", "several simulations at once"),
     REFUSED("plumed", "PLUMED"),
     REFUSED("replex", "replica exchange"),

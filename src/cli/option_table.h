@@ -7,6 +7,7 @@
 typedef enum {
     OPTION_INPUT,
     OPTION_DEFAULT_NAME,
+    OPTION_RERUN,
     OPTION_TRR,
     OPTION_XTC,
     OPTION_GRO,

@@ -14,6 +14,7 @@ enum { STEPS_FROM_INPUT = -2, MAX_GPU_IDS = 64 };
 
 typedef struct {
     const char *input;
+    const char *rerun; /* the trajectory to evaluate; NULL without -rerun */
     const char *trr, *xtc, *gro, *edr, *log;
     const char *json; /* NULL for none */
     bool write_gro;
