@@ -7,6 +7,7 @@
 #define PAIR_REAL simd
 #define PAIR_RSQRT simd_rsqrt
 #define PAIR_RECIPROCAL simd_reciprocal
+#define PAIR_WHERE simd_where
 
 #include "cpu/pairs.h"
 #include "cpu/prune_kernel.h"
@@ -31,13 +32,9 @@ typedef struct {
 } listed_atoms;
 
 typedef struct {
-    bool ewald, sums, masked, with_lj;
+    pair_variant variant;
+    bool sums, masked, with_lj;
 } kernel_flavour;
-
-HOST_DEVICE simd simd_where(simd_int mask, simd v)
-{
-    return (simd)((simd_int)v & mask);
-}
 
 HOST_DEVICE quad simd_fold(simd v)
 {
@@ -91,7 +88,7 @@ HOST_DEVICE void interact(const pair_model *model, kernel_flavour flavour, own_a
         in.c6 = simd_lookup(own->lj_row[n], listed->lj_column);
         in.c12 = simd_lookup(own->lj_row[n] + 1, listed->lj_column);
     }
-    const pair_output out = pair_interact(model, flavour.ewald, flavour.with_lj, in);
+    const pair_output out = pair_interact(model, flavour.variant, flavour.with_lj, in);
     const simd f_over_r = simd_where(within, out.f_over_r);
     UNROLL
     for (int axis = 0; axis < 3; axis++) {
@@ -163,7 +160,7 @@ HOST_DEVICE const list_entry *whole_tile(const local_system *s, const list_entry
     return spare;
 }
 
-HOST_DEVICE void list_forces(const local_system *s, int cluster, bool ewald, bool sums,
+HOST_DEVICE void list_forces(const local_system *s, int cluster, pair_variant variant, bool sums,
                              own_atoms *own, vec4 *f)
 {
     const pair_model model = s->model;
@@ -174,17 +171,37 @@ HOST_DEVICE void list_forces(const local_system *s, int cluster, bool ewald, boo
     list_entry spare[SIMD_WIDTH];
     int at = 0;
     for (; at < list.masked; at += SIMD_WIDTH) {
-        tile_forces(s, &model, (kernel_flavour){ewald, sums, true, true}, own,
+        tile_forces(s, &model, (kernel_flavour){variant, sums, true, true}, own,
                     whole_tile(s, front + at, list.front - at, spare), masks + at, list.masked - at,
                     f);
     }
     for (; at < list.front; at += SIMD_WIDTH) {
-        tile_forces(s, &model, (kernel_flavour){ewald, sums, false, true}, own,
+        tile_forces(s, &model, (kernel_flavour){variant, sums, false, true}, own,
                     whole_tile(s, front + at, list.front - at, spare), NULL, 0, f);
     }
     for (at = 0; at < list.back; at += SIMD_WIDTH) {
-        tile_forces(s, &model, (kernel_flavour){ewald, sums, false, false}, own,
+        tile_forces(s, &model, (kernel_flavour){variant, sums, false, false}, own,
                     whole_tile(s, back + at, list.back - at, spare), NULL, 0, f);
+    }
+}
+
+/* The common variants get loops of their own. The others branch on the variant for each vector. */
+HOST_DEVICE void variant_forces(const local_system *s, int cluster, bool sums, own_atoms *own,
+                                vec4 *f)
+{
+    const pair_variant variant = pair_variant_of(&s->model);
+    const bool plain = variant.switching == LJ_UNSWITCHED && !variant.twin_range;
+    if (plain && sums) {
+        list_forces(s, cluster, (pair_variant){variant.ewald, LJ_UNSWITCHED, false}, true, own, f);
+    } else if (plain && variant.ewald) {
+        list_forces(s, cluster, (pair_variant){true, LJ_UNSWITCHED, false}, false, own, f);
+    } else if (plain) {
+        list_forces(s, cluster, (pair_variant){false, LJ_UNSWITCHED, false}, false, own, f);
+    } else if (!sums && variant.ewald && variant.switching == LJ_FORCE_SWITCH &&
+               !variant.twin_range) {
+        list_forces(s, cluster, (pair_variant){true, LJ_FORCE_SWITCH, false}, false, own, f);
+    } else {
+        list_forces(s, cluster, variant, sums, own, f);
     }
 }
 
@@ -193,16 +210,14 @@ static void cluster_forces(const local_system *s, int cluster, stage_context con
     own_atoms own;
     load_own(s, cluster, &own);
     if (context.kind & STEP_VIRIAL) {
-        list_forces(s, cluster, s->model.ewald, true, &own, context.f);
+        variant_forces(s, cluster, true, &own, context.f);
         context.sums[ENERGY_COULOMB] += quad_sum(simd_fold(own.coulomb));
         context.sums[ENERGY_LJ] += quad_sum(simd_fold(own.lj));
         for (int k = 0; k < TENSOR_SIZE; k++) {
             context.sums[SUM_VIRIAL + k] -= quad_sum(simd_fold(own.virial[k])) / 2;
         }
-    } else if (s->model.ewald) {
-        list_forces(s, cluster, true, false, &own, context.f);
     } else {
-        list_forces(s, cluster, false, false, &own, context.f);
+        variant_forces(s, cluster, false, &own, context.f);
     }
     for (int n = 0; n < own.count; n++) {
         simd rows[4] = {own.f[n][0], own.f[n][1], own.f[n][2], {0}};

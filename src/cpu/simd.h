@@ -24,6 +24,11 @@ enum { SIMD_QUADS = SIMD_WIDTH / 4 };
 typedef float simd __attribute__((vector_size(4 * SIMD_WIDTH)));
 typedef int32_t simd_int __attribute__((vector_size(4 * SIMD_WIDTH)));
 
+HOST_DEVICE simd simd_where(simd_int mask, simd v)
+{
+    return (simd)((simd_int)v & mask);
+}
+
 /* One round of Newton's method doubles the digits of an estimate. */
 HOST_DEVICE simd simd_refine_rsqrt(simd x, simd estimate)
 {

@@ -26,6 +26,14 @@ typedef struct {
     int lj_type;
 } listed_atom;
 
+/* A pair_variant as a type, so that each has its own kernels. */
+template <bool ewald, lj_switch switching, bool twin_range> struct fixed_variant {
+    STAGE_CODE pair_variant value()
+    {
+        return pair_variant{ewald, switching, twin_range};
+    }
+};
+
 /* Places run through the front of the list and then its back. Past the end is the padding slot. */
 STAGE_CODE list_entry load_entry(const local_system *s, const list_header *list, int place)
 {
@@ -44,7 +52,7 @@ STAGE_CODE listed_atom load_atom(const local_system *s, list_entry entry, bool w
                        with_type ? int_max(__ldg(s->lj_type + slot), 0) : 0};
 }
 
-template <bool ewald, bool with_sums, bool masked, bool with_lj>
+template <typename variant, bool with_sums, bool masked, bool with_lj>
 STAGE_CODE void tile_forces(const local_system *s, const own_atoms *own, const listed_atom *atom,
                             unsigned mask, lane_sums *sums)
 {
@@ -59,7 +67,7 @@ STAGE_CODE void tile_forces(const local_system *s, const own_atoms *own, const l
                                fmaf(d.x, d.x, fmaf(d.y, d.y, fmaf(d.z, d.z, PAIR_LEAST_R2))),
                                masked && mask >> i & 1 ? 0.0F : 1.0F};
         const bool within = in.r2 < s->model.cutoff2 && !(masked && mask >> (CLUSTER_SIZE + i) & 1);
-        const pair_output out = pair_interact(&s->model, ewald, with_lj, in);
+        const pair_output out = pair_interact(&s->model, variant::value(), with_lj, in);
         const float f_over_r = within ? out.f_over_r : 0;
         sums->f[i] = vec3_add_scaled(sums->f[i], f_over_r, d);
         f = vec3_add_scaled(f, -f_over_r, d);
@@ -116,7 +124,7 @@ STAGE_CODE void load_own(const local_system *s, int cluster, own_atoms *own)
 }
 
 /* The next tile's atoms, and the entries of the one after, load while this one is computed. */
-template <bool ewald, bool with_sums>
+template <typename variant, bool with_sums>
 STAGE_CODE void list_forces(const local_system *s, int cluster, const list_header *list,
                             const own_atoms *own, lane_sums *sums)
 {
@@ -128,18 +136,18 @@ STAGE_CODE void list_forces(const local_system *s, int cluster, const list_heade
         next = load_atom(s, entry, first + TEAM_SIZE < list->front);
         entry = load_entry(s, list, first + 2 * TEAM_SIZE + lane);
         if (first >= list->front) {
-            tile_forces<ewald, with_sums, false, false>(s, own, &atom, 0, sums);
+            tile_forces<variant, with_sums, false, false>(s, own, &atom, 0, sums);
         } else if (first >= list->masked) {
-            tile_forces<ewald, with_sums, false, true>(s, own, &atom, 0, sums);
+            tile_forces<variant, with_sums, false, true>(s, own, &atom, 0, sums);
         } else {
             const unsigned mask =
                 first + lane < list->masked ? list_masks(s, cluster)[first + lane] : 0;
-            tile_forces<ewald, with_sums, true, true>(s, own, &atom, mask, sums);
+            tile_forces<variant, with_sums, true, true>(s, own, &atom, mask, sums);
         }
     }
 }
 
-template <bool ewald, bool with_sums>
+template <typename variant, bool with_sums>
 static __global__ void __launch_bounds__(PAIR_THREADS, PAIR_BLOCKS)
     pairs_kernel(SYSTEM_PARAMETER s, int begin, int end)
 {
@@ -155,7 +163,7 @@ static __global__ void __launch_bounds__(PAIR_THREADS, PAIR_BLOCKS)
         return;
     }
     lane_sums sums = {};
-    list_forces<ewald, with_sums>(&s, cluster, &list, own, &sums);
+    list_forces<variant, with_sums>(&s, cluster, &list, own, &sums);
     add_own_forces(&s, cluster, sums.f);
     if (with_sums) {
         double *totals = team_sums(&s);
@@ -165,11 +173,33 @@ static __global__ void __launch_bounds__(PAIR_THREADS, PAIR_BLOCKS)
     }
 }
 
+typedef void (*pairs_entry)(local_system, int, int);
+
+template <typename variant> static pairs_entry kernel_by_sums(bool sums)
+{
+    return sums ? pairs_kernel<variant, true> : pairs_kernel<variant, false>;
+}
+
+template <bool ewald, bool twin_range>
+static pairs_entry kernel_by_switch(lj_switch switching, bool sums)
+{
+    switch (switching) {
+    case LJ_FORCE_SWITCH:
+        return kernel_by_sums<fixed_variant<ewald, LJ_FORCE_SWITCH, twin_range>>(sums);
+    case LJ_POTENTIAL_SWITCH:
+        return kernel_by_sums<fixed_variant<ewald, LJ_POTENTIAL_SWITCH, twin_range>>(sums);
+    default:
+        return kernel_by_sums<fixed_variant<ewald, LJ_UNSWITCHED, twin_range>>(sums);
+    }
+}
+
+/* Only PME can have two cut-offs: model/support.c refuses the rest. */
 void launch_pairs(const local_system *s, int begin, int end, step_kind kind, cudaStream_t stream)
 {
-    const bool sums = kind & STEP_VIRIAL;
-    const auto kernel = s->model.ewald
-                            ? (sums ? pairs_kernel<true, true> : pairs_kernel<true, false>)
-                            : (sums ? pairs_kernel<false, true> : pairs_kernel<false, false>);
+    const pair_variant variant = pair_variant_of(&s->model);
+    const auto choose = !variant.ewald       ? kernel_by_switch<false, false>
+                        : variant.twin_range ? kernel_by_switch<true, true>
+                                             : kernel_by_switch<true, false>;
+    const pairs_entry kernel = choose(variant.switching, kind & STEP_VIRIAL);
     kernel<<<int_ceil_div(end - begin, PAIR_WARPS), PAIR_THREADS, 0, stream>>>(*s, begin, end);
 }

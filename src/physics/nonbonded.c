@@ -1,6 +1,7 @@
 #include "physics/nonbonded.h"
 
 #include "base/units.h"
+#include "physics/pair.h"
 #include "physics/rational_fit.h"
 
 #include <stdlib.h>
@@ -57,10 +58,47 @@ static void set_reaction_field(pair_model *model, const run_settings *s)
     model->c_rf = (float)((1 + ratio) / rc);
 }
 
+/* Brings the force of r^-n and its slope to zero at rc. */
+static force_switch force_switch_of(int n, double rc, double width)
+{
+    const double force = pow(rc, -n - 1);
+    const double bend = (n + 1) * width / rc;
+    return (force_switch){(float)(-force * (3 + bend) / pow(width, 2)),
+                          (float)(force * (2 + bend) / pow(width, 3))};
+}
+
+/* What would be left of r^-n at rc. Without a force switch, `power` is zero. */
+static float shift_of(int n, force_switch power, double rc, double width)
+{
+    return (float)(pow(rc, -n) - n * pow(width, 3) * force_switch_energy(power, (float)width));
+}
+
+static void set_lennard_jones(pair_model *model, const run_settings *s)
+{
+    const int modifier = s->choices[CHOICE_VDW_MODIFIER];
+    model->lj_cutoff2 = (float)(s->rvdw * s->rvdw);
+    model->switching = modifier == MODIFIER_FORCE_SWITCH       ? LJ_FORCE_SWITCH
+                       : modifier == MODIFIER_POTENTIAL_SWITCH ? LJ_POTENTIAL_SWITCH
+                                                               : LJ_UNSWITCHED;
+    const double width = model->switching == LJ_UNSWITCHED ? 0 : s->rvdw - s->rvdw_switch;
+    model->switch_start = (float)(s->rvdw - width);
+    if (model->switching != LJ_UNSWITCHED) {
+        model->switch_inverse_width = (float)(1 / width);
+    }
+    if (modifier == MODIFIER_FORCE_SWITCH) {
+        model->switch6 = force_switch_of(6, s->rvdw, width);
+        model->switch12 = force_switch_of(12, s->rvdw, width);
+    }
+    if (modifier == MODIFIER_SHIFT || modifier == MODIFIER_FORCE_SWITCH) {
+        model->shift6 = shift_of(6, model->switch6, s->rvdw, width);
+        model->shift12 = shift_of(12, model->switch12, s->rvdw, width);
+    }
+}
+
 pair_model pair_model_of(const run_settings *s)
 {
     pair_model model = {
-        .cutoff2 = (float)(s->rvdw * s->rvdw),
+        .cutoff2 = (float)(settings_cutoff(s) * settings_cutoff(s)),
         .coulomb = s->epsilon_r == 0 ? 0 : (float)(COULOMB_CONSTANT / s->epsilon_r),
     };
     if (settings_use_pme(s)) {
@@ -68,10 +106,7 @@ pair_model pair_model_of(const run_settings *s)
     } else {
         set_reaction_field(&model, s);
     }
-    if (s->choices[CHOICE_VDW_MODIFIER] == MODIFIER_SHIFT) {
-        model.shift6 = (float)pow(s->rvdw, -6);
-        model.shift12 = (float)pow(s->rvdw, -12);
-    }
+    set_lennard_jones(&model, s);
     return model;
 }
 
@@ -113,19 +148,45 @@ static pair_sum sum_over_pairs(const topology *top)
     return sum;
 }
 
-/* What the potential c r^-n adds for a uniform fluid beyond the cut-off, and what its shift took
- * away inside. */
-static void add_tail(uniform_terms *terms, const md_system *sys, double c, int n, double shift)
+/* The volume integral of what a switch takes from r^-n inside the cut-off, besides the shift. With
+ * this many points the midpoint rule is as good as single precision. */
+static double switched_off(const pair_model *model, double rc, int n)
+{
+    const int points = model->switching == LJ_UNSWITCHED ? 0 : 4000;
+    double sum = 0;
+    for (int i = 0; i < points; i++) {
+        const double width = rc - model->switch_start;
+        const double u = (i + 0.5) / points;
+        const double t = u * width;
+        const double r = model->switch_start + t;
+        const double loss =
+            model->switching == LJ_FORCE_SWITCH
+                ? n * pow(t, 3) *
+                      force_switch_energy(n == 6 ? model->switch6 : model->switch12, (float)t)
+                : pow(r, -n) * potential_switch_loss((float)u);
+        sum += 4 * PI * r * r * loss * width / points;
+    }
+    return sum;
+}
+
+/* What the potential c r^-n adds for a uniform fluid beyond the cut-off, and what its shift and its
+ * switch took away inside. By parts, the virial is minus half of that, if the potential is first
+ * shifted to have no jump at the cut-off. */
+static void add_tail(uniform_terms *terms, const md_system *sys, const pair_model *model, double c,
+                     int n)
 {
     const double atoms = sys->top.atom_count;
     const double rc = sys->settings.rvdw;
+    const double shift = n == 6 ? model->shift6 : model->shift12;
+    const double jump = model->switching == LJ_UNSWITCHED ? pow(rc, -n) - shift : 0;
+    const double sphere = 4 * PI * pow(rc, 3) / 3;
     const double beyond = 4 * PI * pow(rc, 3 - n) / (n - 3);
-    const double inside = 4 * PI * pow(rc, 3) / 3 * shift;
-    terms->tail_energy += atoms * atoms / 2 * c * (beyond + inside);
+    const double missing = beyond + sphere * shift + switched_off(model, rc, n);
+    terms->tail_energy += atoms * atoms / 2 * c * missing;
     terms->tail_offset -= atoms / 2 * c * shift;
     const int kind = sys->settings.choices[CHOICE_TAIL];
     if (kind == TAIL_ENERGY_PRESSURE || kind == TAIL_ALL_ENERGY_PRESSURE) {
-        terms->tail_virial -= atoms * atoms / 2 * c * beyond * n / 6;
+        terms->tail_virial -= atoms * atoms / 2 * c * (missing + sphere * jump) / 2;
     }
 }
 
@@ -142,10 +203,10 @@ uniform_terms uniform_terms_of(const md_system *sys, const pair_model *model)
     const int kind = sys->settings.choices[CHOICE_TAIL];
     const pair_sum sum = kind == TAIL_NONE ? (pair_sum){0} : sum_over_pairs(&sys->top);
     if (sum.pairs > 0) {
-        add_tail(&terms, sys, -sum.c6 / sum.pairs, 6, model->shift6);
+        add_tail(&terms, sys, model, -sum.c6 / sum.pairs, 6);
     }
     if (sum.pairs > 0 && (kind == TAIL_ALL_ENERGY || kind == TAIL_ALL_ENERGY_PRESSURE)) {
-        add_tail(&terms, sys, sum.c12 / sum.pairs, 12, model->shift12);
+        add_tail(&terms, sys, model, sum.c12 / sum.pairs, 12);
     }
     return terms;
 }

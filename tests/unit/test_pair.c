@@ -11,8 +11,8 @@ static pair_model model_for(int coulomb, double cutoff, double rtol)
 
 static pair_output at(const pair_model *model, double r, float counts, float c6, float c12)
 {
-    return pair_interact(model, model->ewald, true,
-                         (pair_input){1, 6 * c6, 12 * c12, (float)(r * r) + PAIR_LEAST_R2, counts});
+    return pair_interact_any(
+        model, (pair_input){1, 6 * c6, 12 * c12, (float)(r * r) + PAIR_LEAST_R2, counts});
 }
 
 /* The bound is the fit's own error, plus a few roundings. */
@@ -71,8 +71,7 @@ static void atoms_may_coincide_unless_they_repel(void **state)
     const pair_output excluded = at(&model, 0, 0, 1e-3F, 1e-6F);
     assert_near(excluded.coulomb, -2 * model.beta / sqrt(PI), 1e-5);
     assert_true(excluded.lj == 0 && isfinite(excluded.f_over_r));
-    const pair_output inert =
-        pair_interact(&model, true, true, (pair_input){0, 0, 0, PAIR_LEAST_R2, 1});
+    const pair_output inert = pair_interact_any(&model, (pair_input){0, 0, 0, PAIR_LEAST_R2, 1});
     assert_true(inert.f_over_r == 0 && inert.coulomb == 0 && inert.lj == 0);
     assert_true(!isfinite(at(&model, 0, 1, 1e-3F, 1e-6F).f_over_r));
 }
