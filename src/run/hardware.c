@@ -1,17 +1,15 @@
 #include "run/hardware.h"
 
+#include "base/memory.h"
 #include "cpu/backend.h"
 #include "cuda/backend.h"
 
 #include <omp.h>
 #include <sched.h>
 #include <stdlib.h>
+#include <string.h>
 
-/* This rank among those of its node. */
-typedef struct {
-    int rank, ranks;
-    int own_cores, node_cores; /* that this rank, and any of them, may use */
-} node_view;
+enum { GPU_NAME_SIZE = 96 };
 
 static node_view view_node(const rank_set *ranks)
 {
@@ -82,11 +80,60 @@ void hardware_precede_mpi(const run_options *options)
     }
 }
 
+/* A launcher may show each rank other GPUs, so their numbers alone cannot be compared. */
+static void name_gpu(int gpu, char name[GPU_NAME_SIZE])
+{
+    const char *entry = getenv("CUDA_VISIBLE_DEVICES");
+    for (int skipped = 0; entry && skipped < gpu; skipped++) {
+        entry = strchr(entry, ',');
+        entry = entry ? entry + 1 : NULL;
+    }
+    if (entry) {
+        snprintf(name, GPU_NAME_SIZE, "%.*s", (int)strcspn(entry, ","), entry);
+    } else {
+        snprintf(name, GPU_NAME_SIZE, "%d", gpu);
+    }
+}
+
+/* Collective. How many ranks of this node give the same name. */
+static int count_namesakes(const rank_set *job, const node_view *node, const char *name)
+{
+    char *names = memory_alloc((size_t)node->ranks, GPU_NAME_SIZE);
+    MPI_Comm comm;
+    watchdog_arm(job->dog, NULL);
+    MPI_Comm_split_type(job->comm, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &comm);
+    MPI_Allgather(name, GPU_NAME_SIZE, MPI_CHAR, names, GPU_NAME_SIZE, MPI_CHAR, comm);
+    MPI_Comm_free(&comm);
+    watchdog_disarm(job->dog);
+    int count = 0;
+    for (int rank = 0; rank < node->ranks; rank++) {
+        count += strcmp(names + rank * GPU_NAME_SIZE, name) == 0;
+    }
+    free(names);
+    return count;
+}
+
+void hardware_share_node(const rank_set *job, run_options *options)
+{
+    options->node = view_node(job);
+    const char *why_none = NULL;
+    const int present =
+        options->device == DEVICE_CPU || options->reproducible ? 0 : cuda_device_count(&why_none);
+    char name[GPU_NAME_SIZE] = "";
+    if (present > 0) {
+        hardware_choice choice = {0};
+        choose_gpu(options, &options->node, present, &choice, &(error){0});
+        name_gpu(choice.gpu, name);
+    }
+    const int sharers = job->count > 1 ? count_namesakes(job, &options->node, name) : 1;
+    options->transport.gpu_sharers = present > 0 ? sharers : 0;
+}
+
 bool hardware_choose(const run_options *options, const rank_set *ranks, hardware_choice *choice,
                      error *err)
 {
     *choice = (hardware_choice){0};
-    const node_view node = view_node(ranks);
+    const node_view node = options->node.ranks > 0 ? options->node : view_node(ranks);
     const char *why_none = options->reproducible
                                ? "-reprod needs the CPU, as a GPU adds forces in no fixed order"
                                : "another rank has no GPU";

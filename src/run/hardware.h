@@ -18,6 +18,10 @@ typedef struct {
  * one that hardware_choose will, which also reports any failure. */
 void hardware_precede_mpi(const run_options *options);
 
+/* Collective over a job of several runs. Notes in the options what this rank shares with the ranks
+ * of all of them, so that each run can then choose without the others. */
+void hardware_share_node(const rank_set *job, run_options *options);
+
 /* Collective. All ranks get the same kind of device. */
 bool hardware_choose(const run_options *options, const rank_set *ranks, hardware_choice *choice,
                      error *err);

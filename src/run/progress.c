@@ -28,7 +28,9 @@ void progress_show(progress_line *line, const schedule *plan, const timing *cloc
     if (clock->steps == 0 || (!is_last && now - line->last_shown < 0.2)) {
         return;
     }
-    const bool terminal = isatty(STDERR_FILENO);
+    /* Under -multidir the stream has no descriptor, and runs must not overwrite each other's line.
+     */
+    const bool terminal = isatty(fileno(stderr));
     if (!terminal && !is_last && line->shown && now - line->last_shown < 10) {
         return;
     }

@@ -20,6 +20,20 @@ rank_set ranks_first(const rank_set *all, int count)
     return first;
 }
 
+rank_set ranks_part(const rank_set *all, int parts)
+{
+    if (all->count == 1) {
+        return ranks_alone();
+    }
+    rank_set part = *all;
+    part.count = all->count / parts;
+    part.rank = all->rank % part.count;
+    watchdog_arm(all->dog, NULL);
+    MPI_Comm_split(all->comm, all->rank / part.count, all->rank, &part.comm);
+    watchdog_disarm(all->dog);
+    return part;
+}
+
 void ranks_free(rank_set *ranks)
 {
     if (ranks->comm != MPI_COMM_NULL) {
@@ -42,17 +56,25 @@ bool ranks_agree(const rank_set *ranks, error *err)
     return err->code == STATUS_OK;
 }
 
-void ranks_meet(const rank_set *ranks, bool is_idle)
+void ranks_meet_at_leisure(const rank_set *ranks, void (*meanwhile)(void *), void *context)
 {
     if (ranks->count > 1) {
         MPI_Request arrival;
-        watchdog_arm(is_idle ? NULL : ranks->dog, NULL);
         MPI_Ibarrier(ranks->comm, &arrival);
         for (int all_here = 0; !all_here; clock_sleep_ms(all_here ? 0 : 5)) {
+            if (meanwhile) {
+                meanwhile(context);
+            }
             MPI_Test(&arrival, &all_here, MPI_STATUS_IGNORE);
         }
-        watchdog_disarm(ranks->dog);
     }
+}
+
+void ranks_meet(const rank_set *ranks, bool is_idle)
+{
+    watchdog_arm(is_idle ? NULL : ranks->dog, NULL);
+    ranks_meet_at_leisure(ranks, NULL, NULL);
+    watchdog_disarm(ranks->dog);
 }
 
 static void reduce(const rank_set *ranks, int64_t *values, int count, MPI_Op how, const error *own)

@@ -19,6 +19,8 @@ rank_set ranks_alone(void);
 
 /* The first `count` ranks, as a set to be freed by ranks_free. The others get a count of 0. */
 rank_set ranks_first(const rank_set *all, int count);
+/* This rank's share, when `all` is cut into that many equal sets of consecutive ranks. */
+rank_set ranks_part(const rank_set *all, int parts);
 void ranks_free(rank_set *ranks);
 
 /* Whether no rank has failed. Otherwise every rank gets the same one of their errors. */
@@ -27,6 +29,9 @@ bool ranks_agree(const rank_set *ranks, error *err);
 /* A barrier at which ranks sleep, and leave their cores to the others. A rank that `is_idle` may
  * wait for weeks, so it has no deadline. */
 void ranks_meet(const rank_set *ranks, bool is_idle);
+
+/* The same without a deadline. While a rank waits it calls `meanwhile`, unless that is NULL. */
+void ranks_meet_at_leisure(const rank_set *ranks, void (*meanwhile)(void *), void *context);
 
 /* `own` is this rank's failure, or NULL: see watchdog_arm. */
 void ranks_max(const rank_set *ranks, int64_t *values, int count, const error *own);

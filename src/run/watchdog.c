@@ -22,7 +22,7 @@ struct watchdog {
     pthread_t thread;
     pthread_mutex_t lock; /* guards the rest */
     pthread_cond_t stop;
-    bool stopping, armed;
+    bool stopping, armed, patient;
     double seconds_left;
     error verdict;
 };
@@ -109,6 +109,15 @@ void watchdog_stop(watchdog *dog)
     }
 }
 
+void watchdog_be_patient(watchdog *dog)
+{
+    if (dog) {
+        pthread_mutex_lock(&dog->lock);
+        dog->patient = true;
+        pthread_mutex_unlock(&dog->lock);
+    }
+}
+
 void watchdog_arm(watchdog *dog, const error *own)
 {
     if (!dog) {
@@ -121,9 +130,12 @@ void watchdog_arm(watchdog *dog, const error *own)
     if (has_failed) {
         dog->verdict = *own;
     }
+    const double seconds = !has_failed ? dog->deadline
+                           : dog->patient && !own->blames_peer
+                               ? dog->deadline + grace_after_failure
+                               : fmin(grace_after_failure, dog->deadline);
     /* The first ranks go first, so that the launcher ends the rest before they repeat the news. */
-    dog->seconds_left =
-        fmin(has_failed ? grace_after_failure : INFINITY, dog->deadline) + 2 * fmin(dog->rank, 2);
+    dog->seconds_left = seconds + 2 * fmin(dog->rank, 2);
     pthread_mutex_unlock(&dog->lock);
 }
 

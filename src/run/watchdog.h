@@ -22,4 +22,8 @@ void watchdog_stop(watchdog *dog);
 void watchdog_arm(watchdog *dog, const error *own);
 void watchdog_disarm(watchdog *dog);
 
+/* For a job of several runs, which would all end with this process. From now on a rank with a
+ * failure of its own waits long enough for its peers to give up on its halo and join it. */
+void watchdog_be_patient(watchdog *dog);
+
 #endif
