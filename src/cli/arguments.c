@@ -17,7 +17,8 @@ enum { MOST_RANKS = 1 << 16, MOST_THREADS = 4096, MOST_SEARCH_INTERVAL = 10000 }
 typedef struct {
     const option_info *info; /* NULL if it was not */
     bool on;
-    const char *values[3];
+    int count;
+    char *const *values;
 } given_option;
 
 typedef struct {
@@ -82,10 +83,13 @@ static int read_option(parser *p, int argc, char **argv, given_option *option)
         return answer < 0 ? 1 : 2;
     }
     const int wanted = form == TAKES_THREE ? 3 : 1;
+    const int most = form == TAKES_ONE_AT_LEAST ? argc : wanted;
     int count = 0;
-    for (; count < wanted && count + 1 < argc && is_value(argv[count + 1]); count++) {
-        option->values[count] = argv[count + 1];
+    while (count < most && count + 1 < argc && is_value(argv[count + 1])) {
+        count++;
     }
+    option->values = argv + 1;
+    option->count = count;
     if (count < wanted && form != TAKES_ONE_AT_MOST) {
         error_set(p->err, STATUS_BAD_INPUT, "%s needs %s", argv[0],
                   wanted == 3 ? "three values" : "a value");
@@ -116,10 +120,16 @@ static void read_options(parser *p, int argc, char **argv, run_options *options)
     }
 }
 
+/* NULL if it was not given. */
+static const char *value_of(const parser *p, option_id id, int which)
+{
+    return which < p->given[id].count ? p->given[id].values[which] : NULL;
+}
+
 static int64_t number(const parser *p, option_id id, int which, int64_t absent, int64_t least,
                       int64_t most)
 {
-    const char *text = p->given[id].values[which];
+    const char *text = value_of(p, id, which);
     if (!text) {
         return absent;
     }
@@ -137,7 +147,7 @@ static int64_t number(const parser *p, option_id id, int which, int64_t absent, 
 
 static double real_number(const parser *p, option_id id, double absent)
 {
-    const char *text = p->given[id].values[0];
+    const char *text = value_of(p, id, 0);
     char *end = NULL;
     const double value = text ? strtod(text, &end) : absent;
     if (text && (end == text || *end || !isfinite(value))) {
@@ -167,8 +177,8 @@ static int word(const parser *p, option_id id, const char *lacking)
 static const char *file_name(const parser *p, option_id id, const char *usual,
                              const char *extension, const char *lacking)
 {
-    const char *given = p->given[id].values[0];
-    const char *common = p->given[OPTION_DEFAULT_NAME].values[0];
+    const char *given = value_of(p, id, 0);
+    const char *common = value_of(p, OPTION_DEFAULT_NAME, 0);
     const char *dot = given ? strrchr(given, '.') : NULL;
     if (dot && word_index(lacking, dot + 1) >= 0) {
         error_set(p->err, STATUS_UNSUPPORTED,
@@ -185,7 +195,7 @@ static const char *file_name(const parser *p, option_id id, const char *usual,
 static const char *input_name(const parser *p, option_id id, const char *usual,
                               const char *extension)
 {
-    const char *given = p->given[id].values[0];
+    const char *given = value_of(p, id, 0);
     const char *name = file_name(p, id, usual, extension, "");
     struct stat info;
     return given && access(name, F_OK) != 0 && stat(given, &info) == 0 && S_ISREG(info.st_mode)
@@ -197,7 +207,7 @@ static const char *input_name(const parser *p, option_id id, const char *usual,
 static const char *rerun_name(const parser *p)
 {
     static const char *const formats[] = {"xtc", "trr", "gro"};
-    const char *given = p->given[OPTION_RERUN].values[0];
+    const char *given = value_of(p, OPTION_RERUN, 0);
     const char *dot = given ? strrchr(given, '.') : NULL;
     if (dot && word_index("xtc|trr|gro", dot + 1) >= 0) {
         return given;
@@ -218,12 +228,14 @@ static void set_files(const parser *p, run_options *options)
         error_set(p->err, STATUS_UNSUPPORTED, "Sundog does not support the option -rerun (reruns)");
         options->rerun = rerun_name(p);
     }
+    options->directories = p->given[OPTION_DIRECTORIES].values;
+    options->directory_count = p->given[OPTION_DIRECTORIES].count;
     options->trr = file_name(p, OPTION_TRR, "traj", "trr", "tng|cpt|h5md");
     options->xtc = file_name(p, OPTION_XTC, "traj_comp", "xtc", "tng|h5md");
     options->gro = file_name(p, OPTION_GRO, "confout", "gro", "g96|pdb|brk|ent|esp");
     options->edr = file_name(p, OPTION_EDR, "ener", "edr", "");
     options->log = file_name(p, OPTION_LOG, "md", "log", "");
-    options->json = p->given[OPTION_JSON].values[0];
+    options->json = value_of(p, OPTION_JSON, 0);
     options->write_gro = !p->given[OPTION_CONFOUT].info || p->given[OPTION_CONFOUT].on;
 }
 
@@ -246,7 +258,7 @@ static void set_checkpoints(const parser *p, run_options *options)
 /* Digits, or numbers between commas. */
 static void set_gpus(const parser *p, run_options *options)
 {
-    const char *const text = p->given[OPTION_GPUS].values[0];
+    const char *const text = value_of(p, OPTION_GPUS, 0);
     const bool commas = text && strchr(text, ',');
     for (const char *at = text; at && *at; at += *at == ',') {
         const size_t digits = commas ? strspn(at, "0123456789") : isdigit((unsigned char)*at) != 0;
@@ -285,7 +297,7 @@ static void set_domains(const parser *p, run_options *options)
     if (cells[0] + cells[1] + cells[2] > 0 && cells[0] * cells[1] * cells[2] == 0) {
         error_set(p->err, STATUS_BAD_INPUT, "-dd needs three positive numbers, or three zeros");
     }
-    const char *transport = p->given[OPTION_HALO].values[0];
+    const char *transport = value_of(p, OPTION_HALO, 0);
     if (transport && halo_options_parse(transport, &options->transport) != HALO_OK) {
         error_set(p->err, STATUS_BAD_INPUT, "-halo: %s", halo_error_text());
     }

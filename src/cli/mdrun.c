@@ -4,6 +4,8 @@
 #include "base/outcome.h"
 #include "cli/arguments.h"
 #include "cli/commands.h"
+#include "cli/directories.h"
+#include "cli/multidir.h"
 #include "cli/option_table.h"
 #include "cli/signals.h"
 #include "cli/supervisor.h"
@@ -53,11 +55,22 @@ static bool input_is_runnable(const char *path, error *err)
     return ok;
 }
 
+static void run_here(const run_options *options, const rank_set *ranks, const invocation *call,
+                     error *err)
+{
+    double next_look = 0;
+    const stop_source stop = {stop_is_requested, &next_look};
+    if (options->directory_count > 0) {
+        multidir_run(options, call->argc, call->argv, ranks, stop, err);
+    } else {
+        mdrun(options, ranks, stop, err);
+    }
+}
+
 static void run_on(const rank_set *ranks, bool launched, const invocation *call, error *err)
 {
     arena pool = {0};
     run_options options;
-    double next_look = 0;
     if (arguments_parse(call->argc, call->argv, &pool, &options, err) && launched &&
         options.ranks > 0 && options.ranks != ranks->count) {
         error_set(err, STATUS_BAD_INPUT,
@@ -65,10 +78,17 @@ static void run_on(const rank_set *ranks, bool launched, const invocation *call,
                   ranks->count);
     }
     options.started = call->started;
+    const bool several = options.directory_count > 0;
+    if (several && options.ranks == 0) {
+        options.ranks = launched ? ranks->count : options.directory_count;
+    }
+    if (several && err->code == STATUS_OK && ranks->rank == 0) {
+        directories_check(&options, err);
+    }
     if (ranks_agree(ranks, err) && (launched || options.ranks <= 1)) {
-        mdrun(&options, ranks, (stop_source){stop_is_requested, &next_look}, err);
-    } else if (err->code == STATUS_OK && input_is_runnable(options.input, err)) {
-        supervisor_run(options.ranks, call->argc, call->argv, err);
+        run_here(&options, ranks, call, err);
+    } else if (err->code == STATUS_OK && (several || input_is_runnable(options.input, err))) {
+        supervisor_run(&options, call->argc, call->argv, err);
     }
     arena_free(&pool);
 }

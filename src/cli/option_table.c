@@ -18,6 +18,8 @@ static const option_info options[] = {
     {"deffnm", OPTION_DEFAULT_NAME, TAKES_ONE, "NAME", "the default name of every file"},
     {"rerun", OPTION_RERUN, TAKES_ONE_AT_MOST, "FILE",
      "evaluate the frames of a .xtc, .trr or .gro (rerun.xtc)"},
+    {"multidir", OPTION_DIRECTORIES, TAKES_ONE_AT_LEAST, "DIR...",
+     "an independent run in each, on an equal share of the ranks"},
     {"o", OPTION_TRR, TAKES_ONE_AT_MOST, "FILE", "the full-precision trajectory (traj.trr)"},
     {"x", OPTION_XTC, TAKES_ONE_AT_MOST, "FILE", "the compressed trajectory (traj_comp.xtc)"},
     {"c", OPTION_GRO, TAKES_ONE_AT_MOST, "FILE", "the final structure (confout.gro)"},
@@ -68,7 +70,6 @@ static const option_info options[] = {
     HINT("dds", TAKES_ONE),
     HINT("ddorder", TAKES_ONE),
 
-    REFUSED("multidir", "several simulations at once"),
     REFUSED("plumed", "PLUMED"),
     REFUSED("replex", "replica exchange"),
     REFUSED("ei", "essential dynamics"),

@@ -8,6 +8,7 @@ typedef enum {
     OPTION_INPUT,
     OPTION_DEFAULT_NAME,
     OPTION_RERUN,
+    OPTION_DIRECTORIES,
     OPTION_TRR,
     OPTION_XTC,
     OPTION_GRO,
@@ -47,6 +48,7 @@ typedef enum {
     TAKES_ONE,
     TAKES_ONE_AT_MOST,
     TAKES_THREE,
+    TAKES_ONE_AT_LEAST,
 } option_form;
 
 typedef struct {

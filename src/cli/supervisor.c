@@ -3,8 +3,10 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "base/outcome.h"
+#include "cli/directories.h"
 #include "cli/signals.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -19,7 +21,7 @@
 
 static const char *const folder_variable = "SUNDOG_SUPERVISOR";
 static const char *const stop_file = "stop";
-static const char *const outcome_file = "outcome";
+static const char *const outcome_stem = "outcome";
 
 enum { EXIT_NO_LAUNCHER = 127 };
 
@@ -32,6 +34,21 @@ static path path_in(const char *folder, const char *name)
     path out;
     snprintf(out.text, sizeof out.text, "%.4000s/%.32s", folder, name);
     return out;
+}
+
+static path outcome_path(const char *folder, int run)
+{
+    char name[32];
+    snprintf(name, sizeof name, "%s%d", outcome_stem, run - WHOLE_JOB);
+    return path_in(folder, name);
+}
+
+void supervisor_speak_for(int run)
+{
+    const char *folder = getenv(folder_variable);
+    if (folder) {
+        outcome_expect_in(outcome_path(folder, run).text);
+    }
 }
 
 bool supervisor_is_present(void)
@@ -48,7 +65,15 @@ bool supervisor_asks_to_stop(void)
 static void remove_folder(const char *folder)
 {
     unlink(path_in(folder, stop_file).text);
-    unlink(path_in(folder, outcome_file).text);
+    DIR *listing = opendir(folder);
+    for (const struct dirent *entry = NULL; listing && (entry = readdir(listing));) {
+        if (strncmp(entry->d_name, outcome_stem, strlen(outcome_stem)) == 0) {
+            unlink(path_in(folder, entry->d_name).text);
+        }
+    }
+    if (listing) {
+        closedir(listing);
+    }
     rmdir(folder);
 }
 
@@ -105,7 +130,7 @@ static _Noreturn void become_launcher(const char *folder, char **command)
         dup2(nothing, STDIN_FILENO);
     }
     setenv(folder_variable, folder, 1);
-    outcome_expect_in(path_in(folder, outcome_file).text);
+    supervisor_speak_for(WHOLE_JOB);
     set_launcher_defaults();
     execvp(command[0], command);
     _exit(EXIT_NO_LAUNCHER);
@@ -143,12 +168,25 @@ static int await_launcher(pid_t child, const char *folder)
     return WIFEXITED(wait_status) ? WEXITSTATUS(wait_status) : 128 + WTERMSIG(wait_status);
 }
 
-static void read_outcome(const char *folder, const char *launcher, int launcher_status, error *err)
+/* A run leaves an outcome of its own only if it has had to end the whole job. */
+static bool collect_outcome(const char *folder, const run_options *options, error *err)
 {
-    error outcome;
-    if (outcome_collect(path_in(folder, outcome_file).text, &outcome)) {
-        *err = outcome;
-    } else if (launcher_status == EXIT_NO_LAUNCHER) {
+    for (int run = WHOLE_JOB; run < options->directory_count; run++) {
+        error outcome;
+        if (outcome_collect(outcome_path(folder, run).text, &outcome)) {
+            if (run != WHOLE_JOB) {
+                directories_name_in(&outcome, options->directories[run]);
+            }
+            *err = outcome;
+            return true;
+        }
+    }
+    return false;
+}
+
+static void explain_silence(const char *launcher, int launcher_status, error *err)
+{
+    if (launcher_status == EXIT_NO_LAUNCHER) {
         error_set(err, STATUS_FAILED, "cannot start %s for -ntmpi; SUNDOG_MPIEXEC can name another",
                   launcher);
     } else {
@@ -158,23 +196,36 @@ static void read_outcome(const char *folder, const char *launcher, int launcher_
     }
 }
 
-bool supervisor_run(int ranks, int argc, char **argv, error *err)
+/* Makes TMPDIR absolute, since ranks may change their directory and Open MPI takes it to be. */
+static const char *scratch_folder(void)
 {
-    const char *scratch = getenv("TMPDIR");
-    path folder = path_in(scratch && *scratch ? scratch : "/tmp", "sundog.XXXXXX");
+    const char *given = getenv("TMPDIR");
+    path absolute;
+    if (given && realpath(given, absolute.text)) {
+        setenv("TMPDIR", absolute.text, 1);
+        given = getenv("TMPDIR");
+    }
+    return given && *given ? given : "/tmp";
+}
+
+bool supervisor_run(const run_options *options, int argc, char **argv, error *err)
+{
+    path folder = path_in(scratch_folder(), "sundog.XXXXXX");
     if (!mkdtemp(folder.text)) {
         return error_set(err, STATUS_FAILED, "cannot create %s: %s", folder.text, strerror(errno));
     }
     const int lock = open(folder.text, O_RDONLY | O_CLOEXEC);
     flock(lock, LOCK_EX);
     arena pool = {0};
-    char **command = launch_command(ranks, argc, argv, &pool);
+    char **command = launch_command(options->ranks, argc, argv, &pool);
     const pid_t child = fork();
     if (child == 0) {
         become_launcher(folder.text, command);
     }
-    read_outcome(folder.text, command[0],
-                 child < 0 ? EXIT_NO_LAUNCHER : await_launcher(child, folder.text), err);
+    const int launcher_status = child < 0 ? EXIT_NO_LAUNCHER : await_launcher(child, folder.text);
+    if (!collect_outcome(folder.text, options, err)) {
+        explain_silence(command[0], launcher_status, err);
+    }
     remove_folder(folder.text);
     close(lock);
     arena_free(&pool);

@@ -6,13 +6,18 @@
 #define SUNDOG_CLI_SUPERVISOR_H
 
 #include "base/error.h"
+#include "run/options.h"
 
-/* Runs `sundog mdrun` with these arguments on that many ranks. */
-bool supervisor_run(int ranks, int argc, char **argv, error *err);
+/* Runs `sundog mdrun` with these arguments on `options->ranks` ranks. */
+bool supervisor_run(const run_options *options, int argc, char **argv, error *err);
 
 /* The ranks' side. */
 bool supervisor_is_present(void);
 bool supervisor_asks_to_stop(void);
 bool supervisor_has_gone(void);
+
+/* Which of -multidir's runs an outcome from this process is about, until the next call. */
+enum { WHOLE_JOB = -1 };
+void supervisor_speak_for(int run);
 
 #endif

@@ -1,0 +1,17 @@
+/* The directories of -multidir. */
+#ifndef SUNDOG_CLI_DIRECTORIES_H
+#define SUNDOG_CLI_DIRECTORIES_H
+
+#include "base/error.h"
+#include "run/options.h"
+
+/* Whether they exist and differ, get equal shares of `options->ranks` and of the threads, and have
+ * no output in common. Changes nothing. */
+bool directories_check(const run_options *options, error *err);
+
+bool directories_enter(const char *directory, error *err);
+
+/* Puts the directory's name in front of a failure, if there is one. */
+void directories_name_in(error *err, const char *directory);
+
+#endif
