@@ -15,6 +15,7 @@ from systems import OFFBEAT, STOCHASTIC, topology
 from test_faults import assert_ended, descendants
 
 EXACT = ["-reprod", "-nstlist", 20]
+PROMPT_KILL = {"OMPI_MCA_odls_base_sigkill_timeout": "0"}
 
 
 @pytest.fixture
@@ -141,7 +142,7 @@ def test_a_signal_stops_all_and_cpi_resumes_all(sundog, short, endless, target):
 
 @pytest.mark.host
 def test_a_stalled_rank_is_blamed_on_its_directory(sundog, short, endless):
-    folder, env = lay_out(sundog, a=endless, b=short), {"SUNDOG_DEADLINE": "1"}
+    folder, env = lay_out(sundog, a=endless, b=short), {"SUNDOG_DEADLINE": "1", **PROMPT_KILL}
     with started(sundog, folder, "a", "b", "-ntmpi", 4, "-halo", "mpi", env=env) as process:
         wait_for(folder / "b" / "out.json", process)
         wait_for(folder / "a" / "out.edr", process)
@@ -196,7 +197,9 @@ def test_an_unsupported_input_keeps_all_from_starting(sundog, inputs, short):
 @pytest.mark.host
 def test_a_launchers_ranks_must_divide(sundog, short):
     folder = lay_out(sundog, a=short, b=short)
-    run = multidir(sundog, folder, "a", "b", status=2, launcher=["mpiexec", "-n", "3"])
+    run = multidir(
+        sundog, folder, "a", "b", status=2, launcher=["mpiexec", "-n", "3"], env=PROMPT_KILL
+    )
     assert run.stderr.count("sundog:") == 1 and "not a multiple" in run.stderr
 
 
