@@ -1,4 +1,5 @@
-/* Smooth particle-mesh Ewald (Essmann et al., J. Chem. Phys. 103, 8577, 1995), of order 4. */
+/* Smooth particle-mesh Ewald (Essmann et al., J. Chem. Phys. 103, 8577, 1995)). The order of
+ * the splines is the number of grid points that an atom touches along an axis. */
 #ifndef SUNDOG_PHYSICS_PME_H
 #define SUNDOG_PHYSICS_PME_H
 
@@ -6,30 +7,66 @@
 #include "base/units.h"
 #include "physics/nonbonded.h"
 
-enum { PME_ORDER = 4 };
+enum { PME_LEAST_ORDER = 4, PME_MOST_ORDER = 6 };
 
-/* The weights of four successive grid points, and their derivatives in t. */
+/* The weights of successive grid points, and their derivatives in t. Past the order they are 0. */
 typedef struct {
-    float weight[PME_ORDER], slope[PME_ORDER];
+    float weight[PME_MOST_ORDER], slope[PME_MOST_ORDER];
 } spline;
 
-/* For an atom at the fraction t of a grid spacing. */
-HOST_DEVICE spline spline_at(float t)
+HOST_DEVICE spline spline_cubic(float t)
 {
     const float u = 1 - t;
     const float sixth = 1.0F / 6;
     const spline s = {{sixth * u * u * u, t * t * (0.5F * t - 1) + 4 * sixth,
-                       u * u * (0.5F * u - 1) + 4 * sixth, sixth * t * t * t},
-                      {-0.5F * u * u, t * (1.5F * t - 2), -u * (1.5F * u - 2), 0.5F * t * t}};
+                       u * u * (0.5F * u - 1) + 4 * sixth, sixth * t * t * t, 0, 0},
+                      {-0.5F * u * u, t * (1.5F * t - 2), -u * (1.5F * u - 2), 0.5F * t * t, 0, 0}};
     return s;
 }
 
-/* Undoes the splines' smoothing of mode m out of n, along one axis. */
+/* From the spline of the order below, by the B-splines' recursion. */
+HOST_DEVICE spline spline_raised(spline lower, float t, int order)
+{
+    const float share = 1.0F / (float)(order - 1);
+    spline s = lower;
+    UNROLL
+    for (int k = 0; k < PME_MOST_ORDER; k++) {
+        const float before = k > 0 ? lower.weight[int_max(k - 1, 0)] : 0;
+        if (k < order) {
+            s.slope[k] = before - lower.weight[k];
+            s.weight[k] = share * ((t + (float)(order - 1 - k)) * before +
+                                   ((float)(k + 1) - t) * lower.weight[k]);
+        }
+    }
+    return s;
+}
+
+/* For an atom at the fraction t of a grid spacing. */
+HOST_DEVICE spline spline_at(float t, int order)
+{
+    spline s = spline_cubic(t);
+    UNROLL
+    for (int next = PME_LEAST_ORDER + 1; next <= PME_MOST_ORDER; next++) {
+        if (next <= order) {
+            s = spline_raised(s, t, next);
+        }
+    }
+    return s;
+}
+
+/* Undoes the splines' smoothing of mode m out of n, along one axis. An odd order wipes out the mode
+ * n / 2, which then gets the correction of its neighbours, as in GROMACS. */
 HOST_DEVICE double spline_correction(int m, int n, int order)
 {
-    (void)order;
-    const double amplitude = (2 + cos(2 * PI * m / n)) / 3;
-    return 1 / (amplitude * amplitude);
+    const int mode = order % 2 == 1 && 2 * m == n ? m - 1 : m;
+    const spline s = spline_at(0, order);
+    double amplitude = 0;
+    double total = 0; /* 1, but for rounding */
+    for (int k = 0; k < order; k++) {
+        amplitude += s.weight[k] * cos(PI * (2 * k + 2 - order) * mode / n);
+        total += s.weight[k];
+    }
+    return total * total / (amplitude * amplitude);
 }
 
 /* A mode with structure factor S and wave vector m has the energy E = influence |S|^2 / 2, and the

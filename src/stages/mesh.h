@@ -10,16 +10,18 @@ typedef struct {
     spline along[3];
 } stencil;
 
-/* False, and a fault, if the atom has left this rank's brick. */
-STAGE_CODE bool stencil_of(const local_system *s, int slot, vec3 x, stencil *out)
+/* False, and a fault, if the atom has left this rank's brick. `order` is the brick's, as a
+ * constant. */
+STAGE_CODE bool stencil_of(const local_system *s, int order, int slot, vec3 x, stencil *out)
 {
     const vec3 fractions = box_fractions(&s->state->box, x);
     bool inside = true;
     UNROLL
     for (int axis = 0; axis < 3; axis++) {
-        const brick_position at = brick_locate(&s->mesh.brick, axis, vec3_at(fractions, axis));
+        const brick_position at =
+            brick_locate(&s->mesh.brick, order, axis, vec3_at(fractions, axis));
         out->first[axis] = at.first;
-        out->along[axis] = spline_at(at.t);
+        out->along[axis] = spline_at(at.t, order);
         inside &= at.first >= 0;
     }
     if (!inside) {
