@@ -2,6 +2,7 @@
 
 #include "base/units.h"
 #include "model/rigid.h"
+#include "physics/site_mobility.h"
 
 #include <stdlib.h>
 
@@ -80,18 +81,27 @@ static void find_strongest_pair(const topology *top, double c[2])
 
 /* A constrained atom is modelled as one end of a free dumbbell, whose other end is the anchor, or
  * for the anchor its first partner. */
-static void add_group(buffer_model *buffer, const topology_atom *anchor, const group_shape *shape,
-                      double copies)
+static mobility dumbbell_end(const group_shape *shape, int k)
+{
+    const double partner = shape->atoms > 1 ? shape->mass[k == 0] : 0;
+    const double both = shape->mass[k] + partner;
+    return (mobility){.flight_mass = both,
+                      .rotor_mass = partner > 0 ? shape->mass[k] * both / partner : 0,
+                      .rotor_radius = shape->length[int_max(k, 1)] * partner / both};
+}
+
+/* `anchor` and `sites` point at the anchor's place in the molecule type's arrays. */
+static void add_group(buffer_model *buffer, const topology_atom *anchor, const mobility *sites,
+                      const group_shape *shape, double copies)
 {
     for (int k = 0; k < shape->atoms; k++) {
         const topology_atom *atom = anchor + shape->offset[k];
-        const double partner = shape->atoms > 1 ? shape->mass[k == 0] : 0;
-        const double both = atom->mass + partner;
+        const mobility moves = atom->mass > 0 ? dumbbell_end(shape, k) : sites[shape->offset[k]];
         buffer->classes[buffer->class_count++] = (mobility_class){
             .lj_type = atom->lj_type,
-            .group_mass = coarse_mass(both),
-            .rotor_mass = coarse_mass(partner > 0 ? atom->mass * both / partner : 0),
-            .rotor_radius = (float)(shape->length[int_max(k, 1)] * partner / both),
+            .group_mass = coarse_mass(moves.flight_mass),
+            .rotor_mass = coarse_mass(moves.rotor_mass),
+            .rotor_radius = (float)moves.rotor_radius,
             .atoms = copies,
             .charge = copies * fabsf(atom->charge),
         };
@@ -114,8 +124,9 @@ buffer_model buffer_model_of(const md_system *sys, double temperature, double de
         arena scratch = {0};
         molecule_groups groups;
         molecule_find_groups(top, type, &scratch, &groups);
+        const mobility *sites = site_mobilities(sys, type, &scratch);
         for (int i = 0; i < type->atom_count && type->copies > 0; i++) {
-            add_group(&buffer, &type->atoms[i], &groups.shapes[i], type->copies);
+            add_group(&buffer, &type->atoms[i], &sites[i], &groups.shapes[i], type->copies);
         }
         arena_free(&scratch);
     }
@@ -151,14 +162,33 @@ static void penetration_moments(double buffer, double sigma, double depth[DERIVA
     }
 }
 
-/* The derivatives of r^-power at the cut-off, going inwards, from the `first` on. */
-static double power_law_error(int power, double rc, int first, const double depth[DERIVATIVES])
+/* Of r^-power at its cut-off, going inwards. The jump of an unshifted potential exerts no force, so
+ * it does not count. A switch leaves only the third derivative. */
+static void inward_derivatives(const pair_model *model, int power, double rc,
+                               double derivative[DERIVATIVES])
 {
-    double derivative = pow(rc, -power);
-    double sum = 0;
+    double plain = pow(rc, -power);
+    derivative[0] = 0;
     for (int n = 1; n < DERIVATIVES; n++) {
-        derivative *= (power + n - 1) / rc;
-        sum += derivative * depth[n - first];
+        plain *= (power + n - 1) / rc;
+        derivative[n] = model->switching == LJ_UNSWITCHED ? plain : 0;
+    }
+    if (model->switching == LJ_FORCE_SWITCH) {
+        const force_switch added = power == 6 ? model->switch6 : model->switch12;
+        derivative[3] =
+            plain + power * (2.0 * added.square + 6 * added.cube / model->switch_inverse_width);
+    } else if (model->switching == LJ_POTENTIAL_SWITCH) {
+        derivative[3] = 60 * pow(model->switch_inverse_width, 3) * pow(rc, -power);
+    }
+}
+
+/* Of the energy if `first` is 0, and of the force if it is 1. */
+static double series_error(const double derivative[DERIVATIVES], int first,
+                           const double depth[DERIVATIVES])
+{
+    double sum = 0;
+    for (int n = first; n < DERIVATIVES; n++) {
+        sum += derivative[n] * depth[n - first];
     }
     return sum;
 }
@@ -183,7 +213,11 @@ typedef struct {
 static missed_pairs estimate_missed(const buffer_model *buffer, double radius, double time)
 {
     const topology *top = &buffer->sys->top;
-    const double rc = buffer->sys->settings.rvdw;
+    const run_settings *s = &buffer->sys->settings;
+    double dispersion[DERIVATIVES];
+    double repulsion[DERIVATIVES];
+    inward_derivatives(&buffer->model, 6, s->rvdw, dispersion);
+    inward_derivatives(&buffer->model, 12, s->rvdw, repulsion);
     const double kt_t2 = BOLTZMANN * buffer->temperature * time * time;
     missed_pairs missed = {0, 0};
     for (int i = 0; i < buffer->class_count && kt_t2 > 0; i++) {
@@ -193,20 +227,24 @@ static missed_pairs estimate_missed(const buffer_model *buffer, double radius, d
             const double sigma =
                 sqrt(displacement_variance(a, kt_t2) + displacement_variance(b, kt_t2));
             double depth[DERIVATIVES];
-            penetration_moments(radius - rc, sigma, depth);
+            penetration_moments(radius - s->rvdw, sigma, depth);
             const double *c = a->lj_type == MIXED_TYPES || b->lj_type == MIXED_TYPES
                                   ? buffer->strongest_pair
                                   : topology_lennard_jones(top, a->lj_type, b->lj_type);
             double lj[2];
             for (int first = 0; first < 2; first++) {
                 lj[first] = a->atoms * b->atoms *
-                            fabs(c[1] * power_law_error(12, rc, first, depth) -
-                                 c[0] * power_law_error(6, rc, first, depth));
+                            fabs(c[1] * series_error(repulsion, first, depth) -
+                                 c[0] * series_error(dispersion, first, depth));
+            }
+            if (s->rcoulomb != s->rvdw) {
+                penetration_moments(radius - s->rcoulomb, sigma, depth);
             }
             const double shell = (i == j ? 0.5 : 1) * 4 * PI * pow(radius + sigma, 2) *
                                  buffer->density / top->atom_count;
             missed.energy +=
-                shell * (lj[0] + a->charge * b->charge * coulomb_error(&buffer->model, rc, depth));
+                shell *
+                (lj[0] + a->charge * b->charge * coulomb_error(&buffer->model, s->rcoulomb, depth));
             missed.force += shell * lj[1];
         }
     }
@@ -253,7 +291,7 @@ double buffer_farthest_flight(const buffer_model *buffer, double time)
 double buffer_list_radius(const buffer_model *buffer, list_grain grain, int steps)
 {
     const double resolution = 0.002;
-    const double rc = buffer->sys->settings.rvdw;
+    const double rc = settings_cutoff(&buffer->sys->settings);
     if (within_tolerances(buffer, grain, steps, rc)) {
         return rc;
     }
