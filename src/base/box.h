@@ -63,6 +63,14 @@ HOST_DEVICE float box_least_diagonal(const periodic_box *box)
     return float_min(box->a.x, float_min(box->b.y, box->c.z));
 }
 
+/* With room for rounding, and for a barostat that has just sheared it. */
+HOST_DEVICE bool box_is_reduced(const periodic_box *box)
+{
+    const float most_skew = 0.51F;
+    return float_max(fabsf(box->b.x), fabsf(box->c.x)) <= most_skew * box->a.x &&
+           fabsf(box->c.y) <= most_skew * box->b.y;
+}
+
 /* The longest cut-off within which an atom meets only one image of another. */
 HOST_DEVICE float box_longest_cutoff(const periodic_box *box)
 {

@@ -27,6 +27,14 @@ STAGE_CODE int vote_count(unsigned votes)
     return __popc(votes);
 }
 
+/* Other threads may be adding to *total as well. */
+STAGE_CODE void sum_add(double *total, float value)
+{
+    if (value != 0) {
+        atomicAdd(total, (double)value);
+    }
+}
+
 /* Adds every member's value to *total, which other teams may be adding to as well. */
 STAGE_CODE void team_add(double *total, float value)
 {
@@ -34,8 +42,8 @@ STAGE_CODE void team_add(double *total, float value)
     for (int distance = TEAM_SIZE / 2; distance > 0; distance /= 2) {
         value += __shfl_xor_sync(TEAM_ALL, value, distance);
     }
-    if (team_lane() == 0 && value != 0) {
-        atomicAdd(total, (double)value);
+    if (team_lane() == 0) {
+        sum_add(total, value);
     }
 }
 
@@ -66,6 +74,11 @@ STAGE_CODE void atomic_raise(int *target, int value)
     atomicMax(target, value);
 }
 
+STAGE_CODE void atomic_raise_wide(uint64_t *target, uint64_t value)
+{
+    atomicMax((unsigned long long *)target, (unsigned long long)value);
+}
+
 STAGE_CODE void atomic_set_bits(uint64_t *target, uint64_t bits)
 {
     atomicOr((unsigned long long *)target, (unsigned long long)bits);
@@ -91,9 +104,14 @@ STAGE_CODE int vote_count(unsigned votes)
 }
 
 /* On a CPU each thread has totals and forces of its own. */
-STAGE_CODE void team_add(double *total, float value)
+STAGE_CODE void sum_add(double *total, float value)
 {
     *total += value;
+}
+
+STAGE_CODE void team_add(double *total, float value)
+{
+    sum_add(total, value);
 }
 
 STAGE_CODE void force_add(vec4 *total, vec3 f)
@@ -120,6 +138,14 @@ STAGE_CODE int atomic_claim(int *target, int value_if_zero)
 STAGE_CODE void atomic_raise(int *target, int value)
 {
     int seen = __atomic_load_n(target, __ATOMIC_RELAXED);
+    while (seen < value && !__atomic_compare_exchange_n(target, &seen, value, true,
+                                                        __ATOMIC_RELAXED, __ATOMIC_RELAXED)) {
+    }
+}
+
+STAGE_CODE void atomic_raise_wide(uint64_t *target, uint64_t value)
+{
+    uint64_t seen = __atomic_load_n(target, __ATOMIC_RELAXED);
     while (seen < value && !__atomic_compare_exchange_n(target, &seen, value, true,
                                                         __ATOMIC_RELAXED, __ATOMIC_RELAXED)) {
     }

@@ -7,6 +7,7 @@
 #define BOLTZMANN 0.00831446261815324     /* kJ/mol/K */
 #define COULOMB_CONSTANT 138.935457644382 /* kJ/mol nm/e^2 */
 #define BAR_PER_UNIT 16.6053906717385     /* bar in 1 kJ/mol/nm^3 */
-#define KG_M3_PER_UNIT 1.66053906660      /* kg/m^3 in 1 u/nm^3 */
+#define KJ_MOL_PER_EV 96.4853321233100
+#define KG_M3_PER_UNIT 1.66053906660 /* kg/m^3 in 1 u/nm^3 */
 
 #endif

@@ -58,6 +58,19 @@ HOST_DEVICE vec3 vec3_add_scaled(vec3 a, float s, vec3 b)
     return vec3_of(a.x + s * b.x, a.y + s * b.y, a.z + s * b.z);
 }
 
+/* Element by element. */
+HOST_DEVICE vec3 vec3_times(vec3 a, vec3 b)
+{
+    return vec3_of(a.x * b.x, a.y * b.y, a.z * b.z);
+}
+
+/* Along the axes that have a bit in `axes` it is `chosen`, and along the others `other`. */
+HOST_DEVICE vec3 vec3_select(unsigned axes, vec3 chosen, vec3 other)
+{
+    return vec3_of(axes & 1 ? chosen.x : other.x, axes & 2 ? chosen.y : other.y,
+                   axes & 4 ? chosen.z : other.z);
+}
+
 HOST_DEVICE float vec3_dot(vec3 a, vec3 b)
 {
     return a.x * b.x + a.y * b.y + a.z * b.z;

@@ -225,7 +225,6 @@ static void set_files(const parser *p, run_options *options)
 {
     options->input = input_name(p, OPTION_INPUT, "topol", "tpr");
     if (p->given[OPTION_RERUN].info) {
-        error_set(p->err, STATUS_UNSUPPORTED, "Sundog does not support the option -rerun (reruns)");
         options->rerun = rerun_name(p);
     }
     options->directories = p->given[OPTION_DIRECTORIES].values;

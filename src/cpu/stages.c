@@ -18,7 +18,7 @@ void cpu_threads_resize(cpu_threads *threads, const local_system *s)
 stage_context cpu_threads_context(const cpu_threads *threads, const local_system *s, step_kind kind)
 {
     const size_t thread = (size_t)omp_get_thread_num();
-    return (stage_context){kind, s->sums + thread * SUM_MOST,
+    return (stage_context){kind, s->sums + thread * (size_t)s->sum_stride,
                            thread == 0 ? s->f : threads->forces + (thread - 1) * threads->stride};
 }
 

@@ -90,7 +90,7 @@ static void cuda_bind(backend *self, const local_system *s)
     if (healthy(gpu) && s->mesh.modes && !gpu->has_fft) {
         plan_transforms(gpu, s->mesh.brick.size);
     }
-    const int longest = int_max(stage_items(s, STAGE_COUNT_TERMS), s->sort.bin_count);
+    const int longest = int_max(stage_longest_scan(s), s->sort.bin_count);
     note(gpu, launch_scan(NULL, &gpu->scan_bytes, NULL, longest, NULL), "planning a scan");
     cudaFree(gpu->scan_scratch);
     gpu->scan_scratch = cuda_alloc(self, gpu->scan_bytes);

@@ -17,7 +17,7 @@ STAGE_CODE int thread_index(void)
 
 STAGE_CODE double *team_sums(const local_system *s)
 {
-    return s->sums + thread_index() / TEAM_SIZE % CUDA_SUM_COPIES * SUM_MOST;
+    return s->sums + thread_index() / TEAM_SIZE % CUDA_SUM_COPIES * s->sum_stride;
 }
 
 static inline int blocks_for(int threads)

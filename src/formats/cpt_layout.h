@@ -7,7 +7,7 @@
 enum { CPT_HEADER_MAGIC = 171817, CPT_FOOTER_MAGIC = 171819 };
 
 /* 22 is the oldest that GROMACS 2021 to 2026 all read. 23 differs only for AWH. */
-enum { CPT_VERSION = 22, CPT_NEWEST_VERSION = 23, CPT_OWN_VERSION = 1 };
+enum { CPT_VERSION = 22, CPT_NEWEST_VERSION = 23, CPT_OWN_VERSION = 2 };
 
 /* GROMACS's buffers hold this many bytes of a string. */
 enum { CPT_LONGEST_TEXT = 1023 };
@@ -23,9 +23,13 @@ enum { CPT_INTS, CPT_FLOATS, CPT_DOUBLES };
 enum {
     STATE_BOX = 1,
     STATE_BOX_SHAPE = 2,
+    STATE_BOX_VELOCITY = 3,
+    STATE_PRESSURE = 4,
+    STATE_FRICTION_INTEGRAL = 5,
     STATE_THERMOSTAT_WORK = 6,
     STATE_X = 7,
     STATE_V = 8,
+    STATE_FRICTION = 18,
     STATE_BAROSTAT_WORK = 27,
     STATE_ENTRIES = 29,
 };

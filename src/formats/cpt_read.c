@@ -128,31 +128,48 @@ static void skip_entry(reader *in)
 
 static void check_box(reader *in, const md_state *state)
 {
-    const periodic_box *first = &state->first_box;
     const periodic_box box = state_box(state);
     const float longest2 = fmaxf(vec3_norm2(box.a), fmaxf(vec3_norm2(box.b), vec3_norm2(box.c)));
-    if (first->a.y != 0 || first->a.z != 0 || first->b.z != 0 ||
+    if (box.a.y != 0 || box.a.z != 0 || box.b.z != 0 ||
         !(box_least_diagonal(&box) >= MIN_CUTOFF && longest2 <= 3 * MAX_LENGTH * MAX_LENGTH)) {
         reader_fail(in, "its box is impossible, so it is damaged");
     }
 }
 
+static void read_reals(reader *in, double *values, int count)
+{
+    for (int i = 0; i < count && !in->problem; i++) {
+        values[i] = reader_real(in);
+    }
+}
+
 static void read_state_entry(reader *in, checkpoint *cpt, int entry)
 {
+    coupling_state *coupling = &cpt->state.coupling;
     const int64_t count = start_entry(in);
-    if (entry == STATE_BOX) {
+    if (entry == STATE_BOX || entry == STATE_BOX_VELOCITY) {
         require(in, count == 9);
-        cpt->state.first_box = reader_box(in);
-        cpt->state.box_scale = 1;
+        *(entry == STATE_BOX ? &coupling->box : &coupling->box_velocity) = reader_matrix(in);
         check_box(in, &cpt->state);
+    } else if (entry == STATE_PRESSURE) {
+        require(in, count == 9);
+        const matrix p = reader_matrix(in);
+        const double tensor[] = {p.m[0][0], p.m[1][1], p.m[2][2], p.m[1][0], p.m[2][0], p.m[2][1]};
+        memcpy(coupling->pressure, tensor, sizeof tensor);
+    } else if ((entry == STATE_FRICTION || entry == STATE_FRICTION_INTEGRAL) &&
+               count == cpt->thermostat_group_count) {
+        read_reals(in, entry == STATE_FRICTION ? coupling->friction : coupling->friction_integral,
+                   cpt->thermostat_group_count);
     } else if (entry == STATE_X || entry == STATE_V) {
         require(in, count == 3 * (int64_t)cpt->atom_count);
         *(entry == STATE_X ? &cpt->state.x : &cpt->state.v) = reader_vectors(in, cpt->atom_count);
     } else if (entry == STATE_THERMOSTAT_WORK || entry == STATE_BAROSTAT_WORK) {
         for (int64_t i = 0; i < count; i++) {
-            cpt->state.coupling_work += reader_real(in);
+            coupling->work += reader_real(in);
         }
     } else {
+        /* Longer chains belong to another integrator. */
+        require(in, entry != STATE_FRICTION || cpt->integrator != INTEGRATOR_LEAP_FROG);
         reader_skip_reals(in, (size_t)count);
     }
 }
@@ -182,9 +199,7 @@ static double *read_sums(cpt_reader *r, int entry)
     double *sums = ARENA_NEW(in->pool, double, terms);
     if (cpt_has(r->history_entries, entry)) {
         require(in, start_entry(in) == terms);
-        for (int i = 0; i < terms && !in->problem; i++) {
-            sums[i] = reader_real(in);
-        }
+        read_reals(in, sums, terms);
     }
     return sums;
 }
@@ -229,16 +244,30 @@ static void read_files(reader *in, checkpoint *cpt)
     }
 }
 
-static void read_coupling(reader *in, md_state *state, int groups)
+/* Version 1 has a box in single precision and a factor for it, and nothing of Nose-Hoover or
+ * Parrinello-Rahman. */
+static void read_coupling(reader *in, const checkpoint *cpt, md_state *state)
 {
-    state->first_box = reader_box(in);
-    state->box_scale = reader_double(in);
-    require(in, state->box_scale > 1e-6 && state->box_scale < 1e6);
-    check_box(in, state);
-    state->coupling_work = reader_double(in);
-    for (int g = 0; g < groups; g++) {
-        state->half_kinetic[g] = reader_double(in);
+    coupling_state *coupling = &state->coupling;
+    const int groups = cpt->thermostat_group_count;
+    *coupling = (coupling_state){0};
+    if (cpt->own_version == 1) {
+        in->real_size = 4;
+        const matrix first = reader_matrix(in);
+        coupling->box = matrix_add_scaled(coupling->box, reader_double(in), &first);
     }
+    in->real_size = 8;
+    for (int row = 0; row < 3 && cpt->own_version > 1; row++) {
+        read_reals(in, coupling->box.m[row], row + 1);
+        read_reals(in, coupling->box_velocity.m[row], row + 1);
+    }
+    read_reals(in, coupling->pressure, cpt->own_version > 1 ? TENSOR_SIZE : 0);
+    read_reals(in, &coupling->work, 1);
+    read_reals(in, coupling->half_kinetic, groups);
+    read_reals(in, coupling->friction, cpt->own_version > 1 ? groups : 0);
+    read_reals(in, coupling->friction_integral, cpt->own_version > 1 ? groups : 0);
+    in->real_size = 4;
+    check_box(in, state);
 }
 
 static bool read_own_part(cpt_reader *r)
@@ -253,13 +282,12 @@ static bool read_own_part(cpt_reader *r)
                          "reads up to %d",
                          r->name, cpt->own_version, CPT_OWN_VERSION);
     }
-    in->real_size = 4;
-    read_coupling(in, &cpt->state, cpt->thermostat_group_count);
+    read_coupling(in, cpt, &cpt->state);
     if (reader_bool(in)) {
         cpt->searched = ARENA_NEW(in->pool, md_state, 1);
         cpt->searched->step = read_steps(in);
         require(in, cpt->searched->step < cpt->state.step);
-        read_coupling(in, cpt->searched, cpt->thermostat_group_count);
+        read_coupling(in, cpt, cpt->searched);
         cpt->searched->x = reader_vectors(in, cpt->atom_count);
         cpt->searched->v = reader_vectors(in, cpt->atom_count);
     }

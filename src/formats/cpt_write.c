@@ -14,10 +14,21 @@ uint64_t cpt_checksum(const uint8_t *data, size_t size)
 
 unsigned cpt_entries_for(const run_settings *settings)
 {
-    return 1U << STATE_BOX | 1U << STATE_X | 1U << STATE_V |
-           (settings_have_thermostat(settings) ? 1U << STATE_THERMOSTAT_WORK : 0) |
-           (settings_have_barostat(settings) ? 1U << STATE_BOX_SHAPE | 1U << STATE_BAROSTAT_WORK
-                                             : 0);
+    unsigned entries = 1U << STATE_BOX | 1U << STATE_X | 1U << STATE_V;
+    if (settings_have_thermostat(settings)) {
+        entries |= settings_use_nose_hoover(settings)
+                       ? 1U << STATE_FRICTION_INTEGRAL | 1U << STATE_FRICTION
+                       : 1U << STATE_THERMOSTAT_WORK;
+    }
+    if (settings_have_barostat(settings)) {
+        entries |= settings_use_parrinello_rahman(settings)
+                       ? 1U << STATE_BOX_VELOCITY | 1U << STATE_PRESSURE
+                       : 1U << STATE_BAROSTAT_WORK;
+        entries |= settings->choices[CHOICE_PRESSURE_SHAPE] <= PRESSURE_SEMI_ISOTROPIC
+                       ? 1U << STATE_BOX_SHAPE
+                       : 0;
+    }
+    return entries;
 }
 
 static void put_ints(FILE *out, const int *values, int count)
@@ -65,9 +76,11 @@ static void put_header(FILE *out, const checkpoint *cpt)
     }
     put_ints(out, (int[]){CPT_VERSION, false /* double precision */}, 2);
     xdr_put_string(out, ""); /* the host */
-    /* The zeros count Nose-Hoover chains and free-energy states. */
-    const int system[] = {cpt->atom_count, cpt->thermostat_group_count, 0, 0, 0, cpt->integrator,
-                          cpt->part};
+    /* The zeros count the barostat's Nose-Hoover chains, and free-energy states. */
+    const int chain_length = cpt_has(cpt->entries, STATE_FRICTION);
+    const int system[] = {
+        cpt->atom_count, cpt->thermostat_group_count, chain_length, 0, 0, cpt->integrator,
+        cpt->part};
     put_ints(out, system, LENGTH(system));
     xdr_put_int64(out, cpt->state.step);
     xdr_put_double(out, cpt->time);
@@ -78,25 +91,48 @@ static void put_header(FILE *out, const checkpoint *cpt)
     put_ints(out, sections, LENGTH(sections));
 }
 
+static void put_entry_of_matrix(FILE *out, matrix a)
+{
+    put_entry_of_vectors(out, (vec3[]){matrix_row(&a, 0), matrix_row(&a, 1), matrix_row(&a, 2)}, 3);
+}
+
+static void put_box(FILE *out, const checkpoint *cpt)
+{
+    const coupling_state *coupling = &cpt->state.coupling;
+    put_entry_of_matrix(out, coupling->box);
+    if (cpt_has(cpt->entries, STATE_BOX_SHAPE)) {
+        matrix shape = matrix_add_scaled((matrix){0}, 1 / coupling->box.m[0][0], &coupling->box);
+        shape.m[0][0] = 0;
+        put_entry_of_matrix(out, shape);
+    }
+    if (cpt_has(cpt->entries, STATE_BOX_VELOCITY)) {
+        put_entry_of_matrix(out, coupling->box_velocity);
+        put_entry_of_matrix(out, matrix_of_tensor(coupling->pressure));
+    }
+}
+
 /* GROMACS keeps the work of each thermostat group and of the barostat apart, but only ever uses
  * their sum. The first place gets it all. */
 static void put_state(FILE *out, const checkpoint *cpt)
 {
-    const periodic_box box = state_box(&cpt->state);
-    const bool has_thermostat = cpt_has(cpt->entries, STATE_THERMOSTAT_WORK);
-    put_entry_of_vectors(out, (vec3[]){box.a, box.b, box.c}, 3);
-    if (cpt_has(cpt->entries, STATE_BOX_SHAPE)) {
-        const periodic_box shape = box_scaled(&box, 1.0 / box.a.x);
-        put_entry_of_vectors(out, (vec3[]){{0, 0, 0}, shape.b, shape.c}, 3);
+    const coupling_state *coupling = &cpt->state.coupling;
+    const int groups = cpt->thermostat_group_count;
+    const bool rescales = cpt_has(cpt->entries, STATE_THERMOSTAT_WORK);
+    put_box(out, cpt);
+    if (cpt_has(cpt->entries, STATE_FRICTION_INTEGRAL)) {
+        put_entry_of_doubles(out, coupling->friction_integral, groups);
     }
-    if (has_thermostat) {
-        const double work[MAX_THERMOSTAT_GROUPS] = {cpt->state.coupling_work};
-        put_entry_of_doubles(out, work, cpt->thermostat_group_count);
+    if (rescales) {
+        const double work[MAX_THERMOSTAT_GROUPS] = {coupling->work};
+        put_entry_of_doubles(out, work, groups);
     }
     put_entry_of_vectors(out, cpt->state.x, cpt->atom_count);
     put_entry_of_vectors(out, cpt->state.v, cpt->atom_count);
+    if (cpt_has(cpt->entries, STATE_FRICTION)) {
+        put_entry_of_doubles(out, coupling->friction, groups);
+    }
     if (cpt_has(cpt->entries, STATE_BAROSTAT_WORK)) {
-        put_entry_of_doubles(out, &(double){has_thermostat ? 0 : cpt->state.coupling_work}, 1);
+        put_entry_of_doubles(out, &(double){rescales ? 0 : coupling->work}, 1);
     }
 }
 
@@ -131,10 +167,16 @@ static void put_files(FILE *out, const checkpoint *cpt)
 
 static void put_coupling(FILE *out, const md_state *state, int groups)
 {
-    xdr_put_box(out, &state->first_box);
-    xdr_put_double(out, state->box_scale);
-    xdr_put_double(out, state->coupling_work);
-    put_doubles(out, state->half_kinetic, groups);
+    const coupling_state *coupling = &state->coupling;
+    for (int row = 0; row < 3; row++) {
+        put_doubles(out, coupling->box.m[row], row + 1);
+        put_doubles(out, coupling->box_velocity.m[row], row + 1);
+    }
+    put_doubles(out, coupling->pressure, TENSOR_SIZE);
+    xdr_put_double(out, coupling->work);
+    put_doubles(out, coupling->half_kinetic, groups);
+    put_doubles(out, coupling->friction, groups);
+    put_doubles(out, coupling->friction_integral, groups);
 }
 
 static void put_own_part(FILE *out, const checkpoint *cpt)

@@ -19,7 +19,7 @@ void trr_write(FILE *out, const frame *fr);
  * position is not finite or is too large for that. */
 bool xtc_write(FILE *out, const frame *fr, double precision);
 
-/* Needs positions and velocities. */
+/* Needs positions. */
 void gro_write(FILE *out, const topology *top, const frame *fr);
 
 #endif

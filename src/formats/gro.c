@@ -42,11 +42,14 @@ void gro_write(FILE *out, const topology *top, const frame *fr)
             const topology_atom *atom = &m.type->atoms[i];
             const topology_residue *residue = &m.type->residues[atom->residue];
             const vec3 x = fr->x[m.first_atom + i];
-            const vec3 v = fr->v[m.first_atom + i];
-            fprintf(out, "%5d%-5.5s%5.5s%5d%8.3f%8.3f%8.3f%8.4f%8.4f%8.4f\n",
+            fprintf(out, "%5d%-5.5s%5.5s%5d%8.3f%8.3f%8.3f",
                     (int)((renumbered ? last_number : residue->number) % NUMBER_WRAP),
-                    residue->name, atom->name, (m.first_atom + i + 1) % NUMBER_WRAP, x.x, x.y, x.z,
-                    v.x, v.y, v.z);
+                    residue->name, atom->name, (m.first_atom + i + 1) % NUMBER_WRAP, x.x, x.y, x.z);
+            if (fr->v) {
+                const vec3 v = fr->v[m.first_atom + i];
+                fprintf(out, "%8.4f%8.4f%8.4f", v.x, v.y, v.z);
+            }
+            fputc('\n', out);
         }
     }
     write_box(out, &fr->box);

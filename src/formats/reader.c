@@ -197,3 +197,12 @@ int reader_index(reader *in, int limit)
     reader_fail(in, "an index is out of range, so it is damaged");
     return 0;
 }
+
+matrix reader_matrix(reader *in)
+{
+    matrix out;
+    for (int k = 0; k < 9; k++) {
+        out.m[k / 3][k % 3] = reader_real(in);
+    }
+    return out;
+}

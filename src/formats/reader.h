@@ -3,8 +3,8 @@
 #ifndef SUNDOG_FORMATS_READER_H
 #define SUNDOG_FORMATS_READER_H
 
-#include "base/box.h"
 #include "base/error.h"
+#include "base/matrix.h"
 #include "base/memory.h"
 
 typedef enum { PROBLEM_DAMAGE, PROBLEM_ENDS_EARLY, PROBLEM_BEYOND_LIMIT } reader_problem_kind;
@@ -42,6 +42,7 @@ double reader_double(reader *in);
 double reader_real(reader *in);
 vec3 reader_vec3(reader *in);
 periodic_box reader_box(reader *in);
+matrix reader_matrix(reader *in);
 /* In the pool. NULL if they cannot follow. */
 vec3 *reader_vectors(reader *in, int count);
 /* Control characters are replaced. Never NULL. */

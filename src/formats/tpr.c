@@ -81,8 +81,9 @@ static tpr_header read_header(reader *in, int version, int generation)
 static void read_body(reader *in, const tpr_header *header, md_system *sys)
 {
     sys->box = reader_box(in);
-    /* The box's shape and velocity, and an obsolete value for each thermostat group. */
-    reader_skip_reals(in, 18 + (size_t)header->thermostat_groups);
+    reader_skip_reals(in, 9); /* its shape */
+    sys->box_velocity = reader_matrix(in);
+    reader_skip_reals(in, (size_t)header->thermostat_groups); /* obsolete */
     tpr_read_topology(in, sys->file_version, header->atom_count, &sys->top);
     sys->x = reader_vectors(in, header->atom_count);
     sys->v = header->has_velocities || in->problem ? reader_vectors(in, header->atom_count)

@@ -133,21 +133,20 @@ static void read_coupling(reader *in, int version, run_settings *s)
 {
     s->continuation = reader_bool(in);
     s->choices[CHOICE_THERMOSTAT] = reader_int(in);
-    reader_bool(in); /* print-nose-hoover-chain-variables */
+    s->prints_friction = reader_bool(in);
     s->every.thermostat = reader_int(in);
     s->choices[CHOICE_BAROSTAT] = reader_int(in);
     s->choices[CHOICE_PRESSURE_SHAPE] = reader_int(in);
     s->every.barostat = reader_int(in);
     s->tau_p = reader_real(in);
-    /* Isotropic coupling has one value along the diagonal of each matrix. */
-    s->pressure = reader_real(in);
-    reader_skip_reals(in, 8);
-    s->compressibility = reader_real(in);
-    reader_skip_reals(in, 8);
-    reader_skip_ints(in, 1); /* refcoord-scaling */
+    s->pressure = reader_matrix(in);
+    s->compressibility = reader_matrix(in);
+    s->choices[CHOICE_REFERENCES] = reader_int(in);
     const int centres = version >= TPR_SEVERAL_RESTRAINT_CENTRES ? reader_count(in, 24) : 1;
-    reader_skip_reals(in, 6 * (size_t)centres);
-    reader_skip_reals(in, 1); /* shake-tol */
+    s->reference_centre_count = centres;
+    s->reference_centres = reader_vectors(in, centres);
+    reader_skip_reals(in, 3 * (size_t)centres); /* those of the B state */
+    reader_skip_reals(in, 1);                   /* shake-tol */
 }
 
 static void read_free_energy(reader *in, int version, run_settings *s)
@@ -172,11 +171,16 @@ static void read_free_energy(reader *in, int version, run_settings *s)
 
 static void read_constraints(reader *in, int version, run_settings *s)
 {
-    /* Settings of NMR restraints, minimisers, SHAKE and shells, counted by type. */
-    reader_skip_ints(in, 5);
-    reader_skip_reals(in, 7);
+    /* Settings of NMR restraints, and after the minimiser's of SHAKE and shells, counted by type.
+     */
+    reader_skip_ints(in, 4);
+    reader_skip_reals(in, 4);
     reader_bool(in);
+    s->descent_step = reader_real(in);
+    s->descent_tolerance = reader_real(in);
     reader_bool(in);
+    reader_skip_ints(in, 1);
+    reader_skip_reals(in, 1);
     s->choices[CHOICE_CONSTRAINTS] = reader_int(in);
     s->lincs_order = reader_int(in);
     s->lincs_warn_angle = reader_real(in);
@@ -213,8 +217,29 @@ static void read_thermostat_groups(reader *in, run_settings *s)
     for (int g = 0; g < count; g++) {
         groups[g].tau = reader_real(in);
     }
-    if (s->ensemble_temperature < 0 && count > 0 && settings_have_thermostat(s)) {
-        s->ensemble_temperature = groups[0].temperature;
+}
+
+static void read_annealing(reader *in, run_settings *s)
+{
+    thermostat_group *const groups = s->thermostat_groups;
+    thermostat_group *const end = groups + s->thermostat_group_count;
+    for (thermostat_group *group = groups; group < end; group++) {
+        group->annealing = reader_index(in, ANNEALING_PERIODIC + 1);
+    }
+    for (thermostat_group *group = groups; group < end; group++) {
+        const int count = reader_count(in, 8);
+        group->first_point = s->annealing_point_count;
+        group->point_count = reader_has(in, (int64_t)group->first_point + count, 8) ? count : 0;
+        s->annealing_point_count += group->point_count;
+    }
+    s->annealing_points = ARENA_NEW(in->pool, annealing_point, s->annealing_point_count);
+    for (const thermostat_group *group = groups; group < end; group++) {
+        for (int k = 0; k < group->point_count; k++) {
+            s->annealing_points[group->first_point + k].time = reader_real(in);
+        }
+        for (int k = 0; k < group->point_count; k++) {
+            s->annealing_points[group->first_point + k].temperature = reader_real(in);
+        }
     }
 }
 
@@ -228,16 +253,13 @@ static void read_groups(reader *in, int version, run_settings *s)
     const int frozen = reader_index(in, 257);
     const int energy_groups = reader_index(in, 257);
     read_thermostat_groups(in, s);
-    tpr_note_extra(s, any_int_set(in, 3 * frozen), "freezegrps");
+    for (int k = 0; k < 3 * frozen; k++) {
+        s->frozen_axes[k / 3] |= (uint8_t)((reader_int(in) != 0) << k % 3);
+    }
     tpr_note_extra(s, any_real_set(in, 3 * accelerated), "acc-grps");
     tpr_note_extra(s, any_int_set(in, energy_groups * energy_groups),
                    "energygrp-excl or energygrp-table");
-    tpr_note_extra(s, any_int_set(in, s->thermostat_group_count), "annealing");
-    size_t annealing_points = 0;
-    for (int g = 0; g < s->thermostat_group_count; g++) {
-        annealing_points += (size_t)reader_count(in, 8);
-    }
-    reader_skip_reals(in, 2 * annealing_points);
+    read_annealing(in, s);
 }
 
 static void read_walls_and_fields(reader *in, int version, run_settings *s)
@@ -248,8 +270,15 @@ static void read_walls_and_fields(reader *in, int version, run_settings *s)
     for (int axis = 0; version < TPR_OPTION_TREE && axis < 3; axis++) {
         const int in_space = reader_count(in, 8);
         const int in_time = reader_count(in, 8);
-        tpr_note_extra(s, any_real_set(in, in_space), "electric-field");
-        reader_skip_reals(in, (size_t)in_space + 2 * (size_t)in_time);
+        if (tpr_note_extra(s, in_space > 1 || in_time > 1, "electric fields of several terms")) {
+            reader_skip_reals(in, 2 * ((size_t)in_space + (size_t)in_time));
+            continue;
+        }
+        electric_field *field = &s->fields[axis];
+        field->strength = in_space ? reader_real(in) : 0;
+        field->peak = in_space ? reader_real(in) : 0;
+        field->frequency = in_time ? reader_real(in) : 0;
+        field->width = in_time ? reader_real(in) : 0;
     }
 }
 

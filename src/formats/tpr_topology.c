@@ -140,16 +140,11 @@ static interaction_list read_list(const topology_reader *r, int function, int at
     return (interaction_list){length / stride, stride, entries};
 }
 
-/* Returns whether there is any interaction. */
-static bool read_lists(const topology_reader *r, int atom_count, interaction_list *lists)
+static void read_lists(const topology_reader *r, int atom_count, interaction_list *lists)
 {
-    bool any = false;
     for (int k = 0; k < r->function_count; k++) {
-        const int function = r->functions[k];
-        lists[function] = read_list(r, function, atom_count);
-        any |= lists[function].count > 0;
+        lists[r->functions[k]] = read_list(r, r->functions[k], atom_count);
     }
-    return any;
 }
 
 static void read_exclusions(const topology_reader *r, molecule_type *type)
@@ -212,14 +207,16 @@ static void read_blocks(const topology_reader *r, int atom_count)
     for (int b = 0; b < count && atoms <= atom_count; b++) {
         molecule_type *type = &top->types[reader_index(r->in, top->type_count)];
         const int molecules = reader_index(r->in, atom_count + 1);
-        if (molecules > 0 && type->atom_count > 0) {
-            top->blocks[top->block_count++] = (molecule_block){type, molecules, (int)atoms};
-            type->copies += molecules;
-            atoms += (int64_t)molecules * type->atom_count;
-        }
+        const int64_t size = (int64_t)molecules * type->atom_count;
         reader_skip_ints(r->in, 1);
-        for (int state = 0; state < 2; state++) { /* references of position restraints */
-            reader_skip_reals(r->in, 3 * (size_t)reader_count(r->in, 12));
+        const int referenced = reader_count(r->in, 12);
+        const vec3 *references = reader_vectors(r->in, referenced);
+        reader_skip_reals(r->in, 3 * (size_t)reader_count(r->in, 12)); /* those of the B state */
+        if (size > 0) {
+            top->blocks[top->block_count++] = (molecule_block){
+                type, molecules, (int)atoms, referenced == size ? references : NULL};
+            type->copies += molecules;
+            atoms += size;
         }
     }
     top->atom_count = reader_int(r->in);
@@ -228,16 +225,27 @@ static void read_blocks(const topology_reader *r, int atom_count)
     }
 }
 
-static void skip_atom_types_and_maps(const topology_reader *r)
+static void read_maps(const topology_reader *r)
 {
-    if (r->version < TPR_ATOM_TYPES_REMOVED) {
+    if (r->version < TPR_ATOM_TYPES_REMOVED) { /* those come first */
         const size_t types = (size_t)reader_count(r->in, 4);
         reader_skip_ints(r->in, types);
         reader_skip_reals(r->in, r->version < TPR_IMPLICIT_SOLVENT_REMOVED ? 5 * types : 0);
     }
     const int maps = reader_count(r->in, 1);
-    const size_t side = (size_t)reader_index(r->in, 1 << 12);
-    reader_skip_reals(r->in, (size_t)maps * side * side * 4);
+    const int side = reader_index(r->in, 1 << 12);
+    const int64_t points = (int64_t)maps * side * side;
+    if (!reader_has(r->in, points, sizeof(vec4))) {
+        return;
+    }
+    reader_within(r->in, points, MAX_LIST_LENGTH, "points in its CMAP grids");
+    vec4 *grids = ARENA_NEW(r->in->pool, vec4, (size_t)points);
+    for (int64_t k = 0; k < 4 * points; k++) {
+        ((float *)grids)[k] = (float)reader_real(r->in);
+    }
+    r->top->map_count = maps;
+    r->top->map_side = side;
+    r->top->maps = grids;
 }
 
 static void read_membership(const topology_reader *r, int which)
@@ -252,7 +260,8 @@ static void read_membership(const topology_reader *r, int which)
     for (int i = 0; i < count; i++) {
         of_atom[i] = (uint8_t)reader_byte(r->in);
         /* Other groupings may number the atoms that they leave out one past their last group. */
-        sound &= which != GROUPING_TEMPERATURE || of_atom[i] < groups->count;
+        sound &= of_atom[i] <
+                 groups->count + (which != GROUPING_TEMPERATURE && which != GROUPING_ENERGY);
     }
     if (!sound) {
         reader_fail(r->in, inconsistent);
@@ -300,10 +309,9 @@ void tpr_read_topology(reader *in, int version, int atom_count, topology *top)
     read_molecule_types(&r);
     read_blocks(&r, atom_count);
     if (version >= TPR_INTERMOLECULAR && reader_bool(in)) {
-        interaction_list lists[FUNCTION_COUNT];
-        top->has_intermolecular_terms = read_lists(&r, atom_count, lists);
+        read_lists(&r, atom_count, top->intermolecular);
     }
-    skip_atom_types_and_maps(&r);
+    read_maps(&r);
     read_groupings(&r);
     if (version >= TPR_EXCLUSION_GROUP) {
         const int64_t excluded = reader_int64(in);

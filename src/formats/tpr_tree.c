@@ -1,5 +1,5 @@
 /* The key-value trees, where GROMACS's newer modules keep their settings. Every value must belong
- * to a module that is known here and switched off. */
+ * to the electric field, or to a module that is known here and switched off. */
 #include "formats/tpr_parts.h"
 
 #include <stdio.h>
@@ -14,7 +14,6 @@ typedef struct {
 } tree_module;
 
 static const tree_module modules[] = {
-    {"/applied-forces/electric-field/", "E0", "electric-field"},
     {"/applied-forces/density-guided-simulation/", "active", "density-guided-simulation"},
     {"/applied-forces/qmmm-cp2k/", "active", "QM/MM"},
     {"/applied-forces/colvars/", "active", "Colvars"},
@@ -22,12 +21,32 @@ static const tree_module modules[] = {
     {"/fast-multipole-method/", "backend", "the fast multipole method"},
 };
 
-static void judge_value(reader *in, run_settings *settings, const char *path, bool set)
+static bool take_field_value(run_settings *settings, const char *path, double value)
 {
+    static const char *const keys[] = {"E0", "omega", "t0", "sigma"};
+    for (int k = 0; k < 3 * LENGTH(keys); k++) {
+        char wanted[MAX_PATH];
+        electric_field *field = &settings->fields[k / 4];
+        double *const places[] = {&field->strength, &field->frequency, &field->peak, &field->width};
+        snprintf(wanted, sizeof wanted, "/applied-forces/electric-field/%c/%s", 'x' + k / 4,
+                 keys[k % 4]);
+        if (strcmp(path, wanted) == 0) {
+            *places[k % 4] = value;
+            return true;
+        }
+    }
+    return false;
+}
+
+static void judge_value(reader *in, run_settings *settings, const char *path, double value)
+{
+    if (take_field_value(settings, path, value)) {
+        return;
+    }
     for (int m = 0; m < LENGTH(modules); m++) {
         if (strncmp(path, modules[m].prefix, strlen(modules[m].prefix)) == 0) {
             const bool is_switch = strcmp(strrchr(path, '/') + 1, modules[m].switch_key) == 0;
-            tpr_note_extra(settings, is_switch && set, modules[m].name);
+            tpr_note_extra(settings, is_switch && value != 0, modules[m].name);
             return;
         }
     }
@@ -37,7 +56,8 @@ static void judge_value(reader *in, run_settings *settings, const char *path, bo
     }
 }
 
-static bool read_scalar_is_set(reader *in, int tag)
+/* A text counts as 1, unless it says that something is off. */
+static double read_scalar(reader *in, int tag)
 {
     switch (tag) {
     case 's':
@@ -46,18 +66,18 @@ static bool read_scalar_is_set(reader *in, int tag)
         return reader_bool(in);
     case 'c':
     case 'u':
-        return reader_byte(in) != 0;
+        return reader_byte(in);
     case 'i':
-        return reader_int(in) != 0;
+        return reader_int(in);
     case 'l':
-        return reader_int64(in) != 0;
+        return (double)reader_int64(in);
     case 'f':
-        return reader_float(in) != 0;
+        return reader_float(in);
     case 'd':
-        return reader_double(in) != 0;
+        return reader_double(in);
     default:
         reader_fail(in, "its key-value tree is damaged");
-        return false;
+        return 0;
     }
 }
 
@@ -65,7 +85,7 @@ static bool read_scalar_is_set(reader *in, int tag)
 static void read_value(reader *in, run_settings *settings, const char *path, int tag, int depth)
 {
     if (tag != 'O' && tag != 'A') {
-        judge_value(in, settings, path, read_scalar_is_set(in, tag));
+        judge_value(in, settings, path, read_scalar(in, tag));
         return;
     }
     if (depth == MAX_DEPTH) {

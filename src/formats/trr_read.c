@@ -3,8 +3,8 @@
 
 static int64_t block_vectors(int block, int atom_count)
 {
-    const bool matrix = block == TRR_BOX || block == TRR_VIRIAL || block == TRR_PRESSURE;
-    return block >= TRR_POSITIONS ? atom_count : matrix ? 3 : 0;
+    const bool rows = block == TRR_BOX || block == TRR_VIRIAL || block == TRR_PRESSURE;
+    return block >= TRR_POSITIONS ? atom_count : rows ? 3 : 0;
 }
 
 /* The header does not state the precision: it is the one that explains the size of every block.

@@ -19,20 +19,11 @@ static topology_extremes measure_topology(const topology *top)
         const double *values = top->parameters[i].values;
         if (function == FUNCTION_PROPER || function == FUNCTION_PERIODIC_IMPROPER) {
             found.multiplicity = fmax(found.multiplicity, fabs(values[4]));
-        } else if (function == FUNCTION_CONSTRAINT || function == FUNCTION_SETTLE) {
+        } else if (function >= FUNCTION_CONSTRAINT && function <= FUNCTION_SETTLE) {
             found.constraint = fmax(found.constraint, values[0]);
         }
     }
     return found;
-}
-
-static double hottest_reference(const run_settings *s)
-{
-    double hottest = s->ensemble_temperature;
-    for (int g = 0; g < s->thermostat_group_count; g++) {
-        hottest = fmax(hottest, s->thermostat_groups[g].temperature);
-    }
-    return hottest;
 }
 
 const char *limits_find_exceeded(const md_system *sys, arena *pool)
@@ -48,6 +39,8 @@ const char *limits_find_exceeded(const md_system *sys, arena *pool)
         double value, least, most;
     } ranges[] = {
         {"tc-grps", s->thermostat_group_count, 0, MAX_THERMOSTAT_GROUPS},
+        {"comm-grps", sys->top.groupings[GROUPING_CENTRE_OF_MASS].count, 0, MAX_DRIFT_GROUPS},
+        {"energygrps", sys->top.groupings[GROUPING_ENERGY].count, 0, MAX_ENERGY_GROUPS},
         {"interactions for each atom", top.terms / atoms, 0, MAX_TERMS_PER_ATOM},
         {"exclusions for each atom", top.exclusions / atoms, 0, MAX_EXCLUSIONS_PER_ATOM},
         {"as a dihedral's multiplicity", top.multiplicity, 0, MAX_MULTIPLICITY},
@@ -63,7 +56,8 @@ const char *limits_find_exceeded(const md_system *sys, arena *pool)
         {"nm as rcoulomb", s->rcoulomb, MIN_CUTOFF, MAX_LENGTH},
         {"nm as rlist", s->rlist, 0, MAX_LENGTH},
         {"ps as dt", s->dt, MIN_TIME_STEP, MAX_TIME_STEP},
-        {"K as ref-t", hottest_reference(s), 0, MAX_TEMPERATURE},
+        {"K as ref-t", fmax(s->ensemble_temperature, settings_hottest_reference(s)), 0,
+         MAX_TEMPERATURE},
     };
     for (int i = 0; i < LENGTH(ranges); i++) {
         /* What is not even positive is for support_check to call impossible. */

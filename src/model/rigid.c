@@ -1,8 +1,5 @@
 #include "model/rigid.h"
 
-static const char *const chains =
-    "chains or rings of constraints (as from constraints = all-bonds)";
-
 static void join(molecule_groups *groups, const molecule_type *type, int anchor, int atom,
                  double length)
 {
@@ -18,10 +15,9 @@ static void join(molecule_groups *groups, const molecule_type *type, int anchor,
 /* The number of constraints on each atom, with a water counting as one on each of its three. */
 static int *count_ties(const molecule_type *type, arena *pool)
 {
-    static const int functions[] = {FUNCTION_CONSTRAINT, FUNCTION_SETTLE};
     int *ties = ARENA_NEW(pool, int, type->atom_count);
-    for (int f = 0; f < LENGTH(functions); f++) {
-        const interaction_list *list = &type->lists[functions[f]];
+    for (int function = FUNCTION_CONSTRAINT; function <= FUNCTION_SETTLE; function++) {
+        const interaction_list *list = &type->lists[function];
         for (int n = 0; n < list->count; n++) {
             for (int k = 1; k < list->stride; k++) {
                 ties[interaction_entry(list, n)[k]]++;
@@ -52,30 +48,41 @@ static const char *find_waters(const topology *top, const molecule_type *type, c
     return NULL;
 }
 
-static const char *find_stars(const topology *top, const molecule_type *type, const int *ties,
-                              molecule_groups *groups)
+static const char *find_chains(const topology *top, const interaction_list *list, const int *ties,
+                               molecule_groups *groups)
 {
-    const interaction_list *list = &type->lists[FUNCTION_CONSTRAINT];
+    for (int n = 0; n < list->count; n++) {
+        const int *entry = interaction_entry(list, n);
+        const int fewer = int_min(ties[entry[1]], ties[entry[2]]);
+        const int more = int_max(ties[entry[1]], ties[entry[2]]);
+        if (!(top->parameters[entry[0]].values[0] > 0)) {
+            return "flexible constraints";
+        }
+        if (fewer > 1 || more >= GROUP_MAX_ATOMS) {
+            groups->shapes[entry[1]].form = groups->shapes[entry[2]].form = GROUP_CHAINED;
+        }
+    }
+    return NULL;
+}
+
+static void find_stars(const topology *top, const molecule_type *type, const interaction_list *list,
+                       const int *ties, molecule_groups *groups)
+{
     for (int n = 0; n < list->count; n++) {
         const int *entry = interaction_entry(list, n);
         const int i = entry[1];
         const int j = entry[2];
-        const double length = top->parameters[entry[0]].values[0];
-        if (ties[i] > 1 && ties[j] > 1) {
-            return chains;
-        }
-        if (ties[i] >= GROUP_MAX_ATOMS || ties[j] >= GROUP_MAX_ATOMS) {
-            return "more than four constraints on one atom";
-        }
-        if (!(length > 0)) {
-            return "flexible constraints";
-        }
         const bool i_leads =
             ties[i] != ties[j] ? ties[i] > ties[j] : type->atoms[i].mass >= type->atoms[j].mass;
-        join(groups, type, i_leads ? i : j, i_leads ? j : i, length);
-        groups->shapes[i_leads ? i : j].form = GROUP_STAR;
+        group_shape *anchor = &groups->shapes[i_leads ? i : j];
+        if (anchor->form == GROUP_CHAINED) {
+            groups->shapes[i_leads ? j : i].form = GROUP_CHAINED;
+        } else {
+            join(groups, type, i_leads ? i : j, i_leads ? j : i,
+                 top->parameters[entry[0]].values[0]);
+            anchor->form = GROUP_STAR;
+        }
     }
-    return NULL;
 }
 
 const char *molecule_find_groups(const topology *top, const molecule_type *type, arena *pool,
@@ -90,5 +97,12 @@ const char *molecule_find_groups(const topology *top, const molecule_type *type,
     }
     const int *ties = count_ties(type, pool);
     const char *missing = find_waters(top, type, ties, groups);
-    return missing ? missing : find_stars(top, type, ties, groups);
+    for (int f = FUNCTION_CONSTRAINT; f <= FUNCTION_BARE_CONSTRAINT && !missing; f++) {
+        missing = find_chains(top, &type->lists[f], ties, groups);
+    }
+    /* An atom with one constraint joins its partner's star, or is the end of its chain. */
+    for (int f = FUNCTION_CONSTRAINT; f <= FUNCTION_BARE_CONSTRAINT && !missing; f++) {
+        find_stars(top, type, &type->lists[f], ties, groups);
+    }
+    return missing;
 }

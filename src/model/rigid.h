@@ -1,5 +1,6 @@
 /* Groups: the sets of atoms that constraints tie together. A group has one owner and is updated by
- * one thread. Its first atom, the anchor, is the one that all its constraints share. */
+ * one thread. Its first atom, the anchor, is the one that all its constraints share. Atoms in
+ * chains or rings of constraints, which have no such atom, are groups of one. */
 #ifndef SUNDOG_MODEL_RIGID_H
 #define SUNDOG_MODEL_RIGID_H
 
@@ -9,7 +10,7 @@
 enum { GROUP_MAX_ATOMS = 5 };
 
 /* The slowest to update comes first. */
-typedef enum { GROUP_STAR, GROUP_WATER, GROUP_SINGLE, GROUP_FORM_COUNT } group_form;
+typedef enum { GROUP_STAR, GROUP_WATER, GROUP_CHAINED, GROUP_SINGLE, GROUP_FORM_COUNT } group_form;
 
 typedef struct ALIGNED(16) {
     int form;
@@ -18,7 +19,15 @@ typedef struct ALIGNED(16) {
     float mass[GROUP_MAX_ATOMS];
     /* nm from the anchor, except that a water's first element is its H-H distance. */
     float length[GROUP_MAX_ATOMS];
+    float site_weight[2]; /* of the hydrogens, for a water whose fourth atom is a virtual site */
 } group_shape;
+
+enum { WATER_SITE = 3 };
+
+HOST_DEVICE bool group_has_site(const group_shape *shape)
+{
+    return shape->form == GROUP_WATER && shape->atoms > WATER_SITE;
+}
 
 typedef struct {
     int *anchor;         /* for each atom of the molecule type */

@@ -35,6 +35,7 @@ static const struct {
     [CHOICE_PRESSURE_SHAPE] = {"pcoupltype",
                                {"Isotropic", "Semiisotropic", "Anisotropic", "Surface-Tension"}},
     [CHOICE_CONSTRAINTS] = {"constraint-algorithm", {"LINCS", "SHAKE"}},
+    [CHOICE_REFERENCES] = {"refcoord-scaling", {"No", "All", "COM"}},
 };
 
 const char *choice_option(setting_choice which)
@@ -47,4 +48,17 @@ const char *choice_value(const run_settings *settings, setting_choice which)
     const int value = settings->choices[which];
     const bool known = value >= 0 && value < MAX_VALUES && choices[which].values[value];
     return known ? choices[which].values[value] : "(unknown)";
+}
+
+double settings_hottest_reference(const run_settings *settings)
+{
+    double hottest = 0;
+    for (int g = 0; g < settings->thermostat_group_count; g++) {
+        const thermostat_group *group = &settings->thermostat_groups[g];
+        hottest = group->annealing ? hottest : fmax(hottest, group->temperature);
+        for (int k = 0; group->annealing && k < group->point_count; k++) {
+            hottest = fmax(hottest, settings->annealing_points[group->first_point + k].temperature);
+        }
+    }
+    return settings_have_thermostat(settings) || settings_have_friction(settings) ? hottest : 0;
 }

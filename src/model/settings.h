@@ -2,12 +2,13 @@
 #ifndef SUNDOG_MODEL_SETTINGS_H
 #define SUNDOG_MODEL_SETTINGS_H
 
-#include "base/portable.h"
+#include "base/matrix.h"
 
-enum { INTEGRATOR_LEAP_FROG = 0 };
+enum { INTEGRATOR_LEAP_FROG = 0, INTEGRATOR_DESCENT = 1, INTEGRATOR_STOCHASTIC = 9 };
 enum { PERIODIC_XYZ = 0 };
 enum { COM_LINEAR = 0, COM_NONE = 2 };
 enum { COULOMB_CUTOFF = 0, COULOMB_FIELD = 1, COULOMB_PME = 3, COULOMB_FIELD_ZERO = 16 };
+enum { PME_LEAST_ORDER = 4, PME_MOST_ORDER = 6 };
 enum { VDW_CUTOFF = 0 };
 enum {
     MODIFIER_SHIFT = 1,
@@ -16,9 +17,26 @@ enum {
     MODIFIER_FORCE_SWITCH = 5
 };
 enum { TAIL_NONE, TAIL_ENERGY_PRESSURE, TAIL_ENERGY, TAIL_ALL_ENERGY_PRESSURE, TAIL_ALL_ENERGY };
-enum { THERMOSTAT_NONE = 0, THERMOSTAT_BERENDSEN = 1, THERMOSTAT_V_RESCALE = 6 };
-enum { BAROSTAT_NONE = 0, BAROSTAT_BERENDSEN = 1, BAROSTAT_C_RESCALE = 5 };
-enum { PRESSURE_ISOTROPIC = 0 };
+enum {
+    THERMOSTAT_NONE = 0,
+    THERMOSTAT_BERENDSEN = 1,
+    THERMOSTAT_NOSE_HOOVER = 2,
+    THERMOSTAT_V_RESCALE = 6
+};
+enum {
+    BAROSTAT_NONE = 0,
+    BAROSTAT_BERENDSEN = 1,
+    BAROSTAT_PARRINELLO_RAHMAN = 2,
+    BAROSTAT_C_RESCALE = 5
+};
+enum {
+    PRESSURE_ISOTROPIC,
+    PRESSURE_SEMI_ISOTROPIC,
+    PRESSURE_ANISOTROPIC,
+    PRESSURE_SURFACE_TENSION
+};
+enum { REFERENCES_FIXED, REFERENCES_SCALED, REFERENCES_CENTRED };
+enum { ANNEALING_NONE, ANNEALING_SINGLE, ANNEALING_PERIODIC };
 enum { CONSTRAINTS_LINCS = 0 };
 
 /* The settings that are chosen from a list of names. */
@@ -35,6 +53,7 @@ typedef enum {
     CHOICE_BAROSTAT,
     CHOICE_PRESSURE_SHAPE,
     CHOICE_CONSTRAINTS,
+    CHOICE_REFERENCES,
     CHOICE_COUNT,
 } setting_choice;
 
@@ -49,10 +68,23 @@ typedef struct {
     double degrees_of_freedom;
     double temperature; /* K */
     double tau;         /* ps */
+    int annealing;
+    int first_point, point_count; /* among the annealing points */
 } thermostat_group;
+
+typedef struct {
+    double time, temperature;
+} annealing_point;
+
+/* Along one axis: E(t) = strength cos(frequency (t - peak)) exp(-(t - peak)^2 / 2 width^2), or just
+ * strength cos(frequency t) if the width is 0. */
+typedef struct {
+    double strength, frequency, peak, width; /* V/nm, 1/ps, ps, ps */
+} electric_field;
 
 enum { SETTINGS_MAX_EXTRAS = 32 };
 
+// NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): there is one, ordered by topic
 typedef struct {
     int choices[CHOICE_COUNT];
     int64_t first_step;
@@ -72,8 +104,20 @@ typedef struct {
 
     int thermostat_group_count;
     thermostat_group *thermostat_groups;
-    double ensemble_temperature;
-    double tau_p, pressure, compressibility; /* ps, bar, 1/bar */
+    int annealing_point_count;
+    annealing_point *annealing_points;
+    double ensemble_temperature; /* negative: that of the first thermostat group */
+    bool prints_friction;
+    double tau_p;                     /* ps */
+    matrix pressure, compressibility; /* bar and 1/bar; a surface tension is in bar nm */
+
+    uint8_t frozen_axes[256]; /* for each of the freezegrps, a bit for each axis */
+    electric_field fields[3];
+    /* With REFERENCES_CENTRED, in fractions of the box: one, or one for each of the comm-grps. */
+    int reference_centre_count;
+    const vec3 *reference_centres;
+
+    double descent_step, descent_tolerance; /* nm and kJ/mol/nm */
 
     int lincs_order, lincs_iterations;
     double lincs_warn_angle; /* degrees */
@@ -101,15 +145,47 @@ static inline double settings_cutoff(const run_settings *settings)
     return settings->rcoulomb > settings->rvdw ? settings->rcoulomb : settings->rvdw;
 }
 
+static inline bool settings_minimise(const run_settings *settings)
+{
+    return settings->choices[CHOICE_INTEGRATOR] == INTEGRATOR_DESCENT;
+}
+
+static inline bool settings_have_friction(const run_settings *settings)
+{
+    return settings->choices[CHOICE_INTEGRATOR] == INTEGRATOR_STOCHASTIC;
+}
+
+/* One that acts on the kinetic energy, which only leap-frog has. */
 static inline bool settings_have_thermostat(const run_settings *settings)
 {
-    return settings->choices[CHOICE_THERMOSTAT] != THERMOSTAT_NONE;
+    return settings->choices[CHOICE_THERMOSTAT] != THERMOSTAT_NONE &&
+           settings->choices[CHOICE_INTEGRATOR] == INTEGRATOR_LEAP_FROG;
+}
+
+static inline bool settings_use_nose_hoover(const run_settings *settings)
+{
+    return settings_have_thermostat(settings) &&
+           settings->choices[CHOICE_THERMOSTAT] == THERMOSTAT_NOSE_HOOVER;
+}
+
+static inline bool settings_stop_drift(const run_settings *settings)
+{
+    return settings->choices[CHOICE_COM] == COM_LINEAR && !settings_minimise(settings);
 }
 
 static inline bool settings_have_barostat(const run_settings *settings)
 {
-    return settings->choices[CHOICE_BAROSTAT] != BAROSTAT_NONE;
+    return settings->choices[CHOICE_BAROSTAT] != BAROSTAT_NONE && !settings_minimise(settings);
 }
+
+static inline bool settings_use_parrinello_rahman(const run_settings *settings)
+{
+    return settings_have_barostat(settings) &&
+           settings->choices[CHOICE_BAROSTAT] == BAROSTAT_PARRINELLO_RAHMAN;
+}
+
+/* The highest ref-t, of annealing too; 0 if nothing holds the temperature. */
+double settings_hottest_reference(const run_settings *settings);
 
 static inline double settings_time(const run_settings *settings, int64_t step)
 {

@@ -4,20 +4,27 @@
 
 #include "model/support.h"
 
+/* It has only doubles. */
+typedef struct {
+    matrix box;          /* in double precision, so that rounding cannot change its shape */
+    matrix box_velocity; /* Parrinello-Rahman's, in nm/ps */
+    double pressure[TENSOR_SIZE]; /* what that will next act on */
+    double work;                  /* kJ/mol that rescaling has taken out so far */
+    /* For each thermostat group. */
+    double half_kinetic[MAX_THERMOSTAT_GROUPS]; /* after the last update that summed it */
+    double friction[MAX_THERMOSTAT_GROUPS];     /* Nose-Hoover's, in 1/ps */
+    double friction_integral[MAX_THERMOSTAT_GROUPS];
+} coupling_state;
+
 typedef struct {
     int64_t step; /* the next to be done */
     vec3 *x, *v;  /* as in md_system */
-    /* The box is the one that the first run started with, times a factor. So rounding cannot change
-     * its shape. */
-    periodic_box first_box;
-    double box_scale;
-    double coupling_work; /* kJ/mol that thermostat and barostat have taken out so far */
-    double half_kinetic[MAX_THERMOSTAT_GROUPS]; /* what the thermostat last summed */
+    coupling_state coupling;
 } md_state;
 
 static inline periodic_box state_box(const md_state *state)
 {
-    return box_scaled(&state->first_box, state->box_scale);
+    return box_of_matrix(&state->coupling.box);
 }
 
 #endif

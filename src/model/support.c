@@ -1,36 +1,60 @@
 #include "model/support.h"
 
-#include "model/rigid.h"
+#include "model/sites.h"
 
 #include <string.h>
 
 #define BIT(value) (1U << (value))
 
 static const unsigned allowed_choices[CHOICE_COUNT] = {
-    [CHOICE_INTEGRATOR] = BIT(INTEGRATOR_LEAP_FROG),
+    [CHOICE_INTEGRATOR] =
+        BIT(INTEGRATOR_LEAP_FROG) | BIT(INTEGRATOR_DESCENT) | BIT(INTEGRATOR_STOCHASTIC),
     [CHOICE_PERIODICITY] = BIT(PERIODIC_XYZ),
     [CHOICE_COM] = BIT(COM_LINEAR) | BIT(COM_NONE),
     [CHOICE_COULOMB] =
         BIT(COULOMB_CUTOFF) | BIT(COULOMB_FIELD) | BIT(COULOMB_FIELD_ZERO) | BIT(COULOMB_PME),
     [CHOICE_COULOMB_MODIFIER] = BIT(MODIFIER_SHIFT) | BIT(MODIFIER_NONE),
     [CHOICE_VDW] = BIT(VDW_CUTOFF),
-    [CHOICE_VDW_MODIFIER] = BIT(MODIFIER_SHIFT) | BIT(MODIFIER_NONE),
+    [CHOICE_VDW_MODIFIER] = BIT(MODIFIER_FORCE_SWITCH) | BIT(MODIFIER_POTENTIAL_SWITCH) |
+                            BIT(MODIFIER_SHIFT) | BIT(MODIFIER_NONE),
     [CHOICE_TAIL] = BIT(TAIL_NONE) | BIT(TAIL_ENERGY_PRESSURE) | BIT(TAIL_ENERGY) |
                     BIT(TAIL_ALL_ENERGY_PRESSURE) | BIT(TAIL_ALL_ENERGY),
-    [CHOICE_THERMOSTAT] =
-        BIT(THERMOSTAT_NONE) | BIT(THERMOSTAT_BERENDSEN) | BIT(THERMOSTAT_V_RESCALE),
-    [CHOICE_BAROSTAT] = BIT(BAROSTAT_NONE) | BIT(BAROSTAT_BERENDSEN) | BIT(BAROSTAT_C_RESCALE),
-    [CHOICE_PRESSURE_SHAPE] = BIT(PRESSURE_ISOTROPIC),
+    [CHOICE_THERMOSTAT] = BIT(THERMOSTAT_NONE) | BIT(THERMOSTAT_BERENDSEN) |
+                          BIT(THERMOSTAT_NOSE_HOOVER) | BIT(THERMOSTAT_V_RESCALE),
+    [CHOICE_BAROSTAT] = BIT(BAROSTAT_NONE) | BIT(BAROSTAT_BERENDSEN) |
+                        BIT(BAROSTAT_PARRINELLO_RAHMAN) | BIT(BAROSTAT_C_RESCALE),
+    [CHOICE_PRESSURE_SHAPE] = BIT(PRESSURE_ISOTROPIC) | BIT(PRESSURE_SEMI_ISOTROPIC) |
+                              BIT(PRESSURE_ANISOTROPIC) | BIT(PRESSURE_SURFACE_TENSION),
     [CHOICE_CONSTRAINTS] = BIT(CONSTRAINTS_LINCS),
+    [CHOICE_REFERENCES] = BIT(REFERENCES_FIXED) | BIT(REFERENCES_SCALED) | BIT(REFERENCES_CENTRED),
 };
 
-static const bool allowed_functions[FUNCTION_COUNT] = {
-    [FUNCTION_BOND] = true,     [FUNCTION_ANGLE] = true,
-    [FUNCTION_PROPER] = true,   [FUNCTION_RYCKAERT_BELLEMANS] = true,
-    [FUNCTION_IMPROPER] = true, [FUNCTION_PERIODIC_IMPROPER] = true,
-    [FUNCTION_PAIR_14] = true,  [FUNCTION_CONSTRAINT] = true,
-    [FUNCTION_SETTLE] = true,
-};
+static bool is_allowed(int function, bool in_molecule)
+{
+    static const bool anywhere[FUNCTION_COUNT] = {
+        [FUNCTION_BOND] = true,
+        [FUNCTION_GROMOS_BOND] = true,
+        [FUNCTION_CONNECTION] = true,
+        [FUNCTION_HARMONIC] = true,
+        [FUNCTION_ANGLE] = true,
+        [FUNCTION_GROMOS_ANGLE] = true,
+        [FUNCTION_RESTRICTED_ANGLE] = true,
+        [FUNCTION_UREY_BRADLEY] = true,
+        [FUNCTION_PROPER] = true,
+        [FUNCTION_RYCKAERT_BELLEMANS] = true,
+        [FUNCTION_BENDING_TORSION] = true,
+        [FUNCTION_FOURIER] = true,
+        [FUNCTION_IMPROPER] = true,
+        [FUNCTION_PERIODIC_IMPROPER] = true,
+        [FUNCTION_CMAP] = true,
+        [FUNCTION_PAIR_14] = true,
+        [FUNCTION_DIHEDRAL_RESTRAINT] = true,
+    };
+    const bool restrains =
+        function == FUNCTION_POSITION_RESTRAINT || function == FUNCTION_FLAT_BOTTOM;
+    const bool is_rigid = function >= FUNCTION_CONSTRAINT && function <= FUNCTION_SITE_N;
+    return anywhere[function] || (in_molecule && (restrains || is_rigid));
+}
 
 /* Below this the fitted form of the Ewald force loses accuracy: see physics/nonbonded.c. */
 static const double least_ewald_rtol = 1e-9;
@@ -50,7 +74,7 @@ static bool choice_matters(const md_system *sys, setting_choice which)
     if (which == CHOICE_PRESSURE_SHAPE) {
         return settings_have_barostat(&sys->settings);
     }
-    return which != CHOICE_CONSTRAINTS || topology_count(&sys->top, FUNCTION_CONSTRAINT) > 0;
+    return which != CHOICE_CONSTRAINTS || topology_count_constraints(&sys->top) > 0;
 }
 
 static void check_settings(const md_system *sys, arena *pool, feature_list *missing)
@@ -64,9 +88,15 @@ static void check_settings(const md_system *sys, arena *pool, feature_list *miss
         note(missing, choice_matters(sys, c) && (value >= 32 || !(allowed_choices[c] & BIT(value))),
              arena_printf(pool, "%s = %s", choice_option(c), choice_value(s, c)));
     }
-    note(missing, s->rcoulomb != s->rvdw, "rcoulomb different from rvdw");
+    note(missing,
+         settings_have_barostat(s) && s->choices[CHOICE_BAROSTAT] == BAROSTAT_C_RESCALE &&
+             s->choices[CHOICE_PRESSURE_SHAPE] == PRESSURE_ANISOTROPIC,
+         "pcoupl = C-rescale with pcoupltype = Anisotropic");
+    note(missing, s->rcoulomb != s->rvdw && !(settings_use_pme(s) && s->rcoulomb > s->rvdw),
+         "rcoulomb different from rvdw, unless it is the longer and with PME");
     if (settings_use_pme(s)) {
-        note(missing, s->pme_order != 4, arena_printf(pool, "pme-order = %d", s->pme_order));
+        note(missing, s->pme_order < PME_LEAST_ORDER || s->pme_order > PME_MOST_ORDER,
+             arena_printf(pool, "pme-order = %d", s->pme_order));
         note(missing, s->ewald_rtol > 0 && s->ewald_rtol < 0.99 * least_ewald_rtol,
              arena_printf(pool, "ewald-rtol below %g", least_ewald_rtol));
     }
@@ -76,32 +106,39 @@ static void check_molecule(const topology *top, const molecule_type *type, featu
 {
     const int known = missing->count;
     for (int function = 0; function < FUNCTION_COUNT; function++) {
-        note(missing, type->lists[function].count > 0 && !allowed_functions[function],
+        note(missing, type->lists[function].count > 0 && !is_allowed(function, true),
              function_describe(function)->name);
-    }
-    for (int i = 0; i < type->atom_count && missing->count == known; i++) {
-        note(missing, type->atoms[i].particle != PARTICLE_ATOM || type->atoms[i].mass == 0,
-             "massless particles (virtual sites or shells)");
     }
     arena scratch = {0};
     molecule_groups groups;
-    const char *constraints = molecule_find_groups(top, type, &scratch, &groups);
-    note(missing, constraints != NULL, constraints);
+    int *levels = NULL;
+    const char *lack = molecule_find_groups(top, type, &scratch, &groups);
+    if (!lack && missing->count == known) {
+        lack = molecule_find_sites(top, type, &scratch, &groups, &levels);
+    }
+    note(missing, lack != NULL, lack);
     arena_free(&scratch);
 }
 
-/* The atoms that a single named group leaves out are not always counted as a second. */
-static bool divides_atoms(const topology *top, int which)
+/* SETTLE knows no infinite masses. */
+static bool freezes_part_of_a_water(const md_system *sys)
 {
-    const grouping *groups = &top->groupings[which];
-    bool divided = groups->count > 1;
-    for (int i = 0; groups->of_atom && i < top->atom_count; i++) {
-        divided |= groups->of_atom[i] != 0;
+    bool uneven = false;
+    for (molecule m = {0};
+         sys->top.groupings[GROUPING_FREEZE].of_atom && topology_next_molecule(&sys->top, &m);) {
+        const interaction_list *list = &m.type->lists[FUNCTION_SETTLE];
+        for (int n = 0; n < list->count; n++) {
+            const int *atoms = interaction_entry(list, n) + 1;
+            for (int k = 1; k < 3; k++) {
+                uneven |= system_frozen_axes(sys, m.first_atom + atoms[k]) !=
+                          system_frozen_axes(sys, m.first_atom + atoms[0]);
+            }
+        }
     }
-    return divided;
+    return uneven;
 }
 
-static void check_topology(const md_system *sys, feature_list *missing)
+static void check_topology(const md_system *sys, arena *pool, feature_list *missing)
 {
     const topology *top = &sys->top;
     for (int i = 0; i < top->lj_type_count * top->lj_type_count; i++) {
@@ -114,20 +151,21 @@ static void check_topology(const md_system *sys, feature_list *missing)
             check_molecule(top, &top->types[t], missing);
         }
     }
-    note(missing, top->has_intermolecular_terms, "intermolecular interactions");
+    for (int function = 0; function < FUNCTION_COUNT; function++) {
+        note(missing, top->intermolecular[function].count > 0 && !is_allowed(function, false),
+             arena_printf(pool, "intermolecular %s",
+                          function_describe(function)->name ? function_describe(function)->name
+                                                            : ""));
+    }
     note(missing, top->has_intermolecular_exclusions, "intermolecular exclusions");
-    note(missing, divides_atoms(top, GROUPING_ENERGY), "energygrps");
-    note(missing,
-         divides_atoms(top, GROUPING_CENTRE_OF_MASS) &&
-             sys->settings.choices[CHOICE_COM] != COM_NONE,
-         "comm-grps other than the whole system");
+    note(missing, freezes_part_of_a_water(sys), "freezing only some atoms of a SETTLE water");
 }
 
 feature_list support_find_missing(const md_system *sys, arena *pool)
 {
     feature_list missing = {0};
     check_settings(sys, pool, &missing);
-    check_topology(sys, &missing);
+    check_topology(sys, pool, &missing);
     const char *limit = limits_find_exceeded(sys, pool);
     note(&missing, limit != NULL, limit);
     return missing;
@@ -142,13 +180,23 @@ static const char *find_impossible_setting(const md_system *sys)
     if (!(s->rvdw > 0) || s->every.search < 1 || s->epsilon_r < 0 || s->epsilon_rf < 0) {
         return "a cut-off, nstlist or a dielectric constant is out of range";
     }
-    if (settings_use_pme(s) && (int_min(s->grid[0], int_min(s->grid[1], s->grid[2])) < 4 ||
-                                !(s->ewald_rtol > 0 && s->ewald_rtol < 1))) {
+    if (settings_use_pme(s) &&
+        (int_min(s->grid[0], int_min(s->grid[1], s->grid[2])) < s->pme_order ||
+         !(s->ewald_rtol > 0 && s->ewald_rtol < 1))) {
         return "the PME grid or ewald-rtol is out of range";
     }
     if ((settings_have_thermostat(s) && s->every.thermostat < 1) ||
         (settings_have_barostat(s) && (s->every.barostat < 1 || !(s->tau_p > 0)))) {
         return "a coupling interval or tau-p is not positive";
+    }
+    const int modifier = s->choices[CHOICE_VDW_MODIFIER];
+    if ((modifier == MODIFIER_FORCE_SWITCH || modifier == MODIFIER_POTENTIAL_SWITCH) &&
+        (!(s->rvdw_switch >= 0 && s->rvdw_switch < s->rvdw) ||
+         (s->rvdw_switch == 0 && s->choices[CHOICE_TAIL] != TAIL_NONE))) {
+        return "rvdw-switch is out of range";
+    }
+    if (settings_minimise(s) && !(s->descent_step > 0)) {
+        return "emstep is not positive";
     }
     if (s->lincs_order < 0 || s->lincs_iterations < 0) {
         return "lincs-order or lincs-iter is negative";
@@ -171,6 +219,12 @@ static const char *find_impossible_group(const run_settings *s)
             (settings_have_thermostat(s) && group->temperature < 0)) {
             return "ref-t or a group's degrees of freedom are out of range";
         }
+        if (group->annealing &&
+            (group->point_count < 1 ||
+             (group->annealing == ANNEALING_PERIODIC &&
+              !(s->annealing_points[group->first_point + group->point_count - 1].time > 0)))) {
+            return "an annealing schedule has no points or no length";
+        }
     }
     return NULL;
 }
@@ -189,13 +243,44 @@ static const char *find_impossible_water(const topology *top)
     return NULL;
 }
 
+static const char *find_impossible_restraint(const md_system *sys)
+{
+    const topology *top = &sys->top;
+    const int centres = sys->settings.reference_centre_count;
+    const bool centred = sys->settings.choices[CHOICE_REFERENCES] == REFERENCES_CENTRED;
+    for (molecule m = {0}; topology_next_molecule(top, &m);) {
+        for (int function = FUNCTION_POSITION_RESTRAINT; function <= FUNCTION_FLAT_BOTTOM;
+             function++) {
+            const interaction_list *list = &m.type->lists[function];
+            for (int n = 0; n < list->count; n++) {
+                const int *entry = interaction_entry(list, n);
+                const double shape = top->parameters[entry[0]].values[0];
+                const int group = grouping_of_atom(&top->groupings[GROUPING_CENTRE_OF_MASS],
+                                                   m.first_atom + entry[1]);
+                if (!top->blocks[m.block].references ||
+                    (centred && centres != 1 && group >= centres) ||
+                    (function == FUNCTION_FLAT_BOTTOM &&
+                     !(shape >= 1 && shape <= FLAT_BOTTOM_SHAPES))) {
+                    return "a position restraint lacks its reference, its centre or its shape";
+                }
+            }
+        }
+    }
+    for (int i = 0; i < top->parameter_count; i++) {
+        const double map = top->parameters[i].values[0];
+        if (top->parameters[i].function == FUNCTION_CMAP &&
+            (map < 0 || map >= top->map_count || top->map_side < 1)) {
+            return "a CMAP term lacks its map";
+        }
+    }
+    return NULL;
+}
+
 static const char *find_impossible_box(const md_system *sys)
 {
     const periodic_box *box = &sys->box;
-    const float most_skew = 0.51F;
     if (!(box_least_diagonal(box) > 0) || box->a.y != 0 || box->a.z != 0 || box->b.z != 0 ||
-        float_max(fabsf(box->b.x), fabsf(box->c.x)) > most_skew * box->a.x ||
-        fabsf(box->c.y) > most_skew * box->b.y) {
+        !box_is_reduced(box)) {
         return "the box is not in GROMACS's reduced triclinic form";
     }
     if (settings_cutoff(&sys->settings) > box_longest_cutoff(box)) {
@@ -223,6 +308,7 @@ bool support_check(const md_system *sys, const char *path, error *err)
     const char *problem = find_impossible_setting(sys);
     problem = problem ? problem : find_impossible_group(&sys->settings);
     problem = problem ? problem : find_impossible_water(&sys->top);
+    problem = problem ? problem : find_impossible_restraint(sys);
     problem = problem ? problem : find_impossible_box(sys);
     return !problem || error_set(err, STATUS_BAD_INPUT, "%s cannot be run: %s", path, problem);
 }

@@ -15,8 +15,22 @@ typedef struct {
     run_settings settings;
     topology top;
     periodic_box box;
-    vec3 *x; /* nm */
-    vec3 *v; /* nm/ps, half a step behind x */
+    matrix box_velocity; /* nm/ps */
+    vec3 *x;             /* nm */
+    vec3 *v;             /* nm/ps, half a step behind x */
 } md_system;
+
+/* A bit for each axis along which the atom may not move. */
+static inline unsigned system_frozen_axes(const md_system *sys, int atom)
+{
+    return sys->settings.frozen_axes[grouping_of_atom(&sys->top.groupings[GROUPING_FREEZE], atom)];
+}
+
+static inline vec3 system_free_part(const md_system *sys, int atom, vec3 motion)
+{
+    return vec3_select(system_frozen_axes(sys, atom), vec3_of(0, 0, 0), motion);
+}
+
+enum { ALL_AXES = 7 };
 
 #endif

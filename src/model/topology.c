@@ -17,11 +17,16 @@ bool topology_next_molecule(const topology *top, molecule *at)
 
 int64_t topology_count(const topology *top, int function)
 {
-    int64_t count = 0;
+    int64_t count = top->intermolecular[function].count;
     for (int b = 0; b < top->block_count; b++) {
         count += (int64_t)top->blocks[b].molecules * top->blocks[b].type->lists[function].count;
     }
     return count;
+}
+
+int64_t topology_count_constraints(const topology *top)
+{
+    return topology_count(top, FUNCTION_CONSTRAINT) + topology_count(top, FUNCTION_BARE_CONSTRAINT);
 }
 
 const double *topology_lennard_jones(const topology *top, int type_i, int type_j)

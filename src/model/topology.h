@@ -2,7 +2,7 @@
 #ifndef SUNDOG_MODEL_TOPOLOGY_H
 #define SUNDOG_MODEL_TOPOLOGY_H
 
-#include "base/portable.h"
+#include "base/vec.h"
 #include "model/functions.h"
 
 typedef struct {
@@ -17,7 +17,7 @@ typedef struct {
     const int *entries;
 } interaction_list;
 
-enum { PARTICLE_ATOM = 0 };
+enum { PARTICLE_ATOM = 0, PARTICLE_SITE = 4 };
 
 typedef struct {
     float mass, charge;
@@ -50,6 +50,7 @@ typedef struct {
     const molecule_type *type;
     int molecules;
     int first_atom;
+    const vec3 *references; /* of position restraints, for each atom; or NULL */
 } molecule_block;
 
 /* The ways in which a run input divides the atoms into groups, in the file's order. */
@@ -85,7 +86,12 @@ typedef struct {
     int type_count, block_count;
     molecule_type *types;
     molecule_block *blocks;
-    bool has_intermolecular_terms, has_intermolecular_exclusions;
+    interaction_list intermolecular[FUNCTION_COUNT]; /* with global numbers */
+    bool has_intermolecular_exclusions;
+    /* CMAP's square grids: at each point the energy, and its derivatives in phi, psi and both, per
+     * degree. */
+    int map_count, map_side;
+    const vec4 *maps;
     grouping groupings[GROUPING_COUNT];
 } topology;
 
@@ -110,6 +116,9 @@ bool topology_next_molecule(const topology *top, molecule *at);
 
 /* The number of interactions of one function in the whole system. */
 int64_t topology_count(const topology *top, int function);
+
+/* Those that LINCS solves. */
+int64_t topology_count_constraints(const topology *top);
 
 /* C6 and C12. */
 const double *topology_lennard_jones(const topology *top, int type_i, int type_j);

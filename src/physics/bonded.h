@@ -4,6 +4,8 @@
 #ifndef SUNDOG_PHYSICS_BONDED_H
 #define SUNDOG_PHYSICS_BONDED_H
 
+#include "physics/angles.h"
+#include "physics/cmap.h"
 #include "physics/pair.h"
 #include "physics/terms.h"
 
@@ -13,27 +15,43 @@ typedef struct {
     vec3 gradient[TERM_MAX_ATOMS - 1];
 } term_output;
 
-/* V = k (r - r0)^2 / 2 */
-HOST_DEVICE void term_bond(const term_parameters *p, vec3 d, term_output *out)
+/* V = k (r - r0)^2 / 2. Returns the gradient. */
+HOST_DEVICE vec3 spring(float rest, float k, vec3 d, float *energy)
 {
     const float r = sqrtf(vec3_norm2(d));
-    const float stretch = r - p->harmonic.rest;
-    out->energy = p->harmonic.k * stretch * stretch / 2;
-    out->gradient[0] = vec3_scale(r > 0 ? p->harmonic.k * stretch / r : 0, d);
+    const float stretch = r - rest;
+    *energy += k * stretch * stretch / 2;
+    return vec3_scale(r > 0 ? k * stretch / r : 0, d);
 }
 
-/* V = k (theta - theta0)^2 / 2. A straight angle has no direction to bend in, and so no force. */
-HOST_DEVICE void term_angle(const term_parameters *p, const vec3 *d, term_output *out)
+/* V = k (r^2 - r0^2)^2 / 4 */
+HOST_DEVICE void term_gromos_bond(const term_parameters *p, vec3 d, term_output *out)
 {
-    const vec3 normal = vec3_cross(d[0], d[1]);
-    const float area = sqrtf(vec3_norm2(normal));
-    const float bend = atan2f(area, -vec3_dot(d[0], d[1])) - p->harmonic.rest;
+    const float stretch = vec3_norm2(d) - p->harmonic.rest;
+    out->energy = p->harmonic.k * stretch * stretch / 4;
+    out->gradient[0] = vec3_scale(p->harmonic.k * stretch, d);
+}
+
+/* V = k (theta - theta0)^2 / 2, to which Urey-Bradley adds a bond between the ends. GROMOS has
+ * V = k (cos theta - cos theta0)^2 / 2, and the restricted angle is that over sin^2 theta. */
+HOST_DEVICE void term_angle(int type, const term_parameters *p, const vec3 *d, term_output *out)
+{
+    const angle theta = angle_of_bend(d);
+    const bool in_cosine = type == TERM_GROMOS_ANGLE || type == TERM_RESTRICTED_ANGLE;
+    const float bend =
+        (in_cosine ? theta.cosine : atan2f(theta.sine, theta.cosine)) - p->harmonic.rest;
+    float slope = p->harmonic.k * bend * (in_cosine ? -theta.sine : 1);
     out->energy = p->harmonic.k * bend * bend / 2;
-    if (area > 1e-12F) {
-        const float torque = p->harmonic.k * bend / area;
-        out->gradient[0] = vec3_scale(torque / vec3_norm2(d[0]), vec3_cross(normal, d[0]));
-        out->gradient[1] = vec3_scale(torque / vec3_norm2(d[1]), vec3_cross(d[1], normal));
+    if (type == TERM_RESTRICTED_ANGLE) {
+        const float inverse2 = 1 / (theta.sine * theta.sine);
+        out->energy *= inverse2;
+        slope = slope * inverse2 - 2 * out->energy * theta.cosine / theta.sine;
     }
+    if (type == TERM_UREY_BRADLEY) {
+        out->gradient[0] = out->gradient[1] =
+            spring(p->harmonic.outer_rest, p->harmonic.outer_k, vec3_add(d[0], d[1]), &out->energy);
+    }
+    angle_apply(&theta, slope, 2, out->gradient);
 }
 
 /* These take the cosine and sine of the dihedral angle, set the energy and return dV/dphi. */
@@ -52,52 +70,67 @@ HOST_DEVICE float torsion_periodic(const term_parameters *p, float c, float s, f
     return -p->torsion.k * (float)p->torsion.multiplicity * sine;
 }
 
-/* V = k (phi - phi0)^2 / 2, with the difference in (-pi, pi] */
+/* V = k (phi - phi0)^2 / 2, with the difference in (-pi, pi] and less the slack */
 HOST_DEVICE float torsion_harmonic(const term_parameters *p, float c, float s, float *energy)
 {
     const float twist = atan2f(s * p->torsion.cos0 - c * p->torsion.sin0,
                                c * p->torsion.cos0 + s * p->torsion.sin0);
-    *energy = p->torsion.k * twist * twist / 2;
-    return p->torsion.k * twist;
+    const float excess = copysignf(float_max(fabsf(twist) - p->torsion.slack, 0), twist);
+    *energy = p->torsion.k * excess * excess / 2;
+    return p->torsion.k * excess;
 }
 
 /* V = sum of C_n cos^n(phi - pi) */
-HOST_DEVICE float torsion_ryckaert(const term_parameters *p, float c, float s, float *energy)
+HOST_DEVICE float torsion_series(const term_parameters *p, float c, float s, float *energy)
 {
-    float value = p->ryckaert[5];
+    float value = p->series[5];
     float slope = 0;
     UNROLL
     for (int n = 4; n >= 0; n--) {
         slope = value - slope * c;
-        value = p->ryckaert[n] - value * c;
+        value = p->series[n] - value * c;
     }
     *energy = value;
     return slope * s;
 }
 
-/* The angle is IUPAC's, with zero for cis. Three atoms in a line give it no gradient. */
+/* Combined bending-torsion multiplies a series by sin^3 of both bending angles. Returns that. */
+HOST_DEVICE float bend_torsion(const vec3 *d, term_output *out)
+{
+    const angle first = angle_of_bend(d);
+    const angle second = angle_of_bend(d + 1);
+    const float sines = first.sine * second.sine;
+    const float rate = 3 * out->energy * sines * sines;
+    angle_apply(&first, rate * first.cosine * second.sine, 2, out->gradient);
+    angle_apply(&second, rate * second.cosine * first.sine, 2, out->gradient + 1);
+    out->energy *= sines * sines * sines;
+    return sines * sines * sines;
+}
+
 HOST_DEVICE void term_dihedral(int type, const term_parameters *p, const vec3 *d, term_output *out)
 {
-    const vec3 m = vec3_cross(d[0], d[1]);
-    const vec3 n = vec3_cross(d[1], d[2]);
-    const float m2 = vec3_norm2(m);
-    const float n2 = vec3_norm2(n);
-    const float axis2 = vec3_norm2(d[1]);
-    const float axis = sqrtf(axis2);
-    const bool defined = float_min(m2, n2) > 1.2e-7F * axis2;
-    const float scale = m2 * n2 > 0 ? 1 / sqrtf(m2 * n2) : 0;
-    const float c = scale > 0 ? vec3_dot(m, n) * scale : 1;
-    const float s = axis * vec3_dot(d[0], n) * scale;
-    const float slope = type == TERM_RYCKAERT_BELLEMANS ? torsion_ryckaert(p, c, s, &out->energy)
-                        : type == TERM_IMPROPER         ? torsion_harmonic(p, c, s, &out->energy)
-                                                        : torsion_periodic(p, c, s, &out->energy);
-    if (defined) {
-        out->gradient[0] = vec3_scale(slope * axis / m2, m);
-        out->gradient[2] = vec3_scale(slope * axis / n2, n);
-        out->gradient[1] =
-            vec3_add_scaled(vec3_scale(-vec3_dot(d[0], d[1]) / axis2, out->gradient[0]),
-                            -vec3_dot(d[2], d[1]) / axis2, out->gradient[2]);
+    const angle phi = angle_of_twist(d);
+    float slope = type == TERM_PROPER || type == TERM_PERIODIC_IMPROPER
+                      ? torsion_periodic(p, phi.cosine, phi.sine, &out->energy)
+                  : type == TERM_IMPROPER || type == TERM_DIHEDRAL_RESTRAINT
+                      ? torsion_harmonic(p, phi.cosine, phi.sine, &out->energy)
+                      : torsion_series(p, phi.cosine, phi.sine, &out->energy);
+    if (type == TERM_BENDING_TORSION) {
+        slope *= bend_torsion(d, out);
     }
+    angle_apply(&phi, slope, 3, out->gradient);
+}
+
+HOST_DEVICE void term_cmap(const term_parameters *p, const vec4 *maps, const vec3 *d,
+                           term_output *out)
+{
+    const angle phi = angle_of_twist(d);
+    const angle psi = angle_of_twist(d + 1);
+    const vec3 found = cmap_at(maps + p->map.first, p->map.side, atan2f(phi.sine, phi.cosine),
+                               atan2f(psi.sine, psi.cosine));
+    out->energy = found.x;
+    angle_apply(&phi, found.y, 3, out->gradient);
+    angle_apply(&psi, found.z, 3, out->gradient + 1);
 }
 
 /* Plain Lennard-Jones and Coulomb, with no shift and no cut-off. */
@@ -112,17 +145,22 @@ HOST_DEVICE void term_pair(const term_parameters *p, vec3 d, float charges, term
         vec3_scale(-lj_force(p->pair.c6, p->pair.c12, r6inv, r2inv) - out->coulomb * r2inv, d);
 }
 
-/* `charges` is the product of the first two atoms' charges. Unused gradients are zero. */
-HOST_DEVICE term_output term_evaluate(int type, const term_parameters *p, const vec3 *d,
-                                      float charges)
+/* For a term with forces between its atoms. `charges` is the product of the first two atoms'.
+ * Unused gradients are zero. */
+HOST_DEVICE term_output term_evaluate(int type, const term_parameters *p, const vec4 *maps,
+                                      const vec3 *d, float charges)
 {
-    term_output out = {0, 0, {{0, 0, 0}, {0, 0, 0}, {0, 0, 0}}};
-    if (type == TERM_BOND) {
-        term_bond(p, d[0], &out);
-    } else if (type == TERM_ANGLE) {
-        term_angle(p, d, &out);
+    term_output out = {0, 0, {{0, 0, 0}, {0, 0, 0}, {0, 0, 0}, {0, 0, 0}}};
+    if (type == TERM_BOND || type == TERM_HARMONIC) {
+        out.gradient[0] = spring(p->harmonic.rest, p->harmonic.k, d[0], &out.energy);
+    } else if (type == TERM_GROMOS_BOND) {
+        term_gromos_bond(p, d[0], &out);
+    } else if (type < TERM_PROPER) {
+        term_angle(type, p, d, &out);
     } else if (type == TERM_PAIR_14) {
         term_pair(p, d[0], charges, &out);
+    } else if (type == TERM_CMAP) {
+        term_cmap(p, maps, d, &out);
     } else {
         term_dihedral(type, p, d, &out);
     }

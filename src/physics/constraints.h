@@ -17,9 +17,10 @@ typedef struct {
 } lincs_settings;
 
 typedef struct {
-    vec3 move[GROUP_MAX_ATOMS]; /* NaN if the constraints cannot be met */
-    float error2;               /* LINCS's squared relative errors of length, summed */
-    bool turned_far;            /* a bond turned by more than lincs-warnangle */
+    vec3 move[GROUP_MAX_ATOMS];    /* NaN if the constraints cannot be met */
+    vec3 impulse[GROUP_MAX_ATOMS]; /* mass times move, even of a frozen atom; not the anchor's */
+    float error2;                  /* LINCS's squared relative errors of length, summed */
+    bool turned_far;               /* a bond turned by more than lincs-warnangle */
 } constraint_output;
 
 typedef struct {
@@ -99,14 +100,16 @@ typedef struct {
     float coupling[STAR_ARMS][STAR_ARMS];
 } lincs_star;
 
-HOST_DEVICE void lincs_prepare(const group_shape *shape, const vec3 *from, lincs_star *star)
+HOST_DEVICE void lincs_prepare(const group_shape *shape, unsigned frozen, const vec3 *from,
+                               lincs_star *star)
 {
     star->arms = shape->atoms - 1;
-    star->inverse_mass[0] = 1 / shape->mass[0];
+    star->inverse_mass[0] = frozen & 1 ? 0 : 1 / shape->mass[0];
     FOR_ARMS (k, star->arms) {
         star->direction[k] = vec3_unit(from[k + 1]);
-        star->inverse_mass[k + 1] = 1 / shape->mass[k + 1];
-        star->root_mass[k] = 1 / sqrtf(star->inverse_mass[0] + star->inverse_mass[k + 1]);
+        star->inverse_mass[k + 1] = frozen >> (k + 1) & 1 ? 0 : 1 / shape->mass[k + 1];
+        const float mobility = star->inverse_mass[0] + star->inverse_mass[k + 1];
+        star->root_mass[k] = mobility > 0 ? 1 / sqrtf(mobility) : 0;
         FOR_ARMS (l, k) {
             star->coupling[k][l] = star->coupling[l][k] =
                 -star->inverse_mass[0] * star->root_mass[k] * star->root_mass[l] *
@@ -117,7 +120,8 @@ HOST_DEVICE void lincs_prepare(const group_shape *shape, const vec3 *from, lincs
 
 /* Shortens each arm by `excess` along its old direction. The coupled equations are solved by the
  * series 1 + A + A^2 + ... up to `order`. */
-HOST_DEVICE void lincs_project(const lincs_star *star, int order, const float *excess, vec3 *move)
+HOST_DEVICE void lincs_project(const lincs_star *star, int order, const float *excess,
+                               constraint_output *out)
 {
     float term[STAR_ARMS] = {0, 0, 0, 0};
     float sum[STAR_ARMS] = {0, 0, 0, 0};
@@ -138,8 +142,9 @@ HOST_DEVICE void lincs_project(const lincs_star *star, int order, const float *e
     }
     FOR_ARMS (k, star->arms) {
         const vec3 impulse = vec3_scale(star->root_mass[k] * sum[k], star->direction[k]);
-        move[0] = vec3_add_scaled(move[0], star->inverse_mass[0], impulse);
-        move[k + 1] = vec3_add_scaled(move[k + 1], -star->inverse_mass[k + 1], impulse);
+        out->move[0] = vec3_add_scaled(out->move[0], star->inverse_mass[0], impulse);
+        out->move[k + 1] = vec3_add_scaled(out->move[k + 1], -star->inverse_mass[k + 1], impulse);
+        out->impulse[k + 1] = vec3_sub(out->impulse[k + 1], impulse);
     }
 }
 
@@ -148,42 +153,110 @@ HOST_DEVICE vec3 lincs_arm(const vec3 *to, const vec3 *move, int k)
     return vec3_add(vec3_sub(to[k + 1], to[0]), vec3_sub(move[k + 1], move[0]));
 }
 
-HOST_DEVICE void lincs(const group_shape *shape, const lincs_settings *settings, const vec3 *from,
-                       const vec3 *to, constraint_output *out)
+/* A bond that has turned is too long after a projection. Returns by how much to shorten it along
+ * its old direction. */
+HOST_DEVICE float lincs_turn_excess(const lincs_settings *settings, float length, vec3 bond,
+                                    bool *turned_far)
+{
+    const float aim2 = 2 * length * length - vec3_norm2(bond);
+    *turned_far |= aim2 < settings->warn_cos2 * length * length;
+    return length - sqrtf(aim2);
+}
+
+/* As in GROMACS, the virial takes a constraint at its nominal length. That matters for atoms frozen
+ * along some axes, whose constraints are never quite met. */
+HOST_DEVICE vec3 lincs_virial_arm(float length, vec3 bond)
+{
+    return vec3_scale(length, vec3_unit(bond));
+}
+
+HOST_DEVICE float constraint_error2(float length, vec3 bond)
+{
+    const float relative = sqrtf(vec3_norm2(bond)) / length - 1;
+    return relative * relative;
+}
+
+HOST_DEVICE void lincs(const group_shape *shape, const lincs_settings *settings, unsigned frozen,
+                       const vec3 *from, const vec3 *to, constraint_output *out)
 {
     lincs_star star = {0, {{0, 0, 0}}, {0}, {0}, {{0}}};
-    lincs_prepare(shape, from, &star);
+    lincs_prepare(shape, frozen, from, &star);
     float excess[STAR_ARMS] = {0, 0, 0, 0};
     FOR_ARMS (k, star.arms) {
         excess[k] = vec3_dot(star.direction[k], lincs_arm(to, out->move, k)) - shape->length[k + 1];
     }
-    lincs_project(&star, settings->order, excess, out->move);
-    /* A bond that has turned is now too long; aim for the projection that would mend that. */
+    lincs_project(&star, settings->order, excess, out);
     for (int iteration = 0; iteration < settings->iterations; iteration++) {
         FOR_ARMS (k, star.arms) {
-            const float length = shape->length[k + 1];
-            const float aim2 = 2 * length * length - vec3_norm2(lincs_arm(to, out->move, k));
-            out->turned_far |= aim2 < settings->warn_cos2 * length * length;
-            excess[k] = length - sqrtf(aim2);
+            excess[k] = lincs_turn_excess(settings, shape->length[k + 1],
+                                          lincs_arm(to, out->move, k), &out->turned_far);
         }
-        lincs_project(&star, settings->order, excess, out->move);
+        lincs_project(&star, settings->order, excess, out);
     }
     FOR_ARMS (k, star.arms) {
-        const float relative =
-            sqrtf(vec3_norm2(lincs_arm(to, out->move, k))) / shape->length[k + 1] - 1;
-        out->error2 += relative * relative;
+        out->error2 += constraint_error2(shape->length[k + 1], lincs_arm(to, out->move, k));
     }
 }
 
+/* `frozen` has a bit for each atom that cannot move at all. */
 HOST_DEVICE constraint_output group_constrain(const group_shape *shape,
-                                              const lincs_settings *settings, const vec3 *from,
-                                              const vec3 *to)
+                                              const lincs_settings *settings, unsigned frozen,
+                                              const vec3 *from, const vec3 *to)
 {
-    constraint_output out = {{{0, 0, 0}}, 0, false};
-    if (shape->form == GROUP_WATER) {
+    constraint_output out = {{{0, 0, 0}}, {{0, 0, 0}}, 0, false};
+    if (shape->form == GROUP_WATER && !frozen) {
         settle(shape, from, to, out.move);
+        out.impulse[1] = vec3_scale(shape->mass[1], out.move[1]);
+        out.impulse[2] = vec3_scale(shape->mass[2], out.move[2]);
     } else if (shape->form == GROUP_STAR) {
-        lincs(shape, settings, from, to, &out);
+        lincs(shape, settings, frozen, from, to, &out);
+    }
+    return out;
+}
+
+/* Side k of a water joins atom k to the next. Its three equations are solved by Cramer's rule. */
+HOST_DEVICE void water_project(const vec3 *from, const vec3 *push, constraint_output *out)
+{
+    vec3 side[3];
+    float excess[3];
+    UNROLL
+    for (int k = 0; k < 3; k++) {
+        side[k] = vec3_unit(vec3_sub(from[(k + 1) % 3], from[k]));
+        excess[k] = vec3_dot(side[k], vec3_sub(push[(k + 1) % 3], push[k]));
+    }
+    const vec3 c = vec3_of(-vec3_dot(side[1], side[2]), -vec3_dot(side[2], side[0]),
+                           -vec3_dot(side[0], side[1]));
+    const vec3 rows[3] = {{2, c.z, c.y}, {c.z, 2, c.x}, {c.y, c.x, 2}};
+    const float determinant = vec3_dot(rows[0], vec3_cross(rows[1], rows[2]));
+    UNROLL
+    for (int k = 0; k < 3; k++) {
+        const float pull = vec3_dot(vec3_of(excess[0], excess[1], excess[2]),
+                                    vec3_cross(rows[(k + 1) % 3], rows[(k + 2) % 3])) /
+                           determinant;
+        out->move[k] = vec3_add_scaled(out->move[k], pull, side[k]);
+        out->move[(k + 1) % 3] = vec3_add_scaled(out->move[(k + 1) % 3], -pull, side[k]);
+    }
+    out->impulse[1] = out->move[1];
+    out->impulse[2] = out->move[2];
+}
+
+/* The moves take from `push` what it has along the constraints. All masses must be 1. */
+HOST_DEVICE constraint_output group_project(const group_shape *shape,
+                                            const lincs_settings *settings, unsigned frozen,
+                                            const vec3 *from, const vec3 *push)
+{
+    constraint_output out = {{{0, 0, 0}}, {{0, 0, 0}}, 0, false};
+    if (shape->form == GROUP_WATER) {
+        water_project(from, push, &out);
+    } else if (shape->form == GROUP_STAR) {
+        lincs_star star = {0, {{0, 0, 0}}, {0}, {0}, {{0}}};
+        lincs_prepare(shape, frozen, from, &star);
+        float excess[STAR_ARMS] = {0, 0, 0, 0};
+        FOR_ARMS (k, star.arms) {
+            excess[k] = vec3_dot(star.direction[k], lincs_arm(push, out.move, k));
+            out.error2 += constraint_error2(shape->length[k + 1], from[k + 1]);
+        }
+        lincs_project(&star, settings->order, excess, &out);
     }
     return out;
 }

@@ -5,9 +5,8 @@
 
 #include "base/box.h"
 #include "base/units.h"
+#include "model/settings.h"
 #include "physics/nonbonded.h"
-
-enum { PME_LEAST_ORDER = 4, PME_MOST_ORDER = 6 };
 
 /* The weights of successive grid points, and their derivatives in t. Past the order they are 0. */
 typedef struct {

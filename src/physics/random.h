@@ -3,14 +3,14 @@
 #ifndef SUNDOG_PHYSICS_RANDOM_H
 #define SUNDOG_PHYSICS_RANDOM_H
 
-#include "base/portable.h"
 #include "base/units.h"
+#include "base/vec.h"
 
 #define R123_USE_SSE 0
 #define R123_USE_AES_NI 0
 #include <Random123/philox.h>
 
-typedef enum { RANDOM_THERMOSTAT, RANDOM_BAROSTAT } random_purpose;
+typedef enum { RANDOM_THERMOSTAT, RANDOM_BAROSTAT, RANDOM_FRICTION } random_purpose;
 
 typedef struct {
     philox4x32_key_t key;
@@ -51,6 +51,18 @@ STAGE_CODE double random_normal(random_stream *stream)
     const philox4x32_ctr_t bits = random_bits(stream);
     return sqrt(-2 * log(uniform_of(bits.v[0], bits.v[1]))) *
            cos(2 * PI * uniform_of(bits.v[2], bits.v[3]));
+}
+
+/* Three from one draw, in single precision. The tails end at 6.7 standard deviations. */
+STAGE_CODE vec3 random_normal_vector(random_stream *stream)
+{
+    const philox4x32_ctr_t bits = random_bits(stream);
+    const float unit = 1.0F / 4294967296.0F;
+    const float first = sqrtf(-2 * logf(((float)bits.v[0] + 0.5F) * unit));
+    const float second = sqrtf(-2 * logf(((float)bits.v[2] + 0.5F) * unit));
+    const float turn = (float)(2 * PI) * unit;
+    return vec3_of(first * cosf(turn * (float)bits.v[1]), first * sinf(turn * (float)bits.v[1]),
+                   second * cosf(turn * (float)bits.v[3]));
 }
 
 /* The sum of n squared normal numbers, for any real n, by Marsaglia and Tsang's method for the

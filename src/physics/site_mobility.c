@@ -2,19 +2,6 @@
 
 /* The constructions, in the order of their function numbers. Sites are built in this order, so one
  * can only rest on those before it. */
-enum {
-    FROM_1 = 65,
-    FROM_2,
-    FROM_2_FD,
-    FROM_3,
-    FROM_3_FD,
-    FROM_3_FAD,
-    FROM_3_OUT,
-    FROM_4_FD,
-    FROM_4_FDN,
-    FROM_N,
-};
-
 enum { MOST_PARENTS = 4 };
 
 /* A site moves by at most lever[k] times the move of its parent k. */
@@ -84,15 +71,15 @@ static leverage along_normal(const double *p, const vec3 *arm)
 static leverage nonlinear_leverage(int function, const double *p, const vec3 *arm)
 {
     switch (function) {
-    case FROM_2_FD:
+    case FUNCTION_SITE_2FD:
         return along_sum(p[0], (double[]){0, 1, 0, 0}, arm);
-    case FROM_3_FD:
+    case FUNCTION_SITE_3FD:
         return along_sum(p[1], (double[]){0, 1 - p[0], p[0], 0}, arm);
-    case FROM_4_FD:
+    case FUNCTION_SITE_4FD:
         return along_sum(p[2], (double[]){0, 1 - p[0] - p[1], p[0], p[1]}, arm);
-    case FROM_3_FAD:
+    case FUNCTION_SITE_3FAD:
         return at_angle(p, arm);
-    case FROM_3_OUT:
+    case FUNCTION_SITE_3OUT:
         return out_of_plane(p, arm);
     default:
         return along_normal(p, arm);
@@ -102,13 +89,13 @@ static leverage nonlinear_leverage(int function, const double *p, const vec3 *ar
 static leverage leverage_of(int function, const double *p, const vec3 *arm)
 {
     switch (function) {
-    case FROM_1:
+    case FUNCTION_SITE_1:
         return (leverage){{1}, 0};
-    case FROM_2:
+    case FUNCTION_SITE_2:
         return (leverage){{fabs(1 - p[0]), fabs(p[0])}, 0};
-    case FROM_3:
+    case FUNCTION_SITE_3:
         return (leverage){{fabs(1 - p[0] - p[1]), fabs(p[0]), fabs(p[1])}, 0};
-    case FROM_N: /* has an entry for each parent */
+    case FUNCTION_SITE_N: /* has an entry for each parent */
         return (leverage){{fabs(p[1])}, 0};
     default:
         break;
@@ -165,7 +152,7 @@ const mobility *site_mobilities(const md_system *sys, const molecule_type *type,
 {
     site_speed *sites = ARENA_NEW(pool, site_speed, type->atom_count);
     const vec3 *x = first_molecule(sys, type);
-    for (int function = FROM_1; function <= FROM_N && x; function++) {
+    for (int function = FUNCTION_SITE_1; function <= FUNCTION_SITE_N && x; function++) {
         const interaction_list *list = &type->lists[function];
         for (int n = 0; n < list->count; n++) {
             add_construction(sys, type, x, function, interaction_entry(list, n), sites);

@@ -39,13 +39,6 @@ static void estimate_zones(local_system *s, const engine_input *in, double home)
     }
 }
 
-static int64_t count_groups(const engine_input *in)
-{
-    const topology *top = &in->sys->top;
-    return top->atom_count - topology_count(top, FUNCTION_CONSTRAINT) -
-           2 * topology_count(top, FUNCTION_SETTLE);
-}
-
 void capacities_estimate(local_system *s, const engine_input *in, int most_atoms, int64_t terms)
 {
     choose_columns(s, in);
@@ -56,7 +49,8 @@ void capacities_estimate(local_system *s, const engine_input *in, int most_atoms
     const double partners = 2 * PI / 3 * pow(s->outer_radius / in->plan->cluster_edge + 1.15, 3);
     estimate_zones(s, in, home);
     s->capacity[CAPACITY_MIGRANTS] = as_capacity(atoms / 10 + 64);
-    s->capacity[CAPACITY_GROUPS] = as_capacity((double)count_groups(in) * fmin(1.1 * share, 1));
+    s->capacity[CAPACITY_GROUPS] =
+        as_capacity((double)in->tables->group_total * fmin(1.1 * share, 1));
     s->capacity[CAPACITY_TERMS] = as_capacity((double)terms * fmin(1.5 * share, 1));
     s->capacity[CAPACITY_PLAIN] = as_capacity((alone ? 1.8 : 2.2) * partners);
     s->capacity[CAPACITY_MARKED] = 24;

@@ -41,9 +41,12 @@ static bool put_in_order(const captured_state *captured, checkpoint *cpt, md_sta
     *state = captured->state;
     state->x = ARENA_NEW(&cpt->memory, vec3, cpt->atom_count);
     state->v = ARENA_NEW(&cpt->memory, vec3, cpt->atom_count);
-    double scalars = state->box_scale + state->coupling_work;
+    const coupling_state *coupling = &state->coupling;
+    double scalars = coupling->work + matrix_trace(&coupling->box_velocity) +
+                     coupling->pressure[XX] + coupling->pressure[YY] + coupling->pressure[ZZ];
     for (int g = 0; g < cpt->thermostat_group_count; g++) {
-        scalars += state->half_kinetic[g];
+        scalars +=
+            coupling->half_kinetic[g] + coupling->friction[g] + coupling->friction_integral[g];
     }
     return snapshot_order(&captured->atoms, cpt->atom_count, state->step, state->x, state->v, NULL,
                           err) &&
@@ -125,7 +128,7 @@ static void post(checkpointer *c, bool with_searched, error *err)
 static bool capture(checkpointer *c, captured_state *into, const run_state *read, error *err)
 {
     outputs_await_job(c->e->ranks, c->out, c->last_job);
-    into->state = engine_state(c->e, read);
+    into->state = (md_state){read->step + 1, .coupling = read->coupling};
     return snapshot_fetch(&into->atoms, c->e, c->e->s.kept, err);
 }
 

@@ -16,6 +16,16 @@ void backlog_add(backlog *waiting, int64_t step, step_kind kind)
     }
 }
 
+void deliver_group_energies(engine *e, outputs *out, int64_t record)
+{
+    const size_t count = (size_t)(e->s.sum_count - e->s.sum_group_energies);
+    if (count > 0) {
+        e->device->download(e->device, out->energies.group_energies,
+                            e->s.group_records + (size_t)(record % RECORD_CAPACITY) * count,
+                            count * sizeof(double));
+    }
+}
+
 static void deliver_records(int records, const delivery *d, error *err)
 {
     engine *e = d->e;
@@ -25,8 +35,9 @@ static void deliver_records(int records, const delivery *d, error *err)
         const int at = (int)(next % RECORD_CAPACITY);
         const int count = int_min(int_min((int)(end - next), RECORD_CAPACITY - at), LENGTH(batch));
         e->device->download(e->device, batch, e->s.records + at, (size_t)count * sizeof *batch);
-        for (int i = 0; i < count && engine_check(e, err) && err->code == STATUS_OK; i++) {
-            if (batch[i].step < d->spoilt) {
+        for (int i = 0; i < count; i++) {
+            deliver_group_energies(e, d->out, next + i);
+            if (engine_check(e, err) && err->code == STATUS_OK && batch[i].step < d->spoilt) {
                 outputs_add_record(d->out, d->plan, &batch[i], err);
             }
         }
@@ -34,17 +45,27 @@ static void deliver_records(int records, const delivery *d, error *err)
     }
 }
 
-static bool deliver_snapshot(int64_t step, const delivery *d, error *err)
+bool deliver_frame(engine *e, outputs *out, frame_request request, const periodic_box *box,
+                   error *err)
 {
     snapshot taken = {0};
-    outputs_await_room(d->e->ranks, d->out);
-    const bool ok = snapshot_fetch(&taken, d->e, d->e->s.snapshot, err);
-    if (ok && d->out) {
-        outputs_add_frame(d->out, d->plan, step, &d->read->snapshot_box, taken);
+    outputs_await_room(e->ranks, out);
+    const bool ok = snapshot_fetch(&taken, e, e->s.snapshot, err);
+    if (ok && out) {
+        outputs_add_frame(out, request, box, taken);
     } else {
         free(taken.atoms);
     }
     return ok;
+}
+
+static bool deliver_snapshot(int64_t step, const delivery *d, error *err)
+{
+    const run_settings *s = d->plan->settings;
+    const bool is_final = step == d->plan->last && d->plan->final_structure;
+    const frame_request request = {step, settings_time(s, step),
+                                   trajectory_parts_due(s, step) | (is_final ? FRAME_FINAL : 0U)};
+    return deliver_frame(d->e, d->out, request, &d->read->snapshot_box, err);
 }
 
 bool backlog_deliver(backlog *waiting, const delivery *d, error *err)

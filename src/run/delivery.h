@@ -27,4 +27,11 @@ typedef struct {
  * true returned, until the ranks next compare notes. */
 bool backlog_deliver(backlog *waiting, const delivery *d, error *err);
 
+/* Collective. Posts the snapshot that is on the device. */
+bool deliver_frame(engine *e, outputs *out, frame_request request, const periodic_box *box,
+                   error *err);
+
+/* On the first rank: gives the energy table those that go with the record of this number. */
+void deliver_group_energies(engine *e, outputs *out, int64_t record);
+
 #endif

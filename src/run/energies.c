@@ -1,8 +1,11 @@
 #include "run/energies.h"
 
-#include "stages/tables.h"
+#include "physics/thermostats.h"
+#include "stages/parameters.h"
 
 #include <float.h>
+
+enum { MOST_COMMON_TERMS = ENERGY_COUNT + 64 }; /* those of no group */
 
 static const char *const energy_unit = "kJ/mol";
 
@@ -23,14 +26,23 @@ static void put(energy_table *table, const char *name, const char *unit, double 
     put_named(table, "", name, unit, value);
 }
 
-static double put_potentials(energy_table *table, const energy_record *r)
+static void put_terms(energy_table *table, const energy_record *r, int first, int end)
 {
-    const md_system *sys = table->sys;
-    for (int type = 0; type < TERM_TYPES; type++) {
-        if (topology_count(&sys->top, term_function(type)) > 0) {
+    for (int type = first; type < end; type++) {
+        if (topology_count(&table->sys->top, term_function(type)) > 0) {
             put(table, term_energy_name(type), energy_unit, r->energy[type]);
         }
     }
+}
+
+static void put_potentials(energy_table *table, const energy_record *r)
+{
+    const md_system *sys = table->sys;
+    put_terms(table, r, 0, TERM_HARMONIC);
+    if (topology_count(&sys->top, FUNCTION_CONNECTION) > 0) {
+        put(table, "Connect Bonds", energy_unit, 0);
+    }
+    put_terms(table, r, TERM_HARMONIC, TERM_PAIR_14 + 1);
     if (topology_count(&sys->top, FUNCTION_PAIR_14) > 0) {
         put(table, "Coulomb-14", energy_unit, r->energy[ENERGY_COULOMB_14]);
     }
@@ -42,16 +54,19 @@ static double put_potentials(energy_table *table, const energy_record *r)
     if (settings_use_pme(&sys->settings)) {
         put(table, "Coul. recip.", energy_unit, r->energy[ENERGY_MESH]);
     }
-    double potential = 0;
-    for (int i = 0; i < table->count; i++) {
-        potential += table->terms[i].value;
-    }
-    put(table, "Potential", energy_unit, potential);
-    return potential;
+    put_terms(table, r, TERM_PAIR_14 + 1, TERM_FORCE_TYPES);
+    put(table, "Potential", energy_unit, record_potential(r));
+}
+
+static bool has_conserved_energy(const run_settings *s)
+{
+    return (settings_have_thermostat(s) || settings_have_barostat(s)) &&
+           !settings_have_friction(s) &&
+           !(settings_use_parrinello_rahman(s) && matrix_shears(&s->pressure));
 }
 
 /* Returns the total energy. */
-static double put_totals(energy_table *table, const energy_record *r, double potential)
+static double put_totals(energy_table *table, const energy_record *r)
 {
     const run_settings *s = &table->sys->settings;
     double kinetic = 0;
@@ -60,36 +75,59 @@ static double put_totals(energy_table *table, const energy_record *r, double pot
         kinetic += r->group_kinetic[g];
         freedom += s->thermostat_groups[g].degrees_of_freedom;
     }
+    const double total = record_potential(r) + kinetic;
     put(table, "Kinetic En.", energy_unit, kinetic);
-    put(table, "Total Energy", energy_unit, potential + kinetic);
-    if (settings_have_thermostat(s) || settings_have_barostat(s)) {
-        put(table, "Conserved En.", energy_unit, potential + kinetic + r->coupling_work);
+    put(table, "Total Energy", energy_unit, total);
+    if (has_conserved_energy(s)) {
+        put(table, "Conserved En.", energy_unit, total + r->coupling_energy);
     }
     table->conserved = table->count - 1;
     table->temperature = table->count;
     put(table, "Temperature", "K", temperature_of(kinetic, freedom));
-    if (s->choices[CHOICE_TAIL] != TAIL_NONE) {
+    return total;
+}
+
+static void put_pressure(energy_table *table, const energy_record *r)
+{
+    if (table->sys->settings.choices[CHOICE_TAIL] != TAIL_NONE) {
         put(table, "Pres. DC", "bar", r->tail_pressure);
     }
     put(table, "Pressure", "bar", (r->pressure[XX] + r->pressure[YY] + r->pressure[ZZ]) / 3);
-    const double constraints = (double)topology_count(&table->sys->top, FUNCTION_CONSTRAINT);
+    const double constraints = (double)topology_count_constraints(&table->sys->top);
     if (constraints > 0) {
         put(table, "Constr. rmsd", "", sqrt(r->constraint_error2 / constraints));
     }
-    return potential + kinetic;
+}
+
+/* The diagonal, and what is below it if the barostat can shear. */
+static void put_triangle(energy_table *table, const char *prefix, const char *unit,
+                         const matrix *values)
+{
+    static const char *const names[] = {"XX", "YY", "ZZ", "YX", "ZX", "ZY"};
+    for (int k = 0; k < (matrix_shears(&table->sys->settings.compressibility) ? 6 : 3); k++) {
+        put_named(table, prefix, names[k], unit, values->m[names[k][0] - 'X'][names[k][1] - 'X']);
+    }
 }
 
 static void put_box(energy_table *table, const energy_record *r, double total)
 {
+    const run_settings *s = &table->sys->settings;
     const double volume = box_volume(&r->box);
-    const double pv = table->sys->settings.pressure * volume / BAR_PER_UNIT;
-    put(table, "Box-X", "nm", r->box.a.x);
-    put(table, "Box-Y", "nm", r->box.b.y);
-    put(table, "Box-Z", "nm", r->box.c.z);
+    if (matrix_shears(&s->compressibility)) {
+        const matrix box = matrix_of_box(&r->box);
+        put_triangle(table, "Box-", "nm", &box);
+    } else {
+        put(table, "Box-X", "nm", r->box.a.x);
+        put(table, "Box-Y", "nm", r->box.b.y);
+        put(table, "Box-Z", "nm", r->box.c.z);
+    }
     put(table, "Volume", "nm^3", volume);
     put(table, "Density", "kg/m^3", table->mass / volume * KG_M3_PER_UNIT);
-    put(table, "pV", energy_unit, pv);
-    put(table, "Enthalpy", energy_unit, total + pv);
+    if (!matrix_shears(&s->pressure)) {
+        const double pv = matrix_trace(&s->pressure) / 3 * volume / BAR_PER_UNIT;
+        put(table, "pV", energy_unit, pv);
+        put(table, "Enthalpy", energy_unit, total + pv);
+    }
 }
 
 static void put_tensor(energy_table *table, const char *prefix, const char *unit,
@@ -102,35 +140,79 @@ static void put_tensor(energy_table *table, const char *prefix, const char *unit
     }
 }
 
-static void put_groups(energy_table *table, const energy_record *r)
+static void put_stress(energy_table *table, const energy_record *r)
 {
-    const run_settings *s = &table->sys->settings;
-    const char *const *names = table->sys->top.groupings[GROUPING_TEMPERATURE].names;
-    for (int g = 0; g < s->thermostat_group_count; g++) {
-        put_named(table, "T-", names[g], "K",
-                  temperature_of(r->group_kinetic[g], s->thermostat_groups[g].degrees_of_freedom));
-    }
-    for (int g = 0; g < s->thermostat_group_count && settings_have_thermostat(s); g++) {
-        put_named(table, "Lamb-", names[g], "", r->group_scale[g]);
-    }
-}
-
-bool energies_take(energy_table *table, const energy_record *r)
-{
-    table->count = 0;
-    const double total = put_totals(table, r, put_potentials(table, r));
-    table->box = table->count;
-    if (settings_have_barostat(&table->sys->settings)) {
-        put_box(table, r, total);
-    }
     table->virial = table->count;
     put_tensor(table, "Vir-", energy_unit, r->virial);
     table->pressure = table->count;
     put_tensor(table, "Pres-", "bar", r->pressure);
     put(table, "#Surf*SurfTen", "bar nm",
         (r->pressure[ZZ] - (r->pressure[XX] + r->pressure[YY]) / 2) * r->box.c.z);
+    if (settings_use_parrinello_rahman(&table->sys->settings)) {
+        put_triangle(table, "Box-Vel-", "nm/ps", &r->box_velocity);
+    }
+}
+
+static void put_energy_groups(energy_table *table)
+{
+    static const char *const prefixes[GROUP_ENERGIES] = {
+        "Coul-SR:", "LJ-SR:", "Coul-14:", "LJ-14:"};
+    const grouping *groups = &table->sys->top.groupings[GROUPING_ENERGY];
+    const int kinds =
+        topology_count(&table->sys->top, FUNCTION_PAIR_14) > 0 ? GROUP_ENERGIES : GROUP_COULOMB_14;
+    for (int a = 0, pair = 0; a < groups->count && groups->count > 1; a++) {
+        for (int b = a; b < groups->count; b++, pair++) {
+            const char *name =
+                table->terms[table->count].name
+                    ? NULL
+                    : arena_printf(table->pool, "%s-%s", groups->names[a], groups->names[b]);
+            for (int k = 0; k < kinds; k++) {
+                put_named(table, prefixes[k], name, energy_unit,
+                          table->group_energies[GROUP_ENERGIES * pair + k] +
+                              (k == GROUP_COULOMB ? table->self_energies[pair] : 0));
+            }
+        }
+    }
+}
+
+static void put_thermostats(energy_table *table, const energy_record *r)
+{
+    const run_settings *s = &table->sys->settings;
+    const char *const *names = table->sys->top.groupings[GROUPING_TEMPERATURE].names;
     table->group_temperatures = table->count;
-    put_groups(table, r);
+    for (int g = 0; g < s->thermostat_group_count; g++) {
+        put_named(table, "T-", names[g], "K",
+                  temperature_of(r->group_kinetic[g], s->thermostat_groups[g].degrees_of_freedom));
+    }
+    for (int g = 0; g < s->thermostat_group_count && settings_have_thermostat(s); g++) {
+        if (!settings_use_nose_hoover(s)) {
+            put_named(table, "Lamb-", names[g], "", r->group_scale[g]);
+        } else if (s->prints_friction) {
+            put_named(table, "Xi-", names[g], "1/ps", r->friction_integral[g]);
+            put_named(table, "vXi-", names[g], "1/ps", r->friction[g]);
+        }
+    }
+}
+
+bool energies_take(energy_table *table, const energy_record *r)
+{
+    const run_settings *s = &table->sys->settings;
+    table->count = 0;
+    put_potentials(table, r);
+    table->box = table->count;
+    if (!table->is_rerun) {
+        const double total = settings_minimise(s) ? 0 : put_totals(table, r);
+        put_pressure(table, r);
+        table->box = table->count;
+        if (settings_have_barostat(s)) {
+            put_box(table, r, total);
+        }
+        put_stress(table, r);
+    }
+    put_energy_groups(table);
+    if (!table->is_rerun) {
+        put_thermostats(table, r);
+    }
     bool finite = true;
     for (int i = 0; i < table->count; i++) {
         finite &= fabs(table->terms[i].value) < FLT_MAX;
@@ -138,13 +220,42 @@ bool energies_take(energy_table *table, const energy_record *r)
     return finite;
 }
 
-void energies_start(energy_table *table, const md_system *sys, int64_t first_step, arena *pool)
+/* Each group has the share of its squared charges. */
+static void share_self_energy(energy_table *table)
 {
+    const md_system *sys = table->sys;
+    const grouping *groups = &sys->top.groupings[GROUPING_ENERGY];
+    const pair_model model = pair_model_of(&sys->settings);
+    const double squares = topology_sum(&sys->top).charge_squared;
+    const double per_square = squares > 0 ? uniform_terms_of(sys, &model).self_energy / squares : 0;
+    for (molecule m = {0}; topology_next_molecule(&sys->top, &m);) {
+        for (int i = 0; i < m.type->atom_count; i++) {
+            const int group = grouping_of_atom(groups, m.first_atom + i);
+            const double charge = m.type->atoms[i].charge;
+            table->self_energies[group_pair(groups->count, group, group)] +=
+                per_square * charge * charge;
+        }
+    }
+}
+
+void energies_start(energy_table *table, const md_system *sys, bool is_rerun, int64_t first_step,
+                    arena *pool)
+{
+    const int of_groups = group_energy_count(sys->top.groupings[GROUPING_ENERGY].count);
+    const int most = MOST_COMMON_TERMS + 3 * sys->settings.thermostat_group_count + of_groups;
     *table = (energy_table){.sys = sys,
                             .pool = pool,
+                            .is_rerun = is_rerun,
                             .mass = topology_sum(&sys->top).mass,
+                            .self_energies = ARENA_NEW(pool, double, of_groups / GROUP_ENERGIES),
+                            .group_energies = ARENA_NEW(pool, double, of_groups),
+                            .terms = ARENA_NEW(pool, edr_term, most),
                             .frame_start = first_step,
-                            .run_start = first_step};
+                            .run_start = first_step,
+                            .run_sums = ARENA_NEW(pool, double, most)};
+    if (of_groups > 0) {
+        share_self_energy(table);
+    }
     energies_take(table, &(energy_record){.box = sys->box});
 }
 

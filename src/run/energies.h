@@ -6,23 +6,26 @@
 #include "formats/edr.h"
 #include "stages/state.h"
 
-enum { MOST_ENERGY_TERMS = 64 + 2 * MAX_THERMOSTAT_GROUPS };
-
 typedef struct {
     const md_system *sys;
     arena *pool;
+    bool is_rerun; /* which has only potential energies */
     double mass;
+    /* For each pair of energy groups: the constant part of its short-range Coulomb energy, and what
+     * goes with the next record. */
+    double *self_energies, *group_energies;
     int count;
-    edr_term terms[MOST_ENERGY_TERMS];
+    edr_term *terms;
     /* Where some of them are. Those before `box` are the ones that a log shows. */
     int conserved, temperature, box, virial, pressure, group_temperatures;
     int64_t frame_start, run_start; /* the first steps that the two kinds of sum cover */
     int frame_samples;
     int64_t run_samples;
-    double run_sums[MOST_ENERGY_TERMS];
+    double *run_sums;
 } energy_table;
 
-void energies_start(energy_table *table, const md_system *sys, int64_t first_step, arena *pool);
+void energies_start(energy_table *table, const md_system *sys, bool is_rerun, int64_t first_step,
+                    arena *pool);
 
 /* Sets the values. Returns false if any is not finite. */
 bool energies_take(energy_table *table, const energy_record *record);

@@ -23,6 +23,9 @@ static void release(engine *e, block_list *list)
 
 static void *upload(engine *e, const void *items, int count, size_t size)
 {
+    if (!items) {
+        return NULL;
+    }
     void *copy = engine_alloc(e, &e->lasting, (size_t)count, size);
     e->device->upload(e->device, copy, items, (size_t)count * size);
     return copy;
@@ -32,9 +35,11 @@ static void *upload(engine *e, const void *items, int count, size_t size)
 #define ALLOC(e, list, array, count)                                                               \
     ((array) = engine_alloc(e, list, (size_t)(count), sizeof *(array)))
 
-static void upload_tables(engine *e, const host_tables *host)
+static void upload_tables(engine *e, const host_tables *host, const md_system *sys)
 {
     const local_tables *from = &host->tables;
+    const topology *top = &sys->top;
+    const run_settings *s = &sys->settings;
     e->s.tables = (local_tables){
         .kinds = UPLOAD(e, from->kinds, host->kind_count),
         .shapes = UPLOAD(e, from->shapes, host->kind_count),
@@ -43,31 +48,51 @@ static void upload_tables(engine *e, const host_tables *host)
         .parameters = UPLOAD(e, from->parameters, host->parameter_count),
         .lj = UPLOAD(e, from->lj, from->lj_type_count * from->lj_type_count),
         .lj_type_count = from->lj_type_count,
-        .thermostat_groups =
-            UPLOAD(e, from->thermostat_groups, e->s.dynamics.thermostat_group_count),
+        .maps = UPLOAD(e, from->maps, top->map_count * top->map_side * top->map_side),
+        .thermostat_groups = UPLOAD(e, from->thermostat_groups, s->thermostat_group_count),
+        .annealing_points = UPLOAD(e, from->annealing_points, s->annealing_point_count),
+        .drift_masses = UPLOAD(e, from->drift_masses, MAX_DRIFT_GROUPS),
+        .reference_centres = UPLOAD(e, from->reference_centres, s->reference_centre_count),
+        .references = UPLOAD(e, from->references, top->atom_count),
+        .energy_groups = UPLOAD(e, from->energy_groups, top->atom_count),
     };
 }
 
-static local_dynamics dynamics_of(const md_system *sys, const md_state *state)
+static local_dynamics dynamics_of(const md_system *sys)
 {
     const run_settings *s = &sys->settings;
+    const grouping *groupings = sys->top.groupings;
     local_dynamics dynamics = {
-        .dt = (float)s->dt,
+        .integrator = s->choices[CHOICE_INTEGRATOR],
+        .dt = settings_minimise(s) ? 1 : (float)s->dt,
+        .start_time = settings_minimise(s) ? 0 : s->start_time,
+        .time_step = settings_minimise(s) ? 0 : s->dt,
         .seed = s->seed,
         .lincs = lincs_settings_of(s),
-        .thermostat = s->choices[CHOICE_THERMOSTAT],
+        .thermostat = settings_have_thermostat(s) ? s->choices[CHOICE_THERMOSTAT] : THERMOSTAT_NONE,
         .thermostat_group_count = s->thermostat_group_count,
         .thermostat_period = s->every.thermostat * s->dt,
-        .total_mass = topology_sum(&sys->top).mass,
-        .start_box = state->first_box,
+        .ensemble_temperature = s->ensemble_temperature,
+        .drift_group_count = settings_stop_drift(s) ? groupings[GROUPING_CENTRE_OF_MASS].count : 0,
+        .energy_group_count = groupings[GROUPING_ENERGY].count,
+        .reference_scaling = s->choices[CHOICE_REFERENCES],
+        .fields = {s->fields[0], s->fields[1], s->fields[2]},
     };
     if (settings_have_barostat(s)) {
-        dynamics.barostat =
-            (barostat_settings){s->choices[CHOICE_BAROSTAT], s->pressure,
-                                s->compressibility * s->every.barostat * s->dt / s->tau_p,
-                                fmax(s->ensemble_temperature, 0)};
+        dynamics.barostat = (barostat_settings){
+            s->choices[CHOICE_BAROSTAT], s->choices[CHOICE_PRESSURE_SHAPE], s->pressure,
+            s->compressibility,          s->every.barostat * s->dt,         s->tau_p};
     }
     return dynamics;
+}
+
+static void lay_out_sums(local_system *s)
+{
+    const int cache_line = 16; /* doubles */
+    s->sum_momentum = SUM_GROUP_KINETIC + 2 * s->dynamics.thermostat_group_count;
+    s->sum_group_energies = s->sum_momentum + 3 * s->dynamics.drift_group_count;
+    s->sum_count = s->sum_group_energies + group_energy_count(s->dynamics.energy_group_count);
+    s->sum_stride = (int_ceil_div(s->sum_count, cache_line) + 1) * cache_line;
 }
 
 static void set_constants(engine *e, const engine_input *in)
@@ -76,29 +101,40 @@ static void set_constants(engine *e, const engine_input *in)
     s->layout = layout_of(in->plan->cells, e->ranks->rank);
     s->model = pair_model_of(&in->sys->settings);
     s->uniform = uniform_terms_of(in->sys, &s->model);
-    s->dynamics = dynamics_of(in->sys, in->state);
+    s->dynamics = dynamics_of(in->sys);
     s->outer_radius = (float)in->plan->outer_radius;
     s->inner_radius = (float)in->plan->inner_radius;
     s->reach = (float)(s->layout.ranks > 1 ? in->plan->reach : in->plan->outer_radius);
     s->group_radius = (float)in->plan->group_radius;
+    s->has_water_sites = in->tables->has_water_sites;
     s->sum_copies = e->device->sum_copies;
-    s->sum_count = SUM_GROUP_KINETIC + 2 * s->dynamics.thermostat_group_count;
+    lay_out_sums(s);
     for (int type = 0; type < TERM_TYPES; type++) {
-        e->term_count += topology_count(&in->sys->top, term_function(type));
+        s->term_types[s->types_before[type]] = (uint8_t)type;
+        s->types_before[type + 1] =
+            (uint8_t)(s->types_before[type] + (in->tables->term_totals[type] > 0));
     }
+    e->term_count = tables_count_terms(in->tables, 0, TERM_TYPES);
 }
 
-static void upload_state(engine *e, const engine_input *in)
+static void allocate_state(engine *e)
 {
-    run_state state = {.step = in->state->step - 1,
-                       .box = state_box(in->state),
-                       .box_scale = in->state->box_scale,
-                       .coupling_work = in->state->coupling_work};
-    memcpy(state.half_kinetic, in->state->half_kinetic, sizeof state.half_kinetic);
-    e->s.state = UPLOAD(e, &state, 1);
-    ALLOC(e, &e->lasting, e->s.shifts, SHIFT_COUNT);
-    ALLOC(e, &e->lasting, e->s.sums, e->s.sum_copies * SUM_MOST);
-    ALLOC(e, &e->lasting, e->s.records, RECORD_CAPACITY);
+    local_system *s = &e->s;
+    ALLOC(e, &e->lasting, s->state, 1);
+    ALLOC(e, &e->lasting, s->shifts, SHIFT_COUNT);
+    ALLOC(e, &e->lasting, s->sums, s->sum_copies * s->sum_stride);
+    ALLOC(e, &e->lasting, s->records, RECORD_CAPACITY);
+    ALLOC(e, &e->lasting, s->group_records,
+          RECORD_CAPACITY * (s->sum_count - s->sum_group_energies));
+}
+
+static void upload_state(engine *e, const md_state *from, double clock_offset)
+{
+    const run_state state = {.step = from->step - 1,
+                             .box = state_box(from),
+                             .clock_offset = clock_offset,
+                             .coupling = from->coupling};
+    e->device->upload(e->device, e->s.state, &state, sizeof state);
 }
 
 static void create_mesh(engine *e, const engine_input *in)
@@ -157,11 +193,27 @@ static void allocate_sized(engine *e)
     ALLOC(e, &e->sized, s->slot_table, 1 << s->slot_table_bits);
     ALLOC(e, &e->sized, s->cluster_bounds, s->slots / CLUSTER_SIZE);
     ALLOC(e, &e->sized, s->column_clusters, s->layout.zone_count * s->sort.column_count);
-    ALLOC(e, &e->sized, s->offsets, stage_items(s, STAGE_COUNT_TERMS) + 1); /* its longest use */
+    ALLOC(e, &e->sized, s->offsets, stage_longest_scan(s) + 1);
     ALLOC(e, &e->sized, s->groups, s->capacity[CAPACITY_GROUPS]);
     ALLOC(e, &e->sized, s->terms, s->capacity[CAPACITY_TERMS]);
+    if (has_terms(s, TERM_CONSTRAINT, TERM_SITE)) {
+        ALLOC(e, &e->sized, s->aims, s->capacity[CAPACITY_TERMS]);
+        ALLOC(e, &e->sized, s->kicked, s->home_slots);
+    }
     allocate_sort(e);
     allocate_pair_lists(e);
+}
+
+static void upload_atoms(engine *e, const atom_record *atoms, int count)
+{
+    atom_record *records = memory_alloc((size_t)e->s.home_slots, sizeof *records);
+    for (int i = 0; i < e->s.home_slots; i++) {
+        records[i] = i < count ? atoms[i] : (atom_record){.id = -1};
+    }
+    e->device->upload(e->device, e->s.sort.records, records,
+                      (size_t)e->s.home_slots * sizeof *records);
+    free(records);
+    e->atoms_placed = false;
 }
 
 /* Collective. Allocates for the present capacities, and loads the atoms into their records. */
@@ -172,17 +224,10 @@ static bool load_atoms(engine *e, const atom_record *atoms, int count, error *er
     }
     allocate_sized(e);
     if (engine_check(e, err)) {
-        atom_record *records = memory_alloc((size_t)e->s.home_slots, sizeof *records);
-        for (int i = 0; i < e->s.home_slots; i++) {
-            records[i] = i < count ? atoms[i] : (atom_record){.id = -1};
-        }
-        e->device->upload(e->device, e->s.sort.records, records,
-                          (size_t)e->s.home_slots * sizeof *records);
-        free(records);
+        upload_atoms(e, atoms, count);
         e->device->bind(e->device, &e->s);
         engine_check(e, err);
     }
-    e->atoms_placed = false;
     return ranks_agree(e->ranks, err);
 }
 
@@ -196,14 +241,14 @@ bool engine_create(engine *e, backend *device, const rank_set *ranks, const engi
     }
     e->replays = !getenv("SUNDOG_NO_GRAPHS") &&
                  (!e->halo.context || halo_context_can_capture(e->halo.context));
-    upload_tables(e, in->tables);
-    upload_state(e, in);
+    upload_tables(e, in->tables, in->sys);
+    allocate_state(e);
+    upload_state(e, in->state, 0);
     if (e->s.model.ewald) {
         create_mesh(e, in);
     }
     int count = 0;
-    atom_record *atoms =
-        start_own_atoms(&in->sys->top, in->tables, in->state, &e->s.layout, &count);
+    atom_record *atoms = start_own_atoms(in->sys, in->tables, in->state, &e->s.layout, &count);
     int64_t most_atoms = count;
     ranks_max(ranks, &most_atoms, 1, NULL);
     capacities_estimate(&e->s, in, (int)most_atoms, e->term_count);
@@ -212,28 +257,42 @@ bool engine_create(engine *e, backend *device, const rank_set *ranks, const engi
     return ok;
 }
 
+static bool load_into_more(engine *e, const int64_t needed[CAPACITY_KINDS],
+                           const atom_record *atoms, int count, error *err)
+{
+    exchanges_destroy_sized(e);
+    release(e, &e->sized);
+    capacities_grow(&e->s, needed);
+    e->growths++;
+    return load_atoms(e, atoms, count, err);
+}
+
 bool engine_grow(engine *e, const int64_t needed[CAPACITY_KINDS], error *err)
 {
     const int count = e->s.home_slots;
     atom_record *atoms = memory_alloc((size_t)count, sizeof *atoms);
     e->device->download(e->device, atoms, e->s.sort.records, (size_t)count * sizeof *atoms);
-    exchanges_destroy_sized(e);
-    release(e, &e->sized);
-    capacities_grow(&e->s, needed);
-    e->growths++;
-    const bool ok = load_atoms(e, atoms, count, err);
+    const bool ok = load_into_more(e, needed, atoms, count, err);
     free(atoms);
     return ok;
 }
 
-md_state engine_state(const engine *e, const run_state *read)
+bool engine_load(engine *e, const md_system *sys, const host_tables *tables, const md_state *state,
+                 double time, error *err)
 {
-    md_state state = {.step = read->step + 1,
-                      .first_box = e->s.dynamics.start_box,
-                      .box_scale = read->box_scale,
-                      .coupling_work = read->coupling_work};
-    memcpy(state.half_kinetic, read->half_kinetic, sizeof state.half_kinetic);
-    return state;
+    upload_state(e, state, time - settings_time(&sys->settings, state->step));
+    int count = 0;
+    atom_record *atoms = start_own_atoms(sys, tables, state, &e->s.layout, &count);
+    int64_t needed[CAPACITY_KINDS] = {[CAPACITY_ZONE] = int_ceil_div(count, CLUSTER_SIZE)};
+    ranks_max(e->ranks, &needed[CAPACITY_ZONE], 1, NULL);
+    bool ok = true;
+    if (needed[CAPACITY_ZONE] > e->s.capacity[CAPACITY_ZONE]) {
+        ok = load_into_more(e, needed, atoms, count, err);
+    } else {
+        upload_atoms(e, atoms, count);
+    }
+    free(atoms);
+    return ok;
 }
 
 bool engine_check(engine *e, error *err)

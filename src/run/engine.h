@@ -10,7 +10,7 @@
 /* Blocks of the back end's memory that are released together. */
 typedef struct {
     int count;
-    void *blocks[32];
+    void *blocks[40];
 } block_list;
 
 /* All NULL with one domain. */
@@ -25,8 +25,8 @@ typedef struct {
     halo_allreduce *totals;
     /* These are made again when a capacity grows. */
     halo_plan *ghost_plan, *migration_plan;
-    halo_field *xq, *f, *tags, *records;
-    halo_exchange *fill_xq, *reduce_f, *fill_atoms, *fill_records;
+    halo_field *xq, *f, *tags, *records, *work;
+    halo_exchange *fill_xq, *reduce_f, *fill_atoms, *fill_records, *fill_work;
 } exchanges;
 
 typedef struct {
@@ -61,8 +61,10 @@ void engine_destroy(engine *e);
  * on all ranks, and leaves the atoms ready for another. */
 bool engine_grow(engine *e, const int64_t needed[CAPACITY_KINDS], error *err);
 
-/* The state without its atoms, from a copy of the device's that was read between two steps. */
-md_state engine_state(const engine *e, const run_state *read);
+/* Collective. Replaces the state with one of this time, whose groups are whole. A search must
+ * follow. */
+bool engine_load(engine *e, const md_system *sys, const host_tables *tables, const md_state *state,
+                 double time, error *err);
 
 /* Whether the back end and the exchanges have worked so far, on this rank. */
 bool engine_check(engine *e, error *err);

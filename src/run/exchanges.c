@@ -152,7 +152,7 @@ static void create_ghosts(engine *e)
 {
     local_system *s = &e->s;
     exchanges *halo = &e->halo;
-    _Static_assert(sizeof(atom_tag) == sizeof(vec4), "the three fields share a shape");
+    _Static_assert(sizeof(atom_tag) == sizeof(vec4), "the fields share a shape");
     halo_array array = {.entry_bytes = CLUSTER_SIZE * sizeof(vec4)};
     choose_route(e, array.entry_bytes);
     ghost_links links;
@@ -168,6 +168,11 @@ static void create_ghosts(engine *e)
     SET_UP(e, halo_exchange_create(halo->ghost_plan, 2, atoms, HALO_FILL, &halo->fill_atoms));
     SET_UP(e, halo_exchange_create(halo->ghost_plan, 1, &halo->xq, HALO_FILL, &halo->fill_xq));
     SET_UP(e, halo_exchange_create(halo->ghost_plan, 1, &halo->f, HALO_REDUCE, &halo->reduce_f));
+    if (has_terms(s, TERM_CONSTRAINT, TERM_TYPES)) {
+        s->work = make_field(e, &e->sized, array, &halo->work);
+        SET_UP(e,
+               halo_exchange_create(halo->ghost_plan, 1, &halo->work, HALO_FILL, &halo->fill_work));
+    }
 }
 
 /* A fill whose lists are the atoms that leave. The sort then takes the arrivals from the ghosts, so
@@ -205,8 +210,8 @@ void exchanges_destroy_sized(engine *e)
 {
     exchanges *halo = &e->halo;
     halo_exchange **made[] = {&halo->fill_atoms, &halo->fill_xq, &halo->reduce_f,
-                              &halo->fill_records};
-    halo_field **fields[] = {&halo->xq, &halo->f, &halo->tags, &halo->records};
+                              &halo->fill_records, &halo->fill_work};
+    halo_field **fields[] = {&halo->xq, &halo->f, &halo->tags, &halo->records, &halo->work};
     watchdog_arm(e->ranks->dog, NULL);
     for (int i = 0; i < LENGTH(made); i++) {
         halo_exchange_destroy(*made[i]);

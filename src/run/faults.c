@@ -58,6 +58,11 @@ static void describe(const fault *first, const char *atoms, error *err)
     } else if (first->kind == FAULT_SMALL_BOX) {
         error_set(err, STATUS_FAILED, AT_STEP "the box has shrunk to less than twice the cut-off",
                   first->step);
+    } else if (first->kind == FAULT_SKEWED_BOX) {
+        error_set(err, STATUS_FAILED,
+                  AT_STEP "the barostat has sheared the box by over half an edge; set the "
+                          "off-diagonal compressibility to 0",
+                  first->step);
     } else {
         error_set(err, STATUS_FAILED,
                   AT_STEP "the barostat would change the box by over a quarter at once; " REMEDY,
@@ -84,7 +89,7 @@ bool fault_report(const rank_set *ranks, const fault *own, int64_t step, error *
 bool fault_check_search(const engine *e, const run_state *state, int64_t step, error *err)
 {
     const local_system *s = &e->s;
-    const int64_t assigned = ranks_sum(e->ranks, state->search.terms);
+    const int64_t assigned = ranks_sum(e->ranks, state->search.first_term[TERM_TYPES]);
     if (assigned != e->term_count) {
         return error_set(err, STATUS_FAILED,
                          AT_STEP "%" PRId64 " of %" PRId64

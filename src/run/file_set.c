@@ -62,10 +62,11 @@ bool file_set_open(output_file files[FILE_KINDS], const run_options *options,
                    const resumption *from, const energy_table *energies, error *err)
 {
     const step_intervals *every = &energies->sys->settings.every;
+    const bool minimises = settings_minimise(&energies->sys->settings);
     const char *const paths[FILE_KINDS] = {options->log, options->edr, options->trr, options->xtc};
     const bool needed[FILE_KINDS] = {
-        true, true, every->positions > 0 || every->velocities > 0 || every->forces > 0,
-        every->compressed > 0};
+        true, true, every->positions > 0 || every->velocities > 0 || every->forces > 0 || minimises,
+        every->compressed > 0 && !minimises};
     bool ok = !from->appends || reopen_all(files, paths, from, energies, err);
     for (int kind = 0; kind < FILE_KINDS && ok; kind++) {
         ok = files[kind].stream || !needed[kind] || claim_is_possible(paths[kind], err);

@@ -39,7 +39,8 @@ static void describe_coupling(FILE *out, const md_system *sys)
     fprintf(out, "Barostat:       %s\n", choice_value(s, CHOICE_BAROSTAT));
     if (settings_have_barostat(s)) {
         fprintf(out, "%16s%s at %g bar, tau %g ps, every %d steps\n", "",
-                choice_value(s, CHOICE_PRESSURE_SHAPE), s->pressure, s->tau_p, s->every.barostat);
+                choice_value(s, CHOICE_PRESSURE_SHAPE), s->pressure.m[0][0], s->tau_p,
+                s->every.barostat);
     }
 }
 
@@ -104,10 +105,10 @@ static void print_terms(FILE *out, const energy_table *table, int begin, int end
     fputc('\n', out);
 }
 
-void log_energies(FILE *out, const energy_table *table, int64_t step)
+void log_energies(FILE *out, const energy_table *table, int64_t step, double time)
 {
     fprintf(out, "%15s%15s\n%15" PRId64 "%15.5f\n\n   Energies (kJ/mol)\n", "Step", "Time", step,
-            settings_time(&table->sys->settings, step));
+            time);
     print_terms(out, table, 0, table->box, false);
 }
 

@@ -10,7 +10,7 @@ void log_describe_system(FILE *out, const md_system *sys);
 /* "<event> mdrun on rank 0 <date>" */
 void log_milestone(FILE *out, const char *event);
 
-void log_energies(FILE *out, const energy_table *table, int64_t step);
+void log_energies(FILE *out, const energy_table *table, int64_t step, double time);
 
 /* The conserved energy at the first and the latest record. */
 typedef struct {

@@ -15,7 +15,7 @@ typedef struct {
     schedule plan;
     const run_options *options;
     outputs *out;
-    checkpointer *checkpoints; /* NULL in a replay, which nothing stops */
+    checkpointer *checkpoints; /* NULL in a replay or an evaluation */
     stop_source stop;
     loop_result *result;
     error *err;
@@ -58,8 +58,8 @@ static findings read_findings(loop *l)
     const fault *first = &l->state.first_fault;
     findings found = {
         .failed = l->err->code != STATUS_OK,
-        .stop = l->checkpoints ? find_stop_cause(l) : STOP_NONE,
-        .checkpoint_due = l->out && checkpoints_are_due(l->checkpoints),
+        .stop = l->stop.is_requested ? find_stop_cause(l) : STOP_NONE,
+        .checkpoint_due = l->out && l->checkpoints && checkpoints_are_due(l->checkpoints),
         .halted = l->state.search.halted,
         .lincs_warnings = l->state.lincs_warnings,
         .half_time_gone = share_of_time_gone(l) > 0.5,
@@ -95,7 +95,7 @@ static bool synchronise(loop *l, findings *found)
         return fault_report(l->e->ranks, &l->state.first_fault, d.spoilt, l->err);
     }
     timing_update(&l->result->timed, l->step);
-    if (l->out && l->options->verbose) {
+    if (l->out && l->checkpoints && l->options->verbose) {
         progress_show(&l->progress, &l->plan, &l->result->timed, l->step > l->plan.last);
     }
     return true;
@@ -246,4 +246,40 @@ bool loop_replay(engine *e, schedule plan, error *err)
               .reset_step = NO_STEP,
               .pause_step = plan.first};
     return run_steps(&l);
+}
+
+bool loop_evaluate(const evaluator *run, int64_t step, evaluation *found)
+{
+    engine *e = run->e;
+    loop l = {e,
+              {.first = step, .last = ENDLESS},
+              run->options,
+              run->out,
+              .stop = run->stop,
+              .result = run->result,
+              .err = run->err,
+              .step = step,
+              .reset_step = NO_STEP};
+    findings seen;
+    if (!search(&l)) {
+        return false;
+    }
+    engine_steps(e, STEP_STILL | STEP_PRUNE | STEP_VIRIAL | STEP_RECORD | STEP_SNAPSHOT, 0);
+    if (!synchronise(&l, &seen)) {
+        return false;
+    }
+    const int64_t newest = l.state.records_kept - 1;
+    e->device->download(e->device, &found->record, e->s.records + newest % RECORD_CAPACITY,
+                        sizeof found->record);
+    if (run->out) {
+        deliver_group_energies(e, run->out, newest);
+    }
+    int64_t strongest = (int64_t)l.state.strongest_force;
+    ranks_max(e->ranks, &strongest, 1, NULL);
+    found->strongest_force = (uint64_t)strongest;
+    found->record.step = step;
+    run->result->stopped = (stop_cause)seen.stop;
+    timing_update(&run->result->timed, ++run->result->steps);
+    engine_check(e, run->err);
+    return ranks_agree(e->ranks, run->err);
 }

@@ -30,4 +30,23 @@ bool loop_run(checkpointer *c, schedule plan, stop_source stop, loop_result *res
 /* Collective. Does the steps from plan.first_search up to plan.first, with no output. */
 bool loop_replay(engine *e, schedule plan, error *err);
 
+/* What a minimisation or a rerun works with. */
+typedef struct {
+    engine *e;
+    outputs *out; /* NULL on all ranks but the first */
+    const run_options *options;
+    stop_source stop;
+    loop_result *result;
+    error *err;
+} evaluator;
+
+typedef struct {
+    energy_record record;
+    uint64_t strongest_force; /* as in run_state, over all ranks */
+} evaluation;
+
+/* Collective. Searches, and finds the forces and energies where the atoms are. It leaves a
+ * snapshot, and counts as a step of the result, whose `stopped` says whether the run should end. */
+bool loop_evaluate(const evaluator *run, int64_t step, evaluation *found);
+
 #endif

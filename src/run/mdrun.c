@@ -1,6 +1,8 @@
 #include "run/mdrun.h"
 
+#include "run/minimise.h"
 #include "run/replay.h"
+#include "run/rerun.h"
 #include "run/summary.h"
 
 #include <inttypes.h>
@@ -53,10 +55,12 @@ static void report_results(outputs *out, const run_summary *run, const loop_resu
     log_averages(outputs_log(out), &out->energies, &out->drift, end);
     warnings_repeat(&out->warnings, outputs_log(out), end, result->lincs_warnings);
     for (int i = 0; i < LENGTH(streams); i++) {
-        summary_print_speed(streams[i], run, result);
+        if (!preparation_evaluates(run->p)) {
+            summary_print_speed(streams[i], run, result);
+        }
         if (result->stopped == STOP_TIME_LIMIT) {
-            fprintf(streams[i], "Stopped by -maxh at step %" PRId64 ", with a checkpoint.\n",
-                    end - 1);
+            fprintf(streams[i], "Stopped by -maxh at step %" PRId64 "%s.\n", end - 1,
+                    preparation_evaluates(run->p) ? "" : ", with a checkpoint");
         }
     }
     if (!run->p->options.json || summary_write_json(run, result, err)) {
@@ -73,10 +77,9 @@ static void sign_off(outputs *out, const run_summary *run, const loop_result *re
         fprintf(outputs_log(out), "\nsundog: %s\n", err->text);
     }
     if (outputs_close(out, err) && result->stopped == STOP_SIGNAL) {
-        error_set(err, STATUS_STOPPED,
-                  "stopped by a signal at step %" PRId64
-                  ", with a checkpoint; -cpi resumes from it",
-                  run->plan->first + result->steps - 1);
+        error_set(err, STATUS_STOPPED, "stopped by a signal at step %" PRId64 "%s",
+                  run->plan->first + result->steps - 1,
+                  preparation_evaluates(run->p) ? "" : ", with a checkpoint; -cpi resumes from it");
     }
 }
 
@@ -91,10 +94,17 @@ static void run_engine(domain *d, stop_source stop, error *err)
     if (out && outputs_open(out, p, err)) {
         announce(out, &run);
     }
-    loop_result result = {0};
+    loop_result result = {.timed = timing_start(0)};
     if (ranks_agree(d->ranks, err)) {
         hardware_pin_threads(&p->hardware);
-        loop_run(&checkpoints, d->plan, stop, &result, err);
+        const evaluator evaluations = {&d->e, out, &p->options, stop, &result, err};
+        if (p->options.rerun) {
+            rerun(&evaluations, p);
+        } else if (settings_minimise(&p->sys.settings)) {
+            minimise(&evaluations, &d->plan);
+        } else {
+            loop_run(&checkpoints, d->plan, stop, &result, err);
+        }
     }
     outputs_await_all(d->ranks, out);
     if (out) {
@@ -109,7 +119,8 @@ static bool domain_open(domain *d, const md_state *origin, error *err)
 {
     const preparation *p = d->p;
     /* Tuning goes by the clock, so its outcome differs from run to run. */
-    const bool tune = !p->options.reproducible && d->plan.last - d->plan.first >= LONG_RUN_STEPS;
+    const bool tune = !p->options.reproducible && !preparation_evaluates(p) &&
+                      d->plan.last - d->plan.first >= LONG_RUN_STEPS;
     const engine_input in = {&p->sys,  &p->tables,           origin,
                              &p->plan, p->options.transport, p->options.route};
     d->origin = origin;

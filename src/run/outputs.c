@@ -10,7 +10,7 @@ bool outputs_open(outputs *out, const preparation *p, error *err)
     const resumption *from = &p->from;
     *out = (outputs){.options = options,
                      .warnings = {&p->sys, .planned_temperature = p->plan.temperature}};
-    energies_start(&out->energies, &p->sys, p->state.step, &out->memory);
+    energies_start(&out->energies, &p->sys, options->rerun != NULL, p->state.step, &out->memory);
     if (from->appends) {
         energies_restore(&out->energies, &from->cpt.energies);
     }
@@ -28,10 +28,10 @@ bool outputs_open(outputs *out, const preparation *p, error *err)
     return true;
 }
 
-static bool write_energy_frame(outputs *out, const run_settings *s, int64_t step, error *err)
+static bool write_energy_frame(outputs *out, int64_t step, double time, error *err)
 {
     energy_table *table = &out->energies;
-    const edr_frame fr = {step, settings_time(s, step), s->dt, step + 1 - table->frame_start,
+    const edr_frame fr = {step, time, table->sys->settings.dt, step + 1 - table->frame_start,
                           table->frame_samples};
     edr_write_frame(out->files[FILE_EDR].stream, &fr, table->terms, table->count);
     table->frame_samples = 0;
@@ -39,19 +39,37 @@ static bool write_energy_frame(outputs *out, const run_settings *s, int64_t step
     return output_flush(&out->files[FILE_EDR], err);
 }
 
+static bool take_record(outputs *out, const energy_record *record, error *err)
+{
+    return energies_take(&out->energies, record) ||
+           error_set(err, STATUS_FAILED,
+                     "step %" PRId64 ": the system has blown up, and an energy is not finite",
+                     record->step);
+}
+
+bool outputs_add_evaluation(outputs *out, const energy_record *record, double time, error *err)
+{
+    if (!take_record(out, record, err)) {
+        return false;
+    }
+    log_energies(outputs_log(out), &out->energies, record->step, time);
+    out->energies.frame_start = record->step;
+    return output_flush(&out->files[FILE_LOG], err) &&
+           write_energy_frame(out, record->step, time, err);
+}
+
 bool outputs_add_record(outputs *out, const schedule *plan, const energy_record *record, error *err)
 {
     const run_settings *s = plan->settings;
     energy_table *table = &out->energies;
     const int64_t step = record->step;
-    if (!energies_take(table, record)) {
-        return error_set(err, STATUS_FAILED,
-                         "step %" PRId64 ": the system has blown up, and an energy is not finite",
-                         step);
+    const double time = settings_time(s, step);
+    if (!take_record(out, record, err)) {
+        return false;
     }
     warnings_note_temperature(&out->warnings, outputs_log(out), step,
                               table->terms[table->temperature].value);
-    out->drift.last_time = settings_time(s, step);
+    out->drift.last_time = time;
     out->drift.last_value = table->terms[table->conserved].value;
     if (!out->drift.has_begun) {
         out->drift.has_begun = true;
@@ -62,22 +80,21 @@ bool outputs_add_record(outputs *out, const schedule *plan, const energy_record 
         energies_sample(table);
     }
     if (schedule_writes_log(plan, step)) {
-        log_energies(outputs_log(out), table, step);
+        log_energies(outputs_log(out), table, step, time);
     }
     return output_flush(&out->files[FILE_LOG], err) &&
-           (!schedule_writes_energies(plan, step) || write_energy_frame(out, s, step, err));
+           (!schedule_writes_energies(plan, step) || write_energy_frame(out, step, time, err));
 }
 
-void outputs_add_frame(outputs *out, const schedule *plan, int64_t step, const periodic_box *box,
-                       snapshot taken)
+void outputs_add_frame(outputs *out, frame_request request, const periodic_box *box, snapshot taken)
 {
     trajectory_frame job = {.sys = out->energies.sys,
                             .trr = &out->files[FILE_TRR],
                             .xtc = &out->files[FILE_XTC],
-                            .step = step,
+                            .request = request,
                             .box = *box,
                             .taken = taken};
-    if (step == plan->last && plan->final_structure) {
+    if (request.parts & FRAME_FINAL) {
         job.gro = out->options->gro;
         job.edr = output_promise(&out->files[FILE_EDR]);
     }

@@ -32,8 +32,10 @@ static inline FILE *outputs_log(const outputs *out)
 /* Records and frames must each come in the order of their steps. */
 bool outputs_add_record(outputs *out, const schedule *plan, const energy_record *record,
                         error *err);
+/* Instead, for a record that stands alone: it goes to the log and the energy file, into no sums. */
+bool outputs_add_evaluation(outputs *out, const energy_record *record, double time, error *err);
 /* Takes over the snapshot. */
-void outputs_add_frame(outputs *out, const schedule *plan, int64_t step, const periodic_box *box,
+void outputs_add_frame(outputs *out, frame_request request, const periodic_box *box,
                        snapshot taken);
 
 /* Collective, with `out` NULL on all ranks but the first. A slow disk can take longer than the

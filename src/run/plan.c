@@ -9,6 +9,7 @@ static const int prune_intervals[] = {1, 2, 5, 10, 20, 25, 50};
 enum { SHORTEST_USEFUL_LIFE = 10, MOST_ATOMS_PER_DOMAIN = 25000000 };
 
 static const double least_shrinkage = 0.05;
+static const double least_stray = 0.4;     /* nm */
 static const double coldest_estimate = 10; /* K */
 
 typedef struct {
@@ -23,16 +24,14 @@ typedef struct {
 /* A buffer can only be estimated for atoms that a thermostat keeps at some temperature. */
 static bool temperature_is_held(const run_settings *s)
 {
-    bool held = settings_have_thermostat(s);
-    bool warm = false;
+    bool held = settings_have_thermostat(s) || settings_have_friction(s);
     for (int g = 0; g < s->thermostat_group_count; g++) {
         const thermostat_group *group = &s->thermostat_groups[g];
-        const bool at_once =
-            group->tau == 0 && s->choices[CHOICE_THERMOSTAT] == THERMOSTAT_V_RESCALE;
+        const bool at_once = group->tau == 0 && settings_have_thermostat(s) &&
+                             s->choices[CHOICE_THERMOSTAT] == THERMOSTAT_V_RESCALE;
         held &= group->tau > 0 || at_once || group->degrees_of_freedom == 0;
-        warm |= group->temperature >= coldest_estimate;
     }
-    return held && warm;
+    return held && settings_hottest_reference(s) >= coldest_estimate;
 }
 
 static bool lists_are_given(const run_settings *s)
@@ -148,19 +147,25 @@ static bool check_domains(const planner *p, int ranks, const run_plan *plan, err
                      cells[0], cells[1], cells[2], plan->reach + 2 * plan->group_radius);
 }
 
-static double hottest_temperature(const run_settings *s, const start_summary *start)
+/* Each evaluation has a search of its own, so the lists need no buffer. */
+static bool make_for_evaluations(const planner *p, int ranks, run_plan *plan, error *err)
 {
-    double temperature = start->temperature;
-    for (int g = 0; g < s->thermostat_group_count && settings_have_thermostat(s); g++) {
-        temperature = fmax(temperature, s->thermostat_groups[g].temperature);
-    }
-    return temperature;
+    plan->temperature = INFINITY;
+    plan->search_interval = plan->prune_interval = 1;
+    plan->outer_radius = plan->inner_radius = settings_cutoff(&p->sys->settings);
+    plan->reach = fmax(plan->outer_radius, p->term_reach);
+    plan->stray = plan->group_radius + least_stray;
+    choose_cells(p, ranks, least_shrinkage, plan);
+    return check_domains(p, ranks, plan, err);
 }
 
 static bool make_with(planner *p, int ranks, run_plan *plan, error *err)
 {
     const run_settings *s = &p->sys->settings;
     const int asked = p->options->search_interval;
+    if (settings_minimise(s) || p->options->rerun) {
+        return make_for_evaluations(p, ranks, plan, err);
+    }
     if (asked && !(s->drift_tolerance > 0)) {
         return error_set(err, STATUS_BAD_INPUT,
                          "-nstlist cannot be changed for an input with a fixed rlist "
@@ -182,8 +187,9 @@ static bool make_with(planner *p, int ranks, run_plan *plan, error *err)
         choose_search_interval(p, plan);
     }
     /* The floor is for a system that starts cold and warms up. */
-    plan->stray = plan->group_radius +
-                  fmax(buffer_farthest_flight(&p->buffer, plan->search_interval * s->dt), 0.4);
+    plan->stray =
+        plan->group_radius +
+        fmax(buffer_farthest_flight(&p->buffer, plan->search_interval * s->dt), least_stray);
     return check_domains(p, ranks, plan, err);
 }
 
@@ -194,8 +200,9 @@ bool plan_make(const md_system *sys, const start_summary *start, const run_optio
     planner p = {
         .sys = sys,
         .options = options,
-        .buffer =
-            buffer_model_of(sys, hottest_temperature(&sys->settings, start), start->density, &pool),
+        .buffer = buffer_model_of(
+            sys, fmax(start->temperature, settings_hottest_reference(&sys->settings)),
+            start->density, &pool),
         .term_reach = 1.25 * start->term_span + 0.1,
         .on_gpu = on_gpu,
     };

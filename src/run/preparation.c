@@ -1,9 +1,11 @@
 #include "run/preparation.h"
 
 #include "formats/tpr.h"
+#include "run/rerun_frames.h"
 
-/* The input, as it would be with this state in it. They share their memory. */
-static md_system system_at(const md_system *sys, const md_state *state)
+#include <string.h>
+
+md_system preparation_system_at(const md_system *sys, const md_state *state)
 {
     md_system at = *sys;
     at.x = state->x;
@@ -17,9 +19,10 @@ static md_system system_at(const md_system *sys, const md_state *state)
 static bool prepare_resumed(const preparation *p, const md_state *state, start_summary *summary,
                             error *err)
 {
-    md_system at = system_at(&p->sys, state);
+    md_system at = preparation_system_at(&p->sys, state);
     error flaw = {0};
-    if (support_check(&at, p->from.path, err) && !start_prepare(&at, &p->tables, summary, &flaw)) {
+    if (support_check(&at, p->from.path, err) &&
+        !start_prepare(&at, &p->tables, p->from.cpt.own_version == 0, summary, &flaw)) {
         error_set(err, STATUS_BAD_INPUT, "cannot resume from %s: %s", p->from.path, flaw.text);
     }
     if (err->code != STATUS_OK) {
@@ -34,7 +37,7 @@ static bool prepare_state(preparation *p, start_summary *planned, error *err)
 {
     const checkpoint *cpt = &p->from.cpt;
     if (!p->from.path || p->options.reproducible) {
-        if (!start_prepare(&p->sys, &p->tables, planned, err)) {
+        if (!start_prepare(&p->sys, &p->tables, true, planned, err)) {
             return false;
         }
         p->state = start_state(&p->sys, planned);
@@ -48,9 +51,11 @@ static bool prepare_state(preparation *p, start_summary *planned, error *err)
         !prepare_resumed(p, &cpt->state, &resumed, err)) {
         return false;
     }
-    const md_system at = system_at(&p->sys, &cpt->state);
-    p->state = cpt->own_version > 0 ? cpt->state : start_state(&at, &resumed);
-    p->state.coupling_work = cpt->state.coupling_work;
+    const md_system at = preparation_system_at(&p->sys, &cpt->state);
+    p->state = cpt->state;
+    if (cpt->own_version == 0) {
+        memcpy(p->state.coupling.half_kinetic, resumed.half_kinetic, sizeof resumed.half_kinetic);
+    }
     if (!p->options.reproducible) {
         *planned = resumed;
         p->sys.x = at.x;
@@ -60,15 +65,35 @@ static bool prepare_state(preparation *p, start_summary *planned, error *err)
     return true;
 }
 
+/* A run that only evaluates has no state to keep, and so ignores -cpi, as mdrun does. */
+static bool prepare_evaluation(preparation *p, const rank_set *ranks, error *err)
+{
+    run_options *options = &p->options;
+    options->checkpoint_in = NULL;
+    options->checkpoint_seconds = -1;
+    if (!options->rerun) {
+        return true;
+    }
+    options->write_gro = false;
+    if (settings_minimise(&p->sys.settings)) {
+        return error_set(err, STATUS_BAD_INPUT,
+                         "-rerun needs an input for dynamics, not for minimisation");
+    }
+    return ranks->rank != 0 || rerun_frames_check(options->rerun, &p->sys, err);
+}
+
 bool preparation_make(preparation *p, const run_options *options, const rank_set *ranks, error *err)
 {
     *p = (preparation){.options = *options, .ranks = ranks->count};
     /* The claim precedes the reading, so a run that is just ending cannot outdate what was read. */
-    if (tpr_read(options->input, &p->sys, err) && support_check(&p->sys, options->input, err) &&
-        ranks->rank == 0) {
-        claim_name(&p->checkpoint_name, options->checkpoint_out, err);
+    if (tpr_read(options->input, &p->sys, err) && support_check(&p->sys, options->input, err)) {
+        if (preparation_evaluates(p)) {
+            prepare_evaluation(p, ranks, err);
+        } else if (ranks->rank == 0) {
+            claim_name(&p->checkpoint_name, options->checkpoint_out, err);
+        }
     }
-    if (!ranks_agree(ranks, err) || !resume_find(options, &p->sys, ranks, &p->from, err)) {
+    if (!ranks_agree(ranks, err) || !resume_find(&p->options, &p->sys, ranks, &p->from, err)) {
         return false;
     }
     resume_name_outputs(&p->from, &p->options, &p->sys.memory);
@@ -93,6 +118,11 @@ schedule preparation_schedule(const preparation *p)
     const run_settings *s = &p->sys.settings;
     const bool as_input = p->options.steps == STEPS_FROM_INPUT;
     const int64_t steps = as_input ? s->steps : p->options.steps;
+    if (preparation_evaluates(p)) {
+        return (schedule){s, .last = steps < 0 || p->options.rerun ? ENDLESS : steps,
+                          .search_interval = 1, .prune_interval = 1,
+                          .final_structure = p->options.write_gro};
+    }
     return (schedule){
         .settings = s,
         .first = p->state.step,

@@ -25,6 +25,15 @@ bool preparation_make(preparation *p, const run_options *options, const rank_set
                       error *err);
 void preparation_free(preparation *p);
 
+/* A minimisation or a rerun, as against dynamics. */
+static inline bool preparation_evaluates(const preparation *p)
+{
+    return settings_minimise(&p->sys.settings) || p->options.rerun;
+}
+
+/* The input, as it would be with this state in it. They share their memory. */
+md_system preparation_system_at(const md_system *sys, const md_state *state);
+
 /* For a run that starts with a search. */
 schedule preparation_schedule(const preparation *p);
 

@@ -29,7 +29,9 @@ static bool coupling_matches(engine *e, const md_state *goal)
 {
     run_state read;
     e->device->download(e->device, &read, e->s.state, sizeof read);
-    return read.box_scale == goal->box_scale && read.coupling_work == goal->coupling_work;
+    return read.coupling.box.m[0][0] == goal->coupling.box.m[0][0] &&
+           read.coupling.work == goal->coupling.work &&
+           read.coupling.friction[0] == goal->coupling.friction[0];
 }
 
 bool replay_reaches(engine *e, schedule plan, const md_state *goal)

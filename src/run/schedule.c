@@ -36,7 +36,10 @@ static step_kind coupling_kind(const run_settings *s, int64_t step)
     if (settings_have_barostat(s) && step_is_due(step, s->every.barostat)) {
         kind |= STEP_BAROSTAT | STEP_VIRIAL | STEP_KINETIC;
     }
-    if (s->choices[CHOICE_COM] == COM_LINEAR && step_is_due(step, s->every.com_removal)) {
+    if (settings_use_parrinello_rahman(s) && step_is_due(step - 1, s->every.barostat)) {
+        kind |= STEP_PISTON;
+    }
+    if (settings_stop_drift(s) && step_is_due(step, s->every.com_removal)) {
         kind |= STEP_STOP_DRIFT | STEP_KINETIC;
     }
     return kind;

@@ -1,5 +1,8 @@
 #include "run/start.h"
 
+#include "physics/sites.h"
+#include "run/start_ties.h"
+
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -11,36 +14,44 @@ lincs_settings lincs_settings_of(const run_settings *settings)
                             (float)(cosine * cosine)};
 }
 
-/* The moves that would constrain the group after a drift of `time` ps. `x` and `v` point at the
- * anchor's. */
-static constraint_output constrain_drift(const md_system *sys, const group_shape *shape,
-                                         const vec3 *x, const vec3 *v, float time)
+/* The moves that would constrain the group after a drift of `time` ps. */
+static constraint_output constrain_drift(const md_system *sys, const group_shape *shape, int anchor,
+                                         float time)
 {
     const lincs_settings lincs = lincs_settings_of(&sys->settings);
     vec3 from[GROUP_MAX_ATOMS] = {{0}};
     vec3 to[GROUP_MAX_ATOMS] = {{0}};
+    unsigned frozen = 0;
     for (int k = 0; k < shape->atoms; k++) {
-        from[k] = vec3_sub(x[shape->offset[k]], x[0]);
-        to[k] = vec3_add_scaled(from[k], time, v[shape->offset[k]]);
+        const int atom = anchor + shape->offset[k];
+        from[k] = vec3_sub(sys->x[atom], sys->x[anchor]);
+        to[k] = vec3_add_scaled(from[k], time, sys->v[atom]);
+        frozen |= (unsigned)(shape->mass[k] > 0 && system_frozen_axes(sys, atom) == ALL_AXES) << k;
     }
-    return group_constrain(shape, &lincs, from, to);
+    return group_constrain(shape, &lincs, frozen, from, to);
 }
 
-/* Velocities lag by half a step, so they are made to have led here from constrained positions. */
-static void constrain_group(const md_system *sys, const group_shape *shape, vec3 *x, vec3 *v)
+/* Velocities lag by half a step, so they are made to have led here from constrained positions. As
+ * in GROMACS, this once an atom may move along a frozen axis. */
+static void constrain_group(md_system *sys, const group_shape *shape, int anchor)
 {
     const float dt = (float)sys->settings.dt;
-    constraint_output fixed = constrain_drift(sys, shape, x, v, 0);
+    vec3 *x = sys->x + anchor;
+    vec3 *v = sys->v + anchor;
+    constraint_output fixed = constrain_drift(sys, shape, anchor, 0);
     for (int k = 0; k < shape->atoms; k++) {
         x[shape->offset[k]] = vec3_add(x[shape->offset[k]], fixed.move[k]);
     }
-    fixed = constrain_drift(sys, shape, x, v, -dt);
+    fixed = constrain_drift(sys, shape, anchor, -dt);
     for (int k = 0; k < shape->atoms; k++) {
-        v[shape->offset[k]] = vec3_add_scaled(v[shape->offset[k]], -1 / dt, fixed.move[k]);
+        v[shape->offset[k]] =
+            system_free_part(sys, anchor + shape->offset[k],
+                             vec3_add_scaled(v[shape->offset[k]], -1 / dt, fixed.move[k]));
     }
 }
 
-static bool prepare_group(md_system *sys, const group_shape *shape, int anchor, double *radius)
+static bool prepare_group(md_system *sys, const group_shape *shape, int anchor, bool builds_sites,
+                          double *radius)
 {
     vec3 *x = sys->x + anchor;
     vec3 *v = sys->v + anchor;
@@ -49,32 +60,41 @@ static bool prepare_group(md_system *sys, const group_shape *shape, int anchor, 
         x[shape->offset[k]] = vec3_sub(x[shape->offset[k]], box_combine(&sys->box, images));
     }
     if (!sys->settings.continuation && shape->atoms > 1) {
-        constrain_group(sys, shape, x, v);
+        constrain_group(sys, shape, anchor);
+    }
+    if (builds_sites && group_has_site(shape)) {
+        x[shape->offset[WATER_SITE]] =
+            water_site_of(shape, (vec3[]){x[0], x[shape->offset[1]], x[shape->offset[2]]});
     }
     bool finite = true;
-    for (int k = 1; k < shape->atoms; k++) {
+    for (int k = 0; k < shape->atoms; k++) {
         const float distance = sqrtf(vec3_norm2(vec3_sub(x[shape->offset[k]], x[0])));
-        *radius = fmax(*radius, fmaxf(distance, shape->length[k]));
+        *radius = fmax(*radius, k > 0 ? fmaxf(distance, shape->length[k]) : 0);
         finite &= isfinite(distance) && isfinite(vec3_norm2(v[shape->offset[k]]));
     }
     return finite;
 }
 
-static void stop_centre_of_mass(md_system *sys)
+static void stop_centres_of_mass(md_system *sys, const host_tables *tables)
 {
-    double momentum[3] = {0};
+    double momentum[MAX_DRIFT_GROUPS + 1][3] = {{0}};
     for (molecule m = {0}; topology_next_molecule(&sys->top, &m);) {
-        for (int i = 0; i < m.type->atom_count; i++) {
+        for (int i = 0, atom = m.first_atom; i < m.type->atom_count; i++, atom++) {
             for (int axis = 0; axis < 3; axis++) {
-                momentum[axis] += m.type->atoms[i].mass * vec3_at(sys->v[m.first_atom + i], axis);
+                momentum[tables_groups_of(sys, atom).drift][axis] +=
+                    m.type->atoms[i].mass * vec3_at(sys->v[atom], axis);
             }
         }
     }
-    const vec3 drift =
-        vec3_scale((float)(1 / topology_sum(&sys->top).mass),
-                   vec3_of((float)momentum[0], (float)momentum[1], (float)momentum[2]));
-    for (int i = 0; i < sys->top.atom_count; i++) {
-        sys->v[i] = vec3_sub(sys->v[i], drift);
+    for (int atom = 0; atom < sys->top.atom_count; atom++) {
+        const int group = tables_groups_of(sys, atom).drift;
+        const double mass = tables->tables.drift_masses[group];
+        const double *p = momentum[group];
+        if (group < sys->top.groupings[GROUPING_CENTRE_OF_MASS].count && mass > 0) {
+            const vec3 drift =
+                vec3_scale((float)(1 / mass), vec3_of((float)p[0], (float)p[1], (float)p[2]));
+            sys->v[atom] = system_free_part(sys, atom, vec3_sub(sys->v[atom], drift));
+        }
     }
 }
 
@@ -116,23 +136,21 @@ static double local_density(const md_system *sys)
     return fmax(companions / atoms * cell_count, atoms) / box_volume(&sys->box);
 }
 
-static double molecule_term_span(const md_system *sys, const molecule *m)
+typedef struct {
+    const md_system *sys;
+    float longest2;
+} span_search;
+
+static void note_span(void *context, const local_term *term)
 {
-    const vec3 *x = sys->x + m->first_atom;
-    float longest2 = 0;
-    for (int type = 0; type < TERM_TYPES; type++) {
-        const interaction_list *list = &m->type->lists[term_function(type)];
-        for (int n = 0; n < list->count; n++) {
-            const int *atoms = interaction_entry(list, n) + 1;
-            for (int k = 1; k < term_atoms(type); k++) {
-                for (int l = 0; l < k; l++) {
-                    longest2 = float_max(
-                        longest2, vec3_norm2(box_separation(&sys->box, x[atoms[k]], x[atoms[l]])));
-                }
-            }
+    span_search *search = context;
+    const md_system *sys = search->sys;
+    for (int k = 1; k < term_atoms(term->type); k++) {
+        for (int l = 0; l < k; l++) {
+            const vec3 d = box_separation(&sys->box, sys->x[term->slot[k]], sys->x[term->slot[l]]);
+            search->longest2 = float_max(search->longest2, vec3_norm2(d));
         }
     }
-    return sqrtf(longest2);
 }
 
 /* Beyond this a float has too few digits left to say where in the box an atom is. */
@@ -141,30 +159,63 @@ static bool is_placeable(const md_system *sys, int atom)
     return vec3_norm2(sys->x[atom]) < 1e10F && isfinite(vec3_norm2(sys->v[atom]));
 }
 
-bool start_prepare(md_system *sys, const host_tables *tables, start_summary *summary, error *err)
+static bool check_atoms(const md_system *sys, error *err)
 {
-    *summary = (start_summary){0};
     for (int atom = 0; atom < sys->top.atom_count; atom++) {
         if (!is_placeable(sys, atom)) {
             return error_set(err, STATUS_BAD_INPUT,
                              "atom %d starts with an absurd position or velocity", atom + 1);
         }
     }
+    return true;
+}
+
+static bool prepare_atoms(md_system *sys, const host_tables *tables, bool builds_sites,
+                          double *group_radius, error *err)
+{
+    const lincs_settings lincs = lincs_settings_of(&sys->settings);
+    if (!sys->settings.continuation) {
+        ties_constrain_chains(sys, tables, &lincs);
+    }
     for (molecule m = {0}; topology_next_molecule(&sys->top, &m);) {
-        const group_shape *shapes =
-            tables->tables.shapes + tables_first_kind(tables, &sys->top, m.type);
         for (int i = 0, atom = m.first_atom; i < m.type->atom_count; i++, atom++) {
-            if (!prepare_group(sys, &shapes[i], atom, &summary->group_radius)) {
+            const group_shape *shape =
+                &tables->tables.shapes[tables_kind(tables, &sys->top, &m, i)];
+            if (!prepare_group(sys, shape, atom, builds_sites, group_radius)) {
                 return error_set(err, STATUS_FAILED,
                                  "step %" PRId64 ": the constraints on atom %d cannot be met in "
-                                 "the starting structure; minimise it first",
-                                 sys->settings.first_step, atom + 1);
+                                 "the starting structure; minimise it first%s",
+                                 sys->settings.first_step, atom + 1,
+                                 settings_minimise(&sys->settings) ? " without them" : "");
             }
         }
-        summary->term_span = fmax(summary->term_span, molecule_term_span(sys, &m));
     }
-    if (!sys->settings.continuation && sys->settings.choices[CHOICE_COM] == COM_LINEAR) {
-        stop_centre_of_mass(sys);
+    if (builds_sites) {
+        ties_build_sites(sys, tables);
+    }
+    return check_atoms(sys, err);
+}
+
+bool start_prepare(md_system *sys, const host_tables *tables, bool builds_sites,
+                   start_summary *summary, error *err)
+{
+    *summary = (start_summary){0};
+    for (int atom = 0; atom < sys->top.atom_count; atom++) {
+        if (settings_minimise(&sys->settings)) {
+            sys->v[atom] = vec3_of(0, 0, 0);
+        } else if (!sys->settings.continuation) {
+            sys->v[atom] = system_free_part(sys, atom, sys->v[atom]);
+        }
+    }
+    if (!check_atoms(sys, err) ||
+        !prepare_atoms(sys, tables, builds_sites, &summary->group_radius, err)) {
+        return false;
+    }
+    span_search span = {sys, 0};
+    tables_visit_terms(tables, &sys->top, 0, TERM_TYPES, note_span, &span);
+    summary->term_span = sqrtf(span.longest2);
+    if (!sys->settings.continuation && settings_stop_drift(&sys->settings)) {
+        stop_centres_of_mass(sys, tables);
     }
     sum_kinetic(sys, summary);
     summary->density = local_density(sys);
@@ -175,27 +226,30 @@ bool start_prepare(md_system *sys, const host_tables *tables, start_summary *sum
 
 md_state start_state(const md_system *sys, const start_summary *summary)
 {
-    md_state state = {sys->settings.first_step, sys->x, sys->v, sys->box, .box_scale = 1};
-    memcpy(state.half_kinetic, summary->half_kinetic, sizeof state.half_kinetic);
+    md_state state = {sys->settings.first_step,
+                      sys->x,
+                      sys->v,
+                      {.box = matrix_of_box(&sys->box), .box_velocity = sys->box_velocity}};
+    memcpy(state.coupling.half_kinetic, summary->half_kinetic, sizeof summary->half_kinetic);
     return state;
 }
 
 /* Counts them, and stores them unless `records` is NULL. */
-static int visit_own_atoms(const topology *top, const host_tables *tables, const md_state *state,
+static int visit_own_atoms(const md_system *sys, const host_tables *tables, const md_state *state,
                            const domain_layout *layout, atom_record *records)
 {
-    const grouping *groups = &top->groupings[GROUPING_TEMPERATURE];
+    const topology *top = &sys->top;
     const periodic_box box = state_box(state);
     int count = 0;
     for (molecule m = {0}; topology_next_molecule(top, &m);) {
-        const int first_kind = tables_first_kind(tables, top, m.type);
         for (int i = 0, id = m.first_atom; i < m.type->atom_count; i++, id++) {
-            const int anchor = id + tables->tables.kinds[first_kind + i].anchor_offset;
+            const int kind = tables_kind(tables, top, &m, i);
+            const int anchor = id + tables->tables.kinds[kind].anchor_offset;
             const placement place = layout_place(layout, &box, state->x[anchor]);
             if (place.owner == layout->rank && records) {
                 records[count] = (atom_record){
-                    vec3_sub(state->x[id], place.shift), id,         state->v[id], first_kind + i,
-                    grouping_of_atom(groups, id),        place.owner};
+                    vec3_sub(state->x[id], place.shift),      id,         state->v[id], kind,
+                    groups_packed(tables_groups_of(sys, id)), place.owner};
             }
             count += place.owner == layout->rank;
         }
@@ -203,11 +257,11 @@ static int visit_own_atoms(const topology *top, const host_tables *tables, const
     return count;
 }
 
-atom_record *start_own_atoms(const topology *top, const host_tables *tables, const md_state *state,
+atom_record *start_own_atoms(const md_system *sys, const host_tables *tables, const md_state *state,
                              const domain_layout *layout, int *count)
 {
-    *count = visit_own_atoms(top, tables, state, layout, NULL);
+    *count = visit_own_atoms(sys, tables, state, layout, NULL);
     atom_record *records = memory_alloc((size_t)*count, sizeof *records);
-    visit_own_atoms(top, tables, state, layout, records);
+    visit_own_atoms(sys, tables, state, layout, records);
     return records;
 }

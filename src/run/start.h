@@ -16,14 +16,15 @@ typedef struct {
 lincs_settings lincs_settings_of(const run_settings *settings);
 
 /* Makes each group whole. Unless the run is a continuation, it then constrains the positions and
- * the velocities, and stops the centre of mass. */
-bool start_prepare(md_system *sys, const host_tables *tables, start_summary *summary, error *err);
+ * the velocities, and stops the centres of mass. */
+bool start_prepare(md_system *sys, const host_tables *tables, bool builds_sites,
+                   start_summary *summary, error *err);
 
 /* The state of a prepared system. It shares the system's positions and velocities. */
 md_state start_state(const md_system *sys, const start_summary *summary);
 
 /* The atoms that a rank owns, for the caller to free. */
-atom_record *start_own_atoms(const topology *top, const host_tables *tables, const md_state *state,
+atom_record *start_own_atoms(const md_system *sys, const host_tables *tables, const md_state *state,
                              const domain_layout *layout, int *count);
 
 #endif

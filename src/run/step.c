@@ -1,5 +1,6 @@
 #include "run/step.h"
 
+#include "physics/chains.h"
 #include "run/exchanges.h"
 
 /* A key is a step's kind and the number of plain steps after it, or else one of these. */
@@ -77,32 +78,137 @@ static void forces_with_peers(engine *e, step_kind kind)
     order(e, LANE_HALO, LANE_MAIN);
 }
 
-static void conclude(engine *e, step_kind kind)
+/* A stage that adds to `f`, of ghosts too, after the forces are complete. */
+static void scatter(engine *e, stage which, step_kind kind)
 {
-    run(e, LANE_MAIN, STAGE_COLLECT, kind);
-    exchange_totals(e, LANE_MAIN);
-    run(e, LANE_MAIN, STAGE_CONCLUDE, kind);
-    if (kind & (STEP_STOP_DRIFT | STEP_BAROSTAT)) {
-        run(e, LANE_MAIN, STAGE_RESCALE, kind);
-    }
+    run(e, LANE_MAIN, which, kind);
+    run(e, LANE_MAIN, STAGE_MERGE_FORCES, kind);
+    exchange(e, LANE_MAIN, halo_reduce, e->halo.reduce_f);
 }
 
-static void step(engine *e, step_kind kind)
+static void share_work(engine *e)
+{
+    exchange(e, LANE_MAIN, halo_fill, e->halo.fill_work);
+}
+
+static void find_forces(engine *e, step_kind kind)
 {
     if (e->ranks->count == 1) {
         forces_alone(e, kind);
     } else {
         forces_with_peers(e, kind);
     }
+    if (kind & STEP_RECORD && e->s.tables.energy_groups) {
+        run(e, LANE_MAIN, STAGE_GROUP_ENERGIES, kind);
+    }
+    const electric_field *fields = e->s.dynamics.fields;
+    if (fields[0].strength != 0 || fields[1].strength != 0 || fields[2].strength != 0) {
+        run(e, LANE_MAIN, STAGE_FIELD, kind);
+    }
+    for (int level = MAX_SITE_LEVELS - 1; level >= 0; level--) {
+        if (has_terms(&e->s, TERM_SITE + level, TERM_SITE + level + 1)) {
+            run(e, LANE_MAIN, STAGE_LIFT_SITES, step_with_detail(kind, (unsigned)level));
+            share_work(e);
+            scatter(e, STAGE_SPREAD_SITES, step_with_detail(kind, (unsigned)level));
+        }
+    }
+    if (kind & STEP_SNAPSHOT && e->s.has_water_sites) {
+        run(e, LANE_MAIN, STAGE_SPREAD_WATER, kind);
+    }
+}
+
+static void build_sites(engine *e)
+{
+    for (int level = 0; has_terms(&e->s, TERM_SITE + level, TERM_TYPES); level++) {
+        exchange(e, LANE_MAIN, halo_fill, e->halo.fill_xq);
+        scatter(e, STAGE_AIM_SITES, step_with_detail(0, (unsigned)level));
+        run(e, LANE_MAIN, STAGE_MOVE_SITES, step_with_detail(0, (unsigned)level));
+    }
+}
+
+static void solve_chains_once(engine *e, step_kind kind, unsigned pass)
+{
+    const lincs_settings *lincs = &e->s.dynamics.lincs;
+    const bool has_triangles = has_terms(&e->s, TERM_TRIANGLE_SIDE, TERM_SITE);
+    const bool projects = kind & STEP_STILL;
+    const int rounds = projects ? chain_projection_rounds(lincs, has_triangles)
+                                : chain_rounds(lincs, has_triangles);
+    run(e, LANE_MAIN, STAGE_START_CHAINS, step_with_detail(kind, pass));
+    for (int n = 0; n < rounds; n++) {
+        const unsigned round =
+            projects && n == 0 ? ROUND_AIMS_AT_REST : chain_round(lincs, has_triangles, n);
+        share_work(e);
+        scatter(e, STAGE_MEND_CHAINS, step_with_detail(kind, round));
+        run(e, LANE_MAIN, STAGE_MOVE_CHAINS, kind);
+    }
+}
+
+static void solve_chains(engine *e, step_kind kind)
+{
+    if (!has_terms(&e->s, TERM_CONSTRAINT, TERM_SITE)) {
+        return;
+    }
+    solve_chains_once(e, kind, 0);
+    if (e->s.dynamics.integrator == INTEGRATOR_STOCHASTIC) {
+        solve_chains_once(e, 0, 1); /* friction adds no virial */
+    }
+    if (kind & STEP_RECORD) {
+        share_work(e);
+        run(e, LANE_MAIN, STAGE_MEND_CHAINS, step_with_detail(kind, ROUND_MEASURES));
+    }
+}
+
+static void conclude(engine *e, step_kind kind)
+{
+    if (kind & (STEP_KINETIC | STEP_VIRIAL)) {
+        run(e, LANE_MAIN, STAGE_COLLECT, kind);
+        exchange_totals(e, LANE_MAIN);
+    }
+    if (kind & (STEP_KINETIC | STEP_VIRIAL | STEP_PISTON)) {
+        run(e, LANE_MAIN, STAGE_CONCLUDE, kind);
+    }
+    if (kind & STEP_STOP_DRIFT || step_moves_box(&e->s, kind)) {
+        run(e, LANE_MAIN, STAGE_RESCALE, kind);
+    }
+}
+
+static void integrate(engine *e, step_kind kind)
+{
+    find_forces(e, kind);
     if (kind & STEP_SNAPSHOT) {
         run(e, LANE_MAIN, STAGE_SNAPSHOT, kind);
     }
-    if (kind & STEP_THERMOSTAT) {
-        run(e, LANE_MAIN, STAGE_THERMOSTAT, kind);
+    if (kind & (STEP_THERMOSTAT | STEP_PISTON)) {
+        run(e, LANE_MAIN, STAGE_COUPLE, kind);
     }
-    run(e, LANE_MAIN, STAGE_UPDATE, kind);
-    if (kind & STEP_KINETIC) {
-        conclude(e, kind);
+    solve_chains(e, kind);
+    run(e, LANE_MAIN,
+        e->s.dynamics.integrator == INTEGRATOR_STOCHASTIC ? STAGE_LANGEVIN : STAGE_UPDATE, kind);
+    conclude(e, kind);
+    build_sites(e);
+}
+
+static void evaluate(engine *e, step_kind kind)
+{
+    find_forces(e, kind);
+    if (e->s.dynamics.integrator == INTEGRATOR_DESCENT) {
+        solve_chains(e, kind);
+        run(e, LANE_MAIN, STAGE_PROJECT, kind);
+    }
+    run(e, LANE_MAIN, STAGE_SNAPSHOT, kind);
+    conclude(e, kind);
+}
+
+static void step(engine *e, step_kind kind)
+{
+    if (kind & STEP_STILL) {
+        evaluate(e, kind);
+    } else if (kind & STEP_DESCEND) {
+        solve_chains(e, kind);
+        run(e, LANE_MAIN, STAGE_DESCEND, kind);
+        build_sites(e);
+    } else {
+        integrate(e, kind);
     }
 }
 

@@ -8,12 +8,20 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+unsigned trajectory_parts_due(const run_settings *settings, int64_t step)
+{
+    const step_intervals *every = &settings->every;
+    return (step_is_due(step, every->positions) ? FRAME_X : 0U) |
+           (step_is_due(step, every->velocities) ? FRAME_V : 0U) |
+           (step_is_due(step, every->forces) ? FRAME_F : 0U) |
+           (step_is_due(step, every->compressed) ? FRAME_COMPRESSED : 0U);
+}
+
 static bool save_trr(const trajectory_frame *job, frame fr, error *err)
 {
-    const step_intervals *every = &job->sys->settings.every;
-    fr.x = step_is_due(fr.step, every->positions) ? fr.x : NULL;
-    fr.v = step_is_due(fr.step, every->velocities) ? fr.v : NULL;
-    fr.f = step_is_due(fr.step, every->forces) ? fr.f : NULL;
+    fr.x = job->request.parts & FRAME_X ? fr.x : NULL;
+    fr.v = job->request.parts & FRAME_V ? fr.v : NULL;
+    fr.f = job->request.parts & FRAME_F ? fr.f : NULL;
     if (fr.x || fr.v || fr.f) {
         trr_write(job->trr->stream, &fr);
     }
@@ -76,9 +84,15 @@ static void save(const trajectory_frame *job, error *err)
     vec3 *x = ARENA_NEW(&pool, vec3, atoms);
     vec3 *v = ARENA_NEW(&pool, vec3, atoms);
     vec3 *f = ARENA_NEW(&pool, vec3, atoms);
-    const frame fr = {job->step, settings_time(s, job->step), job->box, atoms, x, v, f};
+    const frame fr = {job->request.step,
+                      job->request.time,
+                      job->box,
+                      atoms,
+                      x,
+                      settings_minimise(s) ? NULL : v,
+                      f};
     if (snapshot_order(&job->taken, atoms, fr.step, x, v, f, err) && save_trr(job, fr, err) &&
-        (!step_is_due(fr.step, s->every.compressed) || save_xtc(job, fr, &pool, err)) && job->gro) {
+        (!(job->request.parts & FRAME_COMPRESSED) || save_xtc(job, fr, &pool, err)) && job->gro) {
         save_gro(job, &fr, x, err);
     }
     arena_free(&pool);

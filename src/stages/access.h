@@ -82,6 +82,48 @@ STAGE_CODE vec3 position_of(const local_system *s, int slot)
     return vec4_xyz(s->xq[slot]);
 }
 
+/* The index-th term of the types from `first` to before `end`, or -1. */
+STAGE_CODE int term_among(const local_system *s, int first, int end, int index)
+{
+    const int *first_term = s->state->search.first_term;
+    return index < first_term[end] - first_term[first] ? first_term[first] + index : -1;
+}
+
+/* The vectors from each atom of a term to the next. The unused ones are zero. */
+STAGE_CODE void find_links(const local_system *s, const local_term *term, vec3 *links)
+{
+    vec3 x[TERM_MAX_ATOMS];
+    UNROLL
+    for (int k = 0; k < TERM_MAX_ATOMS; k++) {
+        x[k] = position_of(s, term->slot[k]);
+    }
+    UNROLL
+    for (int k = 1; k < TERM_MAX_ATOMS; k++) {
+        links[k - 1] = k < term_atoms(term->type) ? box_separation(&s->state->box, x[k], x[k - 1])
+                                                  : vec3_of(0, 0, 0);
+    }
+}
+
+/* Empties a home slot's force, and returns it. */
+STAGE_CODE vec3 take_force(const local_system *s, int slot)
+{
+    const vec3 f = vec4_xyz(s->f[slot]);
+    s->f[slot] = vec4_of(vec3_of(0, 0, 0), 0);
+    return f;
+}
+
+STAGE_CODE double time_now(const local_system *s)
+{
+    return s->dynamics.start_time + (double)s->state->step * s->dynamics.time_step +
+           s->state->clock_offset;
+}
+
+/* With the reference temperature of this step. */
+STAGE_CODE thermostat_group thermostat_group_now(const local_system *s, int group)
+{
+    return annealed(s->tables.thermostat_groups[group], s->tables.annealing_points, time_now(s));
+}
+
 STAGE_CODE void set_shift_vector(const local_system *s, int index)
 {
     s->shifts[index] = vec4_of(box_combine(&s->state->box, shift_counts(index)), 0);

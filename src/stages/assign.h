@@ -75,7 +75,7 @@ STAGE_CODE bool resolve_term(const local_system *s, int slot, int type, const te
 STAGE_CODE int visit_terms(const local_system *s, int i, local_term *out)
 {
     const int slot = i % s->slots;
-    const int type = i / s->slots;
+    const int type = s->term_types[i / s->slots];
     const atom_tag tag = s->tags[slot];
     if (tag.id < 0) {
         return 0;
@@ -97,7 +97,7 @@ STAGE_CODE int visit_terms(const local_system *s, int i, local_term *out)
     return count;
 }
 
-/* For each type of term and each slot. */
+/* For each type of term that the system has, and each slot. */
 STAGE_CODE void stage_count_terms(const local_system *s, int i)
 {
     s->offsets[i] = visit_terms(s, i, NULL);
@@ -105,9 +105,12 @@ STAGE_CODE void stage_count_terms(const local_system *s, int i)
 
 STAGE_CODE void stage_list_terms(const local_system *s, int i)
 {
-    const int count = s->offsets[(size_t)TERM_TYPES * (size_t)s->slots];
+    const int count = s->offsets[(size_t)s->types_before[TERM_TYPES] * (size_t)s->slots];
     if (i == 0 && claim_room(s, CAPACITY_TERMS, count)) {
-        s->state->search.terms = count;
+        for (int type = 0; type <= TERM_TYPES; type++) {
+            s->state->search.first_term[type] =
+                s->offsets[(size_t)s->types_before[type] * (size_t)s->slots];
+        }
     }
     if (s->offsets[i + 1] > s->offsets[i] && count <= s->capacity[CAPACITY_TERMS]) {
         visit_terms(s, i, s->terms + s->offsets[i]);

@@ -10,9 +10,10 @@
 #define SUNDOG_STAGES_LOCAL_H
 
 #include "domain/brick.h"
+#include "physics/barostats.h"
 #include "physics/constraints.h"
-#include "physics/coupling.h"
 #include "physics/terms.h"
+#include "physics/thermostats.h"
 #include "stages/pair_list.h"
 #include "stages/state.h"
 
@@ -44,8 +45,34 @@ typedef struct {
     const term_parameters *parameters;
     const lj_parameters *lj; /* a square table */
     int lj_type_count;
+    const vec4 *maps;
     const thermostat_group *thermostat_groups;
+    const annealing_point *annealing_points;
+    const double *drift_masses; /* of the comm-grps */
+    const vec3 *reference_centres;
+    /* For each atom of the system, if there is any use for them. */
+    const vec4 *references; /* of position restraints; w is the centre's index */
+    const uint8_t *energy_groups;
 } local_tables;
+
+/* The groups that decide how an atom moves. They travel with its velocity, as a whole number. */
+typedef struct {
+    int thermostat;
+    int drift;       /* the number of comm-grps, if it is in none */
+    unsigned frozen; /* a bit for each axis */
+} atom_groups;
+
+HOST_DEVICE float groups_packed(atom_groups groups)
+{
+    return (float)(groups.thermostat | groups.drift << 8 | (int)groups.frozen << 16);
+}
+
+HOST_DEVICE atom_groups groups_unpacked(float packed)
+{
+    const int bits = (int)packed;
+    const atom_groups groups = {bits & 0xff, bits >> 8 & 0xff, (unsigned)bits >> 16};
+    return groups;
+}
 
 /* A whole atom. A search copies the atoms into these, migrates them and sorts from them, so it can
  * start again after an overflow. */
@@ -54,7 +81,7 @@ typedef struct ALIGNED(16) {
     int id; /* the global number, or -1 for none */
     vec3 v;
     int kind;
-    int thermostat_group;
+    float groups;
     int owner;
 } atom_record;
 
@@ -72,7 +99,7 @@ typedef struct ALIGNED(16) {
     int kind;
 } local_group;
 
-typedef struct ALIGNED(8) {
+typedef struct ALIGNED(16) {
     int slot[TERM_MAX_ATOMS];
     int type, parameters;
 } local_term;
@@ -118,14 +145,18 @@ typedef struct {
 } local_mesh;
 
 typedef struct {
-    float dt;
+    int integrator;
+    float dt;                     /* 1 in a minimisation, where a velocity is the last move */
+    double start_time, time_step; /* of the clock that fields and annealing go by */
     int64_t seed;
     lincs_settings lincs;
     int thermostat, thermostat_group_count;
     double thermostat_period;
     barostat_settings barostat;
-    double total_mass;
-    periodic_box start_box;
+    double ensemble_temperature; /* as in run_settings */
+    int drift_group_count, energy_group_count;
+    int reference_scaling;
+    electric_field fields[3];
 } local_dynamics;
 
 typedef struct {
@@ -138,6 +169,10 @@ typedef struct {
     float reach;                      /* of pair lists and listed terms */
     float group_radius;               /* no atom is farther than this from its anchor */
 
+    /* The types of terms that the system has, and how many of those precede each type. */
+    uint8_t term_types[TERM_TYPES], types_before[TERM_TYPES + 1];
+    bool has_water_sites;
+
     int capacity[CAPACITY_KINDS];
     int zone_start[MAX_ZONES + 1]; /* in clusters */
     int home_slots, slots;
@@ -149,7 +184,11 @@ typedef struct {
     vec4 *f;  /* zero between steps */
     int *lj_type;
     atom_tag *tags;
-    vec4 *v; /* home slots only; w is the thermostat group */
+    vec4 *v; /* home slots only; w has the atom_groups */
+    /* What chains of constraints and virtual sites show their ghosts. NULL without either. */
+    vec4 *work;
+    vec3 *kicked; /* a chained atom's velocity before friction; home slots only */
+    float *aims;  /* for each term that is a constraint */
 
     local_sort sort;
     exchange_lists ghosts;
@@ -166,14 +205,28 @@ typedef struct {
 
     /* Sums are spread over copies, so that threads seldom meet in one. */
     double *sums;
-    int sum_copies, sum_count;
-    double *totals; /* this rank's, until they are summed over the ranks */
+    int sum_copies, sum_count, sum_stride;
+    int sum_momentum, sum_group_energies; /* where these start, after the kinetic energies */
+    double *totals;                       /* this rank's, until they are summed over the ranks */
     energy_record *records;
+    double *group_records; /* the group energies of each */
     snapshot_atom *snapshot;
     /* The atoms as the last search found them, before it wrapped them: what a checkpoint holds.
      * Wrapping twice can round differently from wrapping once. Forces are zero. */
     snapshot_atom *kept;
 } local_system;
+
+/* Whether the system has terms of any type from `first` to before `end`. */
+HOST_DEVICE bool has_terms(const local_system *s, int first, int end)
+{
+    return s->types_before[end] > s->types_before[first];
+}
+
+HOST_DEVICE bool step_moves_box(const local_system *s, step_kind kind)
+{
+    return kind & (s->dynamics.barostat.method == BAROSTAT_PARRINELLO_RAHMAN ? STEP_PISTON
+                                                                             : STEP_BAROSTAT);
+}
 
 /* What a stage is told beside its item. */
 typedef struct {

@@ -3,11 +3,15 @@
 #define SUNDOG_STAGES_SHARED_H
 
 #include "stages/assign.h"
+#include "stages/chains.h"
+#include "stages/descent.h"
 #include "stages/ghosts.h"
 #include "stages/globals.h"
+#include "stages/group_energies.h"
 #include "stages/listed.h"
 #include "stages/mesh.h"
 #include "stages/partners.h"
+#include "stages/sites.h"
 #include "stages/sort.h"
 #include "stages/stages.h"
 #include "stages/update.h"

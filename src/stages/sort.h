@@ -29,7 +29,7 @@ STAGE_CODE void stage_pack(const local_system *s, int slot)
     record->x = vec3_sub(x, place.shift);
     record->v = atom.v;
     record->kind = tag.kind;
-    record->thermostat_group = (int)s->v[slot].w;
+    record->groups = s->v[slot].w;
     record->owner = place.owner;
 }
 
@@ -40,7 +40,11 @@ STAGE_CODE void reset_search_state(const local_system *s)
         search->needed[kind] = 0;
     }
     search->halted = s->state->first_fault.kind != FAULT_NONE;
-    search->clusters = search->groups = search->terms = 0;
+    search->clusters = search->groups = 0;
+    for (int type = 0; type <= TERM_TYPES; type++) {
+        search->first_term[type] = 0;
+    }
+    s->state->strongest_force = 0;
 }
 
 STAGE_CODE void reset_zone(const local_system *s, int zone)
@@ -204,7 +208,7 @@ STAGE_CODE void stage_place(const local_system *s, int index)
     const atom_tag tag = {record.id, record.kind, column, kind->lj_type};
     s->tags[slot] = tag;
     s->xq[slot] = vec4_of(record.x, kind->charge);
-    s->v[slot] = vec4_of(record.v, (float)record.thermostat_group);
+    s->v[slot] = vec4_of(record.v, record.groups);
 }
 
 #endif

@@ -16,6 +16,9 @@ int stage_items(const local_system *s, stage which)
     case STAGE_PACK:
     case STAGE_ROUTE:
     case STAGE_SNAPSHOT:
+    case STAGE_FIELD:
+    case STAGE_LIFT_SITES:
+    case STAGE_MOVE_SITES:
         return s->home_slots;
     case STAGE_RESET:
         return longest_reset_array(s);
@@ -29,13 +32,14 @@ int stage_items(const local_system *s, stage which)
         return (s->layout.zone_count - 1) * s->capacity[CAPACITY_ZONE];
     case STAGE_INDEX:
     case STAGE_EXCLUSIONS:
+    case STAGE_GROUP_ENERGIES:
         return s->slots;
     case STAGE_COUNT_GROUPS:
     case STAGE_LIST_GROUPS:
         return GROUP_FORM_COUNT * s->home_slots;
     case STAGE_COUNT_TERMS:
     case STAGE_LIST_TERMS:
-        return TERM_TYPES * s->slots;
+        return s->types_before[TERM_TYPES] * s->slots;
     case STAGE_PARTNERS:
     case STAGE_RESERVE:
         return s->slots / CLUSTER_SIZE;
@@ -44,10 +48,19 @@ int stage_items(const local_system *s, stage which)
     case STAGE_RESCALE:
         return int_max(s->home_slots, SHIFT_COUNT);
     case STAGE_LISTED:
+    case STAGE_MEND_CHAINS:
+    case STAGE_SPREAD_SITES:
+    case STAGE_AIM_SITES:
         return s->capacity[CAPACITY_TERMS];
     case STAGE_SOLVE:
         return mesh_mode_count(&s->mesh.brick);
     case STAGE_UPDATE:
+    case STAGE_LANGEVIN:
+    case STAGE_START_CHAINS:
+    case STAGE_MOVE_CHAINS:
+    case STAGE_SPREAD_WATER:
+    case STAGE_PROJECT:
+    case STAGE_DESCEND:
         return s->capacity[CAPACITY_GROUPS];
     default:
         return 1;

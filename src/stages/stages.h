@@ -30,13 +30,22 @@
 /* stage_name(s, item, context). */
 #define STAGES_OF_A_STEP(X)                                                                        \
     X(SNAPSHOT, snapshot)                                                                          \
-    X(THERMOSTAT, thermostat)                                                                      \
-    X(COLLECT, collect)                                                                            \
-    X(CONCLUDE, conclude)                                                                          \
-    X(RESCALE, rescale)
+    X(COUPLE, couple)                                                                              \
+    X(FIELD, field)                                                                                \
+    X(START_CHAINS, start_chains)                                                                  \
+    X(MOVE_CHAINS, move_chains)                                                                    \
+    X(SPREAD_WATER, spread_water)                                                                  \
+    X(LIFT_SITES, lift_sites) X(AIM_SITES, aim_sites) X(MOVE_SITES, move_sites)                    \
+        X(DESCEND, descend) X(COLLECT, collect) X(CONCLUDE, conclude) X(RESCALE, rescale)
 
 /* The same, but they add to sums, so a team runs whole: items past the end are passed too. */
-#define STAGES_THAT_SUM(X) X(LISTED, listed) X(SOLVE, solve) X(UPDATE, update)
+#define STAGES_THAT_SUM(X)                                                                         \
+    X(LISTED, listed)                                                                              \
+    X(SOLVE, solve)                                                                                \
+    X(UPDATE, update)                                                                              \
+    X(LANGEVIN, langevin)                                                                          \
+    X(MEND_CHAINS, mend_chains)                                                                    \
+    X(SPREAD_SITES, spread_sites) X(PROJECT, project) X(GROUP_ENERGIES, group_energies)
 
 #define STAGE_ENUMERATOR(NAME, name) STAGE_##NAME,
 
@@ -61,5 +70,11 @@ typedef enum {
 
 /* How many items a shared stage has. It depends on capacities alone, never on counts. */
 C_LINKAGE int stage_items(const local_system *s, stage which);
+
+/* The most counts that a search scans at once in `offsets`. */
+static inline int stage_longest_scan(const local_system *s)
+{
+    return int_max(s->types_before[TERM_TYPES], GROUP_FORM_COUNT) * s->slots;
+}
 
 #endif

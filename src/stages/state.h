@@ -4,7 +4,7 @@
 #define SUNDOG_STAGES_STATE_H
 
 #include "domain/layout.h"
-#include "model/support.h"
+#include "model/state.h"
 #include "physics/terms.h"
 
 /* What a step does beyond forces and the update. */
@@ -17,22 +17,53 @@ enum {
     STEP_BAROSTAT = 1 << 5,
     STEP_STOP_DRIFT = 1 << 6,
     STEP_SNAPSHOT = 1 << 7,
-    STEP_KIND_BITS = 8,
+    STEP_PISTON = 1 << 8, /* Parrinello-Rahman acts on the pressure that STEP_BAROSTAT kept */
+    /* These replace the update. The first only evaluates, and leaves the forces for the second,
+     * which only moves: along them, or with the third back along the last move. */
+    STEP_STILL = 1 << 9,
+    STEP_DESCEND = 1 << 10,
+    STEP_RETREAT = 1 << 11,
+    STEP_KIND_BITS = 12,
 };
 typedef unsigned step_kind;
 
-/* Potential energies: one for each term_type, then these. */
-enum { ENERGY_COULOMB_14 = TERM_TYPES, ENERGY_LJ, ENERGY_COULOMB, ENERGY_MESH, ENERGY_COUNT };
+/* A stage that runs several times in a step learns which time it is from the bits above. */
+HOST_DEVICE step_kind step_with_detail(step_kind kind, unsigned detail)
+{
+    return kind | detail << STEP_KIND_BITS;
+}
+
+HOST_DEVICE unsigned step_detail(step_kind kind)
+{
+    return kind >> STEP_KIND_BITS;
+}
+
+/* Potential energies: one for each type of term with forces, then these. */
+enum { ENERGY_COULOMB_14 = TERM_FORCE_TYPES, ENERGY_LJ, ENERGY_COULOMB, ENERGY_MESH, ENERGY_COUNT };
 
 /* Sums over a step, which follow the energies. */
 enum {
     SUM_VIRIAL = ENERGY_COUNT,
     SUM_KINETIC = SUM_VIRIAL + TENSOR_SIZE, /* the mean of the two half steps */
-    SUM_MOMENTUM = SUM_KINETIC + TENSOR_SIZE,
-    SUM_CONSTRAINT_ERROR = SUM_MOMENTUM + 3,
+    SUM_CONSTRAINT_ERROR = SUM_KINETIC + TENSOR_SIZE,
+    SUM_FORCE2,
     SUM_GROUP_KINETIC, /* for each thermostat group, before and after the update */
-    SUM_MOST = SUM_GROUP_KINETIC + 2 * MAX_THERMOSTAT_GROUPS,
 };
+
+/* What is summed for each pair of energy groups. */
+enum { GROUP_COULOMB, GROUP_LJ, GROUP_COULOMB_14, GROUP_LJ_14, GROUP_ENERGIES };
+
+/* The pairs are in the order 0-0, 0-1, ... 1-1, and so on. */
+HOST_DEVICE int group_pair(int groups, int a, int b)
+{
+    const int low = int_min(a, b);
+    return low * groups - low * (low + 1) / 2 + int_max(a, b);
+}
+
+HOST_DEVICE int group_energy_count(int groups)
+{
+    return groups > 1 ? GROUP_ENERGIES * groups * (groups + 1) / 2 : 0;
+}
 
 typedef struct {
     int64_t step;
@@ -40,21 +71,33 @@ typedef struct {
     double energy[ENERGY_COUNT];
     double tail_energy, tail_pressure;
     double virial[TENSOR_SIZE], pressure[TENSOR_SIZE];
-    double constraint_error2;
-    double coupling_work; /* the energy that thermostat and barostat have taken out so far */
+    double constraint_error2, force2;
+    double coupling_energy; /* what thermostat and barostat hold, or have taken out so far */
+    matrix box_velocity;
+    double friction[MAX_THERMOSTAT_GROUPS], friction_integral[MAX_THERMOSTAT_GROUPS];
     double group_kinetic[MAX_THERMOSTAT_GROUPS];
     float group_scale[MAX_THERMOSTAT_GROUPS];
 } energy_record;
+
+HOST_DEVICE double record_potential(const energy_record *record)
+{
+    double potential = record->tail_energy;
+    for (int k = 0; k < ENERGY_COUNT; k++) {
+        potential += record->energy[k];
+    }
+    return potential;
+}
 
 enum { RECORD_CAPACITY = 256 };
 
 typedef enum {
     FAULT_NONE,
-    FAULT_BLOW_UP,   /* an atom moved too far in one step, or its constraints could not be met */
-    FAULT_STRETCHED, /* a group outgrew group_radius */
-    FAULT_STRAYED,   /* an atom outran the halo or the PME brick */
-    FAULT_BOX,       /* the barostat asked for an absurd change */
-    FAULT_SMALL_BOX, /* it left less than twice the cut-off */
+    FAULT_BLOW_UP,    /* an atom moved too far in one step, or its constraints could not be met */
+    FAULT_STRETCHED,  /* a group outgrew group_radius */
+    FAULT_STRAYED,    /* an atom outran the halo or the PME brick */
+    FAULT_BOX,        /* the barostat asked for an absurd change */
+    FAULT_SMALL_BOX,  /* it left less than twice the cut-off */
+    FAULT_SKEWED_BOX, /* it sheared the box out of its reduced form */
 } fault_kind;
 
 enum { FAULT_KIND_BITS = 3, FAULT_MOST_ATOMS = 6 };
@@ -90,23 +133,29 @@ typedef struct {
 typedef struct {
     int needed[CAPACITY_KINDS];
     int halted; /* by an overflow or a fault: the remaining stages of the search do nothing */
-    int clusters, groups, terms;
-    int migrants[MAX_NEIGHBOURS]; /* whether or not they fit */
+    int clusters, groups;
+    int first_term[TERM_TYPES + 1]; /* of each type; the last is their number */
+    int migrants[MAX_NEIGHBOURS];   /* whether or not they fit */
     column_grid grids[MAX_ZONES];
 } search_state;
 
 typedef struct {
-    int64_t step; /* the one under way, or the one just done */
-    periodic_box box;
-    double box_scale; /* since the start, so that rounding cannot change the box's shape */
+    int64_t step;        /* the one under way, or the one just done */
+    periodic_box box;    /* that of the coupling, rounded */
+    double clock_offset; /* ps, for a rerun's frame whose time is not that of its step */
     fault first_fault;
     int lincs_warnings;
 
-    double half_kinetic[MAX_THERMOSTAT_GROUPS]; /* after the last update that summed it */
+    coupling_state coupling;
+    /* What the update and the rescaling of this step apply. */
     float group_scale[MAX_THERMOSTAT_GROUPS];
-    double coupling_work;
-    float length_scale;
-    vec3 drift_velocity;
+    float group_drag[MAX_THERMOSTAT_GROUPS]; /* Nose-Hoover's friction, over half a period */
+    vec3 strain[3];                          /* Parrinello-Rahman's, over a period */
+    vec3 scaling[3];                         /* of positions, as a matrix of barostats.h */
+    vec3 drift_velocity[MAX_DRIFT_GROUPS + 1];
+
+    float descent_factor;     /* of the forces, or of the last move */
+    uint64_t strongest_force; /* the bits of its square, above the atom's number */
 
     int64_t records_kept; /* ever; they go round a ring of RECORD_CAPACITY */
     periodic_box snapshot_box;

@@ -1,69 +1,10 @@
 #include "stages/tables.h"
 
+#include "stages/parameters.h"
+#include "stages/templates.h"
+
 #include <stdlib.h>
 #include <string.h>
-
-static const struct {
-    int function;
-    const char *energy_name;
-} term_types[TERM_TYPES] = {
-    [TERM_BOND] = {FUNCTION_BOND, "Bond"},
-    [TERM_ANGLE] = {FUNCTION_ANGLE, "Angle"},
-    [TERM_PROPER] = {FUNCTION_PROPER, "Proper Dih."},
-    [TERM_RYCKAERT_BELLEMANS] = {FUNCTION_RYCKAERT_BELLEMANS, "Ryckaert-Bell."},
-    [TERM_IMPROPER] = {FUNCTION_IMPROPER, "Improper Dih."},
-    [TERM_PERIODIC_IMPROPER] = {FUNCTION_PERIODIC_IMPROPER, "Per. Imp. Dih."},
-    [TERM_PAIR_14] = {FUNCTION_PAIR_14, "LJ-14"},
-};
-
-int term_function(int type)
-{
-    return term_types[type].function;
-}
-
-const char *term_energy_name(int type)
-{
-    return term_types[type].energy_name;
-}
-
-static lj_parameters lj_parameters_of(const double *c)
-{
-    return (lj_parameters){(float)(6 * c[0]), (float)(12 * c[1])};
-}
-
-static term_parameters torsion_parameters(const double *values, double multiplicity)
-{
-    const double phase = (multiplicity < 0 ? -values[0] : values[0]) * RADIANS_PER_DEGREE;
-    return (term_parameters){.torsion = {(float)cos(phase), (float)sin(phase), (float)values[1],
-                                         (int)fabs(multiplicity)}};
-}
-
-static term_parameters convert_parameters(const parameter_set *set, double coulomb_14)
-{
-    const double *v = set->values;
-    term_parameters out = {.ryckaert = {0}};
-    switch (set->function) {
-    case FUNCTION_BOND:
-        return (term_parameters){.harmonic = {(float)v[0], (float)v[1]}};
-    case FUNCTION_ANGLE:
-        return (term_parameters){.harmonic = {(float)(v[0] * RADIANS_PER_DEGREE), (float)v[1]}};
-    case FUNCTION_PROPER:
-    case FUNCTION_PERIODIC_IMPROPER:
-        return torsion_parameters(v, v[4]);
-    case FUNCTION_IMPROPER:
-        return torsion_parameters(v, 1);
-    case FUNCTION_RYCKAERT_BELLEMANS:
-        for (int k = 0; k < LENGTH(out.ryckaert); k++) {
-            out.ryckaert[k] = (float)v[k];
-        }
-        return out;
-    case FUNCTION_PAIR_14:
-        return (term_parameters){
-            .pair = {lj_parameters_of(v).c6, lj_parameters_of(v).c12, (float)coulomb_14}};
-    default:
-        return out;
-    }
-}
 
 /* Returns each type's new number. */
 static int *build_lj_table(const topology *top, arena *pool, local_tables *tables)
@@ -91,6 +32,7 @@ static int *build_lj_table(const topology *top, arena *pool, local_tables *table
 
 /* The tables while they are being filled. */
 typedef struct {
+    const md_system *sys;
     host_tables *done;
     atom_kind *kinds;
     group_shape *shapes;
@@ -98,17 +40,16 @@ typedef struct {
     term_template *terms;
 } table_builder;
 
-/* Sorts the molecule's terms by first atom and type, by counting. */
-static void add_terms(const table_builder *b, const molecule_type *type, atom_kind *kinds)
+/* Completes the next `count` kinds, among which the terms' first atoms are. It sorts the terms by
+ * first atom and type, by counting. */
+static void add_terms(const table_builder *b, const loose_terms *loose, int count)
 {
-    int(*next)[TERM_TYPES] = memory_alloc((size_t)type->atom_count, sizeof *next);
-    for (int t = 0; t < TERM_TYPES; t++) {
-        const interaction_list *list = &type->lists[term_function(t)];
-        for (int n = 0; n < list->count; n++) {
-            next[interaction_entry(list, n)[1]][t]++;
-        }
+    atom_kind *kinds = b->kinds + b->done->kind_count;
+    int(*next)[TERM_TYPES] = memory_alloc((size_t)count, sizeof *next);
+    for (const loose_term *t = loose->terms; t < loose->terms + loose->count; t++) {
+        next[t->atom][t->type]++;
     }
-    for (int i = 0; i < type->atom_count; i++) {
+    for (int i = 0; i < count; i++) {
         for (int t = 0; t < TERM_TYPES; t++) {
             kinds[i].term_start[t] = b->done->term_count;
             b->done->term_count += next[i][t];
@@ -116,86 +57,226 @@ static void add_terms(const table_builder *b, const molecule_type *type, atom_ki
         }
         kinds[i].term_start[TERM_TYPES] = b->done->term_count;
     }
-    for (int t = 0; t < TERM_TYPES; t++) {
-        const interaction_list *list = &type->lists[term_function(t)];
-        for (int n = 0; n < list->count; n++) {
-            const int *entry = interaction_entry(list, n);
-            term_template *term = &b->terms[next[entry[1]][t]++];
-            term->parameters = entry[0];
-            for (int k = 1; k < term_atoms(t); k++) {
-                term->offset[k - 1] = entry[1 + k] - entry[1];
-            }
-        }
+    for (const loose_term *t = loose->terms; t < loose->terms + loose->count; t++) {
+        b->terms[next[t->atom][t->type]++] = t->term;
     }
     free(next);
+    b->done->kind_count += count;
 }
 
-static void add_molecule(const table_builder *b, const topology *top, const molecule_type *type,
-                         const int *lj_types)
+static void add_atom(const table_builder *b, const molecule_type *type, int i, int lj_type,
+                     const molecule_groups *groups)
 {
     host_tables *done = b->done;
-    atom_kind *kinds = b->kinds + done->kind_count;
+    atom_kind *kind = &b->kinds[done->kind_count + i];
+    group_shape *shape = &b->shapes[done->kind_count + i];
+    *shape = groups->shapes[i];
+    for (int k = 0; k < shape->atoms && settings_minimise(&b->sys->settings); k++) {
+        shape->mass[k] = shape->mass[k] != 0 ? 1 : 0;
+    }
+    done->group_total += shape->atoms > 0 ? type->copies : 0;
+    done->has_water_sites |= group_has_site(shape);
+    kind->charge = type->atoms[i].charge;
+    kind->lj_type = lj_type == TYPE_CHARGE_ONLY && kind->charge == 0 ? TYPE_INERT : lj_type;
+    kind->anchor_offset = groups->anchor[i] - i;
+    kind->exclusion_start = done->exclusion_count;
+    for (int k = type->excluded_start[i]; k < type->excluded_start[i + 1]; k++) {
+        if (type->excluded[k] != i) {
+            b->exclusions[done->exclusion_count++] = type->excluded[k] - i;
+        }
+    }
+    kind->exclusion_end = done->exclusion_count;
+}
+
+static void count_terms(host_tables *done, const loose_terms *loose, int copies)
+{
+    for (int n = 0; n < loose->count; n++) {
+        done->term_totals[loose->terms[n].type] += copies;
+    }
+}
+
+static void add_molecule(const table_builder *b, const molecule_type *type, const int *lj_types)
+{
+    const topology *top = &b->sys->top;
     arena scratch = {0};
     molecule_groups groups;
+    int *site_levels = NULL;
     molecule_find_groups(top, type, &scratch, &groups);
-    memcpy(b->shapes + done->kind_count, groups.shapes,
-           (size_t)type->atom_count * sizeof(group_shape));
+    molecule_find_sites(top, type, &scratch, &groups, &site_levels);
     for (int i = 0; i < type->atom_count; i++) {
-        const topology_atom *atom = &type->atoms[i];
-        const int lj_type = lj_types[atom->lj_type];
-        kinds[i].charge = atom->charge;
-        kinds[i].lj_type = lj_type == TYPE_CHARGE_ONLY && atom->charge == 0 ? TYPE_INERT : lj_type;
-        kinds[i].anchor_offset = groups.anchor[i] - i;
-        kinds[i].exclusion_start = done->exclusion_count;
-        for (int k = type->excluded_start[i]; k < type->excluded_start[i + 1]; k++) {
-            if (type->excluded[k] != i) {
-                b->exclusions[done->exclusion_count++] = type->excluded[k] - i;
-            }
-        }
-        kinds[i].exclusion_end = done->exclusion_count;
+        add_atom(b, type, i, lj_types[type->atoms[i].lj_type], &groups);
     }
-    add_terms(b, type, kinds);
-    done->kind_count += type->atom_count;
+    loose_terms loose = {0, ARENA_NEW(&scratch, loose_term, templates_most(type->lists))};
+    templates_add_forces(type->lists, &loose);
+    templates_add_ties(top, type, &groups, site_levels, &loose);
+    count_terms(b->done, &loose, type->copies);
+    add_terms(b, &loose, type->atom_count);
     arena_free(&scratch);
 }
 
-static table_builder start_tables(const topology *top, arena *pool, host_tables *done)
+/* A copy of the kind, whose terms join the loose ones as those of the index-th new kind. */
+static void copy_kind(const table_builder *b, int from, int index, loose_terms *loose)
 {
+    const atom_kind *kind = &b->kinds[from];
+    b->kinds[b->done->kind_count + index] = *kind;
+    b->shapes[b->done->kind_count + index] = b->shapes[from];
+    for (int type = 0; type < TERM_TYPES; type++) {
+        for (int t = kind->term_start[type]; t < kind->term_start[type + 1]; t++) {
+            loose->terms[loose->count++] = (loose_term){index, type, b->terms[t]};
+        }
+    }
+}
+
+static void *enlarged(arena *pool, const void *items, int count, size_t more, size_t size)
+{
+    return memcpy(ARENA_NEW(pool, char, ((size_t)count + more) * size), items,
+                  (size_t)count * size);
+}
+
+static void add_intermolecular(table_builder *b, arena *pool)
+{
+    const topology *top = &b->sys->top;
+    host_tables *done = b->done;
+    arena scratch = {0};
+    loose_terms between = {0, ARENA_NEW(&scratch, loose_term, templates_most(top->intermolecular))};
+    templates_add_forces(top->intermolecular, &between);
+    count_terms(done, &between, 1);
+    int *own = ARENA_NEW(pool, int, top->atom_count);
+    for (int n = 0; n < between.count; n++) {
+        own[between.terms[n].atom] = 1;
+    }
+    int *sources = ARENA_NEW(&scratch, int, between.count);
+    int count = 0;
+    size_t terms = (size_t)between.count;
+    for (molecule m = {0}; topology_next_molecule(top, &m);) {
+        for (int i = 0; i < m.type->atom_count; i++) {
+            if (own[m.first_atom + i]) {
+                sources[count] = tables_kind(done, top, &m, i);
+                const int *start = b->kinds[sources[count]].term_start;
+                terms += (size_t)(start[TERM_TYPES] - start[0]);
+                own[m.first_atom + i] = done->kind_count + ++count;
+            }
+        }
+    }
+    b->kinds = enlarged(pool, b->kinds, done->kind_count, (size_t)count, sizeof *b->kinds);
+    b->shapes = enlarged(pool, b->shapes, done->kind_count, (size_t)count, sizeof *b->shapes);
+    b->terms = enlarged(pool, b->terms, done->term_count, terms, sizeof *b->terms);
+    loose_terms loose = {0, ARENA_NEW(&scratch, loose_term, terms)};
+    for (int n = 0; n < count; n++) {
+        copy_kind(b, sources[n], n, &loose);
+    }
+    for (int n = 0; n < between.count; n++) {
+        loose.terms[loose.count] = between.terms[n];
+        loose.terms[loose.count++].atom = own[between.terms[n].atom] - 1 - done->kind_count;
+    }
+    add_terms(b, &loose, count);
+    done->own_kind = own;
+    arena_free(&scratch);
+}
+
+static table_builder start_tables(const md_system *sys, arena *pool, host_tables *done)
+{
+    const topology *top = &sys->top;
     size_t kinds = 0;
     size_t exclusions = 0;
     size_t terms = 0;
     for (const molecule_type *type = top->types; type < top->types + top->type_count; type++) {
         kinds += (size_t)type->atom_count;
         exclusions += (size_t)type->excluded_start[type->atom_count];
-        for (int t = 0; t < TERM_TYPES; t++) {
-            terms += (size_t)type->lists[term_function(t)].count;
+        terms += templates_most(type->lists);
+    }
+    return (table_builder){sys,
+                           done,
+                           ARENA_NEW(pool, atom_kind, kinds),
+                           ARENA_NEW(pool, group_shape, kinds),
+                           ARENA_NEW(pool, int, exclusions),
+                           ARENA_NEW(pool, term_template, terms)};
+}
+
+atom_groups tables_groups_of(const md_system *sys, int atom)
+{
+    const grouping *groupings = sys->top.groupings;
+    const grouping *drifts = &groupings[GROUPING_CENTRE_OF_MASS];
+    return (atom_groups){grouping_of_atom(&groupings[GROUPING_TEMPERATURE], atom),
+                         int_min(grouping_of_atom(drifts, atom), drifts->count),
+                         system_frozen_axes(sys, atom)};
+}
+
+static void add_atom_tables(const md_system *sys, arena *pool, host_tables *done)
+{
+    const topology *top = &sys->top;
+    const bool restrains =
+        tables_count_terms(done, TERM_POSITION_RESTRAINT, TERM_FLAT_BOTTOM + 1) > 0;
+    vec4 *references = restrains ? ARENA_NEW(pool, vec4, top->atom_count) : NULL;
+    double *masses = ARENA_NEW(pool, double, MAX_DRIFT_GROUPS + 1);
+    for (molecule m = {0}; topology_next_molecule(top, &m);) {
+        const molecule_block *block = &top->blocks[m.block];
+        for (int i = 0, atom = m.first_atom; i < m.type->atom_count; i++, atom++) {
+            const int group = tables_groups_of(sys, atom).drift;
+            masses[group] += m.type->atoms[i].mass;
+            if (references && block->references) {
+                references[atom] =
+                    vec4_of(block->references[atom - block->first_atom],
+                            sys->settings.reference_centre_count > 1 ? (float)group : 0);
+            }
         }
     }
-    return (table_builder){done, ARENA_NEW(pool, atom_kind, kinds),
-                           ARENA_NEW(pool, group_shape, kinds), ARENA_NEW(pool, int, exclusions),
-                           ARENA_NEW(pool, term_template, terms)};
+    done->tables.references = references;
+    done->tables.drift_masses = masses;
+    const grouping *energies = &top->groupings[GROUPING_ENERGY];
+    if (energies->count > 1) {
+        done->tables.energy_groups =
+            energies->of_atom ? energies->of_atom : ARENA_NEW(pool, uint8_t, top->atom_count);
+    }
 }
 
 host_tables tables_of(const md_system *sys, const pair_model *model, arena *pool)
 {
     const topology *top = &sys->top;
-    host_tables done = {.parameter_count = top->parameter_count,
+    host_tables done = {.parameter_count = top->parameter_count + 1,
                         .first_kind = ARENA_NEW(pool, int, top->type_count)};
-    const table_builder b = start_tables(top, pool, &done);
+    table_builder b = start_tables(sys, pool, &done);
     const int *lj_types = build_lj_table(top, pool, &done.tables);
     for (int t = 0; t < top->type_count; t++) {
         done.first_kind[t] = done.kind_count;
-        add_molecule(&b, top, &top->types[t], lj_types);
+        if (top->types[t].copies > 0) {
+            add_molecule(&b, &top->types[t], lj_types);
+        }
     }
-    term_parameters *parameters = ARENA_NEW(pool, term_parameters, top->parameter_count);
-    for (int i = 0; i < top->parameter_count; i++) {
-        parameters[i] = convert_parameters(&top->parameters[i], model->coulomb * top->fudge_qq);
+    if (templates_most(top->intermolecular) > 0) {
+        add_intermolecular(&b, pool);
     }
+    add_atom_tables(sys, pool, &done);
     done.tables.kinds = b.kinds;
     done.tables.shapes = b.shapes;
     done.tables.exclusion_offsets = b.exclusions;
     done.tables.terms = b.terms;
-    done.tables.parameters = parameters;
+    done.tables.parameters = parameters_convert(top, model, pool);
+    done.tables.maps = top->maps;
     done.tables.thermostat_groups = sys->settings.thermostat_groups;
+    done.tables.annealing_points = sys->settings.annealing_points;
+    done.tables.reference_centres = sys->settings.reference_centres;
     return done;
+}
+
+void tables_visit_terms(const host_tables *tables, const topology *top, int first, int end,
+                        void (*visit)(void *context, const local_term *term), void *context)
+{
+    for (molecule m = {0};
+         tables_count_terms(tables, first, end) > 0 && topology_next_molecule(top, &m);) {
+        for (int i = 0, atom = m.first_atom; i < m.type->atom_count; i++, atom++) {
+            const int *start = tables->tables.kinds[tables_kind(tables, top, &m, i)].term_start;
+            for (int t = start[first], type = first; t < start[end]; t++) {
+                while (t >= start[type + 1]) {
+                    type++;
+                }
+                const term_template *from = &tables->tables.terms[t];
+                local_term term = {{atom}, type, from->parameters};
+                for (int k = 1; k < TERM_MAX_ATOMS; k++) {
+                    term.slot[k] = atom + from->offset[k - 1];
+                }
+                visit(context, &term);
+            }
+        }
+    }
 }

@@ -1,131 +1,154 @@
-/* Leap-frog. One thread integrates a group, constrains it, clears its forces and sums its share of
- * the kinetic energy and the constraint virial. */
+/* Leap-frog, with or without friction. One thread integrates a group, constrains it, clears its
+ * forces and sums its share of the kinetic energy and the constraint virial. */
 #ifndef SUNDOG_STAGES_UPDATE_H
 #define SUNDOG_STAGES_UPDATE_H
 
-#include "stages/access.h"
-
-/* In nm. An atom that would move farther in one step has blown up. */
-#define LONGEST_STEP 1.0F
-
-// NOLINTBEGIN(bugprone-macro-parentheses): k is declared here
-#define FOR_ATOMS(k, atoms)                                                                        \
-    UNROLL                                                                                         \
-    for (int k = 0; (k) < GROUP_MAX_ATOMS; (k)++)                                                  \
-        if ((k) < (atoms))
-// NOLINTEND(bugprone-macro-parentheses)
+#include "stages/groups.h"
 
 typedef struct {
-    int atoms;
     float mass[GROUP_MAX_ATOMS];
-    int thermostat_group[GROUP_MAX_ATOMS];
-    vec3 before[GROUP_MAX_ATOMS], after[GROUP_MAX_ATOMS]; /* velocities */
+    vec3 after[GROUP_MAX_ATOMS]; /* velocities */
     float virial[TENSOR_SIZE];
     float constraint_error2;
 } group_motion;
 
-/* A group that blows up stays where it was, so that no later stage meets a wild position. */
-STAGE_CODE void store_group(const local_system *s, const local_group *group, const vec4 *xq,
-                            const group_motion *motion)
+/* The velocity after the force and the coupling, before any constraint. */
+STAGE_CODE vec3 kick_atom(const local_system *s, const group_atoms *g, int k, step_kind kind)
 {
-    const float dt = s->dynamics.dt;
-    int wild = -1;
-    FOR_ATOMS (k, motion->atoms) {
-        s->f[group->slot[k]] = vec4_of(vec3_of(0, 0, 0), 0);
-        const bool tame = vec3_norm2(motion->after[k]) * dt * dt < LONGEST_STEP * LONGEST_STEP;
-        wild = tame || wild >= 0 ? wild : group->slot[k];
+    const run_state *state = s->state;
+    const int group = groups_unpacked(g->v[k].w).thermostat;
+    const float mass = g->shape->mass[k];
+    const vec3 before = vec4_xyz(g->v[k]);
+    const float drag = kind & STEP_THERMOSTAT ? state->group_drag[group] : 0;
+    const float scale = kind & STEP_THERMOSTAT ? state->group_scale[group] - drag : 1;
+    vec3 after =
+        vec3_add_scaled(vec3_scale(scale, before), mass > 0 ? s->dynamics.dt / mass : 0, g->f[k]);
+    if (kind & STEP_PISTON) {
+        after = vec3_sub(after, vec3_of(vec3_dot(state->strain[0], before),
+                                        vec3_dot(state->strain[1], before),
+                                        vec3_dot(state->strain[2], before)));
     }
-    if (wild >= 0) {
-        report_fault(s, FAULT_BLOW_UP, s->tags[wild].id, s->state->step);
-        return;
-    }
-    FOR_ATOMS (k, motion->atoms) {
-        const vec3 v = motion->after[k];
-        s->v[group->slot[k]] = vec4_of(v, (float)motion->thermostat_group[k]);
-        s->xq[group->slot[k]] = vec4_of(vec3_add_scaled(vec4_xyz(xq[k]), dt, v), xq[k].w);
-    }
+    return unless_frozen(g->v[k],
+                         kind & STEP_THERMOSTAT ? vec3_scale(1 / (1 + drag), after) : after);
 }
 
-STAGE_CODE void advance_group(const local_system *s, const local_group *group, step_kind kind,
-                              group_motion *motion)
+/* The mean velocity of a step that friction and noise act in the middle of. */
+STAGE_CODE vec3 langevin_travel(const local_system *s, const group_atoms *g, int k, vec3 kicked)
 {
-    const float dt = s->dynamics.dt;
-    const group_shape *shape = &s->tables.shapes[group->kind];
-    vec4 xq[GROUP_MAX_ATOMS] = {{0, 0, 0, 0}};
-    vec3 from[GROUP_MAX_ATOMS] = {{0, 0, 0}};
-    vec3 to[GROUP_MAX_ATOMS] = {{0, 0, 0}};
-    /* The anchor fills the unused slots, so these loads need not wait for the shape. */
-    FOR_ATOMS (k, k == 0 || group->slot[k] != group->slot[0] ? GROUP_MAX_ATOMS : 0) {
-        const vec4 v = s->v[group->slot[k]];
-        const vec3 f = vec4_xyz(s->f[group->slot[k]]);
-        const float scale = kind & STEP_THERMOSTAT ? s->state->group_scale[(int)v.w] : 1;
-        xq[k] = s->xq[group->slot[k]];
-        motion->mass[k] = shape->mass[k];
-        motion->thermostat_group[k] = (int)v.w;
-        motion->before[k] = vec4_xyz(v);
-        motion->after[k] = vec3_add_scaled(vec3_scale(scale, vec4_xyz(v)), dt / shape->mass[k], f);
-        from[k] = vec3_sub(vec4_xyz(xq[k]), vec4_xyz(xq[0]));
-        to[k] = vec3_add_scaled(from[k], dt, motion->after[k]);
+    const float mass = g->shape->mass[k];
+    const thermostat_group group = thermostat_group_now(s, groups_unpacked(g->v[k].w).thermostat);
+    if (!(mass > 0 && group.tau > 0)) {
+        return kicked;
     }
-    motion->atoms = shape->atoms;
-    const constraint_output fixed = group_constrain(shape, &s->dynamics.lincs, from, to);
-    const float rate = 1 / dt;
-    FOR_ATOMS (k, motion->atoms) {
-        motion->after[k] = vec3_add_scaled(motion->after[k], rate, fixed.move[k]);
-        tensor_add_outer(motion->virial, -0.5F * motion->mass[k] * rate * rate, from[k],
-                         fixed.move[k]);
+    random_stream noise =
+        random_start(s->dynamics.seed, s->state->step, RANDOM_FRICTION, s->tags[g->at.slot[k]].id);
+    const vec3 after = langevin_kick(kicked, expf(-s->dynamics.dt / (float)group.tau),
+                                     (float)group.temperature, mass, &noise);
+    return unless_frozen(g->v[k], vec3_scale(0.5F, vec3_add(kicked, after)));
+}
+
+STAGE_CODE void advance_group(const local_system *s, const group_atoms *g, step_kind kind,
+                              bool has_friction, group_motion *motion)
+{
+    vec3 travel[GROUP_MAX_ATOMS] = {{0, 0, 0}};
+    FOR_ATOMS (k, g->atoms) {
+        motion->mass[k] = g->shape->mass[k];
+        travel[k] = kick_atom(s, g, k, kind);
+    }
+    constraint_output fixed = constrain_travel(s, g, travel);
+    add_constraint_virial(s, g, &fixed, motion->virial);
+    FOR_ATOMS (k, g->atoms) {
+        motion->after[k] = travel[k];
+    }
+    if (has_friction) {
+        if (g->shape->form == GROUP_CHAINED) {
+            motion->after[0] = s->kicked[g->at.slot[0]];
+        }
+        FOR_ATOMS (k, g->atoms) {
+            travel[k] = langevin_travel(s, g, k, motion->after[k]);
+        }
+        fixed = constrain_travel(s, g, travel);
+        FOR_ATOMS (k, g->atoms) {
+            motion->after[k] = vec3_sub(vec3_scale(2, travel[k]), motion->after[k]);
+        }
     }
     motion->constraint_error2 = fixed.error2;
     if (fixed.turned_far) {
         atomic_add(&s->state->lincs_warnings, 1);
     }
-    store_group(s, group, xq, motion);
+    const int wild = store_group(s, g, travel, motion->after);
+    if (wild >= 0) {
+        report_fault(s, FAULT_BLOW_UP, s->tags[wild].id, s->state->step);
+    }
 }
 
-STAGE_CODE void sum_motion(const local_system *s, const group_motion *motion, double *sums)
+STAGE_CODE void sum_momentum(const local_system *s, const group_atoms *g,
+                             const group_motion *motion, double *sums)
+{
+    for (int group = 0; group < s->dynamics.drift_group_count; group++) {
+        vec3 momentum = vec3_of(0, 0, 0);
+        FOR_ATOMS (k, g->atoms) {
+            const float mass = groups_unpacked(g->v[k].w).drift == group ? motion->mass[k] : 0;
+            momentum = vec3_add_scaled(momentum, mass, motion->after[k]);
+        }
+        UNROLL
+        for (int axis = 0; axis < 3; axis++) {
+            team_add(&sums[s->sum_momentum + 3 * group + axis], vec3_at(momentum, axis));
+        }
+    }
+}
+
+STAGE_CODE void sum_kinetic(const local_system *s, const group_atoms *g, const group_motion *motion,
+                            double *sums)
 {
     float kinetic[TENSOR_SIZE] = {0, 0, 0, 0, 0, 0};
-    vec3 momentum = vec3_of(0, 0, 0);
-    FOR_ATOMS (k, motion->atoms) {
-        tensor_add_outer(kinetic, motion->mass[k] / 4, motion->before[k], motion->before[k]);
+    FOR_ATOMS (k, g->atoms) {
+        tensor_add_outer(kinetic, motion->mass[k] / 4, vec4_xyz(g->v[k]), vec4_xyz(g->v[k]));
         tensor_add_outer(kinetic, motion->mass[k] / 4, motion->after[k], motion->after[k]);
-        momentum = vec3_add_scaled(momentum, motion->mass[k], motion->after[k]);
     }
     team_add_tensor(&sums[SUM_KINETIC], kinetic);
-    UNROLL
-    for (int axis = 0; axis < 3; axis++) {
-        team_add(&sums[SUM_MOMENTUM + axis], vec3_at(momentum, axis));
-    }
-    for (int g = 0; g < s->dynamics.thermostat_group_count; g++) {
+    for (int group = 0; group < s->dynamics.thermostat_group_count; group++) {
         float before = 0;
         float after = 0;
-        FOR_ATOMS (k, motion->atoms) {
-            const float half_mass = motion->thermostat_group[k] == g ? motion->mass[k] / 2 : 0;
-            before += half_mass * vec3_norm2(motion->before[k]);
+        FOR_ATOMS (k, g->atoms) {
+            const float half_mass =
+                groups_unpacked(g->v[k].w).thermostat == group ? motion->mass[k] / 2 : 0;
+            before += half_mass * vec3_norm2(vec4_xyz(g->v[k]));
             after += half_mass * vec3_norm2(motion->after[k]);
         }
-        team_add(&sums[SUM_GROUP_KINETIC + 2 * g], before);
-        team_add(&sums[SUM_GROUP_KINETIC + 2 * g + 1], after);
+        team_add(&sums[SUM_GROUP_KINETIC + 2 * group], before);
+        team_add(&sums[SUM_GROUP_KINETIC + 2 * group + 1], after);
+    }
+}
+
+STAGE_CODE void update_group(const local_system *s, int index, stage_context context,
+                             bool has_friction)
+{
+    group_motion motion = {{0}, {{0, 0, 0}}, {0}, 0};
+    group_atoms g;
+    if (load_group(s, index, &g)) {
+        advance_group(s, &g, context.kind, has_friction, &motion);
+    }
+    if (context.kind & STEP_KINETIC) {
+        sum_kinetic(s, &g, &motion, context.sums);
+        sum_momentum(s, &g, &motion, context.sums);
+    }
+    if (context.kind & STEP_VIRIAL) {
+        team_add_tensor(&context.sums[SUM_VIRIAL], motion.virial);
+        team_add(&context.sums[SUM_CONSTRAINT_ERROR], motion.constraint_error2);
     }
 }
 
 /* For each group. */
 STAGE_CODE void stage_update(const local_system *s, int index, stage_context context)
 {
-    group_motion motion = {0, {0}, {0}, {{0, 0, 0}}, {{0, 0, 0}}, {0}, 0};
-    if (index < s->capacity[CAPACITY_GROUPS]) {
-        const local_group group = s->groups[index];
-        if (index < s->state->search.groups) {
-            advance_group(s, &group, context.kind, &motion);
-        }
-    }
-    if (context.kind & STEP_KINETIC) {
-        sum_motion(s, &motion, context.sums);
-    }
-    if (context.kind & STEP_VIRIAL) {
-        team_add_tensor(&context.sums[SUM_VIRIAL], motion.virial);
-        team_add(&context.sums[SUM_CONSTRAINT_ERROR], motion.constraint_error2);
-    }
+    update_group(s, index, context, false);
+}
+
+/* For each group, instead. */
+STAGE_CODE void stage_langevin(const local_system *s, int index, stage_context context)
+{
+    update_group(s, index, context, true);
 }
 
 /* For each home slot: the state that trajectory files get, taken just before the update. */

@@ -6,7 +6,7 @@
 static void check_state(const md_state *state, int atom_count)
 {
     const periodic_box box = state_box(state);
-    REQUIRE(state->step >= 0 && state->x && state->v && isfinite(state->coupling_work));
+    REQUIRE(state->step >= 0 && state->x && state->v && isfinite(state->coupling.work));
     fuzz_require_finite((vec3[]){box.a, box.b, box.c}, 3);
     fuzz_require_finite(state->x, atom_count);
     fuzz_require_finite(state->v, atom_count);

@@ -41,7 +41,7 @@ static bool plan_run(const md_system *sys, const host_tables *tables, const star
     const domain_layout layout = layout_of(plan.cells, 0);
     int owned = 0;
     const md_state state = start_state(sys, start);
-    free(start_own_atoms(&sys->top, tables, &state, &layout, &owned));
+    free(start_own_atoms(sys, tables, &state, &layout, &owned));
     REQUIRE(plan.domains > 1 || owned == sys->top.atom_count);
     molecules_make_whole(&sys->top, &sys->box, sys->x);
     return true;
@@ -58,7 +58,7 @@ static exit_status prepare_run(md_system *sys)
     const host_tables tables = tables_of(sys, &model, &sys->memory);
     start_summary start;
     const bool ok =
-        start_prepare(sys, &tables, &start, &err) && plan_run(sys, &tables, &start, &err);
+        start_prepare(sys, &tables, true, &start, &err) && plan_run(sys, &tables, &start, &err);
     /* A sound file can hold such a structure, so this counts as a run that failed. */
     if (err.code == STATUS_FAILED && strstr(err.text, "cannot be met in the starting structure")) {
         return err.code;

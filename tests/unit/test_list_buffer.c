@@ -159,7 +159,7 @@ static void no_site_is_faster_than_its_mobility(void **state)
         molecule_type type = {.copies = 1, .atom_count = PARENTS + 1, .atoms = atoms};
         type.lists[set.function] = (interaction_list){1, 1 + function_describe(set.function)->atoms,
                                                       (int[]){0, PARENTS, 0, 1, 2, 3}};
-        molecule_block block = {&type, 1, 0};
+        molecule_block block = {.type = &type, .molecules = 1};
         const md_system sys = {.top = {.parameters = &set, .block_count = 1, .blocks = &block},
                                .box = box_of(vec3_of(5, 0, 0), vec3_of(0, 5, 0), vec3_of(0, 0, 5)),
                                .x = x};

@@ -53,7 +53,7 @@ static void start(fixture *f, const arguments *args)
     const host_tables tables = tables_of(&f->sys, &model, &f->sys.memory);
     start_summary summary;
     f->ranks = ranks_alone();
-    assert_true(start_prepare(&f->sys, &tables, &summary, &err));
+    assert_true(start_prepare(&f->sys, &tables, true, &summary, &err));
     assert_true(plan_make(&f->sys, &summary, &(run_options){0}, 1, true, &f->plan, &err));
     backend *device = hardware_open(&(hardware_choice){args->on_gpu, .threads = 2}, false, &err);
     assert_non_null(device);

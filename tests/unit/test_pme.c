@@ -29,7 +29,7 @@ typedef struct {
 
 typedef struct {
     vec4 f[ATOMS];
-    double sums[SUM_MOST];
+    double sums[SUM_VIRIAL + TENSOR_SIZE];
 } mesh_result;
 
 static const pair_model model = {.ewald = true, .coulomb = 1, .beta = 2};

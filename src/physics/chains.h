@@ -1,0 +1,62 @@
+/* LINCS for constraints in any arrangement, as rounds in which each constraint mends its own error
+ * as if it were alone. After n + 1 rounds that is the series of order n in constraints.h. */
+#ifndef SUNDOG_PHYSICS_CHAINS_H
+#define SUNDOG_PHYSICS_CHAINS_H
+
+#include "physics/constraints.h"
+
+/* What a round does. Each projection starts with one that sets the aim. */
+enum {
+    ROUND_AIMS_AT_LENGTH = 1,
+    ROUND_AIMS_AT_TURN = 2, /* a bond that has turned is now too long */
+    ROUND_AIMS_AT_REST = 4, /* no move along the bond at all, to project forces */
+    ROUND_OF_TRIANGLES = 8, /* only their sides take part, as their series converges slowly */
+    ROUND_MEASURES = 16,    /* moves nothing, and sums the errors that are left */
+};
+
+HOST_DEVICE int chain_projection_rounds(const lincs_settings *settings, bool has_triangles)
+{
+    return 1 + (has_triangles ? 2 : 1) * settings->order;
+}
+
+HOST_DEVICE int chain_rounds(const lincs_settings *settings, bool has_triangles)
+{
+    return (1 + settings->iterations) * chain_projection_rounds(settings, has_triangles);
+}
+
+HOST_DEVICE unsigned chain_round(const lincs_settings *settings, bool has_triangles, int round)
+{
+    const int within = round % chain_projection_rounds(settings, has_triangles);
+    return round == 0                 ? ROUND_AIMS_AT_LENGTH
+           : within == 0              ? ROUND_AIMS_AT_TURN
+           : within > settings->order ? ROUND_OF_TRIANGLES
+                                      : 0;
+}
+
+typedef struct {
+    vec3 impulse; /* the first atom moves by this over its mass, and the second against it */
+    bool turned_far;
+} chain_output;
+
+/* `bond` is the old one. Each atom has its move so far, and in w its inverse mass. *aim is what the
+ * difference of the moves should be along the bond. */
+HOST_DEVICE chain_output chain_correct(const lincs_settings *settings, unsigned round, float length,
+                                       vec3 bond, vec4 first, vec4 second, float *aim)
+{
+    const vec3 direction = vec3_unit(bond);
+    const vec3 change = vec3_sub(vec4_xyz(second), vec4_xyz(first));
+    const float along = vec3_dot(direction, change);
+    chain_output out = {{0, 0, 0}, false};
+    if (round & ROUND_AIMS_AT_LENGTH) {
+        *aim = length - vec3_dot(direction, bond);
+    } else if (round & ROUND_AIMS_AT_TURN) {
+        *aim = along - lincs_turn_excess(settings, length, vec3_add(bond, change), &out.turned_far);
+    } else if (round & ROUND_AIMS_AT_REST) {
+        *aim = 0;
+    }
+    const float mobility = first.w + second.w;
+    out.impulse = vec3_scale(mobility > 0 ? (along - *aim) / mobility : 0, direction);
+    return out;
+}
+
+#endif

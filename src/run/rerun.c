@@ -1,0 +1,70 @@
+#include "run/rerun.h"
+
+#include "run/delivery.h"
+#include "run/rerun_frames.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+static void prepare_frame(const preparation *p, const frame *fr, md_state *state, error *err)
+{
+    memcpy(state->x, fr->x, (size_t)fr->atom_count * sizeof *state->x);
+    state->coupling.box = matrix_of_box(&fr->box);
+    md_system at = preparation_system_at(&p->sys, state);
+    at.settings.first_step = at.settings.steps = 0;
+    start_summary summary;
+    error flaw = {0};
+    if (!support_check(&at, "it", &flaw) ||
+        !start_prepare(&at, &p->tables, false, &summary, &flaw)) {
+        error_set(err, STATUS_BAD_INPUT, "%s, step %" PRId64 ": %s", p->options.rerun, state->step,
+                  flaw.text);
+    }
+}
+
+static bool evaluate_frame(const evaluator *run, const preparation *p, const md_state *state,
+                           double time)
+{
+    evaluation found;
+    if (!engine_load(run->e, &p->sys, &p->tables, state, time, run->err) ||
+        !loop_evaluate(run, state->step, &found)) {
+        return false;
+    }
+    if (run->out) {
+        outputs_add_evaluation(run->out, &found.record, time, run->err);
+    }
+    const frame_request request = {state->step, time,
+                                   trajectory_parts_due(&p->sys.settings, state->step) &
+                                       ~(unsigned)FRAME_V};
+    return ranks_agree(run->e->ranks, run->err) &&
+           (!request.parts ||
+            deliver_frame(run->e, run->out, request, &found.record.box, run->err));
+}
+
+bool rerun(const evaluator *run, const preparation *p)
+{
+    const char *path = p->options.rerun;
+    const int atoms = p->sys.top.atom_count;
+    arena pool = {0};
+    md_state state = {p->sys.settings.first_step, .x = ARENA_NEW(&pool, vec3, atoms),
+                      .v = ARENA_NEW(&pool, vec3, atoms)};
+    frame_reader *frames = frames_open(path, run->err);
+    for (bool goes_on = true; goes_on; state.step++) {
+        stored_frame next = {0};
+        const bool has_frame =
+            frames && rerun_frames_next(frames, path, &p->sys, &next, run->err) == FRAMES_READ;
+        state.step = next.has_step ? next.frame.step : state.step;
+        if (has_frame) {
+            prepare_frame(p, &next.frame, &state, run->err);
+        }
+        /* A file that is still growing may end sooner for one rank than for another. */
+        goes_on = ranks_agree(run->e->ranks, run->err) &&
+                  ranks_sum(run->e->ranks, !has_frame) == 0 &&
+                  evaluate_frame(run, p, &state,
+                                 next.has_time ? next.frame.time
+                                               : settings_time(&p->sys.settings, state.step)) &&
+                  run->result->stopped == STOP_NONE;
+    }
+    frames_close(frames);
+    arena_free(&pool);
+    return run->err->code == STATUS_OK;
+}

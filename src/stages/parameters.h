@@ -1,0 +1,18 @@
+/* From a run input's functions and parameter sets to the types and parameters of terms. */
+#ifndef SUNDOG_STAGES_PARAMETERS_H
+#define SUNDOG_STAGES_PARAMETERS_H
+
+#include "physics/nonbonded.h"
+#include "physics/terms.h"
+
+/* The function that a type of term with forces comes from, and the name of its energy. */
+int term_function(int type);
+const char *term_energy_name(int type);
+
+/* From C6 and C12. */
+lj_parameters lj_parameters_of(const double *c);
+
+/* One for each of the topology's sets, and then one for a site on a single atom, which has none. */
+term_parameters *parameters_convert(const topology *top, const pair_model *model, arena *pool);
+
+#endif
