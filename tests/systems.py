@@ -1,7 +1,7 @@
 """Generates run inputs with gmx grompp, and GROMACS's answers for them.
 
-The force field is made up. It has every kind of term that Sundog supports, every size of constraint
-group, a Lennard-Jones pair outside the combination rule, and an atom that interacts with nothing.
+The force field is made up. It has the common kinds of term, every size of constraint group, a
+Lennard-Jones pair outside the combination rule, and an atom that interacts with nothing.
 """
 
 import itertools
@@ -29,6 +29,7 @@ OW 15.999 0 A 0.315 0.64
 HW  1.008 0 A 0 0
 X  35.450 0 A 0.42 0.45
 Z  20.000 0 A 0 0
+V   0     0 V 0 0
 [ nonbond_params ]
 X OW 1 0.34 0.9
 
@@ -230,6 +231,12 @@ def write_gro(path, atoms, box):
     path.write_text(f"\n{len(lines)}\n{''.join(lines)}{ax} {by} {cz} 0 0 {bx} 0 {cx} {cy}\n")
 
 
+def write_index(path, groups):
+    """`groups` maps names to atom numbers, which count from 1."""
+    lines = [line for name, atoms in groups.items() for line in (f"[ {name} ]", *atoms)]
+    path.write_text("".join(f"{line}\n" for line in lines))
+
+
 def topology(molecules, more=""):
     counts = "".join(f"{name} {count}\n" for name, count in molecules.items())
     return f"{FORCE_FIELD}{more}\n[ system ]\nTest system\n[ molecules ]\n{counts}"
@@ -264,11 +271,9 @@ class Inputs:
                 atoms += [(atom, site + 0.8 * np.array(at)) for atom, at in SHAPES[name].items()]
         write_gro(folder / "conf.gro", atoms, box)
         (folder / "topol.top").write_text(topology(MIXTURE))
-        numbers = [f"{n}\n" for n in range(1, len(atoms) + 1)]
+        numbers = range(1, len(atoms) + 1)
         groups = {"System": numbers, "Probe": numbers[:PROBE_ATOMS], "Rest": numbers[PROBE_ATOMS:]}
-        (folder / "index.ndx").write_text(
-            "".join(f"[ {k} ]\n{''.join(v)}" for k, v in groups.items())
-        )
+        write_index(folder / "index.ndx", groups)
         rough = {"coulombtype": "reaction-field", "continuation": "no"}
         warm = thermostat("v-rescale", tau_t="0.02 0.02", nsttcouple=1, gen_vel="yes", gen_seed=1)
         for stage in ({"integrator": "steep", "nsteps": 60}, {**warm, "nsteps": 150}):
@@ -288,6 +293,37 @@ class Inputs:
         words = [word for option, name in files for word in (option, relaxed / name)]
         key = repr((box, sorted(settings.items())))
         return self._once(key, lambda folder: self._grompp(folder, settings, *words)) / "topol.tpr"
+
+    def edited(self, top=None, sites=None, box="brick", **settings):
+        """A fresh start of the mixture under another topology, and with more index groups.
+
+        `sites` counts the virtual sites that follow the atoms of each kind of molecule. The
+        references of restraints lie about 0.1 nm from the atoms.
+        """
+
+        def make(folder):
+            _, _, *lines, vectors = (self.relaxed(box) / "conf.gro").read_text().splitlines()
+            source, atoms = iter(lines), []
+            for kind, count in MIXTURE.items():
+                for _ in range(count):
+                    atoms += [(kind, name, next(source)[20:]) for name in SHAPES[kind]]
+                    atoms += [(kind, "V", atoms[-1][2])] * (sites or {}).get(kind, 0)
+            lines = [f"{1:5}{k:5}{a:>5}{n:5}{state}\n" for n, (k, a, state) in enumerate(atoms, 1)]
+            (folder / "conf.gro").write_text(f"\n{len(lines)}\n{''.join(lines)}{vectors}\n")
+            x = np.array([state.split()[:3] for _, _, state in atoms], float)
+            x += np.random.RandomState(2).normal(0, 0.06, x.shape)
+            write_gro(folder / "restraint.gro", [("R", at) for at in x], BOXES[box])
+            groups = {}
+            for n, (kind, name, _) in enumerate(atoms, 1):
+                for group in ["System", "Probe" if kind == "PRB" else "Rest", kind]:
+                    groups.setdefault(group, []).append(n)
+                if name == "OW":
+                    groups.setdefault("Oxygens", []).append(n)
+            write_index(folder / "index.ndx", groups)
+            (folder / "topol.top").write_text(top or topology(MIXTURE))
+            self._grompp(folder, {"continuation": "no", **settings}, "-n", "-r", "restraint.gro")
+
+        return self._once(repr((top, sites, box, sorted(settings.items()))), make) / "topol.tpr"
 
     def custom(self, top, atoms, box, **settings):
         """A run input for a few atoms at rest. `box` is its vectors, or the edge of a cube."""

@@ -3,7 +3,7 @@
 import pytest
 from agreement import assert_forces_agree, assert_runs_agree
 from files import read_edr, read_trr
-from systems import barostat, thermostat, topology
+from systems import REFERENCE, barostat, thermostat, topology
 
 FORCE = {"vdw_modifier": "force-switch", "rvdw_switch": 0.6}
 POTENTIAL = {"vdw_modifier": "potential-switch", "rvdw_switch": 0.65}
@@ -35,7 +35,9 @@ def check(run, inputs, tpr):
     # Too small a part of the energy for the check above to see.
     got, want = (read_edr(f / "out.edr")[1][0].values for f in (run.folder, reference))
     for name in ("LJ (SR)", "Disper. corr.", "Pres. DC", "Coul. recip."):
-        if name in want:
+        # Under a potential switch, GROMACS's own correction to the pressure differs by 1.3e-4
+        # between its two precisions.
+        if name in want and (name != "Pres. DC" or REFERENCE.endswith("_d")):
             assert got[name] == pytest.approx(want[name], rel=5e-5), name
 
 

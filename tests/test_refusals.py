@@ -4,7 +4,7 @@ import struct
 
 import pytest
 from conftest import EXAMPLE
-from systems import REFERENCE, barostat, gmx, thermostat, topology
+from systems import REFERENCE, STOCHASTIC, gmx, thermostat, topology
 
 pytestmark = pytest.mark.host
 
@@ -21,31 +21,22 @@ PULL = {
     "pull_coord1_vec": "1 0 0",
     "pull_coord1_groups": "1 2",
 }
-ANNEALING = {"annealing": "single no", "annealing_npoints": "2 0"}
+FULL_TENSOR = {"pcoupltype": "anisotropic", "ref_p": "1 1 1 0 0 0", "compressibility": "1e-5 " * 6}
 SETTINGS = {
     "integrator = md-vv": {"integrator": "md-vv"},
-    "tcoupl = Nose-Hoover": thermostat("nose-hoover"),
-    "pcoupl = Parrinello-Rahman": barostat("parrinello-rahman"),
-    "pcoupltype": barostat(
-        "berendsen", pcoupltype="semiisotropic", ref_p="1 1", compressibility="0 1e-5"
-    ),
+    "integrator = bd": {"integrator": "bd", **thermostat("no")},
+    "integrator = cg": {"integrator": "cg"},
+    "C-rescale with pcoupltype = Anisotropic": {**STOCHASTIC, **FULL_TENSOR},
     "coulombtype = Ewald": {"coulombtype": "ewald"},
     "vdwtype = PME": {"vdwtype": "pme"},
-    "Force-switch": {"vdw_modifier": "force-switch", "rvdw_switch": 0.7},
-    "rcoulomb": {"rcoulomb": 0.9},
-    "pme-order = 5": {"pme_order": 5},
+    "pme-order = 3": {"pme_order": 3},
+    "pme-order = 7": {"pme_order": 7},
     "epsilon-surface": {"epsilon_surface": 2},
     "3dc": {"ewald_geometry": "3dc"},
-    "all-bonds": {"constraints": "all-bonds"},
     "SHAKE": {"constraint_algorithm": "shake"},
     "comm-mode": {"comm_mode": "linear-acceleration-correction"},
-    "comm-grps": {"comm_grps": "Probe"},
-    "energygrps": {"energygrps": "Probe"},
-    "freezegrps": {"freezegrps": "Probe", "freezedim": "N N Y"},
     "acc-grps": {"acc_grps": "Probe", "accelerate": "0 0.1 0"},
     "cos-acceleration": {"cos_acceleration": 0.1},
-    "electric-field": {"electric_field_z": "0.5 0 0 0"},
-    "annealing": thermostat("v-rescale", **ANNEALING, annealing_time="0 1", annealing_temp="9 99"),
     "free-energy": {"free_energy": "yes", "init_lambda_state": 0, "fep_lambdas": "0 1"},
     "mts": {"mts": "yes", "nstcalcenergy": 10},
     "pull": PULL,
@@ -66,8 +57,9 @@ def test_a_missing_feature_is_named(sundog, inputs, feature):
     ("feature", "section"),
     [
         ("Morse bonds", "[ bonds ]\n1 2 3 0.1 100 10"),
-        ("position restraints", "[ position_restraints ]\n1 1 10 10 10"),
-        ("constraints without exclusions", "[ constraints ]\n1 2 2 0.1"),
+        ("FENE bonds", "[ bonds ]\n1 2 7 0.3 100"),
+        ("angle restraints to the z axis", "[ angle_restraints_z ]\n1 2 1 90 10 1"),
+        ("flexible constraints", "[ constraints ]\n1 2 1 0"),
     ],
 )
 def test_a_missing_interaction_is_named(sundog, inputs, feature, section):
@@ -77,6 +69,17 @@ def test_a_missing_interaction_is_named(sundog, inputs, feature, section):
     report = sundog.call("inspect", tpr)
     assert_refused(report, 3, feature)
     assert "cannot run" in report.stderr
+
+
+def test_a_missing_intermolecular_interaction_is_named(sundog, inputs):
+    top = topology({"ION": 2}) + "[ intermolecular_interactions ]\n[ bonds ]\n1 2 10 0 1 2 10\n"
+    tpr = inputs.custom(top, [("X", (1, 1, 1)), ("X", (1.5, 1, 1))], 3)
+    assert_refused(sundog.call("mdrun", "-s", tpr), 3, "intermolecular restraint potentials")
+
+
+def test_a_water_cannot_be_frozen_in_part(sundog, inputs):
+    tpr = inputs.edited(freezegrps="Oxygens", freezedim="Y Y Y")
+    assert_refused(sundog.call("mdrun", "-s", tpr), 3, "only some atoms of a SETTLE water")
 
 
 @pytest.mark.parametrize(

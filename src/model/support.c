@@ -94,6 +94,15 @@ static void check_settings(const md_system *sys, arena *pool, feature_list *miss
          "pcoupl = C-rescale with pcoupltype = Anisotropic");
     note(missing, s->rcoulomb != s->rvdw && !(settings_use_pme(s) && s->rcoulomb > s->rvdw),
          "rcoulomb different from rvdw, unless it is the longer and with PME");
+    for (int g = 0; g < s->thermostat_group_count && settings_use_nose_hoover(s) && s->complete;
+         g++) {
+        /* Its mass comes from the first temperature, and would be infinite. */
+        const thermostat_group *group = &s->thermostat_groups[g];
+        note(missing,
+             group->annealing && group->point_count > 0 &&
+                 !(s->annealing_points[group->first_point].temperature > 0),
+             "tcoupl = Nose-Hoover with annealing from 0 K");
+    }
     if (settings_use_pme(s)) {
         note(missing, s->pme_order < PME_LEAST_ORDER || s->pme_order > PME_MOST_ORDER,
              arena_printf(pool, "pme-order = %d", s->pme_order));

@@ -123,7 +123,7 @@ static void put_box(energy_table *table, const energy_record *r, double total)
     }
     put(table, "Volume", "nm^3", volume);
     put(table, "Density", "kg/m^3", table->mass / volume * KG_M3_PER_UNIT);
-    if (!matrix_shears(&s->pressure)) {
+    if (!table->is_rerun && !matrix_shears(&s->pressure)) {
         const double pv = matrix_trace(&s->pressure) / 3 * volume / BAR_PER_UNIT;
         put(table, "pV", energy_unit, pv);
         put(table, "Enthalpy", energy_unit, total + pv);
@@ -199,14 +199,15 @@ bool energies_take(energy_table *table, const energy_record *r)
     const run_settings *s = &table->sys->settings;
     table->count = 0;
     put_potentials(table, r);
-    table->box = table->count;
+    const double total = table->is_rerun || settings_minimise(s) ? 0 : put_totals(table, r);
     if (!table->is_rerun) {
-        const double total = settings_minimise(s) ? 0 : put_totals(table, r);
         put_pressure(table, r);
-        table->box = table->count;
-        if (settings_have_barostat(s)) {
-            put_box(table, r, total);
-        }
+    }
+    table->box = table->count;
+    if (settings_have_barostat(s)) {
+        put_box(table, r, total);
+    }
+    if (!table->is_rerun) {
         put_stress(table, r);
     }
     put_energy_groups(table);

@@ -9,7 +9,7 @@
 typedef struct {
     const md_system *sys;
     arena *pool;
-    bool is_rerun; /* which has only potential energies */
+    bool is_rerun; /* which has only potential energies and the box */
     double mass;
     /* For each pair of energy groups: the constant part of its short-range Coulomb energy, and what
      * goes with the next record. */

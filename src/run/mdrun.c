@@ -39,6 +39,7 @@ static void announce(outputs *out, const run_summary *run)
                 p->sys.top.atom_count);
         summary_print_choices(stderr, run);
     }
+    warnings_note_settings(&out->warnings, log);
     if (p->from.overlooks_others) {
         fprintf(stderr,
                 "WARNING: there is no %s, so the run starts afresh, although previous or numbered "
@@ -101,7 +102,7 @@ static void run_engine(domain *d, stop_source stop, error *err)
         if (p->options.rerun) {
             rerun(&evaluations, p);
         } else if (settings_minimise(&p->sys.settings)) {
-            minimise(&evaluations, &d->plan);
+            minimise(&evaluations, &p->sys, &d->plan);
         } else {
             loop_run(&checkpoints, d->plan, stop, &result, err);
         }

@@ -14,9 +14,9 @@ typedef struct {
     const evaluator *run;
     const run_settings *settings;
     evaluation lowest;
-    int64_t step, accepted;
-    double length; /* nm, of the next move of the atom with the strongest force */
-    bool is_at_lowest;
+    int64_t constraints, step, accepted;
+    double length;     /* nm, of the next move of the atom with the strongest force */
+    bool was_accepted; /* the last trial */
 } descent;
 
 static double strongest_force(const evaluation *found)
@@ -32,12 +32,26 @@ static int strongest_atom(const evaluation *found)
     return (int)(uint32_t)found->strongest_force + 1;
 }
 
-static void move(const descent *d, step_kind kind, double factor)
+static void advance(const descent *d)
 {
     engine *e = d->run->e;
-    const float value = (float)factor;
-    e->device->upload(e->device, &e->s.state->descent_factor, &value, sizeof value);
-    engine_steps(e, STEP_DESCEND | kind, 0);
+    const float factor = (float)(d->length / strongest_force(&d->lowest));
+    e->device->upload(e->device, &e->s.state->descent_factor, &factor, sizeof factor);
+    engine_steps(e, STEP_DESCEND, 0);
+}
+
+/* Forces do not survive a search, so those of the lowest state are found again. That is no step. */
+static bool retreat(const descent *d)
+{
+    const evaluator *run = d->run;
+    const loop_result before = *run->result;
+    const int64_t previous = d->step - 1;
+    engine_steps(run->e, STEP_DESCEND | STEP_RETREAT, 0);
+    run->e->device->upload(run->e->device, &run->e->s.state->step, &previous, sizeof previous);
+    const bool ok = loop_evaluate(run, d->step, &(evaluation){0});
+    run->result->steps = before.steps;
+    run->result->stopped = run->result->stopped ? run->result->stopped : before.stopped;
+    return ok;
 }
 
 static bool save_frame(const descent *d, unsigned parts)
@@ -57,6 +71,16 @@ static bool is_usable(const evaluation *found)
     return isfinite(record_potential(&found->record)) && isfinite(strongest_force(found));
 }
 
+/* Besides a gross error, each constraint may gain one of a part in a thousand. */
+static bool is_lower(const descent *d, const evaluation *trial)
+{
+    const double allowed = WORST_DESCENT_ERROR2 + 1e-6 * (double)d->constraints;
+    return is_usable(trial) &&
+           record_potential(&trial->record) < record_potential(&d->lowest.record) &&
+           trial->record.constraint_error2 < d->lowest.record.constraint_error2 + allowed;
+}
+
+/* Ends at the lowest state. */
 static bool try_state(descent *d)
 {
     const evaluator *run = d->run;
@@ -75,11 +99,10 @@ static bool try_state(descent *d)
         fprintf(stderr, "Step=%5" PRId64 ", Dmax= %6.1e nm, Epot= %12.5e Fmax= %11.5e, atom= %d\n",
                 d->step, d->length, potential, strongest_force(&trial), strongest_atom(&trial));
     }
-    d->is_at_lowest =
-        d->step == 0 || (is_usable(&trial) && potential < record_potential(&d->lowest.record));
-    d->length *= d->step == 0 ? 1 : d->is_at_lowest ? growth : shrinkage;
-    if (!d->is_at_lowest) {
-        return true;
+    d->was_accepted = d->step == 0 || is_lower(d, &trial);
+    d->length *= d->step == 0 ? 1 : d->was_accepted ? growth : shrinkage;
+    if (!d->was_accepted) {
+        return retreat(d);
     }
     d->lowest = trial;
     d->accepted++;
@@ -91,7 +114,7 @@ static bool try_state(descent *d)
 
 static unsigned parts_due(const descent *d)
 {
-    return d->is_at_lowest ? trajectory_parts_due(d->settings, d->accepted) & (FRAME_X | FRAME_F)
+    return d->was_accepted ? trajectory_parts_due(d->settings, d->accepted) & (FRAME_X | FRAME_F)
                            : 0;
 }
 
@@ -101,15 +124,14 @@ static void print_outcome(FILE *out, const descent *d)
     const double tolerance = d->settings->descent_tolerance;
     fputs("\nSteepest Descents ", out);
     if (has_converged(d)) {
-        fprintf(out, "converged to Fmax < %g in %" PRId64 " steps\n", tolerance, d->step + 1);
+        fprintf(out, "converged to Fmax < %g in %" PRId64 " steps\n", tolerance, d->step);
     } else if (d->length < shortest_step) {
         fprintf(out,
                 "converged to machine precision in %" PRId64
                 " steps,\nbut did not reach the requested Fmax < %g.\n",
-                d->step + 1, tolerance);
+                d->step, tolerance);
     } else {
-        fprintf(out, "did not converge to Fmax < %g in %" PRId64 " steps.\n", tolerance,
-                d->step + 1);
+        fprintf(out, "did not converge to Fmax < %g in %" PRId64 " steps.\n", tolerance, d->step);
     }
     fprintf(out, "Potential Energy  = %14.7e\n", record_potential(&d->lowest.record));
     fprintf(out, "Maximum force     = %14.7e on atom %d\n", strongest_force(&d->lowest),
@@ -121,14 +143,7 @@ static void print_outcome(FILE *out, const descent *d)
 static bool finish(descent *d, bool writes_gro)
 {
     const evaluator *run = d->run;
-    if (!d->is_at_lowest) {
-        const loop_result before = *run->result;
-        move(d, STEP_RETREAT, 1);
-        if (!loop_evaluate(run, d->step, &(evaluation){0})) {
-            return false;
-        }
-        *run->result = before;
-    }
+    d->step++; /* mdrun gives the last frame the number of steps */
     if (run->out) {
         print_outcome(outputs_log(run->out), d);
         print_outcome(stderr, d);
@@ -137,9 +152,10 @@ static bool finish(descent *d, bool writes_gro)
                              (writes_gro ? FRAME_FINAL : 0U));
 }
 
-bool minimise(const evaluator *run, const schedule *plan)
+bool minimise(const evaluator *run, const md_system *sys, const schedule *plan)
 {
-    descent d = {run, plan->settings, .length = plan->settings->descent_step};
+    descent d = {run, plan->settings, .constraints = topology_count_constraints(&sys->top),
+                 .length = plan->settings->descent_step};
     for (; try_state(&d); d.step++) {
         if (has_converged(&d) || d.step == plan->last || d.length < shortest_step ||
             strongest_force(&d.lowest) == 0) {
@@ -152,11 +168,7 @@ bool minimise(const evaluator *run, const schedule *plan)
         if (!save_frame(&d, parts_due(&d))) {
             return false;
         }
-        if (d.is_at_lowest) {
-            move(&d, 0, d.length / strongest_force(&d.lowest));
-        } else {
-            move(&d, STEP_RETREAT, 1 - shrinkage);
-        }
+        advance(&d);
     }
     return false;
 }

@@ -5,6 +5,6 @@
 #include "run/loop.h"
 
 /* Collective. A run that is stopped early ends with its lowest state in the .trr, and no .gro. */
-bool minimise(const evaluator *run, const schedule *plan);
+bool minimise(const evaluator *run, const md_system *sys, const schedule *plan);
 
 #endif

@@ -196,21 +196,26 @@ static bool prepare_atoms(md_system *sys, const host_tables *tables, bool builds
     return check_atoms(sys, err);
 }
 
+static void rest_if_minimising(md_system *sys)
+{
+    if (settings_minimise(&sys->settings)) {
+        memset(sys->v, 0, (size_t)sys->top.atom_count * sizeof *sys->v);
+    }
+}
+
 bool start_prepare(md_system *sys, const host_tables *tables, bool builds_sites,
                    start_summary *summary, error *err)
 {
     *summary = (start_summary){0};
-    for (int atom = 0; atom < sys->top.atom_count; atom++) {
-        if (settings_minimise(&sys->settings)) {
-            sys->v[atom] = vec3_of(0, 0, 0);
-        } else if (!sys->settings.continuation) {
-            sys->v[atom] = system_free_part(sys, atom, sys->v[atom]);
-        }
+    for (int atom = 0; atom < sys->top.atom_count && !sys->settings.continuation; atom++) {
+        sys->v[atom] = system_free_part(sys, atom, sys->v[atom]);
     }
+    rest_if_minimising(sys);
     if (!check_atoms(sys, err) ||
         !prepare_atoms(sys, tables, builds_sites, &summary->group_radius, err)) {
         return false;
     }
+    rest_if_minimising(sys);
     span_search span = {sys, 0};
     tables_visit_terms(tables, &sys->top, 0, TERM_TYPES, note_span, &span);
     summary->term_span = sqrtf(span.longest2);

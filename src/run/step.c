@@ -204,7 +204,9 @@ static void step(engine *e, step_kind kind)
     if (kind & STEP_STILL) {
         evaluate(e, kind);
     } else if (kind & STEP_DESCEND) {
-        solve_chains(e, kind);
+        if (!(kind & STEP_RETREAT)) {
+            solve_chains(e, kind);
+        }
         run(e, LANE_MAIN, STAGE_DESCEND, kind);
         build_sites(e);
     } else {

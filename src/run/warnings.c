@@ -34,6 +34,17 @@ static void tell_turns(const warnings *w, FILE *log, int64_t step, int64_t turns
     tell(log, text);
 }
 
+void warnings_note_settings(const warnings *w, FILE *log)
+{
+    const run_settings *s = &w->sys->settings;
+    if (settings_use_parrinello_rahman(s) &&
+        s->choices[CHOICE_PRESSURE_SHAPE] == PRESSURE_SURFACE_TENSION && s->pressure.m[0][0] != 0) {
+        tell(log, "WARNING: as in GROMACS, Parrinello-Rahman divides the surface tension by the "
+                  "box's width rather than its height, so the mean tension will differ from ref-p. "
+                  "C-rescale does not.\n");
+    }
+}
+
 void warnings_note_temperature(warnings *w, FILE *log, int64_t step, double temperature)
 {
     const bool was_told = is_too_hot(w);

@@ -15,6 +15,9 @@ typedef struct {
 
 /* These write to `log` and to standard error. */
 
+/* At the start. */
+void warnings_note_settings(const warnings *w, FILE *log);
+
 void warnings_note_temperature(warnings *w, FILE *log, int64_t step, double temperature);
 /* `turns` counts the LINCS warnings of this run before `step`. */
 void warnings_note_turns(warnings *w, FILE *log, int64_t step, int64_t turns);

@@ -29,7 +29,7 @@ STAGE_CODE void stage_start_chains(const local_system *s, int index, stage_conte
         s->kicked[slot] = unless_frozen(g.v[0], vec3_scale(1 / dt, vec4_xyz(s->work[slot])));
         move = vec3_scale(dt, langevin_travel(s, &g, 0, s->kicked[slot]));
     } else if (context.kind & STEP_DESCEND) {
-        move = descent_move(s, &g, 0, context.kind);
+        move = descent_move(s, &g, 0);
     } else if (!(context.kind & STEP_STILL)) {
         move = vec3_scale(dt, kick_atom(s, &g, 0, context.kind));
     }

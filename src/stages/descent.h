@@ -5,13 +5,9 @@
 
 #include "stages/groups.h"
 
-/* A group whose constraints a move would leave with a larger squared error sits that move out. */
-#define WORST_DESCENT_ERROR2 2.5e-3F
-
-STAGE_CODE vec3 descent_move(const local_system *s, const group_atoms *g, int k, step_kind kind)
+STAGE_CODE vec3 descent_move(const local_system *s, const group_atoms *g, int k)
 {
-    const vec3 along = kind & STEP_RETREAT ? vec3_scale(-1, vec4_xyz(g->v[k])) : g->f[k];
-    return unless_frozen(g->v[k], vec3_scale(s->state->descent_factor, along));
+    return unless_frozen(g->v[k], vec3_scale(s->state->descent_factor, g->f[k]));
 }
 
 /* For each group. */
@@ -21,20 +17,18 @@ STAGE_CODE void stage_descend(const local_system *s, int index, stage_context co
     if (!load_group(s, index, &g)) {
         return;
     }
+    const vec3 none[GROUP_MAX_ATOMS] = {{0, 0, 0}};
     vec3 move[GROUP_MAX_ATOMS] = {{0, 0, 0}};
-    vec3 since[GROUP_MAX_ATOMS] = {{0, 0, 0}};
     FOR_ATOMS (k, g.atoms) {
-        move[k] = descent_move(s, &g, k, context.kind);
+        move[k] =
+            context.kind & STEP_RETREAT ? vec3_scale(-1, vec4_xyz(g.v[k])) : descent_move(s, &g, k);
     }
-    bool is_sound = constrain_travel(s, &g, move).error2 < WORST_DESCENT_ERROR2;
-    FOR_ATOMS (k, g.atoms) {
-        is_sound &= move_is_tame(move[k]);
+    if (context.kind & STEP_RETREAT) {
+        store_group(s, &g, move, none);
+    } else if (!(constrain_travel(s, &g, move).error2 < WORST_DESCENT_ERROR2) ||
+               store_group(s, &g, move, move) >= 0) {
+        store_group(s, &g, none, none);
     }
-    FOR_ATOMS (k, g.atoms) {
-        move[k] = is_sound ? move[k] : vec3_of(0, 0, 0);
-        since[k] = context.kind & STEP_RETREAT ? vec3_add(vec4_xyz(g.v[k]), move[k]) : move[k];
-    }
-    store_group(s, &g, move, since);
 }
 
 STAGE_CODE void note_force(const local_system *s, int slot, float force2)

@@ -19,7 +19,7 @@ enum {
     STEP_SNAPSHOT = 1 << 7,
     STEP_PISTON = 1 << 8, /* Parrinello-Rahman acts on the pressure that STEP_BAROSTAT kept */
     /* These replace the update. The first only evaluates, and leaves the forces for the second,
-     * which only moves: along them, or with the third back along the last move. */
+     * which only moves: along them, or with the third back to where the last move began. */
     STEP_STILL = 1 << 9,
     STEP_DESCEND = 1 << 10,
     STEP_RETREAT = 1 << 11,
@@ -52,6 +52,10 @@ enum {
 
 /* What is summed for each pair of energy groups. */
 enum { GROUP_COULOMB, GROUP_LJ, GROUP_COULOMB_14, GROUP_LJ_14, GROUP_ENERGIES };
+
+/* In a minimisation, a group sits out a move that would leave the squared relative errors of its
+ * constraints above this, and a move that adds as much to those of chains is taken back. */
+#define WORST_DESCENT_ERROR2 2.5e-3F
 
 /* The pairs are in the order 0-0, 0-1, ... 1-1, and so on. */
 HOST_DEVICE int group_pair(int groups, int a, int b)
@@ -154,7 +158,7 @@ typedef struct {
     vec3 scaling[3];                         /* of positions, as a matrix of barostats.h */
     vec3 drift_velocity[MAX_DRIFT_GROUPS + 1];
 
-    float descent_factor;     /* of the forces, or of the last move */
+    float descent_factor;     /* of the forces */
     uint64_t strongest_force; /* the bits of its square, above the atom's number */
 
     int64_t records_kept; /* ever; they go round a ring of RECORD_CAPACITY */
