@@ -27,25 +27,34 @@
 /* The same, with a whole team for each item. */
 #define STAGES_OF_A_SEARCH_BY_TEAMS(X) X(PARTNERS, partners)
 
+// clang-format off
 /* stage_name(s, item, context). */
 #define STAGES_OF_A_STEP(X)                                                                        \
+    X(FIELD, field)                                                                                \
+    X(LIFT_SITES, lift_sites)                                                                      \
+    X(SPREAD_WATER, spread_water)                                                                  \
     X(SNAPSHOT, snapshot)                                                                          \
     X(COUPLE, couple)                                                                              \
-    X(FIELD, field)                                                                                \
     X(START_CHAINS, start_chains)                                                                  \
     X(MOVE_CHAINS, move_chains)                                                                    \
-    X(SPREAD_WATER, spread_water)                                                                  \
-    X(LIFT_SITES, lift_sites) X(AIM_SITES, aim_sites) X(MOVE_SITES, move_sites)                    \
-        X(DESCEND, descend) X(COLLECT, collect) X(CONCLUDE, conclude) X(RESCALE, rescale)
+    X(DESCEND, descend)                                                                            \
+    X(COLLECT, collect)                                                                            \
+    X(CONCLUDE, conclude)                                                                          \
+    X(RESCALE, rescale)                                                                            \
+    X(AIM_SITES, aim_sites)                                                                        \
+    X(MOVE_SITES, move_sites)
 
 /* The same, but they add to sums, so a team runs whole: items past the end are passed too. */
 #define STAGES_THAT_SUM(X)                                                                         \
     X(LISTED, listed)                                                                              \
     X(SOLVE, solve)                                                                                \
+    X(GROUP_ENERGIES, group_energies)                                                              \
+    X(SPREAD_SITES, spread_sites)                                                                  \
+    X(MEND_CHAINS, mend_chains)                                                                    \
     X(UPDATE, update)                                                                              \
     X(LANGEVIN, langevin)                                                                          \
-    X(MEND_CHAINS, mend_chains)                                                                    \
-    X(SPREAD_SITES, spread_sites) X(PROJECT, project) X(GROUP_ENERGIES, group_energies)
+    X(PROJECT, project)
+// clang-format on
 
 #define STAGE_ENUMERATOR(NAME, name) STAGE_##NAME,
 
