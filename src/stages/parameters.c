@@ -84,7 +84,8 @@ static term_parameters convert(const topology *top, const parameter_set *set, do
         return (term_parameters){.harmonic = {(float)(v[0] * RADIANS_PER_DEGREE), (float)v[1],
                                               (float)v[2], (float)v[3]}};
     case FUNCTION_RESTRICTED_ANGLE:
-        return (term_parameters){.harmonic = {(float)cos(v[0] * RADIANS_PER_DEGREE), (float)v[1]}};
+        return (term_parameters){
+            .harmonic = {(float)cos(v[0] * RADIANS_PER_DEGREE), .k = (float)v[1]}};
     case FUNCTION_PROPER:
     case FUNCTION_PERIODIC_IMPROPER:
         return torsion_parameters(v[0], v[1], v[4], 0);
@@ -102,11 +103,11 @@ static term_parameters convert(const topology *top, const parameter_set *set, do
         return (term_parameters){
             .pair = {lj_parameters_of(v).c6, lj_parameters_of(v).c12, (float)coulomb_14}};
     case FUNCTION_POSITION_RESTRAINT:
-        return (term_parameters){.restraint = {{(float)v[3], (float)v[4], (float)v[5]}}};
+        return (term_parameters){.restraint = {.k = {(float)v[3], (float)v[4], (float)v[5]}}};
     case FUNCTION_FLAT_BOTTOM:
         return flat_bottom_parameters(v);
     default: /* bonds, constraints and GROMOS angles are stored as they are used */
-        return (term_parameters){.harmonic = {(float)v[0], (float)v[1]}};
+        return (term_parameters){.harmonic = {(float)v[0], .k = (float)v[1]}};
     }
 }
 
