@@ -38,7 +38,8 @@ def test_every_transport_and_route(sundog, ranks, nvshmem):
 
 
 @pytest.mark.parametrize(("layout", "ranks"), [("2 1", 3), ("-interleave 2 2", 4)])
-def test_stores_within_a_host_and_mpi_between(sundog, layout, ranks):
+def test_stores_within_a_host_and_mpi_between(sundog, monkeypatch, layout, ranks):
+    monkeypatch.setenv("OMPI_MCA_btl_tcp_sndbuf", "8192")  # as on a congested network
     mixed = ["direct+mpi", "direct+mpi-stream", "direct+mpi-kernel"]
     chosen = mixed.pop(0 if sundog.device == "cpu" else 2)
     assert run_body(sundog, two_hosts(layout), ranks, ["auto", *mixed]) == [chosen, *mixed]

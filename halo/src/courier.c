@@ -183,6 +183,7 @@ halo_status halo_courier_open(halo_exchange *exchange, bool kernels_wait)
     exchange->courier = courier;
     courier->exchange = exchange;
     courier->kernels_wait = kernels_wait;
+    courier->receipts = exchange->context->choice.mapper != HALO_TRANSPORT_AUTO;
     MPI_Comm_dup(comm, &courier->comm);
     return furnish(courier);
 }
@@ -200,7 +201,7 @@ static bool drain(halo_courier *courier)
             halo_parcel_advance(courier, parcel);
         }
         if (parcel->request != MPI_REQUEST_NULL) {
-            if (!parcel->sends) {
+            if (!halo_parcel_request_sends(parcel)) {
                 MPI_Cancel(&parcel->request);
             }
             MPI_Request_free(&parcel->request);

@@ -3,7 +3,12 @@
  *
  * A parcel is one MPI message: all links to or from one peer in one stage. It has a header with the
  * signal of each link, and then their packed entries. To the kernels, the courier is the other end
- * of those links: it takes their credits and signals, and posts its own. */
+ * of those links: it takes their credits and signals, and posts its own.
+ *
+ * MPI may call a send complete while its end still waits for the sender's next MPI call. A rank
+ * that goes on to wait for a direct store makes no such call, and the store may depend on that very
+ * message. So where transports are mixed, a parcel is complete only with an empty receipt from its
+ * receiver, and its sender stays in MPI until then. */
 #ifndef HALO_COURIER_H
 #define HALO_COURIER_H
 
@@ -20,6 +25,7 @@ typedef struct {
     int last_capacity;
     uint32_t epoch; /* the last that is complete */
     MPI_Request request;
+    bool confirming; /* the request is the receipt's */
 } halo_parcel;
 
 /* The parcels of one stage in one direction. */
@@ -35,6 +41,7 @@ typedef struct halo_courier {
     halo_exchange *exchange;
     MPI_Comm comm;
     bool kernels_wait; /* for its flags; otherwise the stream does */
+    bool receipts;
     halo_parcel *parcels;
     int parcel_count;
     halo_round *rounds; /* for each direction, for each stage */
@@ -43,6 +50,11 @@ typedef struct halo_courier {
     void *marker;              /* for mpi */
     struct halo_courier *next; /* in the progress thread's list */
 } halo_courier;
+
+static inline bool halo_parcel_request_sends(const halo_parcel *parcel)
+{
+    return parcel->sends != parcel->confirming;
+}
 
 /* As a carrier's open and close. */
 halo_status halo_courier_open(halo_exchange *exchange, bool kernels_wait);

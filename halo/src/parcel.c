@@ -23,14 +23,16 @@ static int message_bytes(const halo_exchange *exchange, const halo_parcel *parce
 }
 
 // NOLINTBEGIN(clang-analyzer-optin.mpi.MPI-Checker): a later call completes the request
-static void start(halo_courier *courier, halo_parcel *parcel)
+static void start(halo_courier *courier, halo_parcel *parcel, bool receipt)
 {
-    const int bytes = message_bytes(courier->exchange, parcel);
-    if (parcel->sends) {
-        MPI_Isend(parcel->message, bytes, MPI_BYTE, parcel->end->peer, parcel->tag, courier->comm,
+    const int bytes = receipt ? 0 : message_bytes(courier->exchange, parcel);
+    const int tag = 2 * parcel->tag + receipt;
+    parcel->confirming = receipt;
+    if (halo_parcel_request_sends(parcel)) {
+        MPI_Isend(parcel->message, bytes, MPI_BYTE, parcel->end->peer, tag, courier->comm,
                   &parcel->request);
     } else {
-        MPI_Irecv(parcel->message, bytes, MPI_BYTE, parcel->end->peer, parcel->tag, courier->comm,
+        MPI_Irecv(parcel->message, bytes, MPI_BYTE, parcel->end->peer, tag, courier->comm,
                   &parcel->request);
     }
 }
@@ -52,13 +54,15 @@ bool halo_parcel_advance(halo_courier *courier, halo_parcel *parcel)
     if (parcel->request == MPI_REQUEST_NULL) {
         const bool ready = kernel_is_ready(parcel);
         if (ready) {
-            start(courier, parcel);
+            start(courier, parcel, false);
         }
         return ready;
     }
     int done = 0;
     MPI_Test(&parcel->request, &done, MPI_STATUS_IGNORE);
-    if (done) {
+    if (done && courier->receipts && !parcel->confirming) {
+        start(courier, parcel, true);
+    } else if (done) {
         complete(courier, parcel);
     }
     return true;

@@ -65,6 +65,7 @@ halo_status outcome_of(const harness *h, const halo_context *context, halo_statu
     X(all_reduces_agree_to_the_bit)                                                                \
     X(callers_kernels_send_and_wait)                                                               \
     X(ranks_that_run_ahead_lose_nothing)                                                           \
+    X(a_finished_send_needs_nothing_more_of_its_rank)                                              \
     X(bad_patterns_are_refused_on_every_rank)                                                      \
     X(bad_fields_and_exchanges_are_refused_on_every_rank)                                          \
     X(bad_options_and_grids_are_refused_on_every_rank)                                             \

@@ -1,0 +1,49 @@
+/* A message that goes round the ranks, one exchange for each hop. A sender's next wait depends on
+ * the delivery of what it has sent, and across hosts that wait may be for a direct store. */
+#include "tests.h"
+#include "world.h"
+
+/* Large enough for MPI to send it in steps. With small socket buffers, Open MPI then calls a send
+ * complete while its last step is still queued. */
+enum { BATON = 25000, LAPS = 10 };
+
+static halo_plan *plan_hop(const setting *with, int from)
+{
+    const int to = (from + 1) % with->h->ranks;
+    const halo_export export = {.rank = to, .entries = {.count = BATON}};
+    const halo_import import = {.rank = from, .ghosts = {.count = BATON, .first = BATON}};
+    const halo_pattern pattern = {2 * BATON, with->h->rank == from, with->h->rank == to, &export,
+                                  &import};
+    halo_plan *plan = NULL;
+    assert_ok(halo_plan_create(with->context, &pattern, &plan));
+    return plan;
+}
+
+void a_finished_send_needs_nothing_more_of_its_rank(void **state)
+{
+    const setting *with = *state;
+    const harness *h = with->h;
+    const size_t bytes = BATON * sizeof(int);
+    int *values = harness_host_alloc(BATON, sizeof *values);
+    for (int i = 0; i < BATON; i++) {
+        values[i] = i + h->rank;
+    }
+    fixture hops[MOST_RANKS] = {0};
+    for (int from = 0; from < h->ranks; from++) {
+        const halo_array array = {(size_t)2 * BATON, sizeof(int), .type = HALO_INT32};
+        hops[from] = fixture_open(with->context, plan_hop(with, from), array, HALO_FILL);
+        harness_copy(h, hops[from].data, values, bytes);
+    }
+    for (int hop = 0; hop < LAPS * h->ranks; hop++) {
+        assert_ok(halo_fill(hops[hop % h->ranks].exchange, h->stream));
+    }
+    const int previous = (h->rank + h->ranks - 1) % h->ranks;
+    harness_copy(h, values, (int *)hops[previous].data + BATON, bytes);
+    for (int i = 0; i < BATON; i++) {
+        assert_int_equal(values[i], i + previous);
+    }
+    for (int from = 0; from < h->ranks; from++) {
+        fixture_close(&hops[from]);
+    }
+    free(values);
+}
