@@ -10,7 +10,10 @@ for purpose in "$@"; do
         wanted+=(gcc g++ make cmake libopenmpi-dev openmpi-bin libfftw3-dev libjansson-dev
             librandom123-dev libxxhash-dev libmd-dev)
         ;;
-    test) wanted+=(libcmocka-dev python3-pytest python3-numpy gromacs spin gfortran pkg-config iproute2) ;;
+    test)
+        wanted+=(libcmocka-dev python3-pytest python3-numpy python3-mdanalysis gromacs spin gfortran
+            pkg-config iproute2)
+        ;;
     lint) wanted+=(git clang-format clang-tidy libomp-dev shellcheck python3-venv) ;;
     fuzz) wanted+=(clang libclang-rt-dev libomp-dev llvm) ;;
     *)

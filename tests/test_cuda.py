@@ -1,5 +1,6 @@
 """What only the CUDA back end has."""
 
+import math
 import os
 import re
 import shutil
@@ -8,6 +9,16 @@ from collections import Counter
 import pytest
 from agreement import assert_runs_agree
 from systems import STOCHASTIC, barostat, thermostat
+from test_protocols import (
+    CHAINS,
+    EXTENDED,
+    RESTRAINED,
+    RESUMED,
+    SITE_CHARGES,
+    after,
+    molecules,
+    two_axes,
+)
 
 
 @pytest.fixture(autouse=True)
@@ -32,12 +43,48 @@ def count_calls(sundog, tpr, steps, ranks):
     return calls
 
 
-@pytest.mark.parametrize("ranks", [1, 4])
-def test_steps_between_searches_only_launch_graphs(sundog, inputs, ranks):
-    """They include coupling steps. Captured calls are counted too, so graphs hold no copies."""
+def charmm_terms():
+    """The mixture with a Urey-Bradley angle and a CMAP term in each probe."""
+    top = molecules("[ angles ]\n2 5 8 5 110 50 0.24 5000\n[ cmap ]\n1 2 5 8 9 1\n")["top"]
+    wave = [math.cos(math.pi * k / 6) for k in range(12)]
+    grid = " ".join(f"{a * b:.3f}" for a in wave for b in wave)
+    return after(top, "X OW 1 0.34 0.9\n", f"[ cmaptypes ]\nH C C O HW 1 12 12 {grid}\n")
+
+
+PROTOCOLS = {
+    "plain": STOCHASTIC,
+    "force switch, CMAP, semi-isotropic": {
+        **STOCHASTIC,
+        **two_axes("c-rescale", "semiisotropic", "1 1"),
+        "top": charmm_terms(),
+        "vdw_modifier": "force-switch",
+        "rvdw_switch": 0.6,
+    },
+    "four-site water": {**STOCHASTIC, **molecules(water_site=True)},
+    "every site": {**STOCHASTIC, **molecules(site_charges=SITE_CHARGES, water_site=True)},
+    "extended ensemble, restraints, chains": {
+        **EXTENDED,
+        **RESTRAINED,
+        **CHAINS,
+        "refcoord_scaling": "com",
+    },
+    "sd": RESUMED["sd"],
+}
+
+
+def with_one_search(inputs, protocol):
+    """An input that writes nothing, and whose pair list lasts for 1,000 steps."""
     quiet = {"nstxout": 0, "nstvout": 0, "nstfout": 0, "nstenergy": 0, "nstcalcenergy": 1000}
     lists = {"verlet_buffer_tolerance": -1, "rlist": 0.9, "nstlist": 1000, "dt": 0.0002}
-    tpr = inputs.mixture(**STOCHASTIC, **quiet, **lists)
+    make = inputs.mixture if protocol == "plain" else inputs.edited
+    return make(**PROTOCOLS[protocol], **quiet, **lists)
+
+
+@pytest.mark.parametrize("ranks", [1, 4])
+@pytest.mark.parametrize("protocol", PROTOCOLS)
+def test_steps_between_searches_only_launch_graphs(sundog, inputs, protocol, ranks):
+    """They include coupling steps. Captured calls are counted too, so graphs hold no copies."""
+    tpr = with_one_search(inputs, protocol)
     few, many = (count_calls(sundog, tpr, steps, ranks) for steps in (100, 600))
     added = many - few
     print(f"500 more steps on {ranks} rank(s) added: {dict(added)}")
