@@ -9,7 +9,7 @@ from agreement import (
     assert_runs_are_identical,
 )
 from files import nearest_image, read_edr, read_trr, rms, series
-from systems import MIXTURE, OFFBEAT, PROBE_ATOMS, barostat, gmx_mdrun, thermostat, topology
+from systems import MIXTURE, OFFBEAT, PROBE_ATOMS, barostat, gmx, gmx_mdrun, thermostat, topology
 
 # Every shape of flat bottom, and one that repels.
 RESTRAINTS = """
@@ -156,6 +156,10 @@ CASES = {
         "energygrps": "Probe Rest",
         "DispCorr": "EnerPres",
     },
+    "pairs with their own charges, groups": {
+        **molecules("[ pairs ]\n4 7 2 0.7 0.3 -0.4 0.2 0.3\n1 7 2 1 0.2 0.1 0.22 0.1\n"),
+        "energygrps": "Probe Rest",
+    },
     # At 0 K only the friction is left, so the two engines' random numbers do not matter.
     "cold sd, chains": {
         **CHAINS,
@@ -198,6 +202,29 @@ def test_a_charged_site_on_an_atom_acts_as_a_charge_of_the_atom(sundog, inputs):
     reference = inputs.reference(inputs.edited(**molecules(site_charges=SITE_CHARGES), nsteps=0))
     got, want = (read_trr(f / "out.trr")[0].f for f in (folder, reference))
     assert_forces_agree(got, want, FRESH_FORCES)
+
+
+def test_parrinello_rahman_leaves_frozen_atoms_where_they_are(sundog, inputs):
+    """GROMACS 2022 scales them, and 2026 does not."""
+    tpr = inputs.edited(**EXTENDED, freezegrps="ION", freezedim="Y Y Y")
+    first, last = read_trr(sundog.mdrun(tpr).folder / "out.trr")
+    ions = slice(-MIXTURE["ION"] - MIXTURE["NIL"], -MIXTURE["NIL"])
+    assert abs(last.box[0, 0] - first.box[0, 0]) > 1e-3
+    assert np.array_equal(first.x[ions], last.x[ions])
+
+
+def test_a_part_that_convert_tpr_cut_out_can_be_rerun(sundog, inputs):
+    tpr, folder = inputs.mixture(**WEAK, nstxout_compressed=30), sundog.new_folder()
+    index = ["-s", tpr, "-n", inputs.relaxed("brick") / "index.ndx"]
+    for words in (
+        ["convert-tpr", "-o", "part.tpr"],
+        ["trjconv", "-f", inputs.reference(tpr) / "out.xtc", "-o", "part.xtc"],
+    ):
+        gmx(folder, *words, *index, answer="Probe\n")
+    gmx_mdrun(folder, "-s", "part.tpr", "-rerun", "part.xtc", "-deffnm", "out")
+    run = sundog.mdrun(folder / "part.tpr", "-rerun", folder / "part.xtc")
+    got, want = (read_edr(f / "out.edr")[1][-1].values for f in (run.folder, folder))
+    assert_energies_agree(got, want, 2e-4)
 
 
 @pytest.mark.parametrize("ranks", [1, 4])

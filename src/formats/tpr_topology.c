@@ -116,7 +116,12 @@ static int read_parameter_index(const topology_reader *r, int function)
         return 0;
     }
     const int index = reader_index(r->in, r->top->parameter_count);
-    if (r->top->parameters[index].function != function) {
+    const int found = r->top->parameters[index].function;
+    /* gmx convert-tpr -n merges the two kinds of constraint, and loses restraints' parameters. */
+    if (found != function && function == FUNCTION_POSITION_RESTRAINT) {
+        reader_fail(r->in, "its position restraints have no parameters, as after convert-tpr -n");
+    } else if (found != function &&
+               !(function == FUNCTION_CONSTRAINT && found == FUNCTION_BARE_CONSTRAINT)) {
         reader_fail(r->in, inconsistent);
     }
     return index;
@@ -256,7 +261,7 @@ static void read_membership(const topology_reader *r, int which)
         return;
     }
     uint8_t *of_atom = ARENA_NEW(r->in->pool, uint8_t, count);
-    bool sound = count == r->top->atom_count;
+    bool sound = count >= r->top->atom_count; /* gmx convert-tpr -n does not shorten it */
     for (int i = 0; i < count; i++) {
         of_atom[i] = (uint8_t)reader_byte(r->in);
         /* Other groupings may number the atoms that they leave out one past their last group. */

@@ -48,6 +48,7 @@ static bool is_allowed(int function, bool in_molecule)
         [FUNCTION_PERIODIC_IMPROPER] = true,
         [FUNCTION_CMAP] = true,
         [FUNCTION_PAIR_14] = true,
+        [FUNCTION_CHARGED_PAIR_14] = true,
         [FUNCTION_DIHEDRAL_RESTRAINT] = true,
     };
     const bool restrains =

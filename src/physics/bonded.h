@@ -140,7 +140,7 @@ HOST_DEVICE void term_pair(const term_parameters *p, vec3 d, float charges, term
     const float r2inv = rinv * rinv;
     const float r6inv = r2inv * r2inv * r2inv;
     out->energy = lj_energy(p->pair.c6, p->pair.c12, r6inv, 0, 0);
-    out->coulomb = p->pair.coulomb * charges * rinv;
+    out->coulomb = (p->pair.coulomb * charges + p->pair.own_coulomb) * rinv;
     out->gradient[0] =
         vec3_scale(-lj_force(p->pair.c6, p->pair.c12, r6inv, r2inv) - out->coulomb * r2inv, d);
 }

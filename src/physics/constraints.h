@@ -160,7 +160,7 @@ HOST_DEVICE float lincs_turn_excess(const lincs_settings *settings, float length
 {
     const float aim2 = 2 * length * length - vec3_norm2(bond);
     *turned_far |= aim2 < settings->warn_cos2 * length * length;
-    return length - sqrtf(aim2);
+    return length - sqrtf(float_max(aim2, 0));
 }
 
 /* As in GROMACS, the virial takes a constraint at its nominal length. That matters for atoms frozen

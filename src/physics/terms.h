@@ -51,8 +51,9 @@ typedef union ALIGNED(16) {
         int first, side; /* among the maps' points */
     } map;
     struct {
-        float c6, c12; /* as in lj_parameters */
-        float coulomb; /* the Coulomb constant times fudgeQQ */
+        float c6, c12;     /* as in lj_parameters */
+        float coulomb;     /* the Coulomb constant times fudgeQQ */
+        float own_coulomb; /* instead, that times the pair's own charges */
     } pair;
     struct {
         vec3 k;       /* along each axis; a flat bottom has the same or 0 on all */

@@ -29,7 +29,7 @@ static void put(energy_table *table, const char *name, const char *unit, double 
 static void put_terms(energy_table *table, const energy_record *r, int first, int end)
 {
     for (int type = first; type < end; type++) {
-        if (topology_count(&table->sys->top, term_function(type)) > 0) {
+        if (term_is_in(&table->sys->top, type)) {
             put(table, term_energy_name(type), energy_unit, r->energy[type]);
         }
     }
@@ -43,7 +43,7 @@ static void put_potentials(energy_table *table, const energy_record *r)
         put(table, "Connect Bonds", energy_unit, 0);
     }
     put_terms(table, r, TERM_HARMONIC, TERM_PAIR_14 + 1);
-    if (topology_count(&sys->top, FUNCTION_PAIR_14) > 0) {
+    if (term_is_in(&sys->top, TERM_PAIR_14)) {
         put(table, "Coulomb-14", energy_unit, r->energy[ENERGY_COULOMB_14]);
     }
     put(table, "LJ (SR)", energy_unit, r->energy[ENERGY_LJ]);
@@ -159,7 +159,7 @@ static void put_energy_groups(energy_table *table)
         "Coul-SR:", "LJ-SR:", "Coul-14:", "LJ-14:"};
     const grouping *groups = &table->sys->top.groupings[GROUPING_ENERGY];
     const int kinds =
-        topology_count(&table->sys->top, FUNCTION_PAIR_14) > 0 ? GROUP_ENERGIES : GROUP_COULOMB_14;
+        term_is_in(&table->sys->top, TERM_PAIR_14) ? GROUP_ENERGIES : GROUP_COULOMB_14;
     for (int a = 0, pair = 0; a < groups->count && groups->count > 1; a++) {
         for (int b = a; b < groups->count; b++, pair++) {
             const char *name =

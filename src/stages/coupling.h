@@ -146,8 +146,7 @@ STAGE_CODE double coupling_energy(const local_system *s)
     return energy;
 }
 
-/* For each home slot, and each shift: removes the drift and follows the box. As in GROMACS, only
- * Parrinello-Rahman moves frozen atoms. */
+/* For each home slot, and each shift: removes the drift and follows the box. */
 STAGE_CODE void stage_rescale(const local_system *s, int i, stage_context context)
 {
     if (i < SHIFT_COUNT) {
@@ -166,8 +165,7 @@ STAGE_CODE void stage_rescale(const local_system *s, int i, stage_context contex
         const vec3 x = position_of(s, i);
         const vec3 scaled =
             vec3_add_scaled(vec3_add_scaled(vec3_scale(x.x, by[0]), x.y, by[1]), x.z, by[2]);
-        s->xq[i] = vec4_of(vec3_select(context.kind & STEP_PISTON ? 0 : groups.frozen, x, scaled),
-                           s->xq[i].w);
+        s->xq[i] = vec4_of(vec3_select(groups.frozen, x, scaled), s->xq[i].w);
         if (s->dynamics.barostat.method == BAROSTAT_C_RESCALE) {
             v = vec3_times(v, vec3_of(1 / by[0].x, 1 / by[1].y, 1 / by[2].z));
         }

@@ -26,9 +26,19 @@ static const struct {
     [TERM_DIHEDRAL_RESTRAINT] = {FUNCTION_DIHEDRAL_RESTRAINT, "Dih. Rest."},
 };
 
-int term_function(int type)
+bool term_covers(int type, int function)
 {
-    return term_types[type].function;
+    return function == term_types[type].function ||
+           (type == TERM_PAIR_14 && function == FUNCTION_CHARGED_PAIR_14);
+}
+
+bool term_is_in(const topology *top, int type)
+{
+    bool found = false;
+    for (int function = 0; function < FUNCTION_COUNT; function++) {
+        found |= term_covers(type, function) && topology_count(top, function) > 0;
+    }
+    return found;
 }
 
 const char *term_energy_name(int type)
@@ -72,7 +82,7 @@ static term_parameters flat_bottom_parameters(const double *v)
         .restraint = {vec3_select(axes, vec3_of(k, k, k), vec3_of(0, 0, 0)), (float)v[4]}};
 }
 
-static term_parameters convert(const topology *top, const parameter_set *set, double coulomb_14)
+static term_parameters convert(const topology *top, const parameter_set *set, double coulomb)
 {
     const double *v = set->values;
     if (set->function >= FUNCTION_SITE_1 && set->function <= FUNCTION_SITE_N) {
@@ -100,8 +110,11 @@ static term_parameters convert(const topology *top, const parameter_set *set, do
     case FUNCTION_CMAP:
         return (term_parameters){.map = {(int)v[0] * top->map_side * top->map_side, top->map_side}};
     case FUNCTION_PAIR_14:
-        return (term_parameters){
-            .pair = {lj_parameters_of(v).c6, lj_parameters_of(v).c12, (float)coulomb_14}};
+        return (term_parameters){.pair = {lj_parameters_of(v).c6, lj_parameters_of(v).c12,
+                                          .coulomb = (float)(coulomb * top->fudge_qq)}};
+    case FUNCTION_CHARGED_PAIR_14: /* its fudgeQQ and two charges come first */
+        return (term_parameters){.pair = {lj_parameters_of(v + 3).c6, lj_parameters_of(v + 3).c12,
+                                          .own_coulomb = (float)(coulomb * v[0] * v[1] * v[2])}};
     case FUNCTION_POSITION_RESTRAINT:
         return (term_parameters){.restraint = {.k = {(float)v[3], (float)v[4], (float)v[5]}}};
     case FUNCTION_FLAT_BOTTOM:
@@ -115,7 +128,7 @@ term_parameters *parameters_convert(const topology *top, const pair_model *model
 {
     term_parameters *parameters = ARENA_NEW(pool, term_parameters, top->parameter_count + 1);
     for (int i = 0; i < top->parameter_count; i++) {
-        parameters[i] = convert(top, &top->parameters[i], model->coulomb * top->fudge_qq);
+        parameters[i] = convert(top, &top->parameters[i], model->coulomb);
     }
     parameters[top->parameter_count].site.function = FUNCTION_SITE_1;
     return parameters;

@@ -6,7 +6,8 @@
 #include "physics/terms.h"
 
 /* The function that a type of term with forces comes from, and the name of its energy. */
-int term_function(int type);
+bool term_covers(int type, int function);
+bool term_is_in(const topology *top, int type);
 const char *term_energy_name(int type);
 
 /* From C6 and C12. */

@@ -25,9 +25,10 @@ static loose_term *add(loose_terms *out, int type, const interaction_list *list,
 void templates_add_forces(const interaction_list *lists, loose_terms *out)
 {
     for (int type = 0; type < TERM_FORCE_TYPES; type++) {
-        const interaction_list *list = &lists[term_function(type)];
-        for (int n = 0; n < list->count; n++) {
-            add(out, type, list, n);
+        for (int function = 0; function < FUNCTION_COUNT; function++) {
+            for (int n = 0; term_covers(type, function) && n < lists[function].count; n++) {
+                add(out, type, &lists[function], n);
+            }
         }
     }
 }

@@ -20,7 +20,7 @@ static const term_parameters parameters[TERM_FORCE_TYPES] = {
     [TERM_IMPROPER] = {.torsion = {-0.1736482F, 0.9848078F, 160, 1, 0}},
     [TERM_PERIODIC_IMPROPER] = {.torsion = {-1, 0, 4, 2, 0}},
     [TERM_CMAP] = {.map = {MAP_FIRST, MAP_SIDE}},
-    [TERM_PAIR_14] = {.pair = {6e-5F, 12e-10F, 69.5F}},
+    [TERM_PAIR_14] = {.pair = {6e-5F, 12e-10F, 69.5F, 0}},
     [TERM_POSITION_RESTRAINT] = {.restraint = {{1000, 300, 2000}, 0}},
     [TERM_FLAT_BOTTOM] = {.restraint = {{1000, 1000, 1000}, 0.05F}},
     [TERM_DIHEDRAL_RESTRAINT] = {.torsion = {-0.1736482F, 0.9848078F, 160, 1, 0.3F}},
