@@ -7,7 +7,7 @@ FUZZ_SECONDS ?= 600
 
 MAKEFLAGS += --no-print-directory
 .NOTPARALLEL:
-.PHONY: all release demo test test-programs sanitize fuzz gpu-check lint format clean
+.PHONY: all release demo test test-programs sanitize fuzz gpu-check validate lint format clean
 
 configure = cmake -S . -B $(BUILD) --log-level=WARNING $(CMAKE_OPTIONS)
 
@@ -31,11 +31,11 @@ test-programs:
 	@cmake --build $(BUILD) --parallel $(JOBS)
 
 test: test-programs
-	@tests/run.sh $(BUILD) cpu
+	@tests/run.sh $(BUILD) cpu $(TEST_OPTIONS)
 
 # The CPU tests, under AddressSanitizer and UBSan.
 sanitize:
-	@$(MAKE) test BUILD=$(BUILD)-sanitize \
+	@$(MAKE) test BUILD=$(BUILD)-sanitize TEST_OPTIONS='-m "not unsanitized"' \
 		CMAKE_OPTIONS='$(CMAKE_OPTIONS) -DWITH_CUDA=OFF -DSUNDOG_SANITIZE=ON'
 
 # FORMATS='tpr cpt' chooses among the readers.
@@ -46,6 +46,10 @@ fuzz:
 # PREBUILT=1 uses a build folder that was made by `make test-programs` on another machine.
 gpu-check: $(if $(PREBUILT),,test-programs)
 	@tests/run.sh $(BUILD) gpu
+
+# VALIDATE='--systems FOLDER' adds DHFR and POPC; see docs/validation.md.
+validate: test-programs
+	@tests/python.sh tests/validate.py --sundog $(BUILD)/sundog $(VALIDATE)
 
 lint: test-programs
 	@$(SETUP) lint

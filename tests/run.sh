@@ -13,8 +13,7 @@ clean_up() {
 }
 trap clean_up EXIT
 
-python=python3
-"$python" -c 'import numpy, pytest' 2>/dev/null || python=/usr/bin/python3
+python=tests/python.sh
 options=()
 if [[ $device == gpu ]]; then
     # Ranks that share the card need MPS. This starts a private daemon, and changes no setting.

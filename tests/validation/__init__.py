@@ -1,0 +1,1 @@
+"""Statistical checks of the ensembles. docs/validation.md describes them."""
