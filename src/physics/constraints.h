@@ -14,6 +14,9 @@ enum { STAR_ARMS = GROUP_MAX_ATOMS - 1 };
 typedef struct {
     int order, iterations;
     float warn_cos2; /* the squared cosine of lincs-warnangle */
+    /* A bond that has turned too far to be mended gives a NaN, which ends a run. A minimisation
+     * must start from anything, so there it is mended as far as it can be. */
+    bool forgives;
 } lincs_settings;
 
 typedef struct {
@@ -160,7 +163,7 @@ HOST_DEVICE float lincs_turn_excess(const lincs_settings *settings, float length
 {
     const float aim2 = 2 * length * length - vec3_norm2(bond);
     *turned_far |= aim2 < settings->warn_cos2 * length * length;
-    return length - sqrtf(float_max(aim2, 0));
+    return length - sqrtf(settings->forgives ? float_max(aim2, 0) : aim2);
 }
 
 /* As in GROMACS, the virial takes a constraint at its nominal length. That matters for atoms frozen

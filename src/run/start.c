@@ -11,7 +11,7 @@ lincs_settings lincs_settings_of(const run_settings *settings)
 {
     const double cosine = cos(fmin(settings->lincs_warn_angle, 90) * RADIANS_PER_DEGREE);
     return (lincs_settings){settings->lincs_order, settings->lincs_iterations,
-                            (float)(cosine * cosine)};
+                            (float)(cosine * cosine), settings_minimise(settings)};
 }
 
 /* The moves that would constrain the group after a drift of `time` ps. */

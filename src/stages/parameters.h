@@ -5,7 +5,7 @@
 #include "physics/nonbonded.h"
 #include "physics/terms.h"
 
-/* The function that a type of term with forces comes from, and the name of its energy. */
+/* For a type of term with forces: the functions that it comes from, and the name of its energy. */
 bool term_covers(int type, int function);
 bool term_is_in(const topology *top, int type);
 const char *term_energy_name(int type);

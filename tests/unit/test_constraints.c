@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-static const lincs_settings thorough = {8, 3, 0.75F};
+static const lincs_settings thorough = {8, 3, 0.75F, false};
 
 static double distance(vec3 a, vec3 b)
 {
@@ -92,7 +92,7 @@ static void lincs_meets_its_constraints(void **state)
 static void frozen_atoms_of_a_star_stay_put(void **state)
 {
     (void)state;
-    const lincs_settings settings = {32, 3, 0.75F};
+    const lincs_settings settings = {32, 3, 0.75F, false};
     random_stream stream = random_start(4, 0, RANDOM_THERMOSTAT, 0);
     for (unsigned trial = 0; trial < 320; trial++) {
         const unsigned frozen = trial % 16;
@@ -132,7 +132,7 @@ static void check_projection(group_shape shape, unsigned frozen, const vec3 *fro
         push[k] = random_vector(stream, frozen >> k & 1 ? 0 : 1);
     }
     const constraint_output out =
-        group_project(&shape, &(lincs_settings){32, 1, 0.75F}, frozen, from, push);
+        group_project(&shape, &(lincs_settings){32, 1, 0.75F, false}, frozen, from, push);
     vec3 force = {0};
     vec3 torque = {0};
     for (int k = 0; k < shape.atoms; k++) {
@@ -247,7 +247,8 @@ static void rounds_converge_on_a_chain_and_a_triangle(void **state)
         for (int k = 0; k < GROUP_MAX_ATOMS; k++) {
             unconstrained[k] = random_vector(&stream, 0.002);
         }
-        assert_near(solve_chain(c, (lincs_settings){4, 1, 0.75F}, unconstrained, move), 0, 1e-4);
+        assert_near(solve_chain(c, (lincs_settings){4, 1, 0.75F, false}, unconstrained, move), 0,
+                    1e-4);
         assert_near(solve_chain(c, thorough, unconstrained, move), 0, 2e-7);
     }
 }
@@ -258,7 +259,7 @@ static void rounds_sum_the_same_series_as_a_star(void **state)
     (void)state;
     random_stream stream = random_start(7, 0, RANDOM_THERMOSTAT, 0);
     for (int trial = 0; trial < 60; trial++) {
-        const lincs_settings settings = {trial % 3, trial % 2, 0.75F};
+        const lincs_settings settings = {trial % 3, trial % 2, 0.75F, false};
         chain c = {.bonds = 4, .ends = {{0, 1}, {0, 2}, {0, 3}, {0, 4}}};
         const group_shape star = place_star(GROUP_MAX_ATOMS, &stream, c.from);
         vec3 unconstrained[GROUP_MAX_ATOMS];
