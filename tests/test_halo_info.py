@@ -23,6 +23,7 @@ DEVICE = "mpi with device buffers"
 PUT_IB = (PUT, "InfiniBand", "used")
 UNUSED, MISSING = "available but not used", "not available"
 RDMA_NODE = "gpus=2 nvlink=2 network=infiniband gpudirect-rdma"
+REMEDY = "with Slurm, use --gpu-bind=none or --gres-flags=allow-task-sharing"
 
 
 def call(sundog, *words, launcher=(), **how):
@@ -110,7 +111,7 @@ AUTO = {
     ),
     "shared-gpu-mps": ("direct", "can store", {4: DIRECT_GPU}),
     "shared-gpu-no-mps": ("mpi", "without MPS", {4: (PINNED, "shared memory", None)}),
-    "slurm-gpus-per-task": ("mpi-kernel", "cannot map", {4: KERNEL_HOST}),
+    "slurm-gpus-per-task": ("mpi-kernel", REMEDY, {4: KERNEL_HOST}),
     "cpu-cluster": ("direct+mpi", "nodes", {32: DIRECT_HOST, 128: ("mpi", "InfiniBand", None)}),
 }  # fmt: skip
 
@@ -128,6 +129,9 @@ NEAR_MISSES = [
     ("nodes=2 gpus=1 fabric=a nvshmem", "nvshmem", "NVLink joins"),
     ("gpus=1 fabric=a nvshmem\ngpus=1 fabric=b nvshmem", "mpi-kernel", "RDMA is missing"),
     ("gpus=2 fabric=a nvshmem\ngpus=1 fabric=a nvshmem", "mpi-kernel", "unequal numbers"),
+    (f"nodes=2 {RDMA_NODE} nvshmem hidden-gpus", "mpi-kernel", REMEDY),
+    (f"{RDMA_NODE} nvshmem\n{RDMA_NODE} nvshmem hidden-gpus", "direct+mpi-kernel", REMEDY),
+    (f"nodes=2 {RDMA_NODE} nvshmem hidden-gpus ranks=1", "nvshmem", "has GPUDirect RDMA"),
     ("gpus=1", "direct", "can store"),
 ]  # fmt: skip
 
@@ -172,6 +176,13 @@ def test_requests(sundog, topology, options, transport, levels):
 
 
 @pytest.mark.host
+def test_a_requested_fallback_tells_of_hidden_gpus(sundog):
+    output = Output(describe(sundog, "slurm-gpus-per-task", "-transport direct+mpi-stream"))
+    assert output.transport == "mpi-stream" and REMEDY in output.reason
+    assert Output(describe(sundog, "slurm-gpus-per-task", "-memory cpu")).transport == "direct"
+
+
+@pytest.mark.host
 def test_table_and_reasons_of_two_racks(sundog):
     done = describe(sundog, "gb200-nvl72-two-racks")
     output = Output(done)
@@ -206,7 +217,9 @@ def test_ranks_take_the_gpus_in_turn(sundog):
     "topology, options, words",
     [
         ("gb200-nvl72", "-transport direct", "one node"),
-        ("slurm-gpus-per-task", "-transport direct", "map each other"),
+        ("slurm-gpus-per-task", "-transport direct", REMEDY),
+        (f"nodes=2 {RDMA_NODE} nvshmem hidden-gpus", "-transport nvshmem", REMEDY),
+        ("pcie-no-peer-access", "-transport direct", "map each other"),
         ("pcie-no-peer-access", "-transport nvshmem", "map each other"),
         ("dgx-h100-no-gpudirect", "-transport nvshmem", "GPUDirect RDMA"),
         ("dgx-h100-uneven", "-transport nvshmem", "same number of ranks"),

@@ -3,10 +3,14 @@
 
 #include <string.h>
 
+#define HIDDEN_GPUS                                                                                \
+    "the launcher hides the GPUs of a node's ranks from each other; with Slurm, use "              \
+    "--gpu-bind=none or --gres-flags=allow-task-sharing"
+
 /* Each is true if it holds for all ranks. */
 typedef struct {
     bool one_node, one_island, alone, one_fabric, one_network, rdma;
-    bool concurrent, threads, cuda_aware, nvshmem;
+    bool concurrent, threads, cuda_aware, nvshmem, unhidden;
     bool even; /* the nodes have equally many ranks; found out only where there is NVSHMEM */
 } common_ground;
 
@@ -47,7 +51,7 @@ static bool nodes_are_even(const halo_site *sites, int count)
 
 static common_ground common_ground_of(const halo_site *sites, int count)
 {
-    common_ground all = {true, true, true, true, true, true, true, true, true, true, true};
+    common_ground all = {true, true, true, true, true, true, true, true, true, true, true, true};
     for (int rank = 0; rank < count; rank++) {
         const halo_site *site = &sites[rank];
         all.one_node &= site->node == 0;
@@ -60,6 +64,7 @@ static common_ground common_ground_of(const halo_site *sites, int count)
         all.threads &= site->threads;
         all.cuda_aware &= site->cuda_aware;
         all.nvshmem &= site->nvshmem;
+        all.unhidden &= !site->misses_peer;
     }
     all.even = all.nvshmem && nodes_are_even(sites, count);
     return all;
@@ -92,9 +97,10 @@ static halo_choice choose_freely(common_ground all, bool on_device)
         return (halo_choice){.mapper = HALO_TRANSPORT_DIRECT,
                              .reason = "the ranks can store into each other's memory"};
     }
-    const char *why_mpi = all.one_node ? "some ranks cannot map each other's memory"
-                          : on_device  ? reason_against_nvshmem(all)
-                                       : "the ranks are on several nodes";
+    const char *why_mpi = !all.unhidden  ? HIDDEN_GPUS
+                          : all.one_node ? "some ranks cannot map each other's memory"
+                          : on_device    ? reason_against_nvshmem(all)
+                                         : "the ranks are on several nodes";
     if (!why_mpi) {
         return (halo_choice){.mapper = HALO_TRANSPORT_NVSHMEM,
                              .carrier = HALO_TRANSPORT_NVSHMEM,
@@ -110,6 +116,9 @@ static halo_choice choose_freely(common_ground all, bool on_device)
 static const char *obstacle_to(const halo_options *options, common_ground all)
 {
     const halo_transport last = options->fallback ? options->fallback : options->transport;
+    if ((last == HALO_TRANSPORT_DIRECT || last == HALO_TRANSPORT_NVSHMEM) && !all.unhidden) {
+        return HIDDEN_GPUS;
+    }
     if (last == HALO_TRANSPORT_DIRECT && !all.one_island) {
         return all.one_node ? "direct needs ranks that can map each other's memory; use auto"
                             : "direct needs all ranks on one node; use auto or direct+mpi";
@@ -146,7 +155,9 @@ halo_status halo_choose(const halo_site *sites, int count, const halo_options *o
             ? choose_freely(all, on_device)
             : (halo_choice){.mapper = wanted < HALO_TRANSPORT_MPI ? wanted : HALO_TRANSPORT_AUTO,
                             .carrier = wanted == HALO_TRANSPORT_DIRECT ? options->fallback : wanted,
-                            .reason = "as requested"};
+                            .reason = wanted == HALO_TRANSPORT_DIRECT && !all.unhidden
+                                          ? HIDDEN_GPUS
+                                          : "as requested"};
     if (choice->mapper == HALO_TRANSPORT_DIRECT && all.one_island) {
         choice->carrier = HALO_TRANSPORT_AUTO;
     } else if (choice->mapper == HALO_TRANSPORT_DIRECT && all.alone) {

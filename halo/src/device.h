@@ -14,6 +14,7 @@ void *halo_driver_function(const char *name);
 
 /* For the device's halo_space. */
 void halo_device_describe(halo_site *site, bool thorough);
+bool halo_device_sees(const halo_site *site);
 bool halo_device_has_nvlink_to(const halo_site *site);
 
 #endif

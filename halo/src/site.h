@@ -21,6 +21,7 @@ typedef struct {
     halo_network network;
     bool gpudirect_rdma;
     bool time_sliced; /* shares its GPU without MPS, so a kernel that waits holds up its peers */
+    bool misses_peer; /* it can neither see nor map the GPU of some rank of its node */
     bool threads;     /* MPI_THREAD_MULTIPLE */
     bool cuda_aware;
     bool nvshmem;

@@ -30,6 +30,8 @@ typedef struct {
 
     /* Fills in the GPU, as if it were shared, and with `thorough` its links to other nodes. */
     void (*describe)(halo_site *site, bool thorough);
+    /* Whether this process is shown the GPU of a site on its node. */
+    bool (*sees)(const halo_site *site);
     /* Whether NVLink joins this rank to a site on its node. */
     bool (*has_nvlink_to)(const halo_site *site);
     /* The most blocks that one of `sharers` ranks may keep waiting. */

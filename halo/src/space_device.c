@@ -175,6 +175,7 @@ const halo_space *halo_device_space(void)
         .reaches = device_reaches,
         .mapper = &halo_ipc_mapper,
         .describe = halo_device_describe,
+        .sees = halo_device_sees,
         .has_nvlink_to = halo_device_has_nvlink_to,
         .blocks = device_blocks,
         .bulk_bytes = 256 << 10,

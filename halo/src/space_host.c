@@ -35,6 +35,12 @@ static void host_describe(halo_site *site, bool thorough)
     (void)thorough;
 }
 
+static bool host_sees(const halo_site *site)
+{
+    (void)site;
+    return true;
+}
+
 static bool host_has_nvlink_to(const halo_site *site)
 {
     (void)site;
@@ -84,6 +90,7 @@ const halo_space halo_host_space = {
     .reaches = host_reaches,
     .mapper = &halo_shared_mapper,
     .describe = host_describe,
+    .sees = host_sees,
     .has_nvlink_to = host_has_nvlink_to,
     .blocks = host_blocks,
     .run = host_run,

@@ -94,6 +94,12 @@ static halo_status find_islands(halo_context *context)
     }
     MPI_Allreduce(MPI_IN_PLACE, &whole, 1, MPI_INT, MPI_MIN, context->node);
     site->island = whole ? site->island : context->rank;
+    for (int peer = 0; peer < context->ranks && !site->misses_peer; peer++) {
+        site->misses_peer = context->sites[peer].node == site->node && peer != context->rank &&
+                            context->sites[peer].island != site->island &&
+                            !context->space->sees(&context->sites[peer]) &&
+                            !halo_window_reach(context, &trial, peer);
+    }
     halo_window_close(context, &trial);
     return HALO_OK;
 }

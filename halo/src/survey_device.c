@@ -96,23 +96,36 @@ void halo_device_describe(halo_site *site, bool thorough)
     }
 }
 
+/* This process's number for the site's GPU, or -1. */
+static int find_gpu(const halo_site *site)
+{
+    int devices = 0;
+    cudaGetDeviceCount(&devices);
+    for (int device = 0; device < devices; device++) {
+        char name[SITE_NAME_BYTES];
+        name_gpu(device, name);
+        if (strcmp(name, site->gpu) == 0) {
+            return device;
+        }
+    }
+    return -1;
+}
+
+bool halo_device_sees(const halo_site *site)
+{
+    return find_gpu(site) >= 0;
+}
+
 /* PCIe has no native atomics between GPUs, and NVLink does. */
 bool halo_device_has_nvlink_to(const halo_site *site)
 {
     int device = 0;
-    int devices = 0;
     int atomics = 0;
     cudaGetDevice(&device);
-    cudaGetDeviceCount(&devices);
-    for (int other = 0; other < devices; other++) {
-        char name[SITE_NAME_BYTES];
-        name_gpu(other, name);
-        if (strcmp(name, site->gpu) == 0) {
-            return other == device ||
-                   (cudaDeviceGetP2PAttribute(&atomics, cudaDevP2PAttrNativeAtomicSupported, device,
-                                              other) == cudaSuccess &&
-                    atomics);
-        }
-    }
-    return false;
+    const int other = find_gpu(site);
+    return other == device ||
+           (other >= 0 &&
+            cudaDeviceGetP2PAttribute(&atomics, cudaDevP2PAttrNativeAtomicSupported, device,
+                                      other) == cudaSuccess &&
+            atomics);
 }

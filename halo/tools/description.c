@@ -22,6 +22,7 @@ const char description_help[] =
     "  fabric=NAME       the NVLink domain that joins nodes (none)\n"
     "  network=KIND      infiniband, roce or other (other)\n"
     "  gpudirect-rdma, mps, cuda-aware-mpi, nvshmem: these are available\n"
+    "  hidden-gpus       a rank can neither see nor map any GPU but its own\n"
     "  no-mpi-threads    MPI lacks MPI_THREAD_MULTIPLE\n";
 
 typedef enum {
@@ -36,6 +37,7 @@ typedef enum {
     MPS,
     CUDA_AWARE_MPI,
     NVSHMEM,
+    HIDDEN_GPUS,
     NO_MPI_THREADS,
     KEY_COUNT
 } key;
@@ -55,6 +57,7 @@ static const struct {
     [MPS] = {"mps", false, true},
     [CUDA_AWARE_MPI] = {"cuda-aware-mpi", false, true},
     [NVSHMEM] = {"nvshmem", false, true},
+    [HIDDEN_GPUS] = {"hidden-gpus", false, true},
     [NO_MPI_THREADS] = {"no-mpi-threads", false, false},
 };
 
@@ -138,6 +141,7 @@ static halo_status take_site(const settings *given, halo_site *site)
                                                       : NETWORK_OTHER,
         .gpudirect_rdma = given->of[GPUDIRECT_RDMA],
         .time_sliced = !given->of[MPS],
+        .misses_peer = given->of[HIDDEN_GPUS],
         .threads = !given->of[NO_MPI_THREADS],
         .cuda_aware = given->of[CUDA_AWARE_MPI],
         .nvshmem = given->of[NVSHMEM],

@@ -19,8 +19,9 @@ static halo_site site_of(const node_group *group, halo_memory memory, int first,
     const int gpu = nth % group->gpus;
     snprintf(site.gpu, sizeof site.gpu, "%d", gpu);
     site.node = first;
-    site.island = first + gpu - gpu % group->peer_access;
-    site.nvlink = first + gpu - gpu % group->nvlink;
+    site.misses_peer &= group->gpus > 1 && group->ranks > 1;
+    site.island = first + gpu - (site.misses_peer ? 0 : gpu % group->peer_access);
+    site.nvlink = first + gpu - (site.misses_peer ? 0 : gpu % group->nvlink);
     site.time_sliced &= gpu + group->gpus < group->ranks;
     return site;
 }
