@@ -8,7 +8,7 @@ for purpose in "$@"; do
     case $purpose in
     build)
         wanted+=(gcc g++ make cmake libopenmpi-dev openmpi-bin libfftw3-dev libjansson-dev
-            librandom123-dev libxxhash-dev libmd-dev)
+            librandom123-dev libxxhash-dev libmd-dev libhwloc-dev)
         ;;
     test)
         wanted+=(libcmocka-dev python3-pytest python3-numpy python3-mdanalysis gromacs spin gfortran

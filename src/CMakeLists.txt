@@ -7,6 +7,8 @@ find_library(FFTW_THREADS_LIBRARY fftw3f_omp REQUIRED)
 find_path(JANSSON_INCLUDE jansson.h REQUIRED)
 find_path(XXHASH_INCLUDE xxhash.h REQUIRED)
 find_path(MD_INCLUDE md5.h REQUIRED)
+find_path(HWLOC_INCLUDE hwloc.h REQUIRED)
+find_library(HWLOC_LIBRARY hwloc REQUIRED)
 # Static where possible, since compute nodes seldom have them.
 find_library(MD_LIBRARY NAMES libmd.a md REQUIRED)
 find_library(JANSSON_LIBRARY NAMES libjansson.a jansson REQUIRED)
@@ -33,11 +35,13 @@ endif()
 
 target_include_directories(engine PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_include_directories(engine SYSTEM PUBLIC ${RANDOM123_INCLUDE} ${FFTW_INCLUDE}
-                                                ${JANSSON_INCLUDE} ${XXHASH_INCLUDE} ${MD_INCLUDE})
+                                                ${JANSSON_INCLUDE} ${XXHASH_INCLUDE} ${MD_INCLUDE}
+                                                ${HWLOC_INCLUDE})
 target_compile_definitions(engine PUBLIC SUNDOG_VERSION="${sundog_VERSION}"
                                          SUNDOG_MPIEXEC="${MPIEXEC_EXECUTABLE}")
 target_link_libraries(engine PUBLIC halo OpenMP::OpenMP_C Threads::Threads ${FFTW_THREADS_LIBRARY}
-                                    ${FFTW_LIBRARY} ${JANSSON_LIBRARY} ${MD_LIBRARY} m)
+                                    ${FFTW_LIBRARY} ${JANSSON_LIBRARY} ${MD_LIBRARY}
+                                    ${HWLOC_LIBRARY} m)
 
 add_executable(sundog cli/main.c)
 target_link_libraries(sundog PRIVATE engine)

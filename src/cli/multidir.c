@@ -98,7 +98,7 @@ bool multidir_run(const run_options *whole, int argc, char **argv, const rank_se
     supervisor_speak_for(run);
     watchdog_be_patient(job->dog);
     enter(&m, whole, argc, argv, &pool, err);
-    hardware_share_node(job, &m.options);
+    hardware_share_node(job, &m.ranks, &m.options, &pool);
     if (all_can_start(&m, job, err)) {
         run_all(&m, job, stop, err);
     }

@@ -19,6 +19,9 @@ cpu_fft *cpu_fft_create(const local_mesh *mesh, int threads, bool measure)
     fftwf_complex *modes = (fftwf_complex *)mesh->modes;
     fftwf_init_threads();
     fftwf_plan_with_nthreads(threads);
+    /* FFTW's teams have the default size. Any other would replace pinned threads with new ones, all
+     * on the main thread's core. */
+    omp_set_num_threads(threads);
     fftwf_set_timelimit(2);
     cpu_fft *fft = memory_alloc(1, sizeof *fft);
     fft->forward = fftwf_plan_dft_r2c_3d(n[0], n[1], n[2], mesh->charges, modes, effort);

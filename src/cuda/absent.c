@@ -1,12 +1,21 @@
 /* Takes the place of the CUDA back end in a build without it. */
 #include "cuda/backend.h"
 
+#include <stdio.h>
+
 static const char *const absent = "this build of Sundog has no CUDA support";
 
 int cuda_device_count(const char **why_none)
 {
     *why_none = absent;
     return 0;
+}
+
+bool cuda_device_bus_id(int device, char *text, int size)
+{
+    (void)device;
+    snprintf(text, (size_t)size, "%s", "");
+    return false;
 }
 
 void cuda_device_take(int device)

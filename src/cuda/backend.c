@@ -238,6 +238,13 @@ int cuda_device_count(const char **why_none)
     return 0;
 }
 
+bool cuda_device_bus_id(int device, char *text, int size)
+{
+    const bool known = cudaDeviceGetPCIBusId(text, size, device) == cudaSuccess;
+    cudaGetLastError();
+    return known;
+}
+
 void cuda_device_take(int device)
 {
     cudaSetDevice(device);

@@ -6,6 +6,9 @@
 /* How many GPUs there are. If none, *why_none says why. */
 int cuda_device_count(const char **why_none);
 
+/* Its address on the PCI bus, as 0000:3B:00.0. False if that is unknown. */
+bool cuda_device_bus_id(int device, char *text, int size);
+
 /* Makes it the current one, if it can. */
 void cuda_device_take(int device);
 

@@ -1,104 +1,117 @@
 #include "run/hardware.h"
 
-#include "base/memory.h"
 #include "cpu/backend.h"
 #include "cuda/backend.h"
+#include "run/machine.h"
 
 #include <omp.h>
-#include <sched.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { GPU_NAME_SIZE = 96 };
-
-static node_view view_node(const rank_set *ranks)
+static int count_gpus(const run_options *options, const char **why_none)
 {
-    cpu_set_t cores;
-    CPU_ZERO(&cores);
-    sched_getaffinity(0, sizeof cores, &cores);
-    node_view node = {0, 1, int_max(CPU_COUNT(&cores), 1), 0};
-    if (ranks->count > 1) {
-        MPI_Comm comm;
-        watchdog_arm(ranks->dog, NULL);
-        MPI_Comm_split_type(ranks->comm, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &comm);
-        MPI_Comm_rank(comm, &node.rank);
-        MPI_Comm_size(comm, &node.ranks);
-        MPI_Allreduce(MPI_IN_PLACE, &cores, sizeof cores, MPI_BYTE, MPI_BOR, comm);
-        MPI_Comm_free(&comm);
-        watchdog_disarm(ranks->dog);
+    return options->device == DEVICE_CPU || options->reproducible ? 0 : cuda_device_count(why_none);
+}
+
+/* Whether the topology has a say in which GPU a rank takes. */
+static bool gpus_lie_apart(const rank_view *view)
+{
+    bool apart = false;
+    for (int gpu = 1; gpu < view->gpu_count; gpu++) {
+        apart |= !CPU_EQUAL(&view->gpus[gpu].near, &view->gpus[0].near);
     }
-    node.node_cores = int_max(CPU_COUNT(&cores), 1);
-    return node;
+    return apart;
 }
 
-static void choose_threads(const run_options *options, const rank_set *ranks, const node_view *node,
-                           hardware_choice *choice)
+/* The same before MPI has started and after. */
+static void view_rank(const run_options *options, rank_view *view)
 {
-    choice->threads = options->threads         ? options->threads
-                      : options->total_threads ? int_max(options->total_threads / ranks->count, 1)
-                      : getenv("OMP_NUM_THREADS")
-                          ? omp_get_max_threads()
-                          : int_clamp(node->node_cores / node->ranks, 1, node->own_cores);
-    /* As in mdrun, a run that leaves cores free is not pinned unasked, since others may use them.
-     */
-    const bool fills_node = choice->threads * node->ranks == node->node_cores;
-    const bool wanted = options->pin == PIN_ON || (options->pin == PIN_AUTO && fills_node);
-    const bool bound_already =
-        node->own_cores < node->node_cores || omp_get_proc_bind() != omp_proc_bind_false;
-    const bool fits = choice->threads * node->ranks <= node->node_cores;
-    choice->first_core =
-        wanted && fits && !bound_already && !choice->on_gpu ? node->rank * choice->threads : -1;
-}
-
-static void choose_gpu(const run_options *options, const node_view *node, int present,
-                       hardware_choice *choice, error *err)
-{
-    const int usable = options->gpu_count ? options->gpu_count : present;
-    const int turn = node->ranks <= usable ? node->rank : node->rank * usable / node->ranks;
-    choice->gpu = options->gpu_count ? options->gpus[turn] : turn;
-    if (choice->gpu >= present) {
-        error_set(err, STATUS_BAD_INPUT, "-gpu_id names GPU %d, but the last one here is %d",
-                  choice->gpu, present - 1);
+    const char *why_none = NULL;
+    machine_view(count_gpus(options, &why_none), view);
+    const char *rank_text = getenv("OMPI_COMM_WORLD_LOCAL_RANK");
+    const char *ranks_text = getenv("OMPI_COMM_WORLD_LOCAL_SIZE");
+    const int rank = rank_text ? (int)strtol(rank_text, NULL, 10) : -1;
+    const int ranks = ranks_text ? (int)strtol(ranks_text, NULL, 10) : 0;
+    if (view->gpu_count > 0 && rank >= 0 && rank < ranks) {
+        hwloc_topology_t machine = gpus_lie_apart(view) ? machine_load_topology() : NULL;
+        view->gpu = placement_early_gpu(machine, view, rank, ranks, options);
+        view->has_gpu = view->gpu >= 0;
+        machine_free_topology(machine);
     }
 }
 
 void hardware_precede_mpi(const run_options *options)
 {
-    const char *rank = getenv("OMPI_COMM_WORLD_LOCAL_RANK");
-    const char *ranks = getenv("OMPI_COMM_WORLD_LOCAL_SIZE");
-    const char *why_none = NULL;
-    if (!rank || !ranks || options->device == DEVICE_CPU || options->reproducible) {
-        return;
-    }
-    const node_view node = {.rank = (int)strtol(rank, NULL, 10),
-                            .ranks = (int)strtol(ranks, NULL, 10)};
-    const int present = cuda_device_count(&why_none);
-    if (present > 0 && node.rank >= 0 && node.rank < node.ranks) {
-        hardware_choice choice = {0};
-        choose_gpu(options, &node, present, &choice, &(error){0});
-        cuda_device_take(choice.gpu);
+    if (getenv("OMPI_COMM_WORLD_LOCAL_RANK")) {
+        rank_view view;
+        view_rank(options, &view);
+        if (view.has_gpu) {
+            cuda_device_take(view.gpu);
+        }
     }
 }
 
-/* A launcher may show each rank other GPUs, so their numbers alone cannot be compared. */
-static void name_gpu(int gpu, char name[GPU_NAME_SIZE])
+/* Collective. */
+static const node_view *view_node(const run_options *options, const rank_set *job, bool writes,
+                                  arena *pool)
 {
-    const char *entry = getenv("CUDA_VISIBLE_DEVICES");
-    for (int skipped = 0; entry && skipped < gpu; skipped++) {
-        entry = strchr(entry, ',');
-        entry = entry ? entry + 1 : NULL;
+    rank_view own;
+    view_rank(options, &own);
+    own.writes = writes;
+    node_view *node = ARENA_NEW(pool, node_view, 1);
+    if (job->count == 1) {
+        *node = (node_view){memcpy(ARENA_NEW(pool, rank_view, 1), &own, sizeof own), .count = 1};
+        return node;
     }
-    if (entry) {
-        snprintf(name, GPU_NAME_SIZE, "%.*s", (int)strcspn(entry, ","), entry);
-    } else {
-        snprintf(name, GPU_NAME_SIZE, "%d", gpu);
-    }
+    MPI_Comm comm;
+    watchdog_arm(job->dog, NULL);
+    MPI_Comm_split_type(job->comm, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &comm);
+    MPI_Comm_rank(comm, &node->own);
+    MPI_Comm_size(comm, &node->count);
+    rank_view *views = ARENA_NEW(pool, rank_view, node->count);
+    MPI_Allgather(&own, sizeof own, MPI_BYTE, views, sizeof own, MPI_BYTE, comm);
+    MPI_Comm_free(&comm);
+    watchdog_disarm(job->dog);
+    node->ranks = views;
+    return node;
+}
+
+/* Whether `auto` needs the thread on GPUs shows only once they are in use. */
+static bool may_have_progress_thread(const halo_options *halo, bool on_gpu, bool one_node)
+{
+    return halo->transport >= HALO_TRANSPORT_MPI_STREAM ||
+           (halo->fallback >= HALO_TRANSPORT_MPI_STREAM && (on_gpu || !one_node)) ||
+           (halo->transport == HALO_TRANSPORT_AUTO && on_gpu);
+}
+
+static rank_place place_rank(const run_options *options, const rank_set *run, const node_view *node,
+                             bool on_gpu)
+{
+    const placement_request request = {
+        .options = options,
+        .on_gpu = on_gpu,
+        .threads = options->threads            ? options->threads
+                   : options->total_threads    ? int_max(options->total_threads / run->count, 1)
+                   : getenv("OMP_NUM_THREADS") ? omp_get_max_threads()
+                                               : 0,
+        .has_progress = run->count > 1 && may_have_progress_thread(&options->transport, on_gpu,
+                                                                   node->count >= run->count),
+        .openmp_binds = omp_get_proc_bind() != omp_proc_bind_false,
+    };
+    const bool shares_out_cores = options->pin != PIN_OFF && (node->count > 1 || !on_gpu);
+    const bool needs_topology =
+        shares_out_cores ||
+        (on_gpu ? gpus_lie_apart(&node->ranks[node->own]) : request.has_progress);
+    hwloc_topology_t machine = needs_topology ? machine_load_topology() : NULL;
+    const rank_place place = placement_choose(machine, node, &request);
+    machine_free_topology(machine);
+    return place;
 }
 
 /* Collective. How many ranks of this node give the same name. */
 static int count_namesakes(const rank_set *job, const node_view *node, const char *name)
 {
-    char *names = memory_alloc((size_t)node->ranks, GPU_NAME_SIZE);
+    char *names = memory_alloc((size_t)node->count, GPU_NAME_SIZE);
     MPI_Comm comm;
     watchdog_arm(job->dog, NULL);
     MPI_Comm_split_type(job->comm, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &comm);
@@ -106,42 +119,43 @@ static int count_namesakes(const rank_set *job, const node_view *node, const cha
     MPI_Comm_free(&comm);
     watchdog_disarm(job->dog);
     int count = 0;
-    for (int rank = 0; rank < node->ranks; rank++) {
+    for (int rank = 0; rank < node->count; rank++) {
         count += strcmp(names + rank * GPU_NAME_SIZE, name) == 0;
     }
     free(names);
     return count;
 }
 
-void hardware_share_node(const rank_set *job, run_options *options)
+void hardware_share_node(const rank_set *job, const rank_set *run, run_options *options,
+                         arena *pool)
 {
-    options->node = view_node(job);
-    const char *why_none = NULL;
-    const int present =
-        options->device == DEVICE_CPU || options->reproducible ? 0 : cuda_device_count(&why_none);
-    char name[GPU_NAME_SIZE] = "";
-    if (present > 0) {
-        hardware_choice choice = {0};
-        choose_gpu(options, &options->node, present, &choice, &(error){0});
-        name_gpu(choice.gpu, name);
-    }
-    const int sharers = job->count > 1 ? count_namesakes(job, &options->node, name) : 1;
-    options->transport.gpu_sharers = present > 0 ? sharers : 0;
+    const node_view *node = options->node = view_node(options, job, run->rank == 0, pool);
+    const rank_view *own = &node->ranks[node->own];
+    const int gpu = own->gpu_count > 0 ? place_rank(options, run, node, true).gpu : 0;
+    const gpu_view none = {0};
+    const char *name = gpu < own->gpu_count ? own->gpus[gpu].name : none.name;
+    const int sharers = job->count > 1 ? count_namesakes(job, node, name) : 1;
+    options->transport.gpu_sharers = own->gpu_count > 0 ? sharers : 0;
 }
 
 bool hardware_choose(const run_options *options, const rank_set *ranks, hardware_choice *choice,
                      error *err)
 {
-    *choice = (hardware_choice){0};
-    const node_view node = options->node.ranks > 0 ? options->node : view_node(ranks);
+    arena pool = {0};
+    const node_view *node =
+        options->node ? options->node : view_node(options, ranks, ranks->rank == 0, &pool);
     const char *why_none = options->reproducible
                                ? "-reprod needs the CPU, as a GPU adds forces in no fixed order"
                                : "another rank has no GPU";
-    const int present =
-        options->device == DEVICE_CPU || options->reproducible ? 0 : cuda_device_count(&why_none);
-    choice->on_gpu = ranks_sum(ranks, present > 0) == ranks->count;
+    const int present = count_gpus(options, &why_none);
+    *choice = (hardware_choice){.on_gpu = ranks_sum(ranks, present > 0) == ranks->count};
+    choice->place = place_rank(options, ranks, node, choice->on_gpu);
+    arena_free(&pool);
     if (choice->on_gpu) {
-        choose_gpu(options, &node, present, choice, err);
+        if (choice->place.gpu >= present) {
+            error_set(err, STATUS_BAD_INPUT, "-gpu_id names GPU %d, but the last one here is %d",
+                      choice->place.gpu, present - 1);
+        }
     } else if (options->device == DEVICE_GPU ||
                (options->device == DEVICE_AUTO && options->gpu_count)) {
         error_set(err, STATUS_BAD_INPUT, "a GPU was asked for, but there is none to use: %s",
@@ -149,32 +163,17 @@ bool hardware_choose(const run_options *options, const rank_set *ranks, hardware
     } else if (options->device == DEVICE_AUTO) {
         choice->why_cpu = why_none;
     }
-    choose_threads(options, ranks, &node, choice);
     return ranks_agree(ranks, err);
 }
 
 backend *hardware_open(const hardware_choice *choice, bool long_run, error *err)
 {
-    return choice->on_gpu ? cuda_backend_create(choice->gpu, err)
-                          : cpu_backend_create(choice->threads, long_run, err);
+    machine_bind_rank(&choice->place);
+    return choice->on_gpu ? cuda_backend_create(choice->place.gpu, err)
+                          : cpu_backend_create(choice->place.threads, long_run, err);
 }
 
 void hardware_pin_threads(const hardware_choice *choice)
 {
-    cpu_set_t allowed;
-    if (choice->first_core < 0 || sched_getaffinity(0, sizeof allowed, &allowed) != 0) {
-        return;
-    }
-#pragma omp parallel num_threads(choice->threads)
-    {
-        int skip = choice->first_core + omp_get_thread_num();
-        for (size_t core = 0; core < CPU_SETSIZE; core++) {
-            if (CPU_ISSET(core, &allowed) && skip-- == 0) {
-                cpu_set_t one;
-                CPU_ZERO(&one);
-                CPU_SET(core, &one);
-                sched_setaffinity(0, sizeof one, &one);
-            }
-        }
-    }
+    machine_bind_threads(&choice->place);
 }

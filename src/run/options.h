@@ -12,12 +12,6 @@ typedef enum { APPEND_IF_POSSIBLE, APPEND_ALWAYS, APPEND_NEVER } append_choice;
 
 enum { STEPS_FROM_INPUT = -2, MAX_GPU_IDS = 64 };
 
-/* A rank among those of its node. */
-typedef struct {
-    int rank, ranks;
-    int own_cores, node_cores; /* that this rank, and any of them, may use */
-} node_view;
-
 typedef struct {
     char *const *directories; /* of -multidir. The files are named from inside each. */
     int directory_count;      /* 0 without it */
@@ -47,10 +41,10 @@ typedef struct {
     int gpus[MAX_GPU_IDS];
     int ranks, total_threads, threads; /* 0: choose */
     pin_choice pin;
-    node_view node;         /* zeros, unless hardware_share_node has counted other runs in */
     int cells[3];           /* zeros: choose */
     halo_options transport; /* without its memory and deadline */
     halo_route route;
+    const struct node_view *node; /* NULL, unless hardware_share_node has counted other runs in */
 
     const char *command_line;
     const char *hints; /* options that were accepted but change nothing; may be empty */

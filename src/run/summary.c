@@ -39,7 +39,9 @@ static void print_steps(FILE *out, const run_summary *run)
 void summary_print_choices(FILE *out, const run_summary *run)
 {
     const run_plan *plan = &run->p->plan;
-    fprintf(out, "Device:         %s\n", run->e->device->description);
+    fprintf(out, "Device:         %s, ", run->e->device->description);
+    placement_print(out, &run->p->hardware.place);
+    fputc('\n', out);
     if (run->p->hardware.why_cpu) {
         fprintf(out, "%16sno GPU: %s\n", "", run->p->hardware.why_cpu);
     }
@@ -63,8 +65,7 @@ void summary_print_choices(FILE *out, const run_summary *run)
 void summary_print_speed(FILE *out, const run_summary *run, const loop_result *result)
 {
     const timing *timed = &result->timed;
-    const double cores =
-        run->p->plan.domains * (run->p->hardware.on_gpu ? 1 : run->p->hardware.threads);
+    const double cores = run->p->plan.domains * run->p->hardware.place.threads;
     const double ns_per_day = timing_ns_per_day(timed, run->p->sys.settings.dt);
     const double step_seconds = timed->seconds / (double)timed->steps;
     fprintf(out, "\n%12s %12s %12s %10s\n", "", "Core t (s)", "Wall t (s)", "(%)");

@@ -55,7 +55,8 @@ static void start(fixture *f, const arguments *args)
     f->ranks = ranks_alone();
     assert_true(start_prepare(&f->sys, &tables, true, &summary, &err));
     assert_true(plan_make(&f->sys, &summary, &(run_options){0}, 1, true, &f->plan, &err));
-    backend *device = hardware_open(&(hardware_choice){args->on_gpu, .threads = 2}, false, &err);
+    backend *device =
+        hardware_open(&(hardware_choice){args->on_gpu, .place.threads = 2}, false, &err);
     assert_non_null(device);
     const md_state state = start_state(&f->sys, &summary);
     const engine_input in = {&f->sys, &tables, &state, .plan = &f->plan};
