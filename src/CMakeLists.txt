@@ -27,7 +27,7 @@ endif()
 
 if(HAVE_CUDA)
   file(GLOB kernels CONFIGURE_DEPENDS cuda/*.cu)
-  target_sources(engine PRIVATE cuda/backend.c cuda/graphs.c ${kernels})
+  target_sources(engine PRIVATE cuda/backend.c cuda/fft.c cuda/graphs.c ${kernels})
   target_link_libraries(engine PUBLIC CUDA::cufft)
 else()
   target_sources(engine PRIVATE cuda/absent.c)

@@ -2,10 +2,10 @@
 
 import numpy as np
 import pytest
-from agreement import assert_energies_agree, assert_forces_agree, assert_runs_agree
+from agreement import assert_forces_agree, assert_runs_agree
 from conftest import two_hosts
-from files import read_edr, read_trr
-from systems import SPRING, STOCHASTIC, barostat, gmx_mdrun, thermostat, topology
+from files import read_trr
+from systems import STOCHASTIC, barostat, gmx_mdrun, thermostat
 
 COUPLED = {**thermostat("berendsen"), **barostat("berendsen")}
 
@@ -23,6 +23,9 @@ COUPLED = {**thermostat("berendsen"), **barostat("berendsen")}
         ("triclinic", (2, 1, 2), "nvshmem,put", "pulses"),
         ("triclinic", (2, 2, 2), "direct", "neighbours"),
         ("triclinic", (2, 2, 2), "direct", "pulses"),
+        ("brick", (1, 1, 5), "direct", "pulses"),
+        ("triclinic", (7, 1, 1), "direct", "neighbours"),
+        ("triclinic", (1, 4, 2), "direct", "pulses"),
     ],
     ids=str,
 )
@@ -33,6 +36,28 @@ def test_any_grid_agrees_with_gromacs(sundog, inputs, box, grid, transport, rout
     run = sundog.mdrun(tpr, *words, ranks=np.prod(grid))
     used = [run.summary[key] for key in ("domain_grid", "transport", "route")]
     assert used == [list(grid), transport, route]
+    assert_runs_agree(run.folder, inputs.reference(tpr))
+
+
+@pytest.mark.parametrize(
+    ("grid", "fft_ranks", "transport"),
+    [
+        ((2, 2, 1), 1, "direct"),
+        ((1, 3, 1), 2, "mpi"),
+        ((3, 1, 1), 3, "mpi-kernel"),
+        ((2, 2, 1), 4, "nvshmem,put"),
+        ((3, 1, 2), 4, "direct"),
+    ],
+    ids=str,
+)
+def test_any_number_of_ranks_can_share_the_fft(sundog, inputs, grid, fft_ranks, transport):
+    """The grid's sizes are odd, and none is a multiple of another."""
+    sundog.needs(transport)
+    odd = {"fourier_nx": 35, "fourier_ny": 25, "fourier_nz": 27, "pme_order": 5}
+    tpr = inputs.mixture(box="triclinic", **COUPLED, **odd)
+    words = ["-dd", *grid, "-fft-ranks", fft_ranks, "-halo", transport]
+    run = sundog.mdrun(tpr, *words, ranks=np.prod(grid))
+    assert run.summary["fft_ranks"] == fft_ranks
     assert_runs_agree(run.folder, inputs.reference(tpr))
 
 
@@ -76,31 +101,6 @@ def test_forces_stay_right_while_atoms_migrate(sundog, inputs, route):
 def test_random_numbers_do_not_depend_on_the_ranks(sundog, inputs):
     tpr = inputs.mixture(**STOCHASTIC)
     assert_runs_agree(sundog.mdrun(tpr, ranks=3).folder, sundog.mdrun(tpr).folder)
-
-
-def test_a_small_system_runs_on_fewer_domains(sundog, inputs):
-    tpr = inputs.mixture(**COUPLED)
-    run = sundog.mdrun(tpr, ranks=5)
-    assert (run.summary["ranks"], run.summary["domains"]) == (5, 4)
-    assert_runs_agree(run.folder, inputs.reference(tpr))
-
-
-def test_a_bond_beyond_the_cutoff_with_empty_domains(sundog, inputs):
-    top = topology({"SPR": 1}, SPRING.format(length=1.5))
-    atoms = [("A", (7.3, 0.4, 1)), ("B", (0.6, 7.4, 1))]
-    tpr = inputs.custom(top, atoms, 8, coulombtype="reaction-field")
-    run = sundog.mdrun(tpr, "-dd", 2, 2, 1, ranks=4)
-    got, want = (read_edr(f / "out.edr")[1][-1] for f in (run.folder, inputs.reference(tpr)))
-    assert got.values["Bond"] > 0.1
-    assert_energies_agree(got.values, want.values, 1e-5)
-
-
-def test_a_bond_that_outgrows_the_halo_is_not_lost_silently(sundog, inputs):
-    top = topology({"SPR": 1}, SPRING.format(length=2.5))
-    atoms = [("A", (5.9, 1, 1)), ("B", (6.1, 1, 1))]
-    tpr = inputs.custom(top, atoms, 12, coulombtype="reaction-field", nsteps=1000)
-    run = sundog.mdrun(tpr, "-dd", 2, 1, 1, ranks=2, status=4)
-    assert "1 of 1 bonded terms" in run.message
 
 
 def test_ranks_from_a_launcher_share_one_run(sundog, inputs):

@@ -1,9 +1,10 @@
-/* What stage code may ask of the threads around it: atomic updates, and votes and sums over a
- * team. A team is a warp in a kernel and a single thread on a CPU. Every member of a team must
- * reach each team_ call. */
+/* What stage code may ask of the threads around it: atomic updates, the time, and votes and sums
+ * over a team. A team is a warp in a kernel and a single thread on a CPU. Every member of a team
+ * must reach each team_ call. */
 #ifndef SUNDOG_BASE_TEAM_H
 #define SUNDOG_BASE_TEAM_H
 
+#include "base/clock.h"
 #include "base/vec.h"
 
 #ifdef __CUDACC__
@@ -67,6 +68,18 @@ STAGE_CODE int atomic_add(int *target, int value)
 STAGE_CODE int atomic_claim(int *target, int value_if_zero)
 {
     return atomicCAS(target, 0, value_if_zero);
+}
+
+STAGE_CODE void atomic_add_wide(uint64_t *target, uint64_t value)
+{
+    atomicAdd((unsigned long long *)target, (unsigned long long)value);
+}
+
+STAGE_CODE uint64_t team_nanoseconds(void)
+{
+    uint64_t now;
+    asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(now));
+    return now;
 }
 
 STAGE_CODE void atomic_raise(int *target, int value)
@@ -133,6 +146,16 @@ STAGE_CODE int atomic_claim(int *target, int value_if_zero)
     __atomic_compare_exchange_n(target, &seen, value_if_zero, false, __ATOMIC_RELAXED,
                                 __ATOMIC_RELAXED);
     return seen;
+}
+
+STAGE_CODE void atomic_add_wide(uint64_t *target, uint64_t value)
+{
+    __atomic_fetch_add(target, value, __ATOMIC_RELAXED);
+}
+
+STAGE_CODE uint64_t team_nanoseconds(void)
+{
+    return (uint64_t)(1e9 * clock_seconds());
 }
 
 STAGE_CODE void atomic_raise(int *target, int value)

@@ -305,7 +305,11 @@ static void set_domains(const parser *p, run_options *options)
     if (options->reproducible && options->route == HALO_ROUTE_AUTO) {
         options->route = HALO_ROUTE_NEIGHBOURS;
     }
-    word(p, OPTION_BALANCE, "yes");
+    options->balance = (balance_choice)word(p, OPTION_BALANCE, "");
+    if (options->reproducible && options->balance == BALANCE_YES) {
+        error_set(p->err, STATUS_BAD_INPUT, "-dlb yes goes by the clock, which -reprod must not");
+    }
+    options->fft_ranks = (int)number(p, OPTION_FFT_RANKS, 0, 0, 0, MOST_RANKS);
 }
 
 bool arguments_parse(int argc, char **argv, arena *pool, run_options *options, error *err)

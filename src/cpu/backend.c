@@ -1,5 +1,6 @@
 #include "cpu/backend.h"
 
+#include "cpu/fft.h"
 #include "cpu/mesh.h"
 #include "cpu/pairs.h"
 #include "cpu/stages.h"
@@ -65,8 +66,10 @@ static void cpu_run(backend *self, lane on, stage which, step_kind kind)
         cpu_spread(s, cpu->threads.count);
         break;
     case STAGE_FORWARD_FFT:
+    case STAGE_FORWARD_LINES:
+    case STAGE_INVERSE_LINES:
     case STAGE_INVERSE_FFT:
-        cpu_fft_run(cpu->fft, which == STAGE_FORWARD_FFT);
+        cpu_fft_run(cpu->fft, &s->mesh, which);
         break;
     case STAGE_GATHER:
         cpu_gather(s, cpu->threads.count);

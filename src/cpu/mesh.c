@@ -3,47 +3,6 @@
 #include "cpu/simd.h"
 #include "stages/mesh.h"
 
-#include <fftw3.h>
-#include <omp.h>
-#include <stdlib.h>
-#include <string.h>
-
-struct cpu_fft {
-    fftwf_plan forward, inverse;
-};
-
-cpu_fft *cpu_fft_create(const local_mesh *mesh, int threads, bool measure)
-{
-    const int *n = mesh->brick.size;
-    const unsigned effort = measure ? FFTW_MEASURE : FFTW_ESTIMATE;
-    fftwf_complex *modes = (fftwf_complex *)mesh->modes;
-    fftwf_init_threads();
-    fftwf_plan_with_nthreads(threads);
-    /* FFTW's teams have the default size. Any other would replace pinned threads with new ones, all
-     * on the main thread's core. */
-    omp_set_num_threads(threads);
-    fftwf_set_timelimit(2);
-    cpu_fft *fft = memory_alloc(1, sizeof *fft);
-    fft->forward = fftwf_plan_dft_r2c_3d(n[0], n[1], n[2], mesh->charges, modes, effort);
-    fft->inverse = fftwf_plan_dft_c2r_3d(n[0], n[1], n[2], modes, mesh->potential, effort);
-    memset(mesh->charges, 0, (size_t)brick_points(&mesh->brick) * sizeof(float));
-    return fft;
-}
-
-void cpu_fft_run(const cpu_fft *fft, bool forward)
-{
-    fftwf_execute(forward ? fft->forward : fft->inverse);
-}
-
-void cpu_fft_destroy(cpu_fft *fft)
-{
-    if (fft) {
-        fftwf_destroy_plan(fft->forward);
-        fftwf_destroy_plan(fft->inverse);
-        free(fft);
-    }
-}
-
 /* From here on, `order` is a constant once the functions are inlined. A stencil's row is a quad and
  * up to two more points. */
 static inline quad quad_of(const float *values)

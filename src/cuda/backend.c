@@ -1,9 +1,9 @@
 #include "cuda/backend.h"
 
+#include "cuda/fft.h"
 #include "cuda/graphs.h"
 #include "cuda/launch.h"
 
-#include <cufft.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -16,8 +16,7 @@ typedef struct {
     cudaStream_t streams[LANE_COUNT];
     cudaEvent_t events[LANE_COUNT];
     graph_cache graphs;
-    bool has_fft;
-    cufftHandle forward, inverse;
+    cuda_fft fft;
     void *scan_scratch;
     size_t scan_bytes;
 } cuda_backend;
@@ -71,26 +70,16 @@ static void cuda_copy(backend *self, void *to, const void *from, size_t bytes)
     }
 }
 
-static void plan_transforms(cuda_backend *gpu, const int *size)
-{
-    note_fft(gpu, cufftPlan3d(&gpu->forward, size[0], size[1], size[2], CUFFT_R2C));
-    note_fft(gpu, cufftPlan3d(&gpu->inverse, size[0], size[1], size[2], CUFFT_C2R));
-    gpu->has_fft = healthy(gpu);
-    if (gpu->has_fft) {
-        note_fft(gpu, cufftSetStream(gpu->forward, gpu->streams[LANE_MESH]));
-        note_fft(gpu, cufftSetStream(gpu->inverse, gpu->streams[LANE_MESH]));
-    }
-}
-
 static void cuda_bind(backend *self, const local_system *s)
 {
     cuda_backend *gpu = (cuda_backend *)self;
     gpu->s = s;
     graph_cache_clear(&gpu->graphs);
-    if (healthy(gpu) && s->mesh.modes && !gpu->has_fft) {
-        plan_transforms(gpu, s->mesh.brick.size);
+    if (healthy(gpu) && s->mesh.modes && gpu->fft.count == 0) {
+        note_fft(gpu, cuda_fft_create(&gpu->fft, &s->mesh, gpu->streams[LANE_MESH]));
     }
-    const int longest = int_max(stage_longest_scan(s), s->sort.bin_count);
+    const int longest = int_max(stage_longest_scan(s),
+                                int_max(s->capacity[CAPACITY_BINS], s->capacity[CAPACITY_COLUMNS]));
     note(gpu, launch_scan(NULL, &gpu->scan_bytes, NULL, longest, NULL), "planning a scan");
     cudaFree(gpu->scan_scratch);
     gpu->scan_scratch = cuda_alloc(self, gpu->scan_bytes);
@@ -124,10 +113,10 @@ static void cuda_run(backend *self, lane on, stage which, step_kind kind)
         launch_spread(s, stream);
         break;
     case STAGE_FORWARD_FFT:
-        note_fft(gpu, cufftExecR2C(gpu->forward, s->mesh.charges, (cufftComplex *)s->mesh.modes));
-        break;
+    case STAGE_FORWARD_LINES:
+    case STAGE_INVERSE_LINES:
     case STAGE_INVERSE_FFT:
-        note_fft(gpu, cufftExecC2R(gpu->inverse, (cufftComplex *)s->mesh.modes, s->mesh.potential));
+        note_fft(gpu, cuda_fft_run(&gpu->fft, &s->mesh, which));
         break;
     case STAGE_GATHER:
         launch_gather(s, stream);
@@ -184,10 +173,7 @@ static void cuda_destroy(backend *self)
 {
     cuda_backend *gpu = (cuda_backend *)self;
     graph_cache_clear(&gpu->graphs);
-    if (gpu->has_fft) {
-        cufftDestroy(gpu->forward);
-        cufftDestroy(gpu->inverse);
-    }
+    cuda_fft_destroy(&gpu->fft);
     cudaFree(gpu->scan_scratch);
     for (int on = 0; on < LANE_COUNT && gpu->events[on]; on++) {
         cudaEventDestroy(gpu->events[on]);

@@ -1,12 +1,20 @@
-/* The part of the PME grid that one rank spreads onto and gathers from. */
+/* The parts of the PME grid that one rank has: the brick that it spreads onto and gathers from, and
+ * the slab that it transforms. */
 #ifndef SUNDOG_DOMAIN_BRICK_H
 #define SUNDOG_DOMAIN_BRICK_H
 
-#include "domain/layout.h"
+#include "domain/planes.h"
 #include "physics/pme.h"
 
-/* This rank transforms the grid, and its brick is all of it. */
-enum { FFT_RANK = 0 };
+/* Its planes across x, and after the transposition its lines' range of y. */
+typedef struct {
+    int first[2], count[2];
+} grid_slab;
+
+HOST_DEVICE int slab_points(const grid_slab *slab, const int size[3])
+{
+    return slab->count[0] * size[1] * size[2];
+}
 
 /* Points are stored with z fastest. */
 typedef struct {
@@ -17,11 +25,35 @@ typedef struct {
 } grid_brick;
 
 /* Covers the atoms that stray up to `margin` nm from the cell. */
-grid_brick brick_of(const domain_layout *layout, const periodic_box *box, const int size[3],
-                    int order, double margin);
+HOST_DEVICE grid_brick brick_of(const domain_layout *layout, const float *planes,
+                                const periodic_box *box, const int size[3], int order, float margin)
+{
+    grid_brick brick = {{size[0], size[1], size[2]}, {0, 0, 0}, {size[0], size[1], size[2]}, order};
+    UNROLL
+    for (int axis = 0; axis < 3; axis++) {
+        const float stray = float_min(margin / box_height(box, axis), 1);
+        const float *cell = planes + planes_start(layout->cells, axis) + layout->cell[axis];
+        const int first = (int)floorf((cell[0] - stray) * (float)size[axis]);
+        const int extent = (int)floorf((cell[1] + stray) * (float)size[axis]) - first + order;
+        if (extent < size[axis]) {
+            brick.origin[axis] = int_wrap(first, size[axis]);
+            brick.extent[axis] = extent;
+        }
+    }
+    return brick;
+}
 
-/* The index in the whole grid of each of the brick's points. */
-void brick_list_points(const grid_brick *brick, int *points);
+HOST_DEVICE bool brick_covers(const grid_brick *brick, const grid_brick *part)
+{
+    bool covers = true;
+    UNROLL
+    for (int axis = 0; axis < 3; axis++) {
+        const int start = int_wrap(part->origin[axis] - brick->origin[axis], brick->size[axis]);
+        covers &= brick->extent[axis] == brick->size[axis] ||
+                  start + part->extent[axis] <= brick->extent[axis];
+    }
+    return covers;
+}
 
 HOST_DEVICE int brick_points(const grid_brick *brick)
 {

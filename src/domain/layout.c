@@ -1,82 +1,51 @@
 #include "domain/layout.h"
 
-static int rank_at_offset(const domain_layout *layout, const int offset[3])
+int layout_rank_towards(const domain_layout *layout, cell_offset offset, int sign)
 {
     int rank = 0;
     for (int axis = 0; axis < 3; axis++) {
         const int cells = layout->cells[axis];
-        rank = rank * cells + int_wrap(layout->cell[axis] + offset[axis], cells);
+        rank = rank * cells + int_wrap(layout->cell[axis] + sign * offset.at[axis], cells);
     }
     return rank;
 }
 
-int layout_rank_towards(const domain_layout *layout, int bits, int sign)
+int layout_neighbour_rank(const domain_layout *layout, int neighbour)
 {
-    const int offset[3] = {sign * (bits & 1), sign * (bits >> 1 & 1), sign * (bits >> 2 & 1)};
-    return rank_at_offset(layout, offset);
+    cell_offset hops;
+    for (int axis = 2, index = neighbour + 1; axis >= 0; axis--) {
+        const int span = layout_hop_span(layout, axis);
+        hops.at[axis] = index % span - (index % span > span / 2 ? span : 0);
+        index /= span;
+    }
+    return layout_rank_towards(layout, hops, 1);
 }
 
-static void find_neighbours(domain_layout *layout)
+bool layout_widen(domain_layout *layout, const int depth[3], const int hops[3])
 {
-    for (int k = 0; k < 27; k++) {
-        const int offset[3] = {k / 9 - 1, k / 3 % 3 - 1, k % 3 - 1};
-        const int rank = rank_at_offset(layout, offset);
-        bool known = rank == layout->rank;
-        for (int n = 0; n < layout->neighbour_count; n++) {
-            known |= layout->neighbours[n] == rank;
-        }
-        if (!known) {
-            layout->neighbours[layout->neighbour_count++] = rank;
-        }
+    domain_layout wider = *layout;
+    int ranks_in_range = wider.zone_count = 1;
+    for (int axis = 0; axis < 3; axis++) {
+        wider.depth[axis] = int_min(depth[axis], layout->cells[axis] - 1);
+        wider.hops[axis] = int_min(hops[axis], layout->cells[axis] / 2);
+        wider.zone_count *= wider.depth[axis] + 1;
+        ranks_in_range *= layout_hop_span(&wider, axis);
     }
+    wider.neighbour_count = ranks_in_range - 1;
+    const bool fits = wider.zone_count <= MAX_ZONES && wider.neighbour_count <= MAX_NEIGHBOURS;
+    *layout = fits ? wider : *layout;
+    return fits;
 }
 
 domain_layout layout_of(const int cells[3], int rank)
 {
+    const cell_offset own = layout_cell_of_rank(cells, rank);
     domain_layout layout = {
         .cells = {cells[0], cells[1], cells[2]},
-        .cell = {rank / (cells[1] * cells[2]), rank / cells[2] % cells[1], rank % cells[2]},
+        .cell = {own.at[0], own.at[1], own.at[2]},
         .rank = rank,
         .ranks = cells[0] * cells[1] * cells[2],
     };
-    const int split = (cells[0] > 1) | (cells[1] > 1) << 1 | (cells[2] > 1) << 2;
-    for (int bits = 0; bits < MAX_ZONES; bits++) {
-        if ((bits & ~split) == 0) {
-            layout.zone_bits[layout.zone_count++] = bits;
-        }
-    }
-    find_neighbours(&layout);
+    layout_widen(&layout, (int[]){1, 1, 1}, (int[]){1, 1, 1});
     return layout;
-}
-
-/* Home and halo together, as a share of the box. A cut across z costs a little more, because it
- * shortens the columns and so adds padding. */
-static double held_volume(const periodic_box *box, const int cells[3], float reach)
-{
-    double volume = cells[2] > 1 ? 1.02 : 1;
-    for (int axis = 0; axis < 3; axis++) {
-        volume *= cells[axis] > 1 ? 1.0 / cells[axis] + reach / box_height(box, axis) : 1;
-    }
-    return volume;
-}
-
-void layout_choose_cells(const periodic_box *box, int ranks, float reach, float group_radius,
-                         int cells[3])
-{
-    cells[0] = cells[1] = cells[2] = 1;
-    double best = INFINITY;
-    for (int used = ranks; used > 1 && isinf(best); used--) {
-        for (int x = used; x >= 1; x--) {
-            for (int y = used % x == 0 ? used / x : 0; y >= 1; y--) {
-                const int trial[3] = {x, y, used / x / y};
-                if (used / x % y == 0 && layout_has_room(trial, box, reach, group_radius) &&
-                    held_volume(box, trial, reach) < best * (1 - 1e-6)) {
-                    best = held_volume(box, trial, reach);
-                    cells[0] = trial[0];
-                    cells[1] = trial[1];
-                    cells[2] = trial[2];
-                }
-            }
-        }
-    }
 }

@@ -7,45 +7,37 @@ static int as_capacity(double count)
     return (int)fmin(ceil(count) + 1, INT32_MAX - 1);
 }
 
-/* A column is one cluster wide and a bin half a cluster high, unless a mostly empty box would then
- * have more bins than atoms. They decide the order of the atoms, so they must not depend on the
- * state that a run resumes from. */
-static void choose_columns(local_system *s, const engine_input *in)
-{
-    const domain_layout first = layout_of(s->layout.cells, 0);
-    const bounds cell = layout_zone_bounds(&first, &in->sys->box, 0);
-    const vec3 size = vec3_sub(cell.high, cell.low);
-    const double most_bins = 4.0 * in->sys->top.atom_count / s->layout.ranks + 4096;
-    const double edge =
-        fmax(in->plan->cluster_edge, cbrt(2.0 * size.x * size.y * size.z / most_bins));
-    local_sort *sort = &s->sort;
-    sort->columns[0] = (int)fmin(fmax(round(size.x / edge), 1), most_bins);
-    sort->columns[1] = (int)fmin(fmax(round(size.y / edge), 1), most_bins / sort->columns[0]);
-    sort->column_count = sort->columns[0] * sort->columns[1];
-    sort->bins_per_column = (int)fmax(fmin(2 * size.z / edge, most_bins / sort->column_count), 1);
-    sort->bin_count = sort->column_count * sort->bins_per_column;
-}
-
+/* A zone's share of a cell's clusters, if all cells were equal. */
 static void estimate_zones(local_system *s, const engine_input *in, double home)
 {
     for (int zone = 0; zone < s->layout.zone_count; zone++) {
+        const cell_offset offset = layout_zone_offset(&s->layout, zone);
         double clusters = home;
         for (int axis = 0; axis < 3; axis++) {
             const double width = box_height(&in->sys->box, axis) / (float)s->layout.cells[axis];
-            const double depth = s->reach + s->group_radius + 1.2 * in->plan->cluster_edge;
-            clusters *= s->layout.zone_bits[zone] >> axis & 1 ? fmin(depth / width, 1) : 1;
+            const double depth = in->plan->reach + s->group_radius + 1.2 * in->plan->cluster_edge;
+            clusters *= fmin(fmax(depth / width - (offset.at[axis] - 1), 0), 1);
         }
         s->capacity[CAPACITY_ZONE + zone] = as_capacity(clusters);
     }
 }
 
-void capacities_estimate(local_system *s, const engine_input *in, int most_atoms, int64_t terms)
+static void note_layout(local_system *s)
 {
-    choose_columns(s, in);
+    for (int axis = 0; axis < 3; axis++) {
+        s->capacity[CAPACITY_DEPTH + axis] = s->layout.depth[axis];
+        s->capacity[CAPACITY_HOPS + axis] = s->layout.hops[axis];
+    }
+}
+
+void capacities_estimate(local_system *s, const engine_input *in, const domain_size *most,
+                         int64_t terms)
+{
+    const int most_atoms = (int)most->atoms;
     const bool alone = s->layout.ranks == 1;
     const double atoms = alone ? most_atoms : 1.08 * most_atoms + 64;
     const double share = fmin(atoms / in->sys->top.atom_count, 1);
-    const double home = atoms / CLUSTER_SIZE + fmin(0.6 * s->sort.column_count + 8, atoms);
+    const double home = atoms / CLUSTER_SIZE + fmin(0.6 * (double)most->columns + 8, atoms);
     const double partners = 2 * PI / 3 * pow(s->outer_radius / in->plan->cluster_edge + 1.15, 3);
     estimate_zones(s, in, home);
     s->capacity[CAPACITY_MIGRANTS] = as_capacity(atoms / 10 + 64);
@@ -55,22 +47,55 @@ void capacities_estimate(local_system *s, const engine_input *in, int most_atoms
     s->capacity[CAPACITY_PLAIN] = as_capacity((alone ? 1.8 : 2.2) * partners);
     s->capacity[CAPACITY_MARKED] = 24;
     s->capacity[CAPACITY_PARTNERS] = as_capacity((alone ? 1.05 : 1.2) * partners * home);
-    for (int kind = 0; kind < CAPACITY_KINDS && getenv("SUNDOG_TINY_BUFFERS"); kind++) {
+    s->capacity[CAPACITY_COLUMNS] = as_capacity(1.2 * (double)most->columns + 8);
+    s->capacity[CAPACITY_BINS] = as_capacity(1.3 * (double)most->bins + 64);
+    note_layout(s);
+    for (int kind = 0; kind < CAPACITY_DEPTH && getenv("SUNDOG_TINY_BUFFERS"); kind++) {
         s->capacity[kind] = kind == CAPACITY_ZONE ? most_atoms / CLUSTER_SIZE + 1 : 1;
     }
 }
 
+/* The zones are numbered afresh, and each keeps its capacity. */
+static bool change_depths(local_system *s, const int64_t needed[CAPACITY_KINDS])
+{
+    const local_system before = *s;
+    int depth[3];
+    int hops[3];
+    for (int axis = 0; axis < 3; axis++) {
+        depth[axis] = (int)needed[CAPACITY_DEPTH + axis];
+        hops[axis] = int_max((int)needed[CAPACITY_HOPS + axis], s->layout.hops[axis]);
+    }
+    const bool fits = layout_widen(&s->layout, depth, hops);
+    for (int zone = 0; zone < s->layout.zone_count; zone++) {
+        cell_offset nearest = layout_zone_offset(&s->layout, zone);
+        int thinning = 1;
+        for (int axis = 0; axis < 3; axis++) {
+            thinning *= nearest.at[axis] > before.layout.depth[axis] ? 2 : 1;
+            nearest.at[axis] = int_min(nearest.at[axis], before.layout.depth[axis]);
+        }
+        s->capacity[CAPACITY_ZONE + zone] = int_ceil_div(
+            before.capacity[CAPACITY_ZONE + layout_zone_at(&before.layout, nearest)], thinning);
+    }
+    note_layout(s);
+    return fits;
+}
+
 /* Growing is slow, so whatever is nearly full grows along. A search cannot tell how many marked
  * partners it would have needed. */
-void capacities_grow(local_system *s, const int64_t needed[CAPACITY_KINDS])
+bool capacities_grow(local_system *s, const int64_t needed[CAPACITY_KINDS], error *err)
 {
-    for (int kind = 0; kind < CAPACITY_KINDS; kind++) {
+    for (int kind = 0; kind < CAPACITY_DEPTH; kind++) {
         const double nearly_full = s->layout.ranks > 1 ? 0.95 : 1;
         if ((double)needed[kind] > nearly_full * s->capacity[kind]) {
             s->capacity[kind] =
                 as_capacity((kind == CAPACITY_MARKED ? 2 : 1.15) * (double)needed[kind] + 4);
         }
     }
+    return change_depths(s, needed) ||
+           error_set(err, STATUS_FAILED,
+                     "a domain has come to need atoms of over %d others, or to send atoms to over "
+                     "%d; resume from the checkpoint, which chooses new domains",
+                     MAX_ZONES - 1, MAX_NEIGHBOURS);
 }
 
 bool capacities_lay_out(local_system *s, error *err)

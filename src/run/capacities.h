@@ -5,11 +5,18 @@
 
 #include "run/engine.h"
 
-/* Chooses the columns of the sort and the first capacities. With SUNDOG_TINY_BUFFERS set, those are
- * as small as they can be, to test growth. */
-void capacities_estimate(local_system *s, const engine_input *in, int most_atoms, int64_t terms);
+typedef struct {
+    int64_t atoms, columns, bins;
+} domain_size;
 
-void capacities_grow(local_system *s, const int64_t needed[CAPACITY_KINDS]);
+/* The first capacities, from the most that any rank starts with. With SUNDOG_TINY_BUFFERS set, they
+ * are as small as they can be, to test growth. */
+void capacities_estimate(local_system *s, const engine_input *in, const domain_size *most,
+                         int64_t terms);
+
+/* It also gives the layout the depths and hops that are needed, and fails if it cannot have them.
+ */
+bool capacities_grow(local_system *s, const int64_t needed[CAPACITY_KINDS], error *err);
 
 /* Sets the sizes that follow from the capacities. Fails if slots would not fit in a list entry. */
 bool capacities_lay_out(local_system *s, error *err);

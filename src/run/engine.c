@@ -1,12 +1,15 @@
 #include "run/engine.h"
 
+#include "domain/grid.h"
 #include "run/capacities.h"
 #include "run/exchanges.h"
-#include "stages/mesh.h"
 
 #include <assert.h>
 #include <stdlib.h>
 #include <string.h>
+
+/* nm. Bricks that the box or the planes have outgrown once are likely to be outgrown again. */
+static const float moving_brick_slack = 0.2F;
 
 void *engine_alloc(engine *e, block_list *list, size_t count, size_t size)
 {
@@ -98,13 +101,15 @@ static void lay_out_sums(local_system *s)
 static void set_constants(engine *e, const engine_input *in)
 {
     local_system *s = &e->s;
-    s->layout = layout_of(in->plan->cells, e->ranks->rank);
     s->model = pair_model_of(&in->sys->settings);
     s->uniform = uniform_terms_of(in->sys, &s->model);
     s->dynamics = dynamics_of(in->sys);
     s->outer_radius = (float)in->plan->outer_radius;
     s->inner_radius = (float)in->plan->inner_radius;
-    s->reach = (float)(s->layout.ranks > 1 ? in->plan->reach : in->plan->outer_radius);
+    s->sort.rule =
+        (column_rule){(float)in->plan->cluster_edge,
+                      4 * (float)in->sys->top.atom_count / (float)e->ranks->count + 4096};
+    s->balances_eagerly = in->plan->balance == BALANCE_YES;
     s->group_radius = (float)in->plan->group_radius;
     s->has_water_sites = in->tables->has_water_sites;
     s->sum_copies = e->device->sum_copies;
@@ -117,10 +122,30 @@ static void set_constants(engine *e, const engine_input *in)
     e->term_count = tables_count_terms(in->tables, 0, TERM_TYPES);
 }
 
+/* The zones start as deep as the first search will find that they must be, if they can. */
+static void cut_box(engine *e, const engine_input *in)
+{
+    const int *cells = in->plan->cells;
+    const periodic_box box = state_box(in->state);
+    const double reach = plan_anchor_reach(in->plan);
+    e->planes = grid_equal_planes(cells);
+    if (in->plan->balance != BALANCE_NO) {
+        grid_share_atoms(cells, e->planes, &box, reach, in->state->x, in->sys->top.atom_count);
+    }
+    int depth[3];
+    for (int axis = 0; axis < 3; axis++) {
+        depth[axis] = planes_depth(cells, e->planes, axis, (float)reach / box_height(&box, axis));
+    }
+    e->s.layout = layout_of(cells, e->ranks->rank);
+    layout_widen(&e->s.layout, depth, e->s.layout.hops);
+}
+
 static void allocate_state(engine *e)
 {
     local_system *s = &e->s;
     ALLOC(e, &e->lasting, s->state, 1);
+    ALLOC(e, &e->lasting, s->clocks, 1);
+    s->planes = UPLOAD(e, e->planes, planes_start(s->layout.cells, 3));
     ALLOC(e, &e->lasting, s->shifts, SHIFT_COUNT);
     ALLOC(e, &e->lasting, s->sums, s->sum_copies * s->sum_stride);
     ALLOC(e, &e->lasting, s->records, RECORD_CAPACITY);
@@ -133,29 +158,43 @@ static void upload_state(engine *e, const md_state *from, double clock_offset)
     const run_state state = {.step = from->step - 1,
                              .box = state_box(from),
                              .clock_offset = clock_offset,
+                             .reach = e->reach,
                              .coupling = from->coupling};
     e->device->upload(e->device, e->s.state, &state, sizeof state);
 }
 
-static void create_mesh(engine *e, const engine_input *in)
+static void describe_mesh(engine *e, const run_settings *settings)
 {
     local_mesh *mesh = &e->s.mesh;
-    const int *size = in->sys->settings.grid;
-    mesh->brick =
-        brick_of(&e->s.layout, &in->sys->box, size, in->sys->settings.pme_order, in->plan->stray);
-    if (e->ranks->rank == FFT_RANK) {
-        const int count = size[0] + size[1] + size[2];
-        float *corrections = memory_alloc((size_t)count, sizeof *corrections);
-        for (int axis = 0, at = 0; axis < 3; axis++) {
-            for (int m = 0; m < size[axis]; m++) {
-                corrections[at++] = (float)spline_correction(m, size[axis], mesh->brick.order);
-            }
+    const int *size = settings->grid;
+    mesh->brick = (grid_brick){{size[0], size[1], size[2]}, .order = settings->pme_order};
+    mesh->margin = 0.95F * (float)e->plan->stray; /* so that the box can shrink a little */
+    const int count = size[0] + size[1] + size[2];
+    float *corrections = memory_alloc((size_t)count, sizeof *corrections);
+    for (int axis = 0, at = 0; axis < 3; axis++) {
+        for (int m = 0; m < size[axis]; m++) {
+            corrections[at++] = (float)spline_correction(m, size[axis], mesh->brick.order);
         }
-        mesh->corrections = UPLOAD(e, corrections, count);
-        free(corrections);
-        ALLOC(e, &e->lasting, mesh->modes, mesh_mode_count(&mesh->brick));
     }
-    exchanges_create_mesh(e, &in->sys->box, in->plan->stray);
+    mesh->corrections = UPLOAD(e, corrections, count);
+    free(corrections);
+}
+
+/* For the planes and the box as they are now. */
+static void allocate_mesh(engine *e)
+{
+    const int *cells = e->s.layout.cells;
+    const grid_brick *grid = &e->s.mesh.brick;
+    mesh_split split = {{cells[0], cells[1], cells[2]},
+                        {grid->size[0], grid->size[1], grid->size[2]},
+                        grid->order,
+                        e->plan->fft_ranks,
+                        e->planes,
+                        box_of(vec3_of(1, 0, 0), vec3_of(0, 1, 0), vec3_of(0, 0, 1)),
+                        (float)e->plan->stray + e->brick_slack};
+    engine_read_planes(e);
+    e->device->download(e->device, &split.box, &e->s.state->box, sizeof split.box);
+    exchanges_create_mesh(e, &split);
 }
 
 static void allocate_sort(engine *e)
@@ -164,8 +203,8 @@ static void allocate_sort(engine *e)
     ALLOC(e, &e->sized, sort->record_bin, sort->record_count);
     ALLOC(e, &e->sized, sort->record_turn, sort->record_count);
     ALLOC(e, &e->sized, sort->bin_members, sort->record_count);
-    ALLOC(e, &e->sized, sort->bin_start, sort->bin_count + 1);
-    ALLOC(e, &e->sized, sort->column_start, sort->column_count + 1);
+    ALLOC(e, &e->sized, sort->bin_start, e->s.capacity[CAPACITY_BINS] + 1);
+    ALLOC(e, &e->sized, sort->column_start, e->s.capacity[CAPACITY_COLUMNS] + 1);
 }
 
 static void allocate_pair_lists(engine *e)
@@ -186,13 +225,16 @@ static void allocate_sized(engine *e)
 {
     local_system *s = &e->s;
     exchanges_create_sized(e);
+    if (s->model.ewald) {
+        allocate_mesh(e);
+    }
     ALLOC(e, &e->sized, s->lj_type, s->slots + 1);
     ALLOC(e, &e->sized, s->v, s->home_slots);
     ALLOC(e, &e->sized, s->snapshot, s->home_slots);
     ALLOC(e, &e->sized, s->kept, s->home_slots);
     ALLOC(e, &e->sized, s->slot_table, 1 << s->slot_table_bits);
     ALLOC(e, &e->sized, s->cluster_bounds, s->slots / CLUSTER_SIZE);
-    ALLOC(e, &e->sized, s->column_clusters, s->layout.zone_count * s->sort.column_count);
+    ALLOC(e, &e->sized, s->column_clusters, s->layout.zone_count * s->capacity[CAPACITY_COLUMNS]);
     ALLOC(e, &e->sized, s->offsets, stage_longest_scan(s) + 1);
     ALLOC(e, &e->sized, s->groups, s->capacity[CAPACITY_GROUPS]);
     ALLOC(e, &e->sized, s->terms, s->capacity[CAPACITY_TERMS]);
@@ -234,7 +276,12 @@ static bool load_atoms(engine *e, const atom_record *atoms, int count, error *er
 bool engine_create(engine *e, backend *device, const rank_set *ranks, const engine_input *in,
                    error *err)
 {
-    *e = (engine){.device = device, .ranks = ranks};
+    *e = (engine){.device = device,
+                  .ranks = ranks,
+                  .plan = in->plan,
+                  .reach = (float)in->plan->reach,
+                  .forgets_reach = in->reproducible};
+    cut_box(e, in);
     set_constants(e, in);
     if (!exchanges_open(e, in, err)) {
         return false;
@@ -245,13 +292,18 @@ bool engine_create(engine *e, backend *device, const rank_set *ranks, const engi
     allocate_state(e);
     upload_state(e, in->state, 0);
     if (e->s.model.ewald) {
-        create_mesh(e, in);
+        describe_mesh(e, &in->sys->settings);
     }
+    meter_start(&e->meter, device, e->s.clocks);
     int count = 0;
-    atom_record *atoms = start_own_atoms(in->sys, in->tables, in->state, &e->s.layout, &count);
-    int64_t most_atoms = count;
-    ranks_max(ranks, &most_atoms, 1, NULL);
-    capacities_estimate(&e->s, in, (int)most_atoms, e->term_count);
+    atom_record *atoms =
+        start_own_atoms(in->sys, in->tables, in->state, &e->s.layout, e->planes, &count);
+    const periodic_box box = state_box(in->state);
+    const column_grid grid = columns_of(
+        planes_zone_bounds(&e->s.layout, e->planes, &box, (cell_offset){{0}}), e->s.sort.rule);
+    domain_size most = {count, columns_count(&grid), (int64_t)columns_count(&grid) * grid.count[2]};
+    ranks_max(ranks, (int64_t *)&most, sizeof most / sizeof(int64_t), NULL);
+    capacities_estimate(&e->s, in, &most, e->term_count);
     const bool ok = load_atoms(e, atoms, count, err);
     free(atoms);
     return ok;
@@ -262,9 +314,9 @@ static bool load_into_more(engine *e, const int64_t needed[CAPACITY_KINDS],
 {
     exchanges_destroy_sized(e);
     release(e, &e->sized);
-    capacities_grow(&e->s, needed);
     e->growths++;
-    return load_atoms(e, atoms, count, err);
+    e->brick_slack = needed[CAPACITY_BRICK] ? moving_brick_slack : e->brick_slack;
+    return capacities_grow(&e->s, needed, err) && load_atoms(e, atoms, count, err);
 }
 
 bool engine_grow(engine *e, const int64_t needed[CAPACITY_KINDS], error *err)
@@ -282,9 +334,12 @@ bool engine_load(engine *e, const md_system *sys, const host_tables *tables, con
 {
     upload_state(e, state, time - settings_time(&sys->settings, state->step));
     int count = 0;
-    atom_record *atoms = start_own_atoms(sys, tables, state, &e->s.layout, &count);
+    atom_record *atoms = start_own_atoms(sys, tables, state, &e->s.layout, e->planes, &count);
     int64_t needed[CAPACITY_KINDS] = {[CAPACITY_ZONE] = int_ceil_div(count, CLUSTER_SIZE)};
     ranks_max(e->ranks, &needed[CAPACITY_ZONE], 1, NULL);
+    for (int axis = 0; axis < 3; axis++) {
+        needed[CAPACITY_DEPTH + axis] = e->s.layout.depth[axis];
+    }
     bool ok = true;
     if (needed[CAPACITY_ZONE] > e->s.capacity[CAPACITY_ZONE]) {
         ok = load_into_more(e, needed, atoms, count, err);
@@ -293,6 +348,18 @@ bool engine_load(engine *e, const md_system *sys, const host_tables *tables, con
     }
     free(atoms);
     return ok;
+}
+
+void engine_set_reach(engine *e, float reach)
+{
+    e->reach = reach;
+    e->device->upload(e->device, &e->s.state->reach, &reach, sizeof reach);
+}
+
+void engine_read_planes(engine *e)
+{
+    e->device->download(e->device, e->planes, e->s.planes,
+                        (size_t)planes_start(e->s.layout.cells, 3) * sizeof *e->planes);
 }
 
 bool engine_check(engine *e, error *err)
@@ -306,4 +373,5 @@ void engine_destroy(engine *e)
     exchanges_close(e);
     release(e, &e->sized);
     release(e, &e->lasting);
+    free(e->planes);
 }

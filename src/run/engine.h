@@ -3,9 +3,8 @@
 #define SUNDOG_RUN_ENGINE_H
 
 #include "model/state.h"
+#include "run/meter.h"
 #include "run/plan.h"
-#include "run/ranks.h"
-#include "stages/backend.h"
 
 /* Blocks of the back end's memory that are released together. */
 typedef struct {
@@ -19,14 +18,12 @@ typedef struct {
     char failure[320]; /* the first */
     halo_route route;
     /* These last for the run. */
-    halo_plan *mesh_plan;
-    halo_field *charges, *potential;
-    halo_exchange *reduce_charges, *fill_potential;
-    halo_allreduce *totals;
+    halo_allreduce *totals, *loads;
     /* These are made again when a capacity grows. */
-    halo_plan *ghost_plan, *migration_plan;
-    halo_field *xq, *f, *tags, *records, *work;
+    halo_plan *ghost_plan, *migration_plan, *brick_plan, *lines_plan, *planes_plan;
+    halo_field *xq, *f, *tags, *records, *work, *charges, *potential, *modes;
     halo_exchange *fill_xq, *reduce_f, *fill_atoms, *fill_records, *fill_work;
+    halo_exchange *reduce_charges, *fill_potential, *fill_lines, *fill_planes;
 } exchanges;
 
 typedef struct {
@@ -39,15 +36,27 @@ typedef struct {
     bool atoms_placed;  /* false while the atoms are only in their records */
     int64_t term_count; /* in the whole system */
     int growths;
+    meter meter;
+
+    const run_plan *plan;
+    float *planes;      /* the host's copy, as engine_read_planes left it */
+    float brick_slack;  /* nm beyond the plan's margin */
+    float reach;        /* as in the state */
+    bool forgets_reach; /* each search starts from the plan's, and so depends on the state alone */
+    int64_t balancings;
+    bool planes_rest;
+    int64_t spare_searches; /* in a row, that did not need all zones */
+    int zone_drops;
 } engine;
 
 typedef struct {
     const md_system *sys; /* its box is the one that the plan was made for */
     const host_tables *tables;
-    const md_state *state; /* with its groups whole */
-    const run_plan *plan;
+    const md_state *state;  /* with its groups whole */
+    const run_plan *plan;   /* it must outlast the engine */
     halo_options transport; /* without its memory and deadline */
     halo_route route;
+    bool reproducible;
 } engine_input;
 
 /* Collective. Loads this rank's atoms, ready for the first search. engine_destroy must follow even
@@ -65,6 +74,9 @@ bool engine_grow(engine *e, const int64_t needed[CAPACITY_KINDS], error *err);
  * follow. */
 bool engine_load(engine *e, const md_system *sys, const host_tables *tables, const md_state *state,
                  double time, error *err);
+
+void engine_set_reach(engine *e, float reach);
+void engine_read_planes(engine *e);
 
 /* Whether the back end and the exchanges have worked so far, on this rank. */
 bool engine_check(engine *e, error *err);

@@ -1,5 +1,7 @@
 #include "run/exchanges.h"
 
+#include "stages/mesh.h"
+
 #include <stdio.h>
 
 static bool usable(const engine *e)
@@ -62,42 +64,62 @@ bool exchanges_open(engine *e, const engine_input *in, error *err)
     }
     SET_UP(e, halo_allreduce_create(halo->context, e->s.sum_count, HALO_DOUBLE, HALO_SUM,
                                     &halo->totals));
+    SET_UP(e, halo_allreduce_create(halo->context, planes_start(e->s.layout.cells, 3), HALO_DOUBLE,
+                                    HALO_SUM, &halo->loads));
+    e->s.loads = halo->loads ? halo_allreduce_data(halo->loads) : NULL;
     e->s.totals = halo->totals ? halo_allreduce_data(halo->totals) : NULL;
     return true;
 }
 
-/* The FFT rank owns the grid, and the other ranks' bricks are ghosts of it. */
-void exchanges_create_mesh(engine *e, const periodic_box *box, double margin)
+static void create_transposition(engine *e, const mesh_split *split, arena *pool)
 {
     local_mesh *mesh = &e->s.mesh;
     exchanges *halo = &e->halo;
-    const bool owns_grid = e->ranks->rank == FFT_RANK;
-    arena pool = {0};
-    halo_export *exports = ARENA_NEW(&pool, halo_export, e->ranks->count);
-    int export_count = 0;
-    for (int rank = 0; rank < e->ranks->count && owns_grid; rank++) {
-        if (rank != FFT_RANK) {
-            const domain_layout layout = layout_of(e->s.layout.cells, rank);
-            const grid_brick brick =
-                brick_of(&layout, box, mesh->brick.size, mesh->brick.order, margin);
-            int *points = ARENA_NEW(&pool, int, brick_points(&brick));
-            brick_list_points(&brick, points);
-            exports[export_count++] = (halo_export){
-                .rank = rank, .entries = {.count = brick_points(&brick), .indices = points}};
-        }
+    const halo_pattern to_lines = slabs_link_transposition(split, e->ranks->rank, true, pool);
+    const halo_pattern to_planes = slabs_link_transposition(split, e->ranks->rank, false, pool);
+    SET_UP(e, halo_plan_create(halo->context, &to_lines, &halo->lines_plan));
+    SET_UP(e, halo_plan_create(halo->context, &to_planes, &halo->planes_plan));
+    const size_t row = (size_t)mesh_row_modes(mesh);
+    const halo_array array = {(size_t)to_lines.entries, .entry_bytes = row * sizeof *mesh->modes};
+    mode_amplitude *rows = make_field(e, &e->sized, array, &halo->modes);
+    if (rows && to_lines.entries > 0) {
+        mesh->plane_modes = rows;
+        mesh->modes = rows + row * (size_t)(mesh->slab.count[0] * split->size[1]);
     }
-    const int points = brick_points(&mesh->brick);
-    const halo_import import = {.rank = FFT_RANK, .ghosts = {.count = points}};
-    const halo_pattern pattern = {points, export_count, !owns_grid, exports, &import};
-    SET_UP(e, halo_plan_create(halo->context, &pattern, &halo->mesh_plan));
-    arena_free(&pool);
-    const halo_array array = {(size_t)points, sizeof(float), .type = HALO_FLOAT};
-    mesh->charges = make_field(e, &e->lasting, array, &halo->charges);
-    mesh->potential = make_field(e, &e->lasting, array, &halo->potential);
-    SET_UP(e, halo_exchange_create(halo->mesh_plan, 1, &halo->charges, HALO_REDUCE,
+    SET_UP(e,
+           halo_exchange_create(halo->lines_plan, 1, &halo->modes, HALO_FILL, &halo->fill_lines));
+    SET_UP(e,
+           halo_exchange_create(halo->planes_plan, 1, &halo->modes, HALO_FILL, &halo->fill_planes));
+}
+
+void exchanges_create_mesh(engine *e, const mesh_split *split)
+{
+    local_mesh *mesh = &e->s.mesh;
+    exchanges *halo = &e->halo;
+    mesh->brick = slabs_brick_of(split, e->ranks->rank);
+    mesh->slab = slabs_slab_of(split, e->ranks->rank);
+    arena pool = {0};
+    int brick_start = 0;
+    const halo_pattern pattern = slabs_link_bricks(split, e->ranks->rank, &brick_start, &pool);
+    SET_UP(e, halo_plan_create(halo->context, &pattern, &halo->brick_plan));
+    const halo_array array = {(size_t)pattern.entries, sizeof(float), .type = HALO_FLOAT};
+    mesh->slab_charges = make_field(e, &e->sized, array, &halo->charges);
+    mesh->slab_potential = make_field(e, &e->sized, array, &halo->potential);
+    if (mesh->slab_charges && mesh->slab_potential) {
+        mesh->charges = mesh->slab_charges + brick_start;
+        mesh->potential = mesh->slab_potential + brick_start;
+    }
+    SET_UP(e, halo_exchange_create(halo->brick_plan, 1, &halo->charges, HALO_REDUCE,
                                    &halo->reduce_charges));
-    SET_UP(e, halo_exchange_create(halo->mesh_plan, 1, &halo->potential, HALO_FILL,
+    SET_UP(e, halo_exchange_create(halo->brick_plan, 1, &halo->potential, HALO_FILL,
                                    &halo->fill_potential));
+    if (split->fft_ranks > 1) {
+        create_transposition(e, split, &pool);
+    } else if (mesh->slab.count[0] > 0) {
+        mesh->modes =
+            engine_alloc(e, &e->sized, (size_t)mesh_mode_count(mesh), sizeof *mesh->modes);
+    }
+    arena_free(&pool);
 }
 
 typedef struct {
@@ -133,9 +155,8 @@ static void link_ghosts(const local_system *s, const domain_layout *layout, ghos
 static void choose_route(engine *e, size_t entry_bytes)
 {
     exchanges *halo = &e->halo;
-    if (e->s.layout.zone_count <= 2) {
-        halo->route = HALO_ROUTE_NEIGHBOURS;
-    } else if (halo->route == HALO_ROUTE_AUTO) {
+    const bool routes_differ = e->s.layout.zone_count > 2;
+    if (routes_differ && halo->route == HALO_ROUTE_AUTO) {
         domain_layout layout = e->s.layout;
         ghost_links links[2];
         for (int pulses = 0; pulses < 2; pulses++) {
@@ -145,7 +166,7 @@ static void choose_route(engine *e, size_t entry_bytes)
         SET_UP(e, halo_route_choose(halo->context, &links[0].pattern, &links[1].pattern,
                                     entry_bytes, &halo->route));
     }
-    e->s.layout.by_pulses = halo->route == HALO_ROUTE_PULSES;
+    e->s.layout.by_pulses = routes_differ && halo->route == HALO_ROUTE_PULSES;
 }
 
 static void create_ghosts(engine *e)
@@ -186,7 +207,7 @@ static void create_migration(engine *e)
     const int links = s->layout.neighbour_count;
     const int capacity = s->capacity[CAPACITY_MIGRANTS];
     for (int n = 0; n < links; n++) {
-        const int rank = s->layout.neighbours[n];
+        const int rank = layout_neighbour_rank(&s->layout, n);
         exports[n] = (halo_export){.rank = rank, .capacity = capacity};
         imports[n] = (halo_import){
             .rank = rank, .ghosts = {.count = capacity, .first = s->home_slots + n * capacity}};
@@ -209,9 +230,13 @@ void exchanges_create_sized(engine *e)
 void exchanges_destroy_sized(engine *e)
 {
     exchanges *halo = &e->halo;
-    halo_exchange **made[] = {&halo->fill_atoms, &halo->fill_xq, &halo->reduce_f,
-                              &halo->fill_records, &halo->fill_work};
-    halo_field **fields[] = {&halo->xq, &halo->f, &halo->tags, &halo->records, &halo->work};
+    halo_exchange **made[] = {&halo->fill_atoms,     &halo->fill_xq,    &halo->reduce_f,
+                              &halo->fill_records,   &halo->fill_work,  &halo->reduce_charges,
+                              &halo->fill_potential, &halo->fill_lines, &halo->fill_planes};
+    halo_field **fields[] = {&halo->xq,   &halo->f,       &halo->tags,      &halo->records,
+                             &halo->work, &halo->charges, &halo->potential, &halo->modes};
+    halo_plan **plans[] = {&halo->ghost_plan, &halo->migration_plan, &halo->brick_plan,
+                           &halo->lines_plan, &halo->planes_plan};
     watchdog_arm(e->ranks->dog, NULL);
     for (int i = 0; i < LENGTH(made); i++) {
         halo_exchange_destroy(*made[i]);
@@ -221,20 +246,17 @@ void exchanges_destroy_sized(engine *e)
         halo_field_destroy(*fields[i]);
         *fields[i] = NULL;
     }
-    halo_plan_destroy(halo->ghost_plan);
-    halo_plan_destroy(halo->migration_plan);
+    for (int i = 0; i < LENGTH(plans); i++) {
+        halo_plan_destroy(*plans[i]);
+        *plans[i] = NULL;
+    }
     watchdog_disarm(e->ranks->dog);
-    halo->ghost_plan = halo->migration_plan = NULL;
 }
 
 void exchanges_close(engine *e)
 {
     watchdog_arm(e->ranks->dog, NULL);
-    halo_exchange_destroy(e->halo.reduce_charges);
-    halo_exchange_destroy(e->halo.fill_potential);
-    halo_field_destroy(e->halo.charges);
-    halo_field_destroy(e->halo.potential);
-    halo_plan_destroy(e->halo.mesh_plan);
+    halo_allreduce_destroy(e->halo.loads);
     halo_allreduce_destroy(e->halo.totals);
     halo_context_destroy(e->halo.context);
     watchdog_disarm(e->ranks->dog);
@@ -244,14 +266,16 @@ void exchanges_close(engine *e)
 void exchange(engine *e, lane on, exchange_call call, halo_exchange *which)
 {
     if (usable(e)) {
+        meter_enter(&e->meter, on, PHASE_EXCHANGE);
         note(e, call(which, e->device->stream(e->device, on)));
     }
 }
 
-void exchange_totals(engine *e, lane on)
+void exchange_sums(engine *e, halo_allreduce *which)
 {
     if (usable(e)) {
-        note(e, halo_allreduce_run(e->halo.totals, e->device->stream(e->device, on)));
+        meter_enter(&e->meter, LANE_MAIN, PHASE_EXCHANGE);
+        note(e, halo_allreduce_run(which, e->device->stream(e->device, LANE_MAIN)));
     }
 }
 

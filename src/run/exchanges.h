@@ -4,25 +4,26 @@
 #ifndef SUNDOG_RUN_EXCHANGES_H
 #define SUNDOG_RUN_EXCHANGES_H
 
+#include "domain/slabs.h"
 #include "run/engine.h"
 
-/* Chooses the transport, and sets up the totals. */
+/* Chooses the transport, and sets up the totals and the loads. */
 bool exchanges_open(engine *e, const engine_input *in, error *err);
 void exchanges_close(engine *e);
 
-/* The charges and the potential, for bricks with this margin. */
-void exchanges_create_mesh(engine *e, const periodic_box *box, double margin);
-
-/* Positions, forces, tags and records, for the present capacities. The first call settles the
- * route. */
+/* Positions, forces, tags and records, for the present capacities. The first call with a choice
+ * of routes settles that. */
 void exchanges_create_sized(engine *e);
+/* The mesh's brick, slab and arrays. */
+void exchanges_create_mesh(engine *e, const mesh_split *split);
+/* Undoes both. */
 void exchanges_destroy_sized(engine *e);
 
 typedef halo_status (*exchange_call)(halo_exchange *exchange, halo_stream stream);
 
 void exchange(engine *e, lane on, exchange_call call, halo_exchange *which);
-/* Each rank's totals become their sums over the ranks. */
-void exchange_totals(engine *e, lane on);
+/* Each rank's numbers become their sums over the ranks. */
+void exchange_sums(engine *e, halo_allreduce *which);
 
 bool exchanges_check(const engine *e, error *err);
 

@@ -85,24 +85,3 @@ bool fault_report(const rank_set *ranks, const fault *own, int64_t step, error *
     arena_free(&pool);
     return ranks_agree(ranks, err);
 }
-
-bool fault_check_search(const engine *e, const run_state *state, int64_t step, error *err)
-{
-    const local_system *s = &e->s;
-    const int64_t assigned = ranks_sum(e->ranks, state->search.first_term[TERM_TYPES]);
-    if (assigned != e->term_count) {
-        return error_set(err, STATUS_FAILED,
-                         AT_STEP "%" PRId64 " of %" PRId64
-                                 " bonded terms have stretched beyond the "
-                                 "halo of %.2f nm; use one rank, or " REMEDY,
-                         step, e->term_count - assigned, e->term_count, s->reach);
-    }
-    if (!layout_has_room(s->layout.cells, &state->box, s->reach, s->group_radius)) {
-        return error_set(
-            err, STATUS_FAILED,
-            AT_STEP "the box has shrunk, and has no room for %d x %d x %d domains with "
-                    "lists of %.2f nm; use fewer ranks or a smaller -nstlist",
-            step, s->layout.cells[0], s->layout.cells[1], s->layout.cells[2], s->reach);
-    }
-    return true;
-}

@@ -7,8 +7,4 @@
 /* Collective. `step` is the earliest in which any rank has a fault. Returns false. */
 bool fault_report(const rank_set *ranks, const fault *own, int64_t step, error *err);
 
-/* Collective, after a search that fitted. Whether every listed term has a rank, and the box still
- * has room for the lists and the domains. */
-bool fault_check_search(const engine *e, const run_state *state, int64_t step, error *err);
-
 #endif

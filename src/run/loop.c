@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "run/delivery.h"
 #include "run/faults.h"
+#include "run/refit.h"
 #include "run/step.h"
 
 #define NO_STEP INT64_MAX
@@ -68,7 +69,9 @@ static findings read_findings(loop *l)
     for (int kind = 0; kind < CAPACITY_KINDS; kind++) {
         found.needed[kind] = l->state.search.needed[kind];
     }
+    const double arrival = clock_seconds();
     ranks_max(l->e->ranks, (int64_t *)&found, sizeof found / sizeof(int64_t), l->err);
+    l->e->meter.host_waiting += l->e->ranks->count > 1 ? clock_seconds() - arrival : 0;
     return found;
 }
 
@@ -145,15 +148,19 @@ static bool search(loop *l)
     findings found;
     engine_search(l->e);
     bool ok = synchronise(l, &found) && (!may_checkpoint(l) || checkpoint_at_search(l, &found));
-    while (ok && found.halted && (ok = engine_grow(l->e, found.needed, l->err))) {
-        engine_search(l->e);
-        ok = synchronise(l, &found);
+    for (bool again = true; ok && again;) {
+        const search_outcome outcome = {&l->state, l->step, found.halted, found.needed};
+        ok = refit_after_search(l->e, &outcome, &again, l->err);
+        if (ok && again) {
+            engine_search(l->e);
+            ok = synchronise(l, &found);
+        }
     }
     l->result->searches++;
     if (found.half_time_gone && l->options->reset_halfway && l->reset_step > l->step) {
         l->reset_step = l->step;
     }
-    return ok && fault_check_search(l->e, &l->state, l->step, l->err);
+    return ok;
 }
 
 static int count_plain_steps(const loop *l)
@@ -183,6 +190,7 @@ static bool advance(loop *l)
         return false;
     }
     if (l->step == l->reset_step || l->step == l->plan.first) {
+        meter_reset(&l->e->meter);
         l->result->timed = timing_start(l->step);
     }
     const int plain = count_plain_steps(l);

@@ -21,6 +21,7 @@ typedef struct {
     double seconds_to_first_step;
     int64_t searches, lincs_warnings;
     stop_cause stopped;
+    efficiency efficiency; /* of the timed steps */
 } loop_result;
 
 /* Collective. Runs the checkpointer's engine into its outputs. A run that is stopped ends at a

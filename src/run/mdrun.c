@@ -55,7 +55,9 @@ static void report_results(outputs *out, const run_summary *run, const loop_resu
     const int64_t end = run->plan->first + result->steps;
     log_averages(outputs_log(out), &out->energies, &out->drift, end);
     warnings_repeat(&out->warnings, outputs_log(out), end, result->lincs_warnings);
+    summary_print_times(outputs_log(out), run, result);
     for (int i = 0; i < LENGTH(streams); i++) {
+        summary_print_efficiency(streams[i], run, result);
         if (!preparation_evaluates(run->p)) {
             summary_print_speed(streams[i], run, result);
         }
@@ -107,6 +109,10 @@ static void run_engine(domain *d, stop_source stop, error *err)
             loop_run(&checkpoints, d->plan, stop, &result, err);
         }
     }
+    if (ranks_agree(d->ranks, err)) {
+        result.efficiency = meter_read(&d->e.meter, d->ranks);
+        engine_read_planes(&d->e);
+    }
     outputs_await_all(d->ranks, out);
     if (out) {
         sign_off(out, &run, &result, err);
@@ -122,8 +128,13 @@ static bool domain_open(domain *d, const md_state *origin, error *err)
     /* Tuning goes by the clock, so its outcome differs from run to run. */
     const bool tune = !p->options.reproducible && !preparation_evaluates(p) &&
                       d->plan.last - d->plan.first >= LONG_RUN_STEPS;
-    const engine_input in = {&p->sys,  &p->tables,           origin,
-                             &p->plan, p->options.transport, p->options.route};
+    const engine_input in = {&p->sys,
+                             &p->tables,
+                             origin,
+                             &p->plan,
+                             p->options.transport,
+                             p->options.route,
+                             p->options.reproducible};
     d->origin = origin;
     d->plan.first_search = origin->step;
     d->e = (engine){.ranks = d->ranks};

@@ -8,6 +8,7 @@
 
 typedef enum { DEVICE_AUTO, DEVICE_CPU, DEVICE_GPU } device_choice;
 typedef enum { PIN_AUTO, PIN_ON, PIN_OFF } pin_choice;
+typedef enum { BALANCE_AUTO, BALANCE_NO, BALANCE_YES } balance_choice;
 typedef enum { APPEND_IF_POSSIBLE, APPEND_ALWAYS, APPEND_NEVER } append_choice;
 
 enum { STEPS_FROM_INPUT = -2, MAX_GPU_IDS = 64 };
@@ -44,6 +45,8 @@ typedef struct {
     int cells[3];           /* zeros: choose */
     halo_options transport; /* without its memory and deadline */
     halo_route route;
+    balance_choice balance;
+    int fft_ranks;                /* 0: choose */
     const struct node_view *node; /* NULL, unless hardware_share_node has counted other runs in */
 
     const char *command_line;

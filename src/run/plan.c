@@ -1,12 +1,14 @@
 #include "run/plan.h"
 
+#include "domain/grid.h"
 #include "physics/list_buffer.h"
 
 static const int search_intervals[] = {1, 2, 5, 10, 20, 25, 40, 50, 100, 200};
 static const int prune_intervals[] = {1, 2, 5, 10, 20, 25, 50};
 
-/* Domains must have room for a list that lives this long, and longer lives must fit into them. */
+/* The zones are those of a list that lives this long, and longer lives must make do with them. */
 enum { SHORTEST_USEFUL_LIFE = 10, MOST_ATOMS_PER_DOMAIN = 25000000 };
+enum { GPU_POINTS_PER_FFT_RANK = 1 << 20 };
 
 static const double least_shrinkage = 0.05;
 static const double least_stray = 0.4;     /* nm */
@@ -88,37 +90,61 @@ static void use_search_interval(const planner *p, int interval, run_plan *plan)
 
 static bool has_room(const periodic_box *box, const run_plan *plan)
 {
-    const double reach = plan->domains > 1 ? plan->reach : plan->outer_radius;
-    return layout_has_room(plan->cells, box, (float)reach, (float)plan->group_radius);
+    return box_holds_lists(box, plan->outer_radius, plan->group_radius);
 }
 
-/* Under a barostat the box needs room to shrink. Returns whether the domains have it. */
-static bool choose_cells(const planner *p, int ranks, double shrinkage, run_plan *plan)
+/* Under a barostat the box needs room to shrink. */
+static periodic_box shrunken_box(const planner *p, double shrinkage)
 {
-    const bool shrinks = settings_have_barostat(&p->sys->settings);
-    const periodic_box box = box_scaled(&p->sys->box, shrinks ? 1 - shrinkage : 1);
-    layout_choose_cells(&box, ranks, (float)plan->reach, (float)plan->group_radius, plan->cells);
+    return box_scaled(&p->sys->box, settings_have_barostat(&p->sys->settings) ? 1 - shrinkage : 1);
+}
+
+/* Returns how many zones the cells have in this box. */
+static int choose_cells(const planner *p, int ranks, const periodic_box *box, run_plan *plan)
+{
+    grid_choose_cells(box, ranks, plan_anchor_reach(plan), plan->cells);
     for (int axis = 0; axis < 3 && p->options->cells[0] > 0; axis++) {
         plan->cells[axis] = p->options->cells[axis];
     }
     plan->domains = plan->cells[0] * plan->cells[1] * plan->cells[2];
-    return has_room(&box, plan);
+    return grid_zone_count(plan->cells, box, plan_anchor_reach(plan));
 }
 
 /* Keeps the plan's number of domains, on whichever grid suits the cheapest lists. A longer life is
  * only a gain in speed, so it must leave the box more room to shrink. */
-static void choose_search_interval(const planner *p, run_plan *plan)
+static void choose_search_interval(const planner *p, int zones, run_plan *plan)
 {
+    const periodic_box likely = shrunken_box(p, least_shrinkage);
+    const periodic_box smallest = shrunken_box(p, 0.12);
     for (int i = 0; i < LENGTH(search_intervals); i++) {
-        const double shrinkage =
-            search_intervals[i] > SHORTEST_USEFUL_LIFE ? 0.12 : least_shrinkage;
         run_plan trial = *plan;
         use_search_interval(p, search_intervals[i], &trial);
-        if (choose_cells(p, plan->domains, shrinkage, &trial) && trial.domains == plan->domains &&
+        if (has_room(search_intervals[i] > SHORTEST_USEFUL_LIFE ? &smallest : &likely, &trial) &&
+            choose_cells(p, plan->domains, &likely, &trial) <= zones &&
+            trial.domains == plan->domains &&
             (!has_room(&p->sys->box, plan) || list_cost(p, &trial) < list_cost(p, plan))) {
             *plan = trial;
         }
     }
+}
+
+/* A transposition costs two exchanges. On a GPU that is as long as the whole transform of a small
+ * grid; on a CPU it pays unless the slabs get very thin. */
+static bool choose_fft_ranks(const planner *p, run_plan *plan, error *err)
+{
+    const run_settings *s = &p->sys->settings;
+    if (!settings_use_pme(s)) {
+        return true;
+    }
+    const int most = int_min(plan->domains, int_min(s->grid[0], s->grid[1]));
+    const double points = (double)s->grid[0] * s->grid[1] * s->grid[2];
+    const double useful = p->on_gpu ? points / GPU_POINTS_PER_FFT_RANK : s->grid[0] / 4.0;
+    plan->fft_ranks =
+        p->options->fft_ranks ? p->options->fft_ranks : (int)fmax(fmin(useful, most), 1);
+    return plan->fft_ranks <= most ||
+           error_set(err, STATUS_BAD_INPUT,
+                     "-fft-ranks can be at most %d, for %d domain(s) and a grid of %d x %d x %d",
+                     most, plan->domains, s->grid[0], s->grid[1], s->grid[2]);
 }
 
 static bool check_domains(const planner *p, int ranks, const run_plan *plan, error *err)
@@ -134,17 +160,17 @@ static bool check_domains(const planner *p, int ranks, const run_plan *plan, err
                          "more than %d atoms in one domain are not supported; use more ranks",
                          MOST_ATOMS_PER_DOMAIN);
     }
-    if (plan->domains == 1 && !has_room(&p->sys->box, plan)) {
+    if (!has_room(&p->sys->box, plan)) {
         return error_set(err, STATUS_UNSUPPORTED,
                          "Sundog does not support a box thinner than its pair lists (%.2f nm) plus "
                          "twice its longest constraint (%.2f nm)",
                          plan->outer_radius, plan->group_radius);
     }
-    return has_room(&p->sys->box, plan) ||
+    return grid_zone_count(cells, &p->sys->box, plan_anchor_reach(plan)) <= MAX_ZONES ||
            error_set(err, STATUS_BAD_INPUT,
-                     "the box has no room for %d x %d x %d domains with interactions that reach "
-                     "%.2f nm; use a smaller -dd, -nstlist or rlist",
-                     cells[0], cells[1], cells[2], plan->reach + 2 * plan->group_radius);
+                     "with %d x %d x %d domains and interactions that reach %.2f nm, each would "
+                     "need atoms of over %d others; use a smaller -dd, -nstlist or rlist",
+                     cells[0], cells[1], cells[2], plan_anchor_reach(plan), MAX_ZONES - 1);
 }
 
 /* Each evaluation has a search of its own, so the lists need no buffer. */
@@ -155,7 +181,8 @@ static bool make_for_evaluations(const planner *p, int ranks, run_plan *plan, er
     plan->outer_radius = plan->inner_radius = settings_cutoff(&p->sys->settings);
     plan->reach = fmax(plan->outer_radius, p->term_reach);
     plan->stray = plan->group_radius + least_stray;
-    choose_cells(p, ranks, least_shrinkage, plan);
+    plan->balance = BALANCE_NO;
+    choose_cells(p, ranks, &p->sys->box, plan);
     return check_domains(p, ranks, plan, err);
 }
 
@@ -182,9 +209,10 @@ static bool make_with(planner *p, int ranks, run_plan *plan, error *err)
         }
         use_search_interval(p, asked ? asked : SHORTEST_USEFUL_LIFE, plan);
     }
-    choose_cells(p, ranks, least_shrinkage, plan);
+    const periodic_box likely = shrunken_box(p, least_shrinkage);
+    const int zones = choose_cells(p, ranks, &likely, plan);
     if (!lists_are_given(s) && !asked) {
-        choose_search_interval(p, plan);
+        choose_search_interval(p, zones, plan);
     }
     /* The floor is for a system that starts cold and warms up. */
     plan->stray =
@@ -208,11 +236,13 @@ bool plan_make(const md_system *sys, const start_summary *start, const run_optio
     };
     *plan = (run_plan){
         .domains = ranks,
+        .balance = options->reproducible ? BALANCE_NO : options->balance,
         /* With room for the error of LINCS, and for rounding. */
         .group_radius = 1.1 * start->group_radius + 0.002,
         .cluster_edge = cbrt(CLUSTER_SIZE / start->density),
     };
-    const bool ok = make_with(&p, ranks, plan, err);
+    const bool ok = make_with(&p, ranks, plan, err) && choose_fft_ranks(&p, plan, err);
+    plan->balance = plan->domains > 1 ? plan->balance : BALANCE_NO;
     arena_free(&pool);
     return ok;
 }

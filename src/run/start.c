@@ -1,5 +1,6 @@
 #include "run/start.h"
 
+#include "domain/grid.h"
 #include "physics/sites.h"
 #include "run/start_ties.h"
 
@@ -126,12 +127,13 @@ static double local_density(const md_system *sys)
     }
     const int cell_count = cells[0] * cells[1] * cells[2];
     int *atoms_in = memory_alloc((size_t)cell_count, sizeof *atoms_in);
-    const domain_layout grid = {.cells = {cells[0], cells[1], cells[2]}};
+    float *planes = grid_equal_planes(cells);
     double companions = 0;
     for (int i = 0; i < sys->top.atom_count; i++) {
-        companions += 2 * atoms_in[layout_place(&grid, &sys->box, sys->x[i]).owner]++;
+        companions += 2 * atoms_in[planes_place(cells, planes, &sys->box, sys->x[i]).owner]++;
     }
     free(atoms_in);
+    free(planes);
     const double atoms = sys->top.atom_count;
     return fmax(companions / atoms * cell_count, atoms) / box_volume(&sys->box);
 }
@@ -241,7 +243,7 @@ md_state start_state(const md_system *sys, const start_summary *summary)
 
 /* Counts them, and stores them unless `records` is NULL. */
 static int visit_own_atoms(const md_system *sys, const host_tables *tables, const md_state *state,
-                           const domain_layout *layout, atom_record *records)
+                           const domain_layout *layout, const float *planes, atom_record *records)
 {
     const topology *top = &sys->top;
     const periodic_box box = state_box(state);
@@ -250,7 +252,7 @@ static int visit_own_atoms(const md_system *sys, const host_tables *tables, cons
         for (int i = 0, id = m.first_atom; i < m.type->atom_count; i++, id++) {
             const int kind = tables_kind(tables, top, &m, i);
             const int anchor = id + tables->tables.kinds[kind].anchor_offset;
-            const placement place = layout_place(layout, &box, state->x[anchor]);
+            const group_place place = planes_place(layout->cells, planes, &box, state->x[anchor]);
             if (place.owner == layout->rank && records) {
                 records[count] = (atom_record){
                     vec3_sub(state->x[id], place.shift),      id,         state->v[id], kind,
@@ -263,10 +265,10 @@ static int visit_own_atoms(const md_system *sys, const host_tables *tables, cons
 }
 
 atom_record *start_own_atoms(const md_system *sys, const host_tables *tables, const md_state *state,
-                             const domain_layout *layout, int *count)
+                             const domain_layout *layout, const float *planes, int *count)
 {
-    *count = visit_own_atoms(sys, tables, state, layout, NULL);
+    *count = visit_own_atoms(sys, tables, state, layout, planes, NULL);
     atom_record *records = memory_alloc((size_t)*count, sizeof *records);
-    visit_own_atoms(sys, tables, state, layout, records);
+    visit_own_atoms(sys, tables, state, layout, planes, records);
     return records;
 }

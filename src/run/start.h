@@ -25,6 +25,6 @@ md_state start_state(const md_system *sys, const start_summary *summary);
 
 /* The atoms that a rank owns, for the caller to free. */
 atom_record *start_own_atoms(const md_system *sys, const host_tables *tables, const md_state *state,
-                             const domain_layout *layout, int *count);
+                             const domain_layout *layout, const float *planes, int *count);
 
 #endif

@@ -3,24 +3,53 @@
 #include "physics/chains.h"
 #include "run/exchanges.h"
 
-/* A key is a step's kind and the number of plain steps after it, or else one of these. */
-enum { KEY_SEARCH = 1 << 30, KEY_FIRST_SEARCH };
+/* A key is a step's kind and the number of plain steps after it, or else one of the searches. Steps
+ * may be timed. */
+enum { KEY_TIMED = 1 << 29, KEY_SEARCH = 1 << 30, KEY_FIRST_SEARCH, KEY_BALANCING_SEARCH };
+
+/* So many timed steps make a load that is worth acting on. */
+enum { STEPS_PER_BALANCING = 30 };
 
 static void run(engine *e, lane on, stage which, step_kind kind)
 {
+    meter_enter(&e->meter, on, phase_of(which));
     e->device->run(e->device, on, which, kind);
 }
 
 static void order(engine *e, lane first, lane then)
 {
+    meter_pause(&e->meter);
     e->device->order(e->device, first, then);
+}
+
+/* A stage of the transforms, for the ranks that have a slab. */
+static void transform(engine *e, stage which, step_kind kind)
+{
+    if (e->s.mesh.modes) {
+        run(e, LANE_MESH, which, kind);
+    }
+}
+
+static void transpose(engine *e, halo_exchange *which)
+{
+    order(e, LANE_MESH, LANE_HALO);
+    exchange(e, LANE_HALO, halo_fill, which);
+    order(e, LANE_HALO, LANE_MESH);
 }
 
 static void solve_mesh(engine *e, step_kind kind)
 {
-    run(e, LANE_MESH, STAGE_FORWARD_FFT, kind);
-    run(e, LANE_MESH, STAGE_SOLVE, kind);
-    run(e, LANE_MESH, STAGE_INVERSE_FFT, kind);
+    transform(e, STAGE_FORWARD_FFT, kind);
+    if (e->plan->fft_ranks > 1) {
+        transpose(e, e->halo.fill_lines);
+        transform(e, STAGE_FORWARD_LINES, kind);
+    }
+    transform(e, STAGE_SOLVE, kind);
+    if (e->plan->fft_ranks > 1) {
+        transform(e, STAGE_INVERSE_LINES, kind);
+        transpose(e, e->halo.fill_planes);
+    }
+    transform(e, STAGE_INVERSE_FFT, kind);
 }
 
 static void forces_alone(engine *e, step_kind kind)
@@ -61,8 +90,6 @@ static void forces_with_peers(engine *e, step_kind kind)
     if (ewald) {
         order(e, LANE_MESH, LANE_HALO);
         exchange(e, LANE_HALO, halo_reduce, e->halo.reduce_charges);
-    }
-    if (ewald && e->ranks->rank == FFT_RANK) {
         order(e, LANE_HALO, LANE_MESH);
         solve_mesh(e, kind);
     }
@@ -162,7 +189,7 @@ static void conclude(engine *e, step_kind kind)
 {
     if (kind & (STEP_KINETIC | STEP_VIRIAL)) {
         run(e, LANE_MAIN, STAGE_COLLECT, kind);
-        exchange_totals(e, LANE_MAIN);
+        exchange_sums(e, e->halo.totals);
     }
     if (kind & (STEP_KINETIC | STEP_VIRIAL | STEP_PISTON)) {
         run(e, LANE_MAIN, STAGE_CONCLUDE, kind);
@@ -226,21 +253,27 @@ static void count_scan_list(engine *e, stage count, stage list)
     each(e, list);
 }
 
-static void search(engine *e, bool from_records)
+static void search(engine *e, unsigned key)
 {
     const local_sort *sort = &e->s.sort;
-    if (!from_records) {
+    if (key == KEY_BALANCING_SEARCH) {
+        each(e, STAGE_WEIGH);
+        exchange_sums(e, e->halo.loads);
+        each(e, STAGE_BALANCE);
+    }
+    if (key != KEY_FIRST_SEARCH) {
         each(e, STAGE_PACK);
     }
     each(e, STAGE_RESET);
+    each(e, STAGE_SURVEY);
     if (e->ranks->count > 1) {
         each(e, STAGE_ROUTE);
         exchange(e, LANE_MAIN, halo_fill, e->halo.fill_records);
     }
     each(e, STAGE_BIN);
-    e->device->scan(e->device, sort->bin_start, sort->bin_count);
+    e->device->scan(e->device, sort->bin_start, e->s.capacity[CAPACITY_BINS]);
     each(e, STAGE_ENROL);
-    e->device->scan(e->device, sort->column_start, sort->column_count);
+    e->device->scan(e->device, sort->column_start, e->s.capacity[CAPACITY_COLUMNS]);
     each(e, STAGE_PLACE);
     /* A pulse's lists are chosen among the ghosts that the earlier ones have brought. */
     for (int pulse = 0; pulse < layout_pulses(&e->s.layout); pulse++) {
@@ -260,13 +293,16 @@ static void recipe(void *argument, unsigned key)
 {
     engine *e = argument;
     if (key >= KEY_SEARCH) {
-        search(e, key == KEY_FIRST_SEARCH);
-        return;
+        meter_open(&e->meter, CLOCK_SEARCHES, true);
+        search(e, key);
+    } else {
+        meter_open(&e->meter, CLOCK_STEPS, key & KEY_TIMED);
+        step(e, key & ((1U << STEP_KIND_BITS) - 1));
+        for (unsigned plain = key % KEY_TIMED >> STEP_KIND_BITS; plain > 0; plain--) {
+            step(e, 0);
+        }
     }
-    step(e, key & ((1U << STEP_KIND_BITS) - 1));
-    for (unsigned plain = key >> STEP_KIND_BITS; plain > 0; plain--) {
-        step(e, 0);
-    }
+    meter_close(&e->meter);
 }
 
 static void submit(engine *e, unsigned key)
@@ -280,16 +316,27 @@ static void submit(engine *e, unsigned key)
 
 void engine_steps(engine *e, step_kind kind, int plain)
 {
-    submit(e, kind | (unsigned)plain << STEP_KIND_BITS);
+    const unsigned key = kind | (unsigned)plain << STEP_KIND_BITS;
+    const bool urgent = e->plan->balance != BALANCE_NO && !e->planes_rest;
+    submit(e, meter_samples(&e->meter, key, 1 + plain, urgent) ? key | KEY_TIMED : key);
 }
 
 void engine_search(engine *e)
 {
-    submit(e, e->atoms_placed ? KEY_SEARCH : KEY_FIRST_SEARCH);
+    const bool balances = e->atoms_placed && e->plan->balance != BALANCE_NO &&
+                          e->meter.unweighed_steps >= STEPS_PER_BALANCING;
+    if (balances) {
+        e->meter.unweighed_steps = 0;
+        e->balancings++;
+    }
+    if (e->atoms_placed && e->forgets_reach && e->reach != (float)e->plan->reach) {
+        engine_set_reach(e, (float)e->plan->reach);
+    }
+    submit(e, balances ? KEY_BALANCING_SEARCH : e->atoms_placed ? KEY_SEARCH : KEY_FIRST_SEARCH);
     e->atoms_placed = true;
 }
 
 void engine_keep_atoms(engine *e)
 {
-    each(e, STAGE_PACK);
+    e->device->run(e->device, LANE_MAIN, STAGE_PACK, 0);
 }

@@ -10,7 +10,7 @@ enum { MOST_PLAIN_STEPS = 63 };
 /* One step of this kind, then `plain` ordinary ones. The first step after a search must prune. */
 void engine_steps(engine *e, step_kind kind, int plain);
 
-/* Afterwards the state's `search` says whether it fitted. If not, engine_grow and search again. */
+/* Afterwards the state's `search` says whether it fitted. refit_after_search must follow. */
 void engine_search(engine *e);
 
 /* Fills `kept` as a search would, and changes nothing else that a step reads. */

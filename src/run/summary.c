@@ -48,9 +48,13 @@ void summary_print_choices(FILE *out, const run_summary *run)
     fprintf(out, "Domains:        %d (%d x %d x %d)", plan->domains, plan->cells[0], plan->cells[1],
             plan->cells[2]);
     if (plan->domains < run->p->ranks) {
-        fprintf(out, ", as the box has no room for one on each of %d ranks", run->p->ranks);
+        fprintf(out, ", as %d would each need atoms of too many others", run->p->ranks);
+    }
+    if (plan->domains > 1 && plan->fft_ranks > 0) {
+        fprintf(out, "; the FFT is on %d", plan->fft_ranks);
     }
     if (run->e->halo.context) {
+        fprintf(out, "; load balancing is %s", plan->balance == BALANCE_NO ? "off" : "on");
         fprintf(out, "\nHalo transport: %s (%s), by %s", transport_name(run->e),
                 halo_context_reason(run->e->halo.context), route_name(run->e));
     }
@@ -59,6 +63,32 @@ void summary_print_choices(FILE *out, const run_summary *run)
     print_steps(out, run);
     if (run->p->options.hints[0]) {
         fprintf(out, "Hints:          accepted, with no effect:%s\n", run->p->options.hints);
+    }
+}
+
+void summary_print_times(FILE *out, const run_summary *run, const loop_result *result)
+{
+    const timing *timed = &result->timed;
+    const double *seconds = result->efficiency.phases;
+    fprintf(out, "\nTime in each stage, as a mean over the domains.%s\n\n%16s %12s %12s\n",
+            run->p->hardware.on_gpu ? " Stages overlap on a GPU." : "", "", "s", "us/step");
+    for (int which = PHASE_NONE + 1; which <= PHASE_COUNT; which++) {
+        const bool is_wait = which == PHASE_COUNT;
+        const double time = is_wait ? result->efficiency.waiting * timed->seconds : seconds[which];
+        if (time > 0) {
+            fprintf(out, "%16s %12.3f %12.1f\n",
+                    is_wait ? "only waiting" : phase_name((phase)which), time,
+                    1e6 * time / (double)timed->steps);
+        }
+    }
+}
+
+void summary_print_efficiency(FILE *out, const run_summary *run, const loop_result *result)
+{
+    const efficiency *found = &result->efficiency;
+    if (run->p->plan.domains > 1 && !(out == stderr && run->p->options.quiet)) {
+        fprintf(out, "\nParallel efficiency %.2f: communication %.2f times load balance %.2f\n",
+                found->parallel, found->communication, found->balance);
     }
 }
 
@@ -77,10 +107,35 @@ void summary_print_speed(FILE *out, const run_summary *run, const loop_result *r
             1e3 * step_seconds, run->p->sys.top.atom_count / step_seconds / 1e6);
 }
 
+static json_t *list_planes(const engine *e)
+{
+    const int *cells = e->s.layout.cells;
+    json_t *lists = json_array();
+    for (int axis = 0; axis < 3; axis++) {
+        json_t *planes = json_array();
+        for (int i = 0; i <= cells[axis]; i++) {
+            json_array_append_new(planes, json_real(plane_below(cells, e->planes, axis, i)));
+        }
+        json_array_append_new(lists, planes);
+    }
+    return lists;
+}
+
+static json_t *list_stages(const efficiency *found)
+{
+    json_t *stages = json_object();
+    for (int which = PHASE_NONE + 1; which < PHASE_COUNT; which++) {
+        json_object_set_new(stages, phase_name((phase)which), json_real(found->phases[which]));
+    }
+    return stages;
+}
+
 static json_t *describe(const run_summary *run, const loop_result *result)
 {
     static const char *const stop_causes[] = {"none", "maxh", "signal"};
     const run_plan *plan = &run->p->plan;
+    const int *depth = run->e->s.layout.depth;
+    const efficiency *found = &result->efficiency;
     const struct {
         const char *key;
         json_t *value;
@@ -92,6 +147,9 @@ static json_t *describe(const run_summary *run, const loop_result *result)
         {"ranks", json_integer(run->p->ranks)},
         {"domains", json_integer(plan->domains)},
         {"domain_grid", json_pack("[iii]", plan->cells[0], plan->cells[1], plan->cells[2])},
+        {"domain_planes", list_planes(run->e)},
+        {"halo_depth", json_pack("[iii]", depth[0], depth[1], depth[2])},
+        {"fft_ranks", json_integer(plan->fft_ranks)},
         {"transport", json_string(transport_name(run->e))},
         {"route", json_string(route_name(run->e))},
         {"nstlist", json_integer(plan->search_interval)},
@@ -110,6 +168,11 @@ static json_t *describe(const run_summary *run, const loop_result *result)
         {"timed_steps", json_integer(result->timed.steps)},
         {"timed_seconds", json_real(result->timed.seconds)},
         {"ns_per_day", json_real(timing_ns_per_day(&result->timed, run->p->sys.settings.dt))},
+        {"stage_seconds", list_stages(found)},
+        {"waiting_seconds", json_real(found->waiting * result->timed.seconds)},
+        {"communication_efficiency", json_real(found->communication)},
+        {"load_balance", json_real(found->balance)},
+        {"parallel_efficiency", json_real(found->parallel)},
     };
     json_t *object = json_object();
     for (int i = 0; i < LENGTH(fields); i++) {

@@ -14,6 +14,10 @@ typedef struct {
 
 void summary_print_choices(FILE *out, const run_summary *run);
 
+/* A table of the time in each stage. */
+void summary_print_times(FILE *out, const run_summary *run, const loop_result *result);
+/* A line, if there are several domains. */
+void summary_print_efficiency(FILE *out, const run_summary *run, const loop_result *result);
 /* mdrun's Time and Performance lines. */
 void summary_print_speed(FILE *out, const run_summary *run, const loop_result *result);
 

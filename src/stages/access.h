@@ -50,9 +50,9 @@ STAGE_CODE int zone_of_cluster(const local_system *s, int cluster)
     return zone;
 }
 
-STAGE_CODE int zone_bits_of_slot(const local_system *s, int slot)
+STAGE_CODE cell_offset zone_of_slot(const local_system *s, int slot)
 {
-    return s->layout.zone_bits[zone_of_cluster(s, slot / CLUSTER_SIZE)];
+    return layout_zone_offset(&s->layout, zone_of_cluster(s, slot / CLUSTER_SIZE));
 }
 
 /* Fibonacci hashing, which spreads consecutive numbers evenly. */

@@ -32,22 +32,33 @@ STAGE_CODE void stage_list_groups(const local_system *s, int i)
     }
 }
 
-/* With two cells along an axis, a rank can hold both atoms of a bond in images that are not the
- * bonded ones. */
-STAGE_CODE bool slots_are_adjacent(const local_system *s, int from, int to)
+/* Follows a term from atom to nearest image, and counts in cells from this rank's. The term belongs
+ * to the rank with its lowest cell along every axis, so any rank that holds it can tell. */
+STAGE_CODE bool term_is_ours(const local_system *s, const local_term *term)
 {
-    const vec3 images =
-        box_image_count(&s->state->box, vec3_sub(position_of(s, to), position_of(s, from)));
-    const int from_bits = zone_bits_of_slot(s, from);
-    const int to_bits = zone_bits_of_slot(s, to);
-    bool adjacent = true;
+    const domain_layout *layout = &s->layout;
+    cell_offset zone = zone_of_slot(s, term->slot[0]);
+    cell_offset at = zone;
+    cell_offset lowest = zone;
     UNROLL
-    for (int axis = 0; axis < 3; axis++) {
-        adjacent &= !layout_splits(&s->layout, axis) ||
-                    (int)vec3_at(images, axis) == layout_zone_wraps(&s->layout, from_bits, axis) -
-                                                      layout_zone_wraps(&s->layout, to_bits, axis);
+    for (int k = 1; k < TERM_MAX_ATOMS; k++) {
+        if (k < term_atoms(term->type)) {
+            const cell_offset next = zone_of_slot(s, term->slot[k]);
+            const vec3 link =
+                vec3_sub(position_of(s, term->slot[k]), position_of(s, term->slot[k - 1]));
+            const vec3 images = box_image_count(&s->state->box, link);
+            UNROLL
+            for (int axis = 0; axis < 3; axis++) {
+                at.at[axis] += layout_zone_cell(layout, next, axis) -
+                               layout_zone_cell(layout, zone, axis) -
+                               (int)vec3_at(images, axis) * layout->cells[axis];
+                lowest.at[axis] = int_min(lowest.at[axis], at.at[axis]);
+            }
+            zone = next;
+        }
     }
-    return adjacent;
+    return (lowest.at[0] % layout->cells[0] | lowest.at[1] % layout->cells[1] |
+            lowest.at[2] % layout->cells[2]) == 0;
 }
 
 /* Finds the slots of a term whose first atom is in `slot`. Returns whether it is this rank's. */
@@ -57,18 +68,16 @@ STAGE_CODE bool resolve_term(const local_system *s, int slot, int type, const te
     term->type = type;
     term->parameters = from->parameters;
     term->slot[0] = slot;
-    int common_bits = zone_bits_of_slot(s, slot);
     bool held = true;
     UNROLL
     for (int k = 1; k < TERM_MAX_ATOMS; k++) {
         term->slot[k] = slot;
         if (held && k < term_atoms(type)) {
             term->slot[k] = slot_of(s, s->tags[slot].id + from->offset[k - 1]);
-            held = term->slot[k] >= 0 && slots_are_adjacent(s, term->slot[k - 1], term->slot[k]);
-            common_bits &= held ? zone_bits_of_slot(s, term->slot[k]) : 0;
+            held = term->slot[k] >= 0;
         }
     }
-    return held && common_bits == 0;
+    return held && (s->layout.ranks == 1 || term_is_ours(s, term));
 }
 
 /* Counts the terms of one type that start at one slot, and stores them unless `out` is NULL. */

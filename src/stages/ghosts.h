@@ -5,18 +5,20 @@
 
 #include "stages/access.h"
 
-/* Whether the rank that has the cluster's cell as the zone `bits` needs it. Its own atoms may reach
- * one group radius past the plane between them. Here the cluster is in the zone `source_bits`. */
-STAGE_CODE bool cluster_is_exported(const local_system *s, int cluster, int source_bits, int bits)
+/* Whether the rank that has the cluster's cell as `zone` needs it. Its own atoms may reach one
+ * group radius past its upper planes. Here the cluster is in `source`. */
+STAGE_CODE bool cluster_is_exported(const local_system *s, int cluster, cell_offset source,
+                                    cell_offset zone)
 {
     const periodic_box *box = &s->state->box;
     float limit[3];
     UNROLL
     for (int axis = 0; axis < 3; axis++) {
-        const int cell = layout_zone_cell(&s->layout, source_bits, axis);
-        limit[axis] = bits >> axis & 1 ? (float)cell / (float)s->layout.cells[axis] +
-                                             (s->reach + s->group_radius) / box_height(box, axis)
-                                       : INFINITY;
+        const int importer = layout_zone_cell(&s->layout, source, axis) - zone.at[axis];
+        limit[axis] = zone.at[axis] > 0
+                          ? plane_below(s->layout.cells, s->planes, axis, importer + 1) +
+                                (s->state->reach + s->group_radius) / box_height(box, axis)
+                          : INFINITY;
     }
     bool needed = false;
     for (int slot = cluster * CLUSTER_SIZE; slot < (cluster + 1) * CLUSTER_SIZE; slot++) {
@@ -34,9 +36,9 @@ STAGE_CODE void stage_count_exports(const local_system *s, int i)
     const int zone = 1 + i / clusters;
     const int source = layout_zone_route(&s->layout, zone).source;
     const int cluster = s->zone_start[source] + i % clusters;
-    s->offsets[i] =
-        cluster < s->zone_start[source + 1] &&
-        cluster_is_exported(s, cluster, s->layout.zone_bits[source], s->layout.zone_bits[zone]);
+    s->offsets[i] = cluster < s->zone_start[source + 1] &&
+                    cluster_is_exported(s, cluster, layout_zone_offset(&s->layout, source),
+                                        layout_zone_offset(&s->layout, zone));
 }
 
 STAGE_CODE void stage_list_exports(const local_system *s, int i)
@@ -79,7 +81,7 @@ STAGE_CODE void index_cluster(const local_system *s, int cluster)
 
     const int zone = zone_of_cluster(s, cluster);
     const int column = s->tags[first].column;
-    cluster_range *range = &s->column_clusters[zone * s->sort.column_count + column];
+    cluster_range *range = &s->column_clusters[zone * s->capacity[CAPACITY_COLUMNS] + column];
     if (column_of_cluster(s, zone, cluster - 1) != column) {
         range->begin = cluster;
     }

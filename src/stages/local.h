@@ -125,8 +125,7 @@ typedef struct {
 
 /* Working arrays of the sort. */
 typedef struct {
-    int columns[2], bins_per_column;
-    int column_count, bin_count;
+    column_rule rule;
     int record_count; /* home slots, then an inbox for each neighbour */
     atom_record *records;
     int *record_bin, *record_turn, *bin_members;
@@ -137,11 +136,14 @@ typedef struct {
 
 typedef struct {
     grid_brick brick;
+    float margin; /* nm around the cell that the brick must cover */
     float *charges, *potential;
-    /* On the FFT rank: size[0] x size[1] x (size[2] / 2 + 1) modes, and spline_correction for each
-     * axis in turn. */
-    mode_amplitude *modes;
-    const float *corrections;
+    /* The rest is for the FFT ranks. Modes are in rows of size[2] / 2 + 1. */
+    grid_slab slab;
+    float *slab_charges, *slab_potential;
+    mode_amplitude *plane_modes; /* by the slab's x and all y; NULL with one FFT rank */
+    mode_amplitude *modes;       /* by all x and the slab's y */
+    const float *corrections;    /* spline_correction for each axis in turn */
 } local_mesh;
 
 typedef struct {
@@ -166,19 +168,22 @@ typedef struct {
     local_dynamics dynamics;
     local_tables tables;
     float outer_radius, inner_radius; /* of the two pair lists */
-    float reach;                      /* of pair lists and listed terms */
     float group_radius;               /* no atom is farther than this from its anchor */
 
     /* The types of terms that the system has, and how many of those precede each type. */
     uint8_t term_types[TERM_TYPES], types_before[TERM_TYPES + 1];
     bool has_water_sites;
+    bool balances_eagerly;
 
     int capacity[CAPACITY_KINDS];
     int zone_start[MAX_ZONES + 1]; /* in clusters */
     int home_slots, slots;
 
     run_state *state;
-    vec4 *shifts; /* the vector of each periodic shift */
+    run_clocks *clocks;
+    float *planes;
+    double *loads; /* of the layer above each plane; NULL with one domain */
+    vec4 *shifts;  /* the vector of each periodic shift */
     /* For each slot. One more slot of padding follows the last. */
     vec4 *xq; /* position and charge */
     vec4 *f;  /* zero between steps */

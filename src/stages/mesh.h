@@ -47,9 +47,36 @@ STAGE_CODE vec3 mesh_force(const local_system *s, float charge, vec3 gradient)
     return vec3_scale(-charge, box_combine_reciprocal(&s->state->box, per_fraction));
 }
 
-HOST_DEVICE int mesh_mode_count(const grid_brick *brick)
+HOST_DEVICE int mesh_row_modes(const local_mesh *mesh)
 {
-    return brick->size[0] * brick->size[1] * (brick->size[2] / 2 + 1);
+    return mesh->brick.size[2] / 2 + 1;
+}
+
+HOST_DEVICE int mesh_line_count(const local_mesh *mesh)
+{
+    return mesh->slab.count[1] * mesh_row_modes(mesh);
+}
+
+HOST_DEVICE int mesh_mode_count(const local_mesh *mesh)
+{
+    return mesh->brick.size[0] * mesh_line_count(mesh);
+}
+
+/* What STAGE_FORWARD_FFT does: `count` transforms over the last `axes` axes, into `modes`. */
+typedef struct {
+    int axes, count;
+    int points, mode_count; /* of each */
+    mode_amplitude *modes;
+} real_transform;
+
+HOST_DEVICE real_transform mesh_real_transform(const local_mesh *mesh)
+{
+    const int *size = mesh->brick.size;
+    const int planes = mesh->plane_modes ? 1 : size[0];
+    const real_transform t = {mesh->plane_modes ? 2 : 3, mesh->slab.count[0] / planes,
+                              planes * size[1] * size[2], planes * size[1] * mesh_row_modes(mesh),
+                              mesh->plane_modes ? mesh->plane_modes : mesh->modes};
+    return t;
 }
 
 STAGE_CODE float signed_frequency(int k, int size)
@@ -61,10 +88,10 @@ STAGE_CODE float signed_frequency(int k, int size)
 STAGE_CODE float solve_mode(const local_system *s, int index, float virial[TENSOR_SIZE])
 {
     const int *size = s->mesh.brick.size;
-    const int kz = index % (size[2] / 2 + 1);
-    const int row = index / (size[2] / 2 + 1);
-    const int ky = row % size[1];
-    const int kx = row / size[1];
+    const int kz = index % mesh_row_modes(&s->mesh);
+    const int row = index / mesh_row_modes(&s->mesh);
+    const int ky = s->mesh.slab.first[1] + row % s->mesh.slab.count[1];
+    const int kx = row / s->mesh.slab.count[1];
     const vec3 m =
         box_combine_reciprocal(&s->state->box, vec3_of(signed_frequency(kx, size[0]),
                                                        signed_frequency(ky, size[1]), (float)kz));
@@ -87,17 +114,16 @@ STAGE_CODE float solve_mode(const local_system *s, int index, float virial[TENSO
     return energy;
 }
 
-/* For each mode. It also clears the charges, which have been transformed by now. */
+/* For each mode. It also clears the slab's charges, which have been transformed by now. */
 STAGE_CODE void stage_solve(const local_system *s, int index, stage_context context)
 {
-    const int modes = mesh_mode_count(&s->mesh.brick);
+    const int modes = mesh_mode_count(&s->mesh);
     float virial[TENSOR_SIZE] = {0, 0, 0, 0, 0, 0};
     float energy = 0;
     if (index < modes) {
         energy = solve_mode(s, index, virial);
-        s->mesh.charges[index] = 0;
-        if (modes + index < brick_points(&s->mesh.brick)) {
-            s->mesh.charges[modes + index] = 0;
+        for (int at = index; at < slab_points(&s->mesh.slab, s->mesh.brick.size); at += modes) {
+            s->mesh.slab_charges[at] = 0;
         }
     }
     if (context.kind & STEP_VIRIAL) {

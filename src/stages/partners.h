@@ -1,7 +1,7 @@
 /* The last part of a search: the outer pair list.
  *
  * A home cluster lists home clusters, so local pairs need no ghosts. A ghost cluster lists those of
- * each lower zone that has no bit in common with its own. */
+ * each lower zone that its own interacts with. */
 #ifndef SUNDOG_STAGES_PARTNERS_H
 #define SUNDOG_STAGES_PARTNERS_H
 
@@ -46,6 +46,7 @@ STAGE_CODE uint64_t exclusions_between(const local_system *s, int cluster, int p
 /* A team's progress with one cluster's list. */
 typedef struct {
     int cluster, zone;
+    cell_offset offset; /* of the zone */
     int plain, marked;
 } list_builder;
 
@@ -105,16 +106,16 @@ STAGE_CODE void search_columns(const local_system *s, list_builder *list, int zo
 {
     const column_grid *grid = &s->state->search.grids[zone];
     const float radius = s->outer_radius;
-    const int x0 = grid_index(grid, 0, own->low.x - radius, s->sort.columns[0]);
-    const int y0 = grid_index(grid, 1, own->low.y - radius, s->sort.columns[1]);
-    const int wide = grid_index(grid, 0, own->high.x + radius, s->sort.columns[0]) - x0 + 1;
-    const int deep = grid_index(grid, 1, own->high.y + radius, s->sort.columns[1]) - y0 + 1;
+    const int x0 = columns_index(grid, 0, own->low.x - radius);
+    const int y0 = columns_index(grid, 1, own->low.y - radius);
+    const int wide = columns_index(grid, 0, own->high.x + radius) - x0 + 1;
+    const int deep = columns_index(grid, 1, own->high.y + radius) - y0 + 1;
     for (int batch = 0; batch < wide * deep; batch += TEAM_SIZE) {
         const int k = batch + team_lane();
         cluster_range range = {0, 0};
         if (k < wide * deep) {
-            const int column = (x0 + k / deep) * s->sort.columns[1] + y0 + k % deep;
-            range = s->column_clusters[zone * s->sort.column_count + column];
+            const int column = (x0 + k / deep) * grid->count[1] + y0 + k % deep;
+            range = s->column_clusters[zone * s->capacity[CAPACITY_COLUMNS] + column];
         }
         int partner = first_reaching(s, range, own->low.z - radius);
         for (;; partner++) {
@@ -131,26 +132,28 @@ STAGE_CODE void search_columns(const local_system *s, list_builder *list, int zo
     }
 }
 
-/* The numbers of one box vector that can bring a zone's atoms near the list's cluster. */
-STAGE_CODE cluster_range shift_range(const local_system *s, const list_builder *list, int zone,
+/* The numbers of one box vector that can bring the atoms of the zone `other` near those of `own`.
+ * Where the reach goes round the box, a zone also stands for its images further up. */
+STAGE_CODE cluster_range shift_range(const local_system *s, cell_offset own, cell_offset other,
                                      int axis, int most)
 {
-    const domain_layout *layout = &s->layout;
-    const int fixed = layout_zone_wraps(layout, layout->zone_bits[zone], axis) -
-                      layout_zone_wraps(layout, layout->zone_bits[list->zone], axis);
-    const cluster_range any = {-most, most + 1};
-    const cluster_range one = {fixed, fixed + 1};
-    return layout_splits(layout, axis) ? one : any;
+    const int next =
+        layout_zone_wraps(&s->layout, other, axis) - layout_zone_wraps(&s->layout, own, axis);
+    const bool is_round = s->state->search.round_axes >> axis & 1;
+    const cluster_range range = {is_round && other.at[axis] == 0 ? -most : next,
+                                 (is_round && own.at[axis] == 0 ? most : next) + 1};
+    return range;
 }
 
 STAGE_CODE void search_zone(const local_system *s, list_builder *list, int zone)
 {
     const bounds home = s->cluster_bounds[list->cluster];
     const bounds cell = s->state->search.grids[zone].cell;
+    const cell_offset offset = layout_zone_offset(&s->layout, zone);
     const float range = s->outer_radius + s->group_radius;
-    const cluster_range along_a = shift_range(s, list, zone, 0, SHIFT_MOST_A);
-    const cluster_range along_b = shift_range(s, list, zone, 1, SHIFT_MOST_B);
-    const cluster_range along_c = shift_range(s, list, zone, 2, SHIFT_MOST_C);
+    const cluster_range along_a = shift_range(s, list->offset, offset, 0, SHIFT_MOST_A);
+    const cluster_range along_b = shift_range(s, list->offset, offset, 1, SHIFT_MOST_B);
+    const cluster_range along_c = shift_range(s, list->offset, offset, 2, SHIFT_MOST_C);
     for (int c = along_c.begin; c < along_c.end; c++) {
         for (int b = along_b.begin; b < along_b.end; b++) {
             for (int a = along_a.begin; a < along_a.end; a++) {
@@ -171,10 +174,11 @@ STAGE_CODE void search_zone(const local_system *s, list_builder *list, int zone)
 /* For each cluster, by a whole team. */
 STAGE_CODE void stage_partners(const local_system *s, int cluster)
 {
-    list_builder list = {cluster, zone_of_cluster(s, cluster), 0, 0};
+    const int own_zone = zone_of_cluster(s, cluster);
+    list_builder list = {cluster, own_zone, layout_zone_offset(&s->layout, own_zone), 0, 0};
     const bool present = s->tags[(size_t)cluster * CLUSTER_SIZE].id >= 0;
     for (int zone = 0; present && zone < int_max(list.zone, 1); zone++) {
-        if ((s->layout.zone_bits[zone] & s->layout.zone_bits[list.zone]) == 0) {
+        if (zones_interact(list.offset, layout_zone_offset(&s->layout, zone))) {
             search_zone(s, &list, zone);
         }
     }

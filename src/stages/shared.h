@@ -3,7 +3,9 @@
 #define SUNDOG_STAGES_SHARED_H
 
 #include "stages/assign.h"
+#include "stages/cells.h"
 #include "stages/chains.h"
+#include "stages/clocks.h"
 #include "stages/descent.h"
 #include "stages/ghosts.h"
 #include "stages/globals.h"

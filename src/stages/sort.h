@@ -25,7 +25,7 @@ STAGE_CODE void stage_pack(const local_system *s, int slot)
     if (!(vec3_norm2(vec3_sub(x, anchor)) <= s->group_radius * s->group_radius)) {
         halt_search(s, FAULT_STRETCHED, tag.id);
     }
-    const placement place = layout_place(&s->layout, &s->state->box, anchor);
+    const group_place place = planes_place(s->layout.cells, s->planes, &s->state->box, anchor);
     record->x = vec3_sub(x, place.shift);
     record->v = atom.v;
     record->kind = tag.kind;
@@ -47,18 +47,6 @@ STAGE_CODE void reset_search_state(const local_system *s)
     s->state->strongest_force = 0;
 }
 
-STAGE_CODE void reset_zone(const local_system *s, int zone)
-{
-    column_grid *grid = &s->state->search.grids[zone];
-    grid->cell = layout_zone_bounds(&s->layout, &s->state->box, s->layout.zone_bits[zone]);
-    const vec3 size = vec3_sub(grid->cell.high, grid->cell.low);
-    grid->per_nm = vec3_of((float)s->sort.columns[0] / size.x, (float)s->sort.columns[1] / size.y,
-                           (float)s->sort.bins_per_column / size.z);
-    if (zone > 0) {
-        s->ghosts.export_counts[zone - 1] = 0;
-    }
-}
-
 STAGE_CODE void reset_cluster(const local_system *s, int cluster)
 {
     const list_header empty = {0, 0, 0, 0, 0, 0, 0};
@@ -77,8 +65,8 @@ STAGE_CODE void stage_reset(const local_system *s, int i)
     if (i == 0) {
         reset_search_state(s);
     }
-    if (i < s->layout.zone_count) {
-        reset_zone(s, i);
+    if (i < s->layout.zone_count - 1) {
+        s->ghosts.export_counts[i] = 0;
     }
     if (i < s->layout.neighbour_count) {
         s->state->search.migrants[i] = s->sort.migration.export_counts[i] = 0;
@@ -96,10 +84,10 @@ STAGE_CODE void stage_reset(const local_system *s, int i)
     if (i < s->slots / CLUSTER_SIZE) {
         reset_cluster(s, i);
     }
-    if (i <= s->sort.bin_count) {
+    if (i <= s->capacity[CAPACITY_BINS]) {
         s->sort.bin_start[i] = 0;
     }
-    if (i < s->layout.zone_count * s->sort.column_count) {
+    if (i < s->layout.zone_count * s->capacity[CAPACITY_COLUMNS]) {
         s->column_clusters[i].begin = s->column_clusters[i].end = 0;
     }
     if (i < 1 << s->slot_table_bits) {
@@ -114,26 +102,21 @@ STAGE_CODE void stage_route(const local_system *s, int index)
     if (record->id < 0 || record->owner == s->layout.rank) {
         return;
     }
-    int link = 0;
-    while (link < s->layout.neighbour_count && s->layout.neighbours[link] != record->owner) {
-        link++;
+    const cell_offset hops = layout_hops_to(&s->layout, record->owner);
+    bool in_range = true;
+    UNROLL
+    for (int axis = 0; axis < 3; axis++) {
+        in_range &= claim_room(s, CAPACITY_HOPS + axis, int_max(hops.at[axis], -hops.at[axis]));
     }
-    if (link == s->layout.neighbour_count) {
-        halt_search(s, FAULT_STRAYED, record->id);
+    if (!in_range) {
         return;
     }
+    const int link = layout_neighbour_at(&s->layout, hops);
     const int turn = atomic_add(&s->state->search.migrants[link], 1);
     if (claim_room(s, CAPACITY_MIGRANTS, turn + 1)) {
         s->sort.migration.export_indices[link * s->capacity[CAPACITY_MIGRANTS] + turn] = index;
         atomic_raise(&s->sort.migration.export_counts[link], turn + 1);
     }
-}
-
-/* Which of `count` divisions holds a point, along one axis. */
-STAGE_CODE int grid_index(const column_grid *grid, int axis, float position, int count)
-{
-    const float at = (position - vec3_at(grid->cell.low, axis)) * vec3_at(grid->per_nm, axis);
-    return (int)float_min(float_max(at, 0), (float)(count - 1));
 }
 
 STAGE_CODE bool record_is_ours(const local_system *s, int index)
@@ -156,10 +139,8 @@ STAGE_CODE void stage_bin(const local_system *s, int index)
     }
     const column_grid *grid = &s->state->search.grids[0];
     const vec3 x = sort->records[index].x;
-    const int column = grid_index(grid, 0, x.x, sort->columns[0]) * sort->columns[1] +
-                       grid_index(grid, 1, x.y, sort->columns[1]);
-    const int bin =
-        column * sort->bins_per_column + grid_index(grid, 2, x.z, sort->bins_per_column);
+    const int column = columns_index(grid, 0, x.x) * grid->count[1] + columns_index(grid, 1, x.y);
+    const int bin = column * grid->count[2] + columns_index(grid, 2, x.z);
     sort->record_bin[index] = bin;
     sort->record_turn[index] = atomic_add(&sort->bin_start[bin], 1);
 }
@@ -171,9 +152,12 @@ STAGE_CODE void stage_enrol(const local_system *s, int i)
     if (i < sort->record_count && sort->record_bin[i] >= 0) {
         sort->bin_members[sort->bin_start[sort->record_bin[i]] + sort->record_turn[i]] = i;
     }
-    if (i < sort->column_count) {
-        const int *bins = sort->bin_start + (size_t)i * (size_t)sort->bins_per_column;
-        sort->column_start[i] = int_ceil_div(bins[sort->bins_per_column] - bins[0], CLUSTER_SIZE);
+    const column_grid *grid = &s->state->search.grids[0];
+    if (i < columns_count(grid)) {
+        const int *bins = sort->bin_start + (size_t)i * (size_t)grid->count[2];
+        sort->column_start[i] = int_ceil_div(bins[grid->count[2]] - bins[0], CLUSTER_SIZE);
+    } else if (i < s->capacity[CAPACITY_COLUMNS]) {
+        sort->column_start[i] = 0;
     }
 }
 
@@ -191,7 +175,7 @@ STAGE_CODE int rank_in_bin(const local_sort *sort, int bin, const atom_record *r
 STAGE_CODE void stage_place(const local_system *s, int index)
 {
     const local_sort *sort = &s->sort;
-    const int clusters = sort->column_start[sort->column_count];
+    const int clusters = sort->column_start[s->capacity[CAPACITY_COLUMNS]];
     const int bin = sort->record_bin[index];
     if (index == 0 && claim_room(s, CAPACITY_ZONE, clusters)) {
         s->state->search.clusters = clusters;
@@ -200,8 +184,9 @@ STAGE_CODE void stage_place(const local_system *s, int index)
         return;
     }
     const atom_record record = sort->records[index];
-    const int column = bin / sort->bins_per_column;
-    const int below = sort->bin_start[bin] - sort->bin_start[bin - bin % sort->bins_per_column];
+    const int bins_per_column = s->state->search.grids[0].count[2];
+    const int column = bin / bins_per_column;
+    const int below = sort->bin_start[bin] - sort->bin_start[bin - bin % bins_per_column];
     const int slot =
         sort->column_start[column] * CLUSTER_SIZE + below + rank_in_bin(sort, bin, &record);
     const atom_kind *kind = &s->tables.kinds[record.kind];

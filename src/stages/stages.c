@@ -5,9 +5,10 @@
 static int longest_reset_array(const local_system *s)
 {
     /* The slot table is longer than every array over slots or clusters. */
-    const int by_columns =
-        int_max(s->sort.bin_count + 1, s->layout.zone_count * s->sort.column_count);
-    return int_max(int_max(by_columns, 1 << s->slot_table_bits), SHIFT_COUNT);
+    const int by_columns = int_max(s->capacity[CAPACITY_BINS] + 1,
+                                   s->layout.zone_count * s->capacity[CAPACITY_COLUMNS]);
+    return int_max(int_max(by_columns, 1 << s->slot_table_bits),
+                   int_max(SHIFT_COUNT, MAX_NEIGHBOURS));
 }
 
 int stage_items(const local_system *s, stage which)
@@ -22,11 +23,13 @@ int stage_items(const local_system *s, stage which)
         return s->home_slots;
     case STAGE_RESET:
         return longest_reset_array(s);
+    case STAGE_SURVEY:
+        return s->layout.zone_count;
     case STAGE_BIN:
     case STAGE_PLACE:
         return s->sort.record_count;
     case STAGE_ENROL:
-        return int_max(s->sort.record_count, s->sort.column_count);
+        return int_max(s->sort.record_count, s->capacity[CAPACITY_COLUMNS]);
     case STAGE_COUNT_EXPORTS:
     case STAGE_LIST_EXPORTS:
         return (s->layout.zone_count - 1) * s->capacity[CAPACITY_ZONE];
@@ -53,7 +56,7 @@ int stage_items(const local_system *s, stage which)
     case STAGE_AIM_SITES:
         return s->capacity[CAPACITY_TERMS];
     case STAGE_SOLVE:
-        return mesh_mode_count(&s->mesh.brick);
+        return mesh_mode_count(&s->mesh);
     case STAGE_UPDATE:
     case STAGE_LANGEVIN:
     case STAGE_START_CHAINS:

@@ -6,10 +6,12 @@
 #include "stages/local.h"
 
 /* stage_name(s, item). They run whether or not the search has halted. */
-#define STAGES_THAT_START_A_SEARCH(X) X(PACK, pack) X(RESET, reset)
+#define STAGES_THAT_START_A_SEARCH(X)                                                              \
+    X(WEIGH, weigh) X(BALANCE, balance) X(PACK, pack) X(RESET, reset)
 
 /* stage_name(s, item). They are skipped once the search has halted. */
 #define STAGES_OF_A_SEARCH(X)                                                                      \
+    X(SURVEY, survey)                                                                              \
     X(ROUTE, route)                                                                                \
     X(BIN, bin)                                                                                    \
     X(ENROL, enrol)                                                                                \
@@ -30,6 +32,7 @@
 // clang-format off
 /* stage_name(s, item, context). */
 #define STAGES_OF_A_STEP(X)                                                                        \
+    X(STAMP, stamp)                                                                                \
     X(FIELD, field)                                                                                \
     X(LIFT_SITES, lift_sites)                                                                      \
     X(SPREAD_WATER, spread_water)                                                                  \
@@ -70,7 +73,9 @@ typedef enum {
     STAGE_HOME_PAIRS = SHARED_STAGES,
     STAGE_GHOST_PAIRS,
     STAGE_SPREAD,
-    STAGE_FORWARD_FFT,
+    STAGE_FORWARD_FFT, /* of the slab's planes, and with one FFT rank of its lines too */
+    STAGE_FORWARD_LINES,
+    STAGE_INVERSE_LINES,
     STAGE_INVERSE_FFT,
     STAGE_GATHER,
     STAGE_MERGE_FORCES, /* brings pair and listed forces into `f`, if they were kept apart */
@@ -83,7 +88,8 @@ C_LINKAGE int stage_items(const local_system *s, stage which);
 /* The most counts that a search scans at once in `offsets`. */
 static inline int stage_longest_scan(const local_system *s)
 {
-    return int_max(s->types_before[TERM_TYPES], GROUP_FORM_COUNT) * s->slots;
+    return int_max(int_max(s->types_before[TERM_TYPES], GROUP_FORM_COUNT) * s->slots,
+                   s->layout.zone_count * s->capacity[CAPACITY_ZONE]);
 }
 
 #endif

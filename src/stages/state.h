@@ -3,7 +3,7 @@
 #ifndef SUNDOG_STAGES_STATE_H
 #define SUNDOG_STAGES_STATE_H
 
-#include "domain/layout.h"
+#include "domain/columns.h"
 #include "model/state.h"
 #include "physics/terms.h"
 
@@ -98,7 +98,7 @@ typedef enum {
     FAULT_NONE,
     FAULT_BLOW_UP,    /* an atom moved too far in one step, or its constraints could not be met */
     FAULT_STRETCHED,  /* a group outgrew group_radius */
-    FAULT_STRAYED,    /* an atom outran the halo or the PME brick */
+    FAULT_STRAYED,    /* an atom outran the PME brick */
     FAULT_BOX,        /* the barostat asked for an absurd change */
     FAULT_SMALL_BOX,  /* it left less than twice the cut-off */
     FAULT_SKEWED_BOX, /* it sheared the box out of its reduced form */
@@ -124,15 +124,14 @@ typedef enum {
     CAPACITY_PLAIN,    /* a cluster's partners without exclusions */
     CAPACITY_MARKED,   /* and with */
     CAPACITY_PARTNERS, /* of all clusters together */
+    CAPACITY_COLUMNS,
+    CAPACITY_BINS,
+    /* These are met exactly. The first two are the layout's, for each axis. */
+    CAPACITY_DEPTH,
+    CAPACITY_HOPS = CAPACITY_DEPTH + 3,
+    CAPACITY_BRICK = CAPACITY_HOPS + 3, /* always 0: a need of 1 asks for new bricks */
     CAPACITY_KINDS,
 } capacity_kind;
-
-/* The columns that a zone's owner sorted its atoms into. Those at the edge take what lies beyond.
- */
-typedef struct {
-    bounds cell;
-    vec3 per_nm; /* columns along x and y, and bins along z */
-} column_grid;
 
 typedef struct {
     int needed[CAPACITY_KINDS];
@@ -140,7 +139,8 @@ typedef struct {
     int clusters, groups;
     int first_term[TERM_TYPES + 1]; /* of each type; the last is their number */
     int migrants[MAX_NEIGHBOURS];   /* whether or not they fit */
-    column_grid grids[MAX_ZONES];
+    unsigned round_axes;            /* a bit for each along which a cell reaches its own image */
+    column_grid grids[MAX_ZONES];   /* that each zone's owner sorted its atoms into */
 } search_state;
 
 typedef struct {
@@ -149,6 +149,8 @@ typedef struct {
     double clock_offset; /* ps, for a rerun's frame whose time is not that of its step */
     fault first_fault;
     int lincs_warnings;
+    float reach;          /* nm, of pair lists and listed terms; it grows with the longest term */
+    unsigned moving_axes; /* a bit for each whose planes the last balancing moved */
 
     coupling_state coupling;
     /* What the update and the rescaling of this step apply. */
@@ -165,5 +167,40 @@ typedef struct {
     periodic_box snapshot_box;
     search_state search;
 } run_state;
+
+typedef enum {
+    PHASE_NONE,
+    PHASE_SEARCH,
+    PHASE_HOME_PAIRS,
+    PHASE_GHOST_PAIRS,
+    PHASE_LISTED,
+    PHASE_SPREAD,
+    PHASE_TRANSFORM,
+    PHASE_GATHER,
+    PHASE_UPDATE, /* and all else: sites, constraints, sums and coupling */
+    PHASE_EXCHANGE,
+    PHASE_COUNT,
+} phase;
+
+typedef enum { CLOCK_STEPS, CLOCK_SEARCHES, CLOCK_KINDS } clock_kind;
+
+HOST_DEVICE unsigned stamp_detail(clock_kind kind, phase from, phase to)
+{
+    return ((unsigned)kind * PHASE_COUNT + (unsigned)to) * PHASE_COUNT + (unsigned)from;
+}
+
+/* Nanoseconds. They mean something only while no phase is under way. */
+typedef struct {
+    uint64_t phases[PHASE_COUNT];
+    uint64_t span;    /* of any phase */
+    uint64_t waiting; /* of exchanges, with no other phase beside them */
+    uint64_t load;    /* of the phases whose work follows the atoms */
+} clock_sums;
+
+typedef struct {
+    clock_sums of[CLOCK_KINDS];
+    uint64_t weighed; /* the steps' load at the last balancing */
+    int active;
+} run_clocks;
 
 #endif

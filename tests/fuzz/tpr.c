@@ -1,5 +1,6 @@
 /* All that inspect does with a run input, and all that mdrun does before it opens a back end. */
 #include "formats/tpr.h"
+#include "domain/grid.h"
 #include "model/whole.h"
 #include "run/log.h"
 #include "run/plan.h"
@@ -41,7 +42,11 @@ static bool plan_run(const md_system *sys, const host_tables *tables, const star
     const domain_layout layout = layout_of(plan.cells, 0);
     int owned = 0;
     const md_state state = start_state(sys, start);
-    free(start_own_atoms(sys, tables, &state, &layout, &owned));
+    float *planes = grid_equal_planes(plan.cells);
+    grid_share_atoms(plan.cells, planes, &sys->box, plan_anchor_reach(&plan), sys->x,
+                     sys->top.atom_count);
+    free(start_own_atoms(sys, tables, &state, &layout, planes, &owned));
+    free(planes);
     REQUIRE(plan.domains > 1 || owned == sys->top.atom_count);
     molecules_make_whole(&sys->top, &sys->box, sys->x);
     return true;

@@ -1,4 +1,5 @@
 #include "check.h"
+#include "cpu/fft.h"
 #include "cpu/mesh.h"
 #include "stages/mesh.h"
 
@@ -55,9 +56,10 @@ static mesh_result run_mesh(charges c, int order, const int size[3])
     local_system s = {.model = model, .state = state, .xq = c.xq, .f = result.f};
     s.mesh.brick =
         (grid_brick){{size[0], size[1], size[2]}, {0}, {size[0], size[1], size[2]}, order};
-    s.mesh.charges = ARENA_NEW(&pool, float, brick_points(&s.mesh.brick));
-    s.mesh.potential = ARENA_NEW(&pool, float, brick_points(&s.mesh.brick));
-    s.mesh.modes = ARENA_NEW(&pool, mode_amplitude, mesh_mode_count(&s.mesh.brick));
+    s.mesh.slab = (grid_slab){{0, 0}, {size[0], size[1]}};
+    s.mesh.slab_charges = s.mesh.charges = ARENA_NEW(&pool, float, brick_points(&s.mesh.brick));
+    s.mesh.slab_potential = s.mesh.potential = ARENA_NEW(&pool, float, brick_points(&s.mesh.brick));
+    s.mesh.modes = ARENA_NEW(&pool, mode_amplitude, mesh_mode_count(&s.mesh));
     float *corrections = ARENA_NEW(&pool, float, size[0] + size[1] + size[2]);
     s.mesh.corrections = corrections;
     for (int axis = 0; axis < 3; axis++) {
@@ -67,11 +69,11 @@ static mesh_result run_mesh(charges c, int order, const int size[3])
     }
     cpu_fft *fft = cpu_fft_create(&s.mesh, 1, false);
     cpu_spread(&s, 1);
-    cpu_fft_run(fft, true);
-    for (int index = 0; index < mesh_mode_count(&s.mesh.brick); index++) {
+    cpu_fft_run(fft, &s.mesh, STAGE_FORWARD_FFT);
+    for (int index = 0; index < mesh_mode_count(&s.mesh); index++) {
         stage_solve(&s, index, (stage_context){STEP_VIRIAL, result.sums, NULL});
     }
-    cpu_fft_run(fft, false);
+    cpu_fft_run(fft, &s.mesh, STAGE_INVERSE_FFT);
     cpu_gather(&s, 1);
     cpu_fft_destroy(fft);
     arena_free(&pool);

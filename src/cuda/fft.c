@@ -1,0 +1,50 @@
+#include "cuda/fft.h"
+
+#include "stages/mesh.h"
+
+enum { PLAN_FORWARD, PLAN_INVERSE, PLAN_LINES };
+
+static cufftResult make_plan(cufftHandle *plan, int which, const local_mesh *mesh)
+{
+    int size[3] = {mesh->brick.size[0], mesh->brick.size[1], mesh->brick.size[2]};
+    if (which == PLAN_LINES) {
+        const int lines = mesh_line_count(mesh);
+        return cufftPlanMany(plan, 1, size, size, lines, 1, size, lines, 1, CUFFT_C2C, lines);
+    }
+    const real_transform t = mesh_real_transform(mesh);
+    return cufftPlanMany(plan, t.axes, size + (3 - t.axes), NULL, 1, 0, NULL, 1, 0,
+                         which == PLAN_FORWARD ? CUFFT_R2C : CUFFT_C2R, t.count);
+}
+
+cufftResult cuda_fft_create(cuda_fft *fft, const local_mesh *mesh, cudaStream_t stream)
+{
+    cufftResult result = CUFFT_SUCCESS;
+    while (result == CUFFT_SUCCESS && fft->count < PLAN_LINES + (mesh->plane_modes != NULL)) {
+        result = make_plan(&fft->plans[fft->count], fft->count, mesh);
+        if (result == CUFFT_SUCCESS) {
+            result = cufftSetStream(fft->plans[fft->count++], stream);
+        }
+    }
+    return result;
+}
+
+cufftResult cuda_fft_run(const cuda_fft *fft, const local_mesh *mesh, stage which)
+{
+    cufftComplex *modes = (cufftComplex *)mesh_real_transform(mesh).modes;
+    cufftComplex *lines = (cufftComplex *)mesh->modes;
+    if (which == STAGE_FORWARD_FFT) {
+        return cufftExecR2C(fft->plans[PLAN_FORWARD], mesh->slab_charges, modes);
+    }
+    if (which == STAGE_INVERSE_FFT) {
+        return cufftExecC2R(fft->plans[PLAN_INVERSE], modes, mesh->slab_potential);
+    }
+    return cufftExecC2C(fft->plans[PLAN_LINES], lines, lines,
+                        which == STAGE_FORWARD_LINES ? CUFFT_FORWARD : CUFFT_INVERSE);
+}
+
+void cuda_fft_destroy(cuda_fft *fft)
+{
+    while (fft->count > 0) {
+        cufftDestroy(fft->plans[--fft->count]);
+    }
+}

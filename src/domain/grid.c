@@ -1,0 +1,98 @@
+#include "domain/grid.h"
+
+#include "base/memory.h"
+#include "domain/balance.h"
+
+#include <stdlib.h>
+
+enum { BINS_PER_LAYER = 256 };
+
+int grid_zone_count(const int cells[3], const periodic_box *box, double reach)
+{
+    int zones = 1;
+    for (int axis = 0; axis < 3; axis++) {
+        zones *= (int)fmin(1 + ceil(reach * cells[axis] / box_height(box, axis)), cells[axis]);
+    }
+    return zones;
+}
+
+/* Home and halo together, as a share of the box. Each zone is a message, and a cut across z costs a
+ * little more, because it shortens the columns and so adds padding. */
+static double grid_cost(const int cells[3], const periodic_box *box, double reach)
+{
+    const int zones = grid_zone_count(cells, box, reach);
+    double volume = (cells[2] > 1 ? 1.02 : 1) * (1 + 0.002 * zones);
+    for (int axis = 0; axis < 3; axis++) {
+        volume *= cells[axis] > 1 ? 1.0 / cells[axis] + reach / box_height(box, axis) : 1;
+    }
+    return zones <= MAX_ZONES ? volume : INFINITY;
+}
+
+void grid_choose_cells(const periodic_box *box, int ranks, double reach, int cells[3])
+{
+    cells[0] = cells[1] = cells[2] = 1;
+    double best = INFINITY;
+    for (int used = ranks; used > 1 && isinf(best); used--) {
+        for (int x = used; x >= 1; x--) {
+            for (int y = used % x == 0 ? used / x : 0; y >= 1; y--) {
+                const int trial[3] = {x, y, used / x / y};
+                if (used / x % y == 0 && grid_cost(trial, box, reach) < best * (1 - 1e-6)) {
+                    best = grid_cost(trial, box, reach);
+                    cells[0] = trial[0];
+                    cells[1] = trial[1];
+                    cells[2] = trial[2];
+                }
+            }
+        }
+    }
+}
+
+float *grid_equal_planes(const int cells[3])
+{
+    float *planes = memory_alloc((size_t)planes_start(cells, 3), sizeof *planes);
+    for (int axis = 0; axis < 3; axis++) {
+        for (int i = 0; i <= cells[axis]; i++) {
+            planes[planes_start(cells, axis) + i] = (float)i / (float)cells[axis];
+        }
+    }
+    return planes;
+}
+
+static void place_at_quantiles(float *planes, int layers, const double *bins, double total,
+                               float least_width)
+{
+    double below = 0;
+    for (int i = 1, bin = 0; i < layers; i++) {
+        while (below < total * i / layers) {
+            below += bins[bin++];
+        }
+        planes[i] =
+            float_max((float)bin / (float)(layers * BINS_PER_LAYER), planes[i - 1] + least_width);
+    }
+    for (int i = layers - 1; i > 0; i--) {
+        planes[i] = float_min(planes[i], planes[i + 1] - least_width);
+    }
+}
+
+void grid_share_atoms(const int cells[3], float *planes, const periodic_box *box, double reach,
+                      const vec3 *x, int atom_count)
+{
+    for (int axis = 0; axis < 3; axis++) {
+        const int layers = cells[axis];
+        const int bin_count = layers * BINS_PER_LAYER;
+        arena pool = {0};
+        double *bins = ARENA_NEW(&pool, double, bin_count);
+        double *loads = ARENA_NEW(&pool, double, layers);
+        for (int i = 0; i < atom_count && layers > 1; i++) {
+            const float at = vec3_at(planes_wrap(cells, box, x[i]).fractions, axis);
+            const int bin = int_clamp((int)(at * (float)bin_count), 0, bin_count - 1);
+            bins[bin]++;
+            loads[bin / BINS_PER_LAYER]++;
+        }
+        if (balance_of(loads, layers) < BALANCE_POOR) {
+            place_at_quantiles(planes + planes_start(cells, axis), layers, bins, atom_count,
+                               balance_least_width(layers, (float)(reach / box_height(box, axis))));
+        }
+        arena_free(&pool);
+    }
+}

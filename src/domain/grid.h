@@ -1,0 +1,24 @@
+/* The grid of cells that a run starts with. */
+#ifndef SUNDOG_DOMAIN_GRID_H
+#define SUNDOG_DOMAIN_GRID_H
+
+#include "domain/planes.h"
+
+/* `reach` is how far apart, in nm, the anchors of groups that interact can be. */
+
+/* How many zones equal cells need. */
+int grid_zone_count(const int cells[3], const periodic_box *box, double reach);
+
+/* The grid for at most `ranks` ranks that uses the most of them, and then has the least halo. It
+ * uses all, unless every such grid has too many zones. */
+void grid_choose_cells(const periodic_box *box, int ranks, double reach, int cells[3]);
+
+/* Planes at equal distances, for the caller to free. */
+float *grid_equal_planes(const int cells[3]);
+
+/* Along each axis whose layers hold very unequal numbers of these atoms, moves the planes so that
+ * they hold about the same. */
+void grid_share_atoms(const int cells[3], float *planes, const periodic_box *box, double reach,
+                      const vec3 *x, int atom_count);
+
+#endif

@@ -1,0 +1,150 @@
+#include "run/meter.h"
+
+#include <stdlib.h>
+
+/* Primes, so that a sample does not keep step with the schedule. */
+enum { GPU_INTERVAL = 53, URGENT_INTERVAL = 5 };
+
+void meter_start(meter *m, backend *device, run_clocks *clocks)
+{
+    const char *asked = getenv("SUNDOG_TIME_EVERY");
+    *m = (meter){.device = device, .clocks = clocks, .interval = device->on_gpu ? GPU_INTERVAL : 1};
+    m->interval = asked ? (int)fmin(fmax(strtod(asked, NULL), 0), 1e6) : m->interval;
+}
+
+void meter_reset(meter *m)
+{
+    m->device->upload(m->device, m->clocks, &(run_clocks){0}, sizeof(run_clocks));
+    m->steps = m->timed_steps = m->unweighed_steps = 0;
+    m->host_waiting = 0;
+}
+
+bool meter_samples(meter *m, unsigned key, int steps, bool urgent)
+{
+    int at = 0;
+    while (at < m->key_count && m->keys[at] != key) {
+        at++;
+    }
+    bool timed = m->interval == 1;
+    if (m->interval > 1 && at < MOST_METERED_KEYS) {
+        m->key_count = int_max(m->key_count, at + 1);
+        m->keys[at] = key;
+        timed =
+            m->uses[at]++ % (unsigned)int_min(urgent ? URGENT_INTERVAL : INT32_MAX, m->interval) ==
+            1;
+    }
+    m->steps += steps;
+    m->timed_steps += timed ? steps : 0;
+    m->unweighed_steps += timed ? steps : 0;
+    return timed;
+}
+
+static void stamp(meter *m, phase next)
+{
+    if (m->stamps && next != m->current) {
+        m->device->run(m->device, m->on, STAGE_STAMP,
+                       step_with_detail(0, stamp_detail(m->kind, m->current, next)));
+    }
+    m->current = next;
+}
+
+void meter_open(meter *m, clock_kind kind, bool stamps)
+{
+    m->kind = kind;
+    m->stamps = stamps && m->interval > 0;
+}
+
+void meter_pause(meter *m)
+{
+    stamp(m, PHASE_NONE);
+}
+
+void meter_close(meter *m)
+{
+    meter_pause(m);
+    m->stamps = false;
+}
+
+void meter_enter(meter *m, lane on, phase which)
+{
+    if (on != m->on) {
+        meter_pause(m);
+    }
+    m->on = on;
+    stamp(m, which);
+}
+
+phase phase_of(stage which)
+{
+    switch (which) {
+    case STAGE_HOME_PAIRS:
+        return PHASE_HOME_PAIRS;
+    case STAGE_GHOST_PAIRS:
+        return PHASE_GHOST_PAIRS;
+    case STAGE_LISTED:
+        return PHASE_LISTED;
+    case STAGE_SPREAD:
+        return PHASE_SPREAD;
+    case STAGE_FORWARD_FFT:
+    case STAGE_FORWARD_LINES:
+    case STAGE_SOLVE:
+    case STAGE_INVERSE_LINES:
+    case STAGE_INVERSE_FFT:
+        return PHASE_TRANSFORM;
+    case STAGE_GATHER:
+        return PHASE_GATHER;
+    default:
+        return which <= STAGE_PARTNERS ? PHASE_SEARCH : PHASE_UPDATE;
+    }
+}
+
+const char *phase_name(phase which)
+{
+    static const char *const names[PHASE_COUNT] = {
+        [PHASE_SEARCH] = "search",           [PHASE_HOME_PAIRS] = "home_pairs",
+        [PHASE_GHOST_PAIRS] = "ghost_pairs", [PHASE_LISTED] = "listed",
+        [PHASE_SPREAD] = "pme_spread",       [PHASE_TRANSFORM] = "pme_transform",
+        [PHASE_GATHER] = "pme_gather",       [PHASE_UPDATE] = "update",
+        [PHASE_EXCHANGE] = "exchanges"};
+    return names[which];
+}
+
+/* The timed steps stand for all. Waiting is a share of the stamped time, which stamps lengthen. */
+static efficiency read_own(const meter *m)
+{
+    run_clocks read = {0};
+    m->device->download(m->device, &read, m->clocks, sizeof read);
+    const double seconds[CLOCK_KINDS] = {
+        [CLOCK_STEPS] = m->timed_steps > 0 ? 1e-9 * (double)m->steps / (double)m->timed_steps : 0,
+        [CLOCK_SEARCHES] = 1e-9};
+    efficiency own = {.waiting = m->host_waiting};
+    double span = m->host_waiting;
+    for (int kind = 0; kind < CLOCK_KINDS; kind++) {
+        for (int which = 0; which < PHASE_COUNT; which++) {
+            own.phases[which] += seconds[kind] * (double)(int64_t)read.of[kind].phases[which];
+        }
+        own.waiting += seconds[kind] * (double)(int64_t)read.of[kind].waiting;
+        span += seconds[kind] * (double)(int64_t)read.of[kind].span;
+    }
+    own.waiting = span > 0 && m->timed_steps > 0 ? fmin(fmax(own.waiting / span, 0), 1) : 0;
+    return own;
+}
+
+efficiency meter_read(const meter *m, const rank_set *ranks)
+{
+    efficiency *each = memory_alloc((size_t)(ranks->rank == 0 ? ranks->count : 1), sizeof *each);
+    each[0] = read_own(m);
+    ranks_gather(ranks, each, 1, sizeof *each);
+    efficiency all = {0};
+    for (int rank = 0; rank < ranks->count && ranks->rank == 0; rank++) {
+        for (int which = 0; which < PHASE_COUNT; which++) {
+            all.phases[which] += each[rank].phases[which] / ranks->count;
+        }
+        all.waiting += each[rank].waiting / ranks->count;
+        all.communication = fmax(all.communication, 1 - each[rank].waiting);
+    }
+    all.parallel = 1 - all.waiting;
+    all.balance = all.communication > 0 ? fmin(all.parallel / all.communication, 1) : 1;
+    free(each);
+    return all;
+}

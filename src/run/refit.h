@@ -1,0 +1,19 @@
+/* What the host does when a search finds that the domains no longer suit the system. */
+#ifndef SUNDOG_RUN_REFIT_H
+#define SUNDOG_RUN_REFIT_H
+
+#include "run/engine.h"
+
+typedef struct {
+    const run_state *state; /* this rank's, as the search left it */
+    int64_t step;
+    /* The most of any rank. */
+    bool halted;
+    const int64_t *needed;
+} search_outcome;
+
+/* Collective. Makes room for what did not fit, deepens the halo for a listed term that no rank
+ * holds, or drops zones that have long been empty. *again says that the search must be repeated. */
+bool refit_after_search(engine *e, const search_outcome *found, bool *again, error *err);
+
+#endif
