@@ -139,6 +139,7 @@ def main() -> None:
     parser.add_argument("--coulomb", choices=["reaction-field", "PME"], default="reaction-field")
     parser.add_argument("--steps", type=int, default=50000, help="of the run input")
     parser.add_argument("--relax", type=int, default=1000, help="steps that melt the lattice")
+    parser.add_argument("--slab", action="store_true", help="add twice as much vacuum, along z")
     parser.add_argument("--gmx", default=os.environ.get("GMX", "gmx"))
     args = parser.parse_args()
     if args.atoms < 1200:
@@ -158,6 +159,9 @@ def main() -> None:
         for stage in (MINIMISE, DYNAMICS.format(steps=args.relax, tau=0.1) + WARM_UP):
             prepare(gmx, work, stage + common)
             gromacs(gmx, work, "mdrun", "-ntmpi", "1", "-c", "conf.gro")
+        if args.slab:
+            box = ["-box", str(edge), str(edge), str(3 * edge), "-translate", "0", "0", "1"]
+            gromacs(gmx, work, "editconf", "-f", "conf.gro", "-o", "conf.gro", "-noc", *box)
         output = OUTPUT.format(every=max(args.steps // 1000 * 100, 100))
         prepare(gmx, work, DYNAMICS.format(steps=args.steps, tau=1.0) + output + common)
         args.folder.mkdir(parents=True, exist_ok=True)

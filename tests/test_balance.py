@@ -1,5 +1,5 @@
-"""Load balancing, and what a run reports of its own time. bench/slab_balance.py measures how well
-it balances; these tests assert nothing that depends on the speed of the machine."""
+"""Load balancing, and what a run reports of its own time. docs/scaling.md measures how well it
+balances; these tests assert nothing that depends on the speed of the machine."""
 
 import numpy as np
 import pytest

@@ -61,6 +61,16 @@ def test_any_number_of_ranks_can_share_the_fft(sundog, inputs, grid, fft_ranks, 
     assert_runs_agree(run.folder, inputs.reference(tpr))
 
 
+@pytest.mark.parametrize("transport", ["direct", "mpi-kernel", "mpi-stream", "nvshmem,put"])
+def test_the_update_can_send_by_itself(sundog, inputs, transport):
+    """It does so in steps that are not timed."""
+    sundog.needs(transport)
+    tpr = inputs.mixture(box="triclinic", **COUPLED)
+    words = ["-dd", 4, 1, 1, "-halo", transport, "-halo-route", "neighbours", "-nstlist", 10]
+    run = sundog.mdrun(tpr, *words, ranks=4, env={"SUNDOG_TIME_EVERY": "0"})
+    assert_runs_agree(run.folder, inputs.reference(tpr))
+
+
 def test_two_hosts_store_within_and_send_between(sundog, inputs):
     tpr = inputs.mixture(box="triclinic", **COUPLED)
     run = sundog.mdrun(tpr, "-dd", 2, 2, 1, ranks=4, launcher=two_hosts("2 2"))

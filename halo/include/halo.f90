@@ -115,6 +115,11 @@ module halo
             type(c_ptr), value :: context
         end function
 
+        integer(c_int) function halo_context_sharers(context) bind(C)
+            import
+            type(c_ptr), value :: context
+        end function
+
         integer(c_int) function halo_context_check(context, peer) bind(C)
             import
             type(c_ptr), value :: context

@@ -268,6 +268,8 @@ halo_status halo_exchange_port(halo_exchange *exchange, halo_operation operation
 halo_status halo_relay(halo_exchange *exchange, halo_operation operation, halo_stream stream);
 /* If not, one kernel may both send and wait; any other way needs halo_relay all the same. */
 int halo_context_needs_relay(const halo_context *context);
+/* How many ranks use this rank's GPU. Their waiting kernels must fit on it together. */
+int halo_context_sharers(const halo_context *context);
 
 /* ---- Small all-reduces ---- */
 

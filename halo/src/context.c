@@ -139,6 +139,11 @@ int halo_context_needs_relay(const halo_context *context)
     return context->choice.carrier && context->choice.carrier != HALO_TRANSPORT_MPI_KERNEL;
 }
 
+int halo_context_sharers(const halo_context *context)
+{
+    return context->sharers;
+}
+
 halo_status halo_context_check(const halo_context *context, int *peer)
 {
     const volatile halo_faults *faults = context->faults;

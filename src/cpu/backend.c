@@ -74,6 +74,9 @@ static void cpu_run(backend *self, lane on, stage which, step_kind kind)
     case STAGE_GATHER:
         cpu_gather(s, cpu->threads.count);
         break;
+    case STAGE_UPDATE_AND_SEND:
+        cpu_update_and_send(s, &cpu->threads, kind);
+        break;
     case STAGE_MERGE_FORCES:
         cpu_threads_merge(&cpu->threads, s);
         break;

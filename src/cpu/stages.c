@@ -1,5 +1,6 @@
 #include "cpu/stages.h"
 
+#include "stages/send.h"
 #include "stages/shared.h"
 
 #include <omp.h>
@@ -97,4 +98,16 @@ void cpu_run_shared(const local_system *s, const cpu_threads *threads, stage whi
     const int items = stage_items(s, which);
 #pragma omp parallel num_threads(threads->count) if (items > ITEMS_PER_TURN)
     loops[which].loop(s, items, cpu_threads_context(threads, s, kind));
+}
+
+void cpu_update_and_send(const local_system *s, const cpu_threads *threads, step_kind kind)
+{
+    const bool has_friction = s->dynamics.integrator == INTEGRATOR_STOCHASTIC;
+    cpu_run_shared(s, threads, has_friction ? STAGE_LANGEVIN : STAGE_UPDATE, kind);
+    const halo_turn turn = halo_device_begin(s->port);
+#pragma omp parallel for num_threads(threads->count) schedule(static)
+    for (int index = 0; index < s->state->search.groups; index++) {
+        send_group(s, turn, index);
+    }
+    halo_device_send(turn);
 }

@@ -20,6 +20,8 @@ stage_context cpu_threads_context(const cpu_threads *threads, const local_system
 /* Adds the threads' forces to the system's, and clears them. */
 void cpu_threads_merge(const cpu_threads *threads, const local_system *s);
 
+void cpu_update_and_send(const local_system *s, const cpu_threads *threads, step_kind kind);
+
 void cpu_run_shared(const local_system *s, const cpu_threads *threads, stage which, step_kind kind);
 
 #endif

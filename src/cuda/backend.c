@@ -121,6 +121,9 @@ static void cuda_run(backend *self, lane on, stage which, step_kind kind)
     case STAGE_GATHER:
         launch_gather(s, stream);
         break;
+    case STAGE_UPDATE_AND_SEND:
+        launch_update_and_send(s, kind, stream);
+        break;
     case STAGE_MERGE_FORCES: /* every kernel adds to the one array */
         break;
     default:
@@ -258,6 +261,8 @@ backend *cuda_backend_create(int device, error *err)
     note(gpu, cudaSetDevice(device), "starting");
     note(gpu, cudaGetDeviceProperties(&properties, device), "starting");
     create_lanes(gpu);
+    /* Two blocks fit on a multiprocessor, however many registers they have. */
+    gpu->base.waiting_items = 2 * BLOCK_THREADS * properties.multiProcessorCount;
     snprintf(gpu->base.description, sizeof gpu->base.description, "GPU %d (%s)", device,
              properties.name);
     if (!cuda_check(&gpu->base, err)) {

@@ -5,8 +5,6 @@
 #include "base/team.h"
 #include "cuda/launch.h"
 
-enum { BLOCK_THREADS = 128 };
-
 /* Stays in the constant bank even though its address is taken. */
 #define SYSTEM_PARAMETER const __grid_constant__ local_system
 

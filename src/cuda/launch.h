@@ -7,10 +7,12 @@
 
 #include <cuda_runtime_api.h>
 
-enum { CUDA_SUM_COPIES = 32 };
+enum { CUDA_SUM_COPIES = 32, BLOCK_THREADS = 128 };
 
 C_LINKAGE void launch_shared(const local_system *s, stage which, step_kind kind,
                              cudaStream_t stream);
+
+C_LINKAGE void launch_update_and_send(const local_system *s, step_kind kind, cudaStream_t stream);
 
 /* For the clusters [begin, end). */
 C_LINKAGE void launch_prune(const local_system *s, int begin, int end, cudaStream_t stream);

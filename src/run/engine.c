@@ -236,6 +236,7 @@ static void allocate_sized(engine *e)
     ALLOC(e, &e->sized, s->cluster_bounds, s->slots / CLUSTER_SIZE);
     ALLOC(e, &e->sized, s->column_clusters, s->layout.zone_count * s->capacity[CAPACITY_COLUMNS]);
     ALLOC(e, &e->sized, s->offsets, stage_longest_scan(s) + 1);
+    ALLOC(e, &e->sized, s->export_places, stage_items(s, STAGE_LIST_EXPORTS));
     ALLOC(e, &e->sized, s->groups, s->capacity[CAPACITY_GROUPS]);
     ALLOC(e, &e->sized, s->terms, s->capacity[CAPACITY_TERMS]);
     if (has_terms(s, TERM_CONSTRAINT, TERM_SITE)) {

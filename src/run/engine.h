@@ -34,6 +34,7 @@ typedef struct {
     block_list lasting, sized;
     bool replays;       /* false if the host takes part in exchanges, or graphs are switched off */
     bool atoms_placed;  /* false while the atoms are only in their records */
+    bool has_sent;      /* while steps are enqueued: the last update has begun the next fill */
     int64_t term_count; /* in the whole system */
     int growths;
     meter meter;

@@ -3,6 +3,7 @@
 #include "stages/mesh.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 
 static bool usable(const engine *e)
 {
@@ -169,6 +170,22 @@ static void choose_route(engine *e, size_t entry_bytes)
     e->s.layout.by_pulses = routes_differ && halo->route == HALO_ROUTE_PULSES;
 }
 
+/* The update sends in one hop, and only positions that no later stage moves. The transport must not
+ * wait for the host, and the ranks on one GPU must all have room to wait for each other. */
+static void open_port(engine *e)
+{
+    local_system *s = &e->s;
+    s->port = NULL;
+    if (!usable(e) || s->layout.by_pulses || has_terms(s, TERM_SITE, TERM_TYPES) ||
+        !halo_context_can_capture(e->halo.context) || getenv("SUNDOG_NO_SENDING")) {
+        return;
+    }
+    const int64_t sharers = halo_context_sharers(e->halo.context);
+    if (sharers == 1 || sharers * s->capacity[CAPACITY_GROUPS] <= e->device->waiting_items) {
+        note(e, halo_exchange_port(e->halo.fill_xq, HALO_FILL, &s->port));
+    }
+}
+
 static void create_ghosts(engine *e)
 {
     local_system *s = &e->s;
@@ -224,6 +241,7 @@ static void create_migration(engine *e)
 void exchanges_create_sized(engine *e)
 {
     create_ghosts(e);
+    open_port(e);
     create_migration(e);
 }
 
@@ -269,6 +287,11 @@ void exchange(engine *e, lane on, exchange_call call, halo_exchange *which)
         meter_enter(&e->meter, on, PHASE_EXCHANGE);
         note(e, call(which, e->device->stream(e->device, on)));
     }
+}
+
+halo_status exchange_relay(halo_exchange *which, halo_stream stream)
+{
+    return halo_relay(which, HALO_FILL, stream);
 }
 
 void exchange_sums(engine *e, halo_allreduce *which)

@@ -76,12 +76,17 @@ static void forces_with_peers(engine *e, step_kind kind)
 {
     const bool ewald = e->s.model.ewald;
     order(e, LANE_MAIN, LANE_HALO);
-    exchange(e, LANE_HALO, halo_fill_begin, e->halo.fill_xq);
+    if (!e->has_sent) {
+        exchange(e, LANE_HALO, halo_fill_begin, e->halo.fill_xq);
+    }
     if (ewald) {
         order(e, LANE_MAIN, LANE_MESH);
         run(e, LANE_MESH, STAGE_SPREAD, kind);
     }
     run(e, LANE_MAIN, STAGE_HOME_PAIRS, kind);
+    if (e->has_sent) {
+        exchange(e, LANE_HALO, exchange_relay, e->halo.fill_xq);
+    }
     exchange(e, LANE_HALO, halo_fill_end, e->halo.fill_xq);
     order(e, LANE_HALO, LANE_GHOST);
     order(e, LANE_HALO, LANE_LISTED);
@@ -199,7 +204,8 @@ static void conclude(engine *e, step_kind kind)
     }
 }
 
-static void integrate(engine *e, step_kind kind)
+/* `may_send` says that another step follows at once. */
+static void integrate(engine *e, step_kind kind, bool may_send)
 {
     find_forces(e, kind);
     if (kind & STEP_SNAPSHOT) {
@@ -209,8 +215,13 @@ static void integrate(engine *e, step_kind kind)
         run(e, LANE_MAIN, STAGE_COUPLE, kind);
     }
     solve_chains(e, kind);
+    e->has_sent = may_send && e->s.port && !(kind & (STEP_KINETIC | STEP_VIRIAL | STEP_PISTON));
+    const bool has_friction = e->s.dynamics.integrator == INTEGRATOR_STOCHASTIC;
     run(e, LANE_MAIN,
-        e->s.dynamics.integrator == INTEGRATOR_STOCHASTIC ? STAGE_LANGEVIN : STAGE_UPDATE, kind);
+        e->has_sent    ? STAGE_UPDATE_AND_SEND
+        : has_friction ? STAGE_LANGEVIN
+                       : STAGE_UPDATE,
+        kind);
     conclude(e, kind);
     build_sites(e);
 }
@@ -226,7 +237,7 @@ static void evaluate(engine *e, step_kind kind)
     conclude(e, kind);
 }
 
-static void step(engine *e, step_kind kind)
+static void step(engine *e, step_kind kind, bool may_send)
 {
     if (kind & STEP_STILL) {
         evaluate(e, kind);
@@ -237,7 +248,7 @@ static void step(engine *e, step_kind kind)
         run(e, LANE_MAIN, STAGE_DESCEND, kind);
         build_sites(e);
     } else {
-        integrate(e, kind);
+        integrate(e, kind, may_send);
     }
 }
 
@@ -297,9 +308,10 @@ static void recipe(void *argument, unsigned key)
         search(e, key);
     } else {
         meter_open(&e->meter, CLOCK_STEPS, key & KEY_TIMED);
-        step(e, key & ((1U << STEP_KIND_BITS) - 1));
-        for (unsigned plain = key % KEY_TIMED >> STEP_KIND_BITS; plain > 0; plain--) {
-            step(e, 0);
+        /* An update that sends also waits, which a stamp would take for work. */
+        const unsigned plain = key % KEY_TIMED >> STEP_KIND_BITS;
+        for (unsigned n = 0; n <= plain; n++) {
+            step(e, n == 0 ? key % (1U << STEP_KIND_BITS) : 0, n < plain && !(key & KEY_TIMED));
         }
     }
     meter_close(&e->meter);

@@ -18,6 +18,7 @@ struct backend {
     bool on_gpu;
     char description[320];
     int sum_copies;
+    int waiting_items; /* so many can wait inside a stage, and leave room for others' stages */
 
     /* Zeroed. NULL after a failure. */
     void *(*alloc)(backend *self, size_t bytes);

@@ -197,7 +197,10 @@ typedef struct {
 
     local_sort sort;
     exchange_lists ghosts;
-    slot_entry *slot_table; /* from global numbers to slots, by open addressing */
+    /* For each zone of ghosts and each cluster of its source: the place in the list, or -1. */
+    int *export_places;
+    const struct halo_port *port; /* of the fill of positions, if the update may send */
+    slot_entry *slot_table;       /* from global numbers to slots, by open addressing */
     int slot_table_bits;
     bounds *cluster_bounds;
     cluster_range *column_clusters; /* for each zone and column */

@@ -78,6 +78,7 @@ typedef enum {
     STAGE_INVERSE_LINES,
     STAGE_INVERSE_FFT,
     STAGE_GATHER,
+    STAGE_UPDATE_AND_SEND, /* with or without friction, in a step that has no sums */
     STAGE_MERGE_FORCES, /* brings pair and listed forces into `f`, if they were kept apart */
 } stage;
 // clang-format on
