@@ -37,9 +37,10 @@ HALO_INLINE halo_turn halo_device_turn(const halo_port *port)
     return turn;
 }
 
-/* For every thread of the grid, once in a kernel. Frees this rank's ghosts or inboxes, which the
- * kernel must not touch until it has waited for them, and waits until the peers' are free. */
-HALO_INLINE halo_turn halo_device_begin(const halo_port *port)
+/* halo_device_begin, for a caller that may know that the peers have done with their ghosts: as when
+ * a reduce has come from each since, which it sent after it last touched them. Then stores that
+ * land in place need not wait for the peers to begin. */
+HALO_INLINE halo_turn halo_device_begin_knowing(const halo_port *port, bool ghosts_are_free)
 {
     halo_turn turn = halo_device_turn(port);
     turn.epoch++;
@@ -52,12 +53,19 @@ HALO_INLINE halo_turn halo_device_begin(const halo_port *port)
     }
     for (int i = halo_block_thread(); i < port->sender_count; i += step) {
         const halo_end *sender = &port->senders[i];
-        if (sender->credit && !sender->puts) {
+        if (sender->credit && !sender->puts && (sender->packed || !ghosts_are_free)) {
             turn.ok = turn.ok && halo_await(port, sender, sender->credit, turn.epoch) >= 0;
         }
     }
     turn.ok = halo_block_all(turn.ok);
     return turn;
+}
+
+/* For every thread of the grid, once in a kernel. Frees this rank's ghosts or inboxes, which the
+ * kernel must not touch until it has waited for them, and waits until the peers' are free. */
+HALO_INLINE halo_turn halo_device_begin(const halo_port *port)
+{
+    return halo_device_begin_knowing(port, false);
 }
 
 /* For any thread. Where a field's entries go, in the order of the sender's list: the peer's memory

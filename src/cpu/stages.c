@@ -104,7 +104,7 @@ void cpu_update_and_send(const local_system *s, const cpu_threads *threads, step
 {
     const bool has_friction = s->dynamics.integrator == INTEGRATOR_STOCHASTIC;
     cpu_run_shared(s, threads, has_friction ? STAGE_LANGEVIN : STAGE_UPDATE, kind);
-    const halo_turn turn = halo_device_begin(s->port);
+    const halo_turn turn = send_begin(s);
 #pragma omp parallel for num_threads(threads->count) schedule(static)
     for (int index = 0; index < s->state->search.groups; index++) {
         send_group(s, turn, index);

@@ -1,4 +1,4 @@
-/* The update that sends. It waits for the peers only once its own work is done. */
+/* The update that sends. If it must wait for a buffer, its own work is done by then. */
 #include "cuda/kernel.cuh"
 #include "stages/send.h"
 #include "stages/update.h"
@@ -9,7 +9,7 @@ static __global__ void __launch_bounds__(BLOCK_THREADS)
 {
     const stage_context context = {kind & ~(STEP_VIRIAL | STEP_KINETIC), NULL, s.f};
     update_group(&s, thread_index(), context, has_friction);
-    const halo_turn turn = halo_device_begin(s.port);
+    const halo_turn turn = send_begin(&s);
     send_group(&s, turn, thread_index());
     halo_device_send(turn);
 }

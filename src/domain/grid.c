@@ -7,25 +7,28 @@
 
 enum { BINS_PER_LAYER = 256 };
 
-int grid_zone_count(const int cells[3], const periodic_box *box, double reach)
+grid_zones grid_zones_of(const int cells[3], const periodic_box *box, double reach)
 {
-    int zones = 1;
+    grid_zones zones = {1, 0};
     for (int axis = 0; axis < 3; axis++) {
-        zones *= (int)fmin(1 + ceil(reach * cells[axis] / box_height(box, axis)), cells[axis]);
+        const int depth =
+            (int)fmin(ceil(reach * cells[axis] / box_height(box, axis)), cells[axis] - 1);
+        zones.count *= depth + 1;
+        zones.depth = int_max(zones.depth, depth);
     }
     return zones;
 }
 
-/* Home and halo together, as a share of the box. Each zone is a message, and a cut across z costs a
- * little more, because it shortens the columns and so adds padding. */
+/* Home and halo together, as a share of the box. Cells thinner than the reach cut the lists into
+ * more and shorter ones. A cut across z shortens the columns, and so adds padding. */
 static double grid_cost(const int cells[3], const periodic_box *box, double reach)
 {
-    const int zones = grid_zone_count(cells, box, reach);
-    double volume = (cells[2] > 1 ? 1.02 : 1) * (1 + 0.002 * zones);
+    const grid_zones zones = grid_zones_of(cells, box, reach);
+    double volume = (cells[2] > 1 ? 1.02 : 1) * (1 + 0.15 * zones.depth);
     for (int axis = 0; axis < 3; axis++) {
         volume *= cells[axis] > 1 ? 1.0 / cells[axis] + reach / box_height(box, axis) : 1;
     }
-    return zones <= MAX_ZONES ? volume : INFINITY;
+    return zones.count <= MAX_ZONES ? volume : INFINITY;
 }
 
 void grid_choose_cells(const periodic_box *box, int ranks, double reach, int cells[3])

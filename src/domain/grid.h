@@ -6,8 +6,12 @@
 
 /* `reach` is how far apart, in nm, the anchors of groups that interact can be. */
 
-/* How many zones equal cells need. */
-int grid_zone_count(const int cells[3], const periodic_box *box, double reach);
+typedef struct {
+    int count, depth; /* the most along any axis */
+} grid_zones;
+
+/* What equal cells need. */
+grid_zones grid_zones_of(const int cells[3], const periodic_box *box, double reach);
 
 /* The grid for at most `ranks` ranks that uses the most of them, and then has the least halo. It
  * uses all, unless every such grid has too many zones. */

@@ -56,8 +56,6 @@ static void upload_tables(engine *e, const host_tables *host, const md_system *s
         .annealing_points = UPLOAD(e, from->annealing_points, s->annealing_point_count),
         .drift_masses = UPLOAD(e, from->drift_masses, MAX_DRIFT_GROUPS),
         .reference_centres = UPLOAD(e, from->reference_centres, s->reference_centre_count),
-        .references = UPLOAD(e, from->references, top->atom_count),
-        .energy_groups = UPLOAD(e, from->energy_groups, top->atom_count),
     };
 }
 
@@ -109,7 +107,7 @@ static void set_constants(engine *e, const engine_input *in)
     s->sort.rule =
         (column_rule){(float)in->plan->cluster_edge,
                       4 * (float)in->sys->top.atom_count / (float)e->ranks->count + 4096};
-    s->balances_eagerly = in->plan->balance == BALANCE_YES;
+    s->always_balances = in->plan->balance == BALANCE_YES;
     s->group_radius = (float)in->plan->group_radius;
     s->has_water_sites = in->tables->has_water_sites;
     s->sum_copies = e->device->sum_copies;
@@ -239,6 +237,9 @@ static void allocate_sized(engine *e)
     ALLOC(e, &e->sized, s->export_places, stage_items(s, STAGE_LIST_EXPORTS));
     ALLOC(e, &e->sized, s->groups, s->capacity[CAPACITY_GROUPS]);
     ALLOC(e, &e->sized, s->terms, s->capacity[CAPACITY_TERMS]);
+    if (has_terms(s, TERM_POSITION_RESTRAINT, TERM_FLAT_BOTTOM + 1)) {
+        ALLOC(e, &e->sized, s->references, s->home_slots);
+    }
     if (has_terms(s, TERM_CONSTRAINT, TERM_SITE)) {
         ALLOC(e, &e->sized, s->aims, s->capacity[CAPACITY_TERMS]);
         ALLOC(e, &e->sized, s->kicked, s->home_slots);

@@ -150,7 +150,7 @@ static void domain_close(domain *d)
     }
 }
 
-static void run_domain(const preparation *p, const rank_set *ranks, stop_source stop, error *err)
+static void run_domain(preparation *p, const rank_set *ranks, stop_source stop, error *err)
 {
     domain d = {.p = p, .ranks = ranks, .plan = preparation_schedule(p)};
     const md_state *searched = preparation_replay_origin(p);
@@ -158,6 +158,10 @@ static void run_domain(const preparation *p, const rank_set *ranks, stop_source 
     if (ok && searched && !replay_reaches(&d.e, d.plan, &p->state)) {
         domain_close(&d);
         ok = domain_open(&d, &p->state, err);
+    }
+    if (ranks->rank > 0 && !preparation_evaluates(p)) {
+        d.origin = NULL;
+        preparation_shed(p);
     }
     if (ok) {
         run_engine(&d, stop, err);
@@ -172,7 +176,9 @@ bool mdrun(const run_options *options, const rank_set *ranks, stop_source stop, 
     if (preparation_make(&p, options, ranks, err)) {
         rank_set domains = ranks_first(ranks, p.plan.domains);
         is_idle = domains.count == 0;
-        if (!is_idle) {
+        if (is_idle) {
+            preparation_shed(&p);
+        } else {
             run_domain(&p, &domains, stop, err);
         }
         ranks_free(&domains);

@@ -6,7 +6,7 @@
 static const int search_intervals[] = {1, 2, 5, 10, 20, 25, 40, 50, 100, 200};
 static const int prune_intervals[] = {1, 2, 5, 10, 20, 25, 50};
 
-/* The zones are those of a list that lives this long, and longer lives must make do with them. */
+/* The zones are as deep as a list that lives this long needs, and longer lives must fit in. */
 enum { SHORTEST_USEFUL_LIFE = 10, MOST_ATOMS_PER_DOMAIN = 25000000 };
 enum { GPU_POINTS_PER_FFT_RANK = 1 << 20 };
 
@@ -99,7 +99,7 @@ static periodic_box shrunken_box(const planner *p, double shrinkage)
     return box_scaled(&p->sys->box, settings_have_barostat(&p->sys->settings) ? 1 - shrinkage : 1);
 }
 
-/* Returns how many zones the cells have in this box. */
+/* Returns how deep the zones are in this box. */
 static int choose_cells(const planner *p, int ranks, const periodic_box *box, run_plan *plan)
 {
     grid_choose_cells(box, ranks, plan_anchor_reach(plan), plan->cells);
@@ -107,12 +107,12 @@ static int choose_cells(const planner *p, int ranks, const periodic_box *box, ru
         plan->cells[axis] = p->options->cells[axis];
     }
     plan->domains = plan->cells[0] * plan->cells[1] * plan->cells[2];
-    return grid_zone_count(plan->cells, box, plan_anchor_reach(plan));
+    return grid_zones_of(plan->cells, box, plan_anchor_reach(plan)).depth;
 }
 
 /* Keeps the plan's number of domains, on whichever grid suits the cheapest lists. A longer life is
  * only a gain in speed, so it must leave the box more room to shrink. */
-static void choose_search_interval(const planner *p, int zones, run_plan *plan)
+static void choose_search_interval(const planner *p, int depth, run_plan *plan)
 {
     const periodic_box likely = shrunken_box(p, least_shrinkage);
     const periodic_box smallest = shrunken_box(p, 0.12);
@@ -120,7 +120,7 @@ static void choose_search_interval(const planner *p, int zones, run_plan *plan)
         run_plan trial = *plan;
         use_search_interval(p, search_intervals[i], &trial);
         if (has_room(search_intervals[i] > SHORTEST_USEFUL_LIFE ? &smallest : &likely, &trial) &&
-            choose_cells(p, plan->domains, &likely, &trial) <= zones &&
+            choose_cells(p, plan->domains, &likely, &trial) <= depth &&
             trial.domains == plan->domains &&
             (!has_room(&p->sys->box, plan) || list_cost(p, &trial) < list_cost(p, plan))) {
             *plan = trial;
@@ -166,7 +166,7 @@ static bool check_domains(const planner *p, int ranks, const run_plan *plan, err
                          "twice its longest constraint (%.2f nm)",
                          plan->outer_radius, plan->group_radius);
     }
-    return grid_zone_count(cells, &p->sys->box, plan_anchor_reach(plan)) <= MAX_ZONES ||
+    return grid_zones_of(cells, &p->sys->box, plan_anchor_reach(plan)).count <= MAX_ZONES ||
            error_set(err, STATUS_BAD_INPUT,
                      "with %d x %d x %d domains and interactions that reach %.2f nm, each would "
                      "need atoms of over %d others; use a smaller -dd, -nstlist or rlist",
@@ -210,9 +210,9 @@ static bool make_with(planner *p, int ranks, run_plan *plan, error *err)
         use_search_interval(p, asked ? asked : SHORTEST_USEFUL_LIFE, plan);
     }
     const periodic_box likely = shrunken_box(p, least_shrinkage);
-    const int zones = choose_cells(p, ranks, &likely, plan);
+    const int depth = choose_cells(p, ranks, &likely, plan);
     if (!lists_are_given(s) && !asked) {
-        choose_search_interval(p, zones, plan);
+        choose_search_interval(p, depth, plan);
     }
     /* The floor is for a system that starts cold and warms up. */
     plan->stray =

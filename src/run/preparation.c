@@ -3,6 +3,7 @@
 #include "formats/tpr.h"
 #include "run/rerun_frames.h"
 
+#include <malloc.h>
 #include <string.h>
 
 md_system preparation_system_at(const md_system *sys, const md_state *state)
@@ -96,7 +97,7 @@ bool preparation_make(preparation *p, const run_options *options, const rank_set
     if (!ranks_agree(ranks, err) || !resume_find(&p->options, &p->sys, ranks, &p->from, err)) {
         return false;
     }
-    resume_name_outputs(&p->from, &p->options, &p->sys.memory);
+    resume_name_outputs(&p->from, &p->options, &p->names);
     const pair_model model = pair_model_of(&p->sys.settings);
     p->tables = tables_of(&p->sys, &model, &p->sys.memory);
     start_summary planned;
@@ -105,9 +106,24 @@ bool preparation_make(preparation *p, const run_options *options, const rank_set
            plan_make(&p->sys, &planned, options, ranks->count, p->hardware.on_gpu, &p->plan, err);
 }
 
+void preparation_shed(preparation *p)
+{
+    arena_free(&p->from.cpt.memory);
+    arena_free(&p->sys.memory);
+    p->from.cpt = (checkpoint){0};
+    p->sys = (md_system){.settings = p->sys.settings};
+    p->sys.settings.thermostat_groups = NULL;
+    p->sys.settings.annealing_points = NULL;
+    p->sys.settings.reference_centres = NULL;
+    p->tables = (host_tables){0};
+    p->state.x = p->state.v = NULL;
+    malloc_trim(0);
+}
+
 void preparation_free(preparation *p)
 {
     claim_release(&p->checkpoint_name);
+    arena_free(&p->names);
     arena_free(&p->from.cpt.memory);
     arena_free(&p->sys.memory);
 }

@@ -10,8 +10,9 @@
 
 typedef struct {
     run_options options; /* with the names that the outputs really get */
-    int ranks;           /* those without a domain included */
-    md_system sys;       /* with the positions and the box that the plan is for */
+    arena names;
+    int ranks;     /* those without a domain included */
+    md_system sys; /* with the positions and the box that the plan is for */
     host_tables tables;
     name_claim checkpoint_name;
     resumption from;
@@ -24,6 +25,10 @@ typedef struct {
 bool preparation_make(preparation *p, const run_options *options, const rank_set *ranks,
                       error *err);
 void preparation_free(preparation *p);
+
+/* For a rank that writes nothing, once its engine has its atoms. Releases all that grows with the
+ * whole system, and leaves only the options, the plan and those settings that are not in arrays. */
+void preparation_shed(preparation *p);
 
 /* A minimisation or a rerun, as against dynamics. */
 static inline bool preparation_evaluates(const preparation *p)

@@ -255,8 +255,14 @@ static int visit_own_atoms(const md_system *sys, const host_tables *tables, cons
             const group_place place = planes_place(layout->cells, planes, &box, state->x[anchor]);
             if (place.owner == layout->rank && records) {
                 records[count] = (atom_record){
-                    vec3_sub(state->x[id], place.shift),      id,         state->v[id], kind,
-                    groups_packed(tables_groups_of(sys, id)), place.owner};
+                    .x = vec3_sub(state->x[id], place.shift),
+                    .id = id,
+                    .v = state->v[id],
+                    .kind = kind,
+                    .groups = groups_packed(tables_groups_of(sys, id)),
+                    .owner = place.owner,
+                    .energy_group = grouping_of_atom(&top->groupings[GROUPING_ENERGY], id),
+                    .reference = tables->references ? tables->references[id] : (vec4){0}};
             }
             count += place.owner == layout->rank;
         }

@@ -130,7 +130,7 @@ static void find_forces(engine *e, step_kind kind)
     } else {
         forces_with_peers(e, kind);
     }
-    if (kind & STEP_RECORD && e->s.tables.energy_groups) {
+    if (kind & STEP_RECORD && e->s.dynamics.energy_group_count > 1) {
         run(e, LANE_MAIN, STAGE_GROUP_ENERGIES, kind);
     }
     const electric_field *fields = e->s.dynamics.fields;
@@ -308,7 +308,7 @@ static void recipe(void *argument, unsigned key)
         search(e, key);
     } else {
         meter_open(&e->meter, CLOCK_STEPS, key & KEY_TIMED);
-        /* An update that sends also waits, which a stamp would take for work. */
+        /* An update that sends may wait, which a stamp would take for work. */
         const unsigned plain = key % KEY_TIMED >> STEP_KIND_BITS;
         for (unsigned n = 0; n <= plain; n++) {
             step(e, n == 0 ? key % (1U << STEP_KIND_BITS) : 0, n < plain && !(key & KEY_TIMED));

@@ -36,9 +36,11 @@ STAGE_CODE void stage_balance(const local_system *s, int index)
     unsigned moving = 0;
     for (int axis = 0; axis < 3; axis++) {
         const double *loads = s->loads + planes_start(cells, axis);
-        const bool is_eager = s->state->moving_axes >> axis & 1 || s->balances_eagerly;
-        if (balance_of(loads, cells[axis]) < (is_eager ? BALANCE_GOOD : BALANCE_POOR)) {
-            moving |= 1U << axis;
+        const bool was_moving = s->state->moving_axes >> axis & 1;
+        const bool is_off =
+            balance_of(loads, cells[axis]) < (was_moving ? BALANCE_GOOD : BALANCE_POOR);
+        moving |= (unsigned)is_off << axis;
+        if (is_off || s->always_balances) {
             balance_move(s->planes + planes_start(cells, axis), cells[axis], loads,
                          balance_least_width(cells[axis], anchor_reach(s, axis)));
         }

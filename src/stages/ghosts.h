@@ -99,7 +99,7 @@ STAGE_CODE void stage_index(const local_system *s, int slot)
     if (tag.id < 0) {
         return;
     }
-    s->lj_type[slot] = tag.lj_type;
+    s->lj_type[slot] = s->tables.kinds[tag.kind].lj_type;
     unsigned at = slot_table_start(s, tag.id);
     while (atomic_claim(&s->slot_table[at].id_plus_one, tag.id + 1) != 0) {
         at = slot_table_next(s, at);

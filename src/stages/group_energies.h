@@ -9,7 +9,7 @@
 
 STAGE_CODE int energy_group_of(const local_system *s, int slot)
 {
-    return s->tables.energy_groups[s->tags[slot].id];
+    return s->tags[slot].energy_group;
 }
 
 STAGE_CODE double *group_sums(const local_system *s, double *sums, int a, int b)

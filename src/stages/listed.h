@@ -36,7 +36,7 @@ STAGE_CODE float apply_restraint(const local_system *s, const local_term *term, 
                                  float virial[TENSOR_SIZE])
 {
     const periodic_box *box = &s->state->box;
-    const vec4 reference = s->tables.references[s->tags[term->slot[0]].id];
+    const vec4 reference = s->references[term->slot[0]];
     const int scaling = s->dynamics.reference_scaling;
     const vec3 none = vec3_of(0, 0, 0);
     const vec3 fixed = scaling == REFERENCES_SCALED ? none : vec4_xyz(reference);
@@ -86,7 +86,7 @@ STAGE_CODE void stage_listed(const local_system *s, int index, stage_context con
     }
     team_add(&context.sums[ENERGY_COULOMB_14], coulomb);
     team_add_tensor(&context.sums[SUM_VIRIAL], virial);
-    if (s->tables.energy_groups && term.type == TERM_PAIR_14) {
+    if (s->dynamics.energy_group_count > 1 && term.type == TERM_PAIR_14) {
         double *sums = group_sums(s, context.sums, energy_group_of(s, term.slot[0]),
                                   energy_group_of(s, term.slot[1]));
         sum_add(&sums[GROUP_COULOMB_14], coulomb);

@@ -50,9 +50,6 @@ typedef struct {
     const annealing_point *annealing_points;
     const double *drift_masses; /* of the comm-grps */
     const vec3 *reference_centres;
-    /* For each atom of the system, if there is any use for them. */
-    const vec4 *references; /* of position restraints; w is the centre's index */
-    const uint8_t *energy_groups;
 } local_tables;
 
 /* The groups that decide how an atom moves. They travel with its velocity, as a whole number. */
@@ -82,12 +79,13 @@ typedef struct ALIGNED(16) {
     vec3 v;
     int kind;
     float groups;
-    int owner;
+    int owner, energy_group;
+    vec4 reference; /* of position restraints; w is the centre's index */
 } atom_record;
 
 /* What a ghost brings along at a search. */
 typedef struct ALIGNED(16) {
-    int id, kind, column, lj_type;
+    int id, kind, column, energy_group;
 } atom_tag;
 
 typedef struct ALIGNED(8) {
@@ -173,7 +171,7 @@ typedef struct {
     /* The types of terms that the system has, and how many of those precede each type. */
     uint8_t term_types[TERM_TYPES], types_before[TERM_TYPES + 1];
     bool has_water_sites;
-    bool balances_eagerly;
+    bool always_balances;
 
     int capacity[CAPACITY_KINDS];
     int zone_start[MAX_ZONES + 1]; /* in clusters */
@@ -192,8 +190,9 @@ typedef struct {
     vec4 *v; /* home slots only; w has the atom_groups */
     /* What chains of constraints and virtual sites show their ghosts. NULL without either. */
     vec4 *work;
-    vec3 *kicked; /* a chained atom's velocity before friction; home slots only */
-    float *aims;  /* for each term that is a constraint */
+    vec4 *references; /* as in an atom_record; home slots only, and NULL without such restraints */
+    vec3 *kicked;     /* a chained atom's velocity before friction; home slots only */
+    float *aims;      /* for each term that is a constraint */
 
     local_sort sort;
     exchange_lists ghosts;

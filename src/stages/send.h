@@ -7,6 +7,13 @@
 
 #include <halo_device.h>
 
+/* A peer sends its forces after it has last read its ghosts, and the update has waited for those.
+ */
+STAGE_CODE halo_turn send_begin(const local_system *s)
+{
+    return halo_device_begin_knowing(s->port, true);
+}
+
 /* For each group, by the thread that has moved it. */
 STAGE_CODE void send_group(const local_system *s, halo_turn turn, int index)
 {

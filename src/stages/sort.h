@@ -31,6 +31,10 @@ STAGE_CODE void stage_pack(const local_system *s, int slot)
     record->kind = tag.kind;
     record->groups = s->v[slot].w;
     record->owner = place.owner;
+    record->energy_group = tag.energy_group;
+    if (s->references) {
+        record->reference = s->references[slot];
+    }
 }
 
 STAGE_CODE void reset_search_state(const local_system *s)
@@ -75,7 +79,7 @@ STAGE_CODE void stage_reset(const local_system *s, int i)
         set_shift_vector(s, i);
     }
     if (i <= s->slots) {
-        const atom_tag padding = {-1, 0, 0, TYPE_INERT};
+        const atom_tag padding = {-1, 0, 0, 0};
         s->tags[i] = padding;
         s->lj_type[i] = TYPE_INERT;
         s->xq[i] = vec4_of(vec3_of(PADDING_POSITION, PADDING_POSITION, PADDING_POSITION), 0);
@@ -189,11 +193,13 @@ STAGE_CODE void stage_place(const local_system *s, int index)
     const int below = sort->bin_start[bin] - sort->bin_start[bin - bin % bins_per_column];
     const int slot =
         sort->column_start[column] * CLUSTER_SIZE + below + rank_in_bin(sort, bin, &record);
-    const atom_kind *kind = &s->tables.kinds[record.kind];
-    const atom_tag tag = {record.id, record.kind, column, kind->lj_type};
+    const atom_tag tag = {record.id, record.kind, column, record.energy_group};
     s->tags[slot] = tag;
-    s->xq[slot] = vec4_of(record.x, kind->charge);
+    s->xq[slot] = vec4_of(record.x, s->tables.kinds[record.kind].charge);
     s->v[slot] = vec4_of(record.v, record.groups);
+    if (s->references) {
+        s->references[slot] = record.reference;
+    }
 }
 
 #endif

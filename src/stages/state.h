@@ -150,7 +150,7 @@ typedef struct {
     fault first_fault;
     int lincs_warnings;
     float reach;          /* nm, of pair lists and listed terms; it grows with the longest term */
-    unsigned moving_axes; /* a bit for each whose planes the last balancing moved */
+    unsigned moving_axes; /* a bit for each that the last balancing found out of balance */
 
     coupling_state coupling;
     /* What the update and the rescaling of this step apply. */

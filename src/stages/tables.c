@@ -221,13 +221,8 @@ static void add_atom_tables(const md_system *sys, arena *pool, host_tables *done
             }
         }
     }
-    done->tables.references = references;
+    done->references = references;
     done->tables.drift_masses = masses;
-    const grouping *energies = &top->groupings[GROUPING_ENERGY];
-    if (energies->count > 1) {
-        done->tables.energy_groups =
-            energies->of_atom ? energies->of_atom : ARENA_NEW(pool, uint8_t, top->atom_count);
-    }
 }
 
 host_tables tables_of(const md_system *sys, const pair_model *model, arena *pool)

@@ -11,6 +11,7 @@ typedef struct {
     /* An atom at which a term between molecules starts has a kind of its own. For each atom: that
      * plus one, or 0. NULL without such terms. */
     int *own_kind;
+    const vec4 *references; /* for each atom, as in an atom_record; or NULL */
     /* In the whole system. */
     int64_t term_totals[TERM_TYPES], group_total;
     bool has_water_sites;

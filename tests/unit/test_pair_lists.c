@@ -99,8 +99,9 @@ static void read_cluster(fixture *f, const local_system *s, int cluster)
         const unsigned mask = place < list->masked ? list_masks(s, cluster)[place] : 0;
         for (int i = 0; used && i < CLUSTER_SIZE; i++) {
             const atom_tag own = s->tags[cluster * CLUSTER_SIZE + i];
-            const atom_tag other = s->tags[entry_index(list_atoms(s, list)[place])];
-            assert_true(place < list->front || other.lj_type == TYPE_CHARGE_ONLY);
+            const int slot = entry_index(list_atoms(s, list)[place]);
+            const atom_tag other = s->tags[slot];
+            assert_true(place < list->front || s->lj_type[slot] == TYPE_CHARGE_ONLY);
             if (own.id >= 0 && !(mask >> (CLUSTER_SIZE + i) & 1)) {
                 uint8_t *count = &f->listed[int_max(own.id, other.id) * f->sys.top.atom_count +
                                             int_min(own.id, other.id)];
@@ -115,6 +116,7 @@ static void read_list(fixture *f)
     arena pool = {0};
     local_system s = f->e.s;
     const size_t clusters = (size_t)s.slots / CLUSTER_SIZE;
+    s.lj_type = download(f, s.lj_type, (size_t)s.slots * sizeof *s.lj_type, &pool);
     s.tags = download(f, s.tags, (size_t)s.slots * sizeof *s.tags, &pool);
     s.pairs.headers = download(f, s.pairs.headers, clusters * sizeof(list_header), &pool);
     s.pairs.masks =
