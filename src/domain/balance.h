@@ -21,10 +21,13 @@ HOST_DEVICE double balance_of(const double *loads, int layers)
     return largest > 0 ? total / layers / largest : 1;
 }
 
-/* Thinner layers would cost more in zones than they gain. `reach` is a fraction, as the result. */
-HOST_DEVICE float balance_least_width(int layers, float reach)
+/* Thinner layers would cost more in zones than they gain, or make them deeper than `deepest`.
+ * `reach` is a fraction, as the result. */
+HOST_DEVICE float balance_least_width(int layers, float reach, int deepest)
 {
-    return float_min(0.5F / (float)layers, reach / 2.9F);
+    const float useful = float_min(0.5F / (float)layers, reach / 2.9F);
+    const float allowed = deepest < layers - 1 ? 1.1F * reach / (float)deepest : 0;
+    return float_min(float_max(useful, allowed), 1 / (float)layers);
 }
 
 /* How far a plane may move into a layer. The plane on its other side may do the same. */

@@ -7,12 +7,34 @@
 
 enum { BINS_PER_LAYER = 256 };
 
+static int equal_depth(const int cells[3], const periodic_box *box, double reach, int axis)
+{
+    return (int)fmin(ceil(reach * cells[axis] / box_height(box, axis)), cells[axis] - 1);
+}
+
+cell_offset grid_deepest(const int cells[3], const periodic_box *box, double reach)
+{
+    cell_offset deepest;
+    for (int axis = 0; axis < 3; axis++) {
+        deepest.at[axis] = equal_depth(cells, box, reach, axis);
+    }
+    int zones = grid_zones_of(cells, box, reach).count;
+    for (int turn = 0; turn < 3 * MAX_ZONES; turn++) {
+        int *depth = &deepest.at[turn % 3];
+        const int more = zones / (*depth + 1) * (*depth + 2);
+        if (*depth < cells[turn % 3] - 1 && more <= MAX_ZONES) {
+            zones = more;
+            ++*depth;
+        }
+    }
+    return deepest;
+}
+
 grid_zones grid_zones_of(const int cells[3], const periodic_box *box, double reach)
 {
     grid_zones zones = {1, 0};
     for (int axis = 0; axis < 3; axis++) {
-        const int depth =
-            (int)fmin(ceil(reach * cells[axis] / box_height(box, axis)), cells[axis] - 1);
+        const int depth = equal_depth(cells, box, reach, axis);
         zones.count *= depth + 1;
         zones.depth = int_max(zones.depth, depth);
     }
@@ -94,7 +116,8 @@ void grid_share_atoms(const int cells[3], float *planes, const periodic_box *box
         }
         if (balance_of(loads, layers) < BALANCE_POOR) {
             place_at_quantiles(planes + planes_start(cells, axis), layers, bins, atom_count,
-                               balance_least_width(layers, (float)(reach / box_height(box, axis))));
+                               balance_least_width(layers, (float)(reach / box_height(box, axis)),
+                                                   grid_deepest(cells, box, reach).at[axis]));
         }
         arena_free(&pool);
     }

@@ -17,6 +17,9 @@ grid_zones grid_zones_of(const int cells[3], const periodic_box *box, double rea
  * uses all, unless every such grid has too many zones. */
 void grid_choose_cells(const periodic_box *box, int ranks, double reach, int cells[3]);
 
+/* How deep load balancing may make the zones along each axis, for there not to be too many. */
+cell_offset grid_deepest(const int cells[3], const periodic_box *box, double reach);
+
 /* Planes at equal distances, for the caller to free. */
 float *grid_equal_planes(const int cells[3]);
 

@@ -82,19 +82,21 @@ static bool change_depths(local_system *s, const int64_t needed[CAPACITY_KINDS])
 
 /* Growing is slow, so whatever is nearly full grows along. A search cannot tell how many marked
  * partners it would have needed. */
-bool capacities_grow(local_system *s, const int64_t needed[CAPACITY_KINDS], error *err)
+bool capacities_grow(local_system *s, const int64_t needed[CAPACITY_KINDS], bool planes_move,
+                     error *err)
 {
+    const double headroom = planes_move ? 1.4 : 1.15;
     for (int kind = 0; kind < CAPACITY_DEPTH; kind++) {
-        const double nearly_full = s->layout.ranks > 1 ? 0.95 : 1;
+        const double nearly_full = planes_move ? 0.85 : s->layout.ranks > 1 ? 0.95 : 1;
         if ((double)needed[kind] > nearly_full * s->capacity[kind]) {
             s->capacity[kind] =
-                as_capacity((kind == CAPACITY_MARKED ? 2 : 1.15) * (double)needed[kind] + 4);
+                as_capacity((kind == CAPACITY_MARKED ? 2 : headroom) * (double)needed[kind] + 4);
         }
     }
     return change_depths(s, needed) ||
            error_set(err, STATUS_FAILED,
                      "a domain has come to need atoms of over %d others, or to send atoms to over "
-                     "%d; resume from the checkpoint, which chooses new domains",
+                     "%d; resume from the checkpoint, which chooses new domains, or use -dlb no",
                      MAX_ZONES - 1, MAX_NEIGHBOURS);
 }
 

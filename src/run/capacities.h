@@ -16,7 +16,8 @@ void capacities_estimate(local_system *s, const engine_input *in, const domain_s
 
 /* It also gives the layout the depths and hops that are needed, and fails if it cannot have them.
  */
-bool capacities_grow(local_system *s, const int64_t needed[CAPACITY_KINDS], error *err);
+bool capacities_grow(local_system *s, const int64_t needed[CAPACITY_KINDS], bool planes_move,
+                     error *err);
 
 /* Sets the sizes that follow from the capacities. Fails if slots would not fit in a list entry. */
 bool capacities_lay_out(local_system *s, error *err);

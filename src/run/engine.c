@@ -8,8 +8,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* nm. Bricks that the box or the planes have outgrown once are likely to be outgrown again. */
-static const float moving_brick_slack = 0.2F;
+/* nm. Bricks that the box or the planes have outgrown are likely to be outgrown again, so each time
+ * they get this much more, up to a limit. */
+static const float brick_slack_step = 0.2F;
+static const float most_brick_slack = 1;
 
 void *engine_alloc(engine *e, block_list *list, size_t count, size_t size)
 {
@@ -134,6 +136,7 @@ static void cut_box(engine *e, const engine_input *in)
     for (int axis = 0; axis < 3; axis++) {
         depth[axis] = planes_depth(cells, e->planes, axis, (float)reach / box_height(&box, axis));
     }
+    e->s.deepest = grid_deepest(cells, &box, reach);
     e->s.layout = layout_of(cells, e->ranks->rank);
     layout_widen(&e->s.layout, depth, e->s.layout.hops);
 }
@@ -296,7 +299,7 @@ bool engine_create(engine *e, backend *device, const rank_set *ranks, const engi
     if (e->s.model.ewald) {
         describe_mesh(e, &in->sys->settings);
     }
-    meter_start(&e->meter, device, e->s.clocks);
+    meter_start(&e->meter, device, e->s.clocks, ranks);
     int count = 0;
     atom_record *atoms =
         start_own_atoms(in->sys, in->tables, in->state, &e->s.layout, e->planes, &count);
@@ -317,8 +320,11 @@ static bool load_into_more(engine *e, const int64_t needed[CAPACITY_KINDS],
     exchanges_destroy_sized(e);
     release(e, &e->sized);
     e->growths++;
-    e->brick_slack = needed[CAPACITY_BRICK] ? moving_brick_slack : e->brick_slack;
-    return capacities_grow(&e->s, needed, err) && load_atoms(e, atoms, count, err);
+    if (needed[CAPACITY_BRICK]) {
+        e->brick_slack = float_min(e->brick_slack + brick_slack_step, most_brick_slack);
+    }
+    return capacities_grow(&e->s, needed, e->balancings > 0 && !e->planes_rest, err) &&
+           load_atoms(e, atoms, count, err);
 }
 
 bool engine_grow(engine *e, const int64_t needed[CAPACITY_KINDS], error *err)

@@ -5,11 +5,15 @@
 /* Primes, so that a sample does not keep step with the schedule. */
 enum { GPU_INTERVAL = 53, URGENT_INTERVAL = 5 };
 
-void meter_start(meter *m, backend *device, run_clocks *clocks)
+/* The ranks must time the same steps, but a launcher may not give them the same environment. */
+void meter_start(meter *m, backend *device, run_clocks *clocks, const rank_set *ranks)
 {
     const char *asked = getenv("SUNDOG_TIME_EVERY");
-    *m = (meter){.device = device, .clocks = clocks, .interval = device->on_gpu ? GPU_INTERVAL : 1};
-    m->interval = asked ? (int)fmin(fmax(strtod(asked, NULL), 0), 1e6) : m->interval;
+    int64_t interval = asked ? (int64_t)fmin(fmax(strtod(asked, NULL), 0), 1e6) : -1;
+    ranks_max(ranks, &interval, 1, NULL);
+    const int usual = device->on_gpu ? GPU_INTERVAL : 1;
+    *m = (meter){
+        .device = device, .clocks = clocks, .interval = interval < 0 ? usual : (int)interval};
 }
 
 void meter_reset(meter *m)

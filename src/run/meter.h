@@ -25,7 +25,8 @@ typedef struct {
     double host_waiting;     /* seconds */
 } meter;
 
-void meter_start(meter *m, backend *device, run_clocks *clocks);
+/* Collective. */
+void meter_start(meter *m, backend *device, run_clocks *clocks, const rank_set *ranks);
 /* When the device is idle. */
 void meter_reset(meter *m);
 

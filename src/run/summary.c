@@ -134,6 +134,8 @@ static json_t *describe(const run_summary *run, const loop_result *result)
 {
     static const char *const stop_causes[] = {"none", "maxh", "signal"};
     const run_plan *plan = &run->p->plan;
+    const periodic_box *box = &run->p->sys.box;
+    const int *grid = run->e->s.mesh.brick.size;
     const int *depth = run->e->s.layout.depth;
     const efficiency *found = &result->efficiency;
     const struct {
@@ -144,6 +146,8 @@ static json_t *describe(const run_summary *run, const loop_result *result)
         {"backend", json_string(run->p->hardware.on_gpu ? "gpu" : "cpu")},
         {"device", json_string(run->e->device->description)},
         {"atoms", json_integer(run->p->sys.top.atom_count)},
+        {"box", json_pack("[fff]", box->a.x, box->b.y, box->c.z)},
+        {"pme_grid", json_pack("[iii]", grid[0], grid[1], grid[2])},
         {"ranks", json_integer(run->p->ranks)},
         {"domains", json_integer(plan->domains)},
         {"domain_grid", json_pack("[iii]", plan->cells[0], plan->cells[1], plan->cells[2])},

@@ -41,8 +41,9 @@ STAGE_CODE void stage_balance(const local_system *s, int index)
             balance_of(loads, cells[axis]) < (was_moving ? BALANCE_GOOD : BALANCE_POOR);
         moving |= (unsigned)is_off << axis;
         if (is_off || s->always_balances) {
-            balance_move(s->planes + planes_start(cells, axis), cells[axis], loads,
-                         balance_least_width(cells[axis], anchor_reach(s, axis)));
+            balance_move(
+                s->planes + planes_start(cells, axis), cells[axis], loads,
+                balance_least_width(cells[axis], anchor_reach(s, axis), s->deepest.at[axis]));
         }
     }
     s->state->moving_axes = moving;

@@ -172,6 +172,7 @@ typedef struct {
     uint8_t term_types[TERM_TYPES], types_before[TERM_TYPES + 1];
     bool has_water_sites;
     bool always_balances;
+    cell_offset deepest; /* that balancing may make the zones */
 
     int capacity[CAPACITY_KINDS];
     int zone_start[MAX_ZONES + 1]; /* in clusters */

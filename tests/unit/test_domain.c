@@ -84,7 +84,7 @@ static void planes_settle_on_a_slab_from_equal_distances(void **state)
     for (int trial = 0; trial < 12; trial++) {
         const int cells[3] = {3 + trial / 2, 1, 1};
         const double noise = 0.05 * (trial % 2);
-        const float least = balance_least_width(cells[0], 0.06F);
+        const float least = balance_least_width(cells[0], 0.06F, cells[0]);
         float *planes = grid_equal_planes(cells);
         for (int round = 0; round < 200; round++) {
             double loads[8];
@@ -108,6 +108,30 @@ static void no_layer_gets_thinner_than_the_limit(void **state)
         balance_move(planes, 4, (double[]){0, 0, 0, 0}, 0.1F);
     }
     assert_near(planes[2] - planes[1], 0.1, 1e-5);
+}
+
+static void a_droplet_on_many_ranks_keeps_within_the_zones(void **state)
+{
+    (void)state;
+    const periodic_box box = cube(6);
+    random_stream stream = random_start(1, 0, RANDOM_THERMOSTAT, 0);
+    vec3 x[1000];
+    for (int i = 0; i < LENGTH(x); i++) {
+        x[i] = vec3_add(vec3_of(2, 2, 2), random_vector(&stream, 0.3));
+    }
+    for (int ranks = 60; ranks <= 300; ranks += 4) {
+        int cells[3];
+        int depth[3];
+        grid_choose_cells(&box, ranks, 1.4, cells);
+        float *planes = grid_equal_planes(cells);
+        grid_share_atoms(cells, planes, &box, 1.4, x, LENGTH(x));
+        for (int axis = 0; axis < 3; axis++) {
+            depth[axis] = planes_depth(cells, planes, axis, 1.4F / 6);
+        }
+        domain_layout layout = layout_of(cells, 0);
+        assert_true(layout_widen(&layout, depth, layout.hops));
+        free(planes);
+    }
 }
 
 /* The nth export of `from` to `to`. */
@@ -170,6 +194,7 @@ int main(void)
         cmocka_unit_test(all_ranks_are_used_until_the_zones_run_out),
         cmocka_unit_test(planes_settle_on_a_slab_from_equal_distances),
         cmocka_unit_test(no_layer_gets_thinner_than_the_limit),
+        cmocka_unit_test(a_droplet_on_many_ranks_keeps_within_the_zones),
         cmocka_unit_test(bricks_are_ghosts_of_the_slabs),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
