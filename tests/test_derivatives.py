@@ -14,6 +14,8 @@ from files import nearest_image, read_edr, read_trr
 from systems import SHAPES, barostat, gmx
 from test_protocols import RESTRAINTS, SITE_NUMBERS, SITES
 
+pytestmark = pytest.mark.unsanitized
+
 BOX = np.array([[2.6, 0, 0], [0.5, 2.5, 0], [-0.6, 0.4, 2.4]])
 CUTOFF = 1  # that of Inputs.custom
 

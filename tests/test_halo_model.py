@@ -6,7 +6,7 @@ import subprocess
 import pytest
 from conftest import ROOT
 
-pytestmark = pytest.mark.host
+pytestmark = [pytest.mark.host, pytest.mark.unsanitized]
 
 MODEL = ROOT / "halo" / "model" / "protocol.pml"
 OVERWRITE = "assertion violated cell_is_free"

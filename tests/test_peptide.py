@@ -13,6 +13,8 @@ from conftest import Sundog
 from files import nearest_image, read_trr, rms
 from systems import gmx
 
+pytestmark = pytest.mark.unsanitized
+
 RESIDUES, WATERS, EDGE = 4, 340, 2.6  # so few waters that the barostat has work to do
 TEMPERATURE, DT, STRIDE = 300, 0.002, 50
 STIFFNESS = 5000  # enough to hold the peptide well within what it would stray in a picosecond

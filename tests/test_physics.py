@@ -63,6 +63,7 @@ def test_every_instruction_set_agrees(sundog, inputs, simd, case):
     assert_runs_agree(run.folder, inputs.reference(tpr))
 
 
+@pytest.mark.unsanitized
 def test_v_rescale_holds_each_group_at_its_temperature(sundog, inputs):
     strong = thermostat("v-rescale", ref_t="250 350", tau_t="0.02 0.02")
     folder = sundog.mdrun(inputs.mixture(**strong, nsteps=1000)).folder
@@ -71,6 +72,7 @@ def test_v_rescale_holds_each_group_at_its_temperature(sundog, inputs):
     assert abs(late["T-Probe"].mean() - 250) < 10 and abs(late["T-Rest"].mean() - 350) < 8
 
 
+@pytest.mark.unsanitized
 def test_c_rescale_compresses_a_thin_liquid(sundog, inputs):
     folder = sundog.mdrun(inputs.mixture(**STOCHASTIC | {"ref_p": 500}, nsteps=1000)).folder
     assert series(folder / "out.edr", "Volume")[50:].mean() < 0.95 * 3.9 * 2.7 * 2.7
@@ -84,6 +86,7 @@ def test_v_rescale_accounts_for_the_heat_that_it_adds(sundog, inputs):
     assert np.ptp(conserved) < 0.05 * np.ptp(total)
 
 
+@pytest.mark.unsanitized
 def test_nve_drift_is_within_the_buffer_tolerance(sundog, inputs):
     folder = sundog.mdrun(inputs.mixture(nsteps=1000, lincs_iter=2)).folder
     energy = series(folder / "out.edr", "Total Energy")
