@@ -14,7 +14,7 @@ find_library(MD_LIBRARY NAMES libmd.a md REQUIRED)
 find_library(JANSSON_LIBRARY NAMES libjansson.a jansson REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS base/*.c model/*.c formats/*.c physics/*.c domain/*.c
-                                    stages/*.c cpu/*.c run/*.c cli/*.c)
+                                    stages/*.c cpu/*.c run/*.c elastic/*.c report/*.c cli/*.c)
 list(FILTER sources EXCLUDE REGEX "/cli/main.c$|/cpu/pairs_avx[0-9]*.c$")
 add_library(engine STATIC ${sources})
 

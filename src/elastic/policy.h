@@ -1,0 +1,61 @@
+/* Which size a run should have. It is a pure function of what it is told: no clock, no files, no
+ * random numbers. A size counts nodes, or ranks for the local launcher. */
+#ifndef SUNDOG_ELASTIC_POLICY_H
+#define SUNDOG_ELASTIC_POLICY_H
+
+#include "base/portable.h"
+
+typedef struct {
+    int least, most;
+    double target; /* of the communication efficiency */
+} policy_settings;
+
+/* What is known at the end of one sample of the run. */
+typedef struct {
+    double now;         /* seconds, from any origin */
+    int size;           /* on which the sample ran */
+    double seconds;     /* that it covers */
+    double speed;       /* steps per second */
+    double efficiency;  /* of communication */
+    double steps_left;  /* INFINITY for a run without an end */
+    double resize_cost; /* seconds, of the last resize, or else of the run's start */
+    int held;           /* nodes at hand, those in use included */
+    int awaited;        /* further nodes that would let a waiting job start; 0 if none waits */
+} policy_sample;
+
+typedef enum {
+    REASON_NONE,
+    REASON_START,
+    REASON_PLAN,
+    REASON_EFFICIENT,   /* growth, as the efficiency is above the target */
+    REASON_INEFFICIENT, /* it is below */
+    REASON_NO_GAIN,     /* a growth is undone */
+    REASON_TRIAL,       /* a smaller size is tried */
+    REASON_TRIAL_LOST,  /* and was too much slower */
+    REASON_OTHERS_WAIT,
+    REASON_NODE_LOST,
+    REASON_TIME_LIMIT,
+    REASON_COUNT,
+} resize_reason;
+
+typedef struct {
+    int size;             /* to run on from now; at most `held` */
+    int wanted;           /* to hold or to queue for; at least `size` */
+    resize_reason reason; /* if `size` is a new one */
+} policy_decision;
+
+/* Plain data, which a successor job copies. */
+typedef struct {
+    policy_settings settings;
+} policy;
+
+policy policy_start(policy_settings settings);
+
+/* A decision takes a moment to carry out, and may fail. So the next sample can have any size, even
+ * one below the least. */
+policy_decision policy_decide(policy *p, const policy_sample *sample);
+
+/* In snake case, as the ledger has it. */
+const char *resize_reason_name(resize_reason reason);
+
+#endif
