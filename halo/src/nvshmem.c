@@ -53,6 +53,9 @@ static halo_status start(halo_context *context)
     /* These serve only its collectives, and are slow to set up. */
     setenv("NVSHMEM_DISABLE_NCCL", "1", 0);
     setenv("NVSHMEM_DISABLE_NVLS", "1", 0);
+    /* Otherwise ranks that share a GPU meet in a file with a fixed name, which ends one of two jobs
+     * that start together. Its barriers are single blocks, for which there is always room. */
+    setenv("NVSHMEM_IGNORE_CUDA_MPS_ACTIVE_THREAD_PERCENTAGE", "1", 0);
     nvshmem_ticket ticket = {0};
     halo_status status = halo_agree(
         context->comm, reported(context->rank == 0 ? module->make_ticket(&ticket) : 0, "start"));
