@@ -3,12 +3,23 @@
 
 #include <time.h>
 
+static inline double clock_read(clockid_t which)
+{
+    struct timespec now;
+    clock_gettime(which, &now);
+    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}
+
 /* Seconds on a clock that only goes forward. */
 static inline double clock_seconds(void)
 {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+    return clock_read(CLOCK_MONOTONIC);
+}
+
+/* Seconds since 1970, which other processes and hosts can compare with theirs. */
+static inline double clock_date_seconds(void)
+{
+    return clock_read(CLOCK_REALTIME);
 }
 
 typedef struct {

@@ -5,11 +5,9 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-static const char *const file_variable = "SUNDOG_OUTCOME";
-
 void outcome_expect_in(const char *path)
 {
-    setenv(file_variable, path, 1);
+    setenv(OUTCOME_FILE, path, 1);
 }
 
 bool outcome_collect(const char *path, error *outcome)
@@ -35,7 +33,7 @@ static bool leave_in(const char *path, const error *outcome)
 
 void outcome_report(const error *outcome)
 {
-    const char *path = getenv(file_variable);
+    const char *path = getenv(OUTCOME_FILE);
     if (!(path && leave_in(path, outcome)) && outcome->code != STATUS_OK) {
         fprintf(stderr, "sundog: %s\n", outcome->text);
     }

@@ -5,7 +5,9 @@
 
 #include "base/error.h"
 
-/* The supervisor's side: processes that this one starts are to use that file. */
+/* The variable that names that file. */
+#define OUTCOME_FILE "SUNDOG_OUTCOME"
+
 void outcome_expect_in(const char *path);
 bool outcome_collect(const char *path, error *outcome);
 

@@ -1,17 +1,15 @@
 #include "cli/arguments.h"
 
 #include "cli/option_table.h"
+#include "cli/values.h"
 
 #include <ctype.h>
-#include <errno.h>
-#include <inttypes.h>
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { MOST_RANKS = 1 << 16, MOST_THREADS = 4096, MOST_SEARCH_INTERVAL = 10000 };
+enum { MOST_THREADS = 4096, MOST_SEARCH_INTERVAL = 10000 };
 
 /* One option as it was given. */
 typedef struct {
@@ -31,19 +29,6 @@ typedef struct {
 static bool is_value(const char *word)
 {
     return word[0] != '-' || isdigit((unsigned char)word[1]) || word[1] == '.';
-}
-
-/* Which of the words between bars `word` is, or -1. */
-static int word_index(const char *words, const char *word)
-{
-    for (int index = 0; *words; index++) {
-        const size_t length = strcspn(words, "|");
-        if (length == strlen(word) && strncmp(words, word, length) == 0) {
-            return index;
-        }
-        words += length + (words[length] == '|');
-    }
-    return -1;
 }
 
 static const option_info *identify(const parser *p, const char *word, bool *on)
@@ -78,7 +63,7 @@ static int read_option(parser *p, int argc, char **argv, given_option *option)
     const option_form form = option->info->form;
     if (form == TAKES_NOTHING) {
         const int answer =
-            argc > 1 && option->on ? word_index("no|yes|false|true|0|1", argv[1]) : -1;
+            argc > 1 && option->on ? value_index("no|yes|false|true|0|1", argv[1]) : -1;
         option->on = answer < 0 ? option->on : answer % 2;
         return answer < 0 ? 1 : 2;
     }
@@ -126,50 +111,31 @@ static const char *value_of(const parser *p, option_id id, int which)
     return which < p->given[id].count ? p->given[id].values[which] : NULL;
 }
 
+static const char *name_of(const parser *p, option_id id)
+{
+    return p->given[id].info ? p->given[id].info->name : "";
+}
+
 static int64_t number(const parser *p, option_id id, int which, int64_t absent, int64_t least,
                       int64_t most)
 {
-    const char *text = value_of(p, id, which);
-    if (!text) {
-        return absent;
-    }
-    char *end = NULL;
-    errno = 0;
-    const int64_t value = strtoll(text, &end, 10);
-    if (errno != 0 || end == text || *end || value < least || value > most) {
-        error_set(p->err, STATUS_BAD_INPUT,
-                  "-%s needs a whole number from %" PRId64 " to %" PRId64 ", not '%s'",
-                  p->given[id].info->name, least, most, text);
-        return absent;
-    }
-    return value;
+    return value_whole(name_of(p, id), value_of(p, id, which), absent, least, most, p->err);
 }
 
 static double real_number(const parser *p, option_id id, double absent)
 {
-    const char *text = value_of(p, id, 0);
-    char *end = NULL;
-    const double value = text ? strtod(text, &end) : absent;
-    if (text && (end == text || *end || !isfinite(value))) {
-        error_set(p->err, STATUS_BAD_INPUT, "-%s needs a number, not '%s'", p->given[id].info->name,
-                  text);
-    }
-    return value;
+    return value_real(name_of(p, id), value_of(p, id, 0), absent, p->err);
 }
 
 /* The first word is the default. `lacking` lists the values that are valid but not supported. */
 static int word(const parser *p, option_id id, const char *lacking)
 {
-    const given_option *option = &p->given[id];
-    const int index = option->info ? word_index(option->info->value, option->values[0]) : 0;
-    if (index < 0 && word_index(lacking, option->values[0]) >= 0) {
-        error_set(p->err, STATUS_UNSUPPORTED, "Sundog does not support -%s %s", option->info->name,
-                  option->values[0]);
-    } else if (index < 0) {
-        error_set(p->err, STATUS_BAD_INPUT, "-%s needs one of %s, not '%s'", option->info->name,
-                  option->info->value, option->values[0]);
+    const char *text = value_of(p, id, 0);
+    if (text && value_index(lacking, text) >= 0) {
+        error_set(p->err, STATUS_UNSUPPORTED, "Sundog does not support -%s %s", name_of(p, id),
+                  text);
     }
-    return int_max(index, 0);
+    return text ? value_choice(name_of(p, id), text, p->given[id].info->value, p->err) : 0;
 }
 
 /* As in GROMACS, a name that lacks the extension gets it. `lacking` lists the other formats that
@@ -180,7 +146,7 @@ static const char *file_name(const parser *p, option_id id, const char *usual,
     const char *given = value_of(p, id, 0);
     const char *common = value_of(p, OPTION_DEFAULT_NAME, 0);
     const char *dot = given ? strrchr(given, '.') : NULL;
-    if (dot && word_index(lacking, dot + 1) >= 0) {
+    if (dot && value_index(lacking, dot + 1) >= 0) {
         error_set(p->err, STATUS_UNSUPPORTED,
                   "Sundog does not support the %s format for -%s; use .%s", dot,
                   p->given[id].info->name, extension);
@@ -209,7 +175,7 @@ static const char *rerun_name(const parser *p)
     static const char *const formats[] = {"xtc", "trr", "gro"};
     const char *given = value_of(p, OPTION_RERUN, 0);
     const char *dot = given ? strrchr(given, '.') : NULL;
-    if (dot && word_index("xtc|trr|gro", dot + 1) >= 0) {
+    if (dot && value_index("xtc|trr|gro", dot + 1) >= 0) {
         return given;
     }
     for (int i = 0; i < LENGTH(formats); i++) {

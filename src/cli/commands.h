@@ -8,7 +8,13 @@
 #include <string.h>
 
 void command_mdrun(int argc, char **argv, error *err);
+void command_elastic(int argc, char **argv, error *err);
+/* The processes and jobs that sundog elastic starts beside its ranks. */
+void command_assist(int argc, char **argv, error *err);
 void command_inspect(int argc, char **argv, error *err);
+
+/* How many ranks a launcher says that it started: 1 if there is none, and 0 if it does not say. */
+long launched_ranks(void);
 
 static inline bool asks_for_help(const char *word)
 {

@@ -1,6 +1,9 @@
 #include "base/outcome.h"
+#include "base/path.h"
 #include "cli/commands.h"
 #include "cli/spelling.h"
+#include "elastic/agent.h"
+#include "elastic/control.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -9,12 +12,13 @@ static const char *const usage =
     "Sundog runs GROMACS inputs, with the whole step on the GPU.\n\n"
     "Usage:\n"
     "  sundog mdrun [options]    run a .tpr; sundog mdrun -h lists the options\n"
+    "  sundog elastic [options]  run one whose size changes; sundog elastic -h lists them\n"
     "  sundog inspect FILE       say what a file holds, and whether Sundog can run it\n"
     "  sundog --version\n";
 
 static void refuse_command(const char *command, error *err)
 {
-    static const char *const commands[] = {"mdrun", "inspect", "--version", "--help"};
+    static const char *const commands[] = {"mdrun", "elastic", "inspect", "--version", "--help"};
     suggestion closest = {.word = command};
     for (int i = 0; i < LENGTH(commands); i++) {
         suggestion_consider(&closest, commands[i]);
@@ -28,13 +32,17 @@ static void dispatch(const char *command, int argc, char **argv, error *err)
 {
     if (strcmp(command, "mdrun") == 0) {
         command_mdrun(argc, argv, err);
+    } else if (strcmp(command, "elastic") == 0) {
+        command_elastic(argc, argv, err);
+    } else if (strcmp(command, "assist") == 0) {
+        command_assist(argc, argv, err);
     } else if (strcmp(command, "inspect") == 0) {
         command_inspect(argc, argv, err);
     } else if (strcmp(command, "--version") == 0 || strcmp(command, "-version") == 0) {
         printf("Sundog %s\n", SUNDOG_VERSION);
     } else if (asks_for_help(command) || strcmp(command, "help") == 0) {
         fputs(usage, stdout);
-    } else if (strcmp(command, "elastic") == 0 || strcmp(command, "report") == 0) {
+    } else if (strcmp(command, "report") == 0) {
         error_set(err, STATUS_UNSUPPORTED, "Sundog does not support the command %s", command);
     } else {
         refuse_command(command, err);
@@ -61,7 +69,11 @@ int main(int argc, char **argv)
     static bool has_ended;
     on_exit(check_exit, &has_ended);
     error err = {0};
-    dispatch(argv[1], argc - 2, argv + 2, &err);
+    if (strcmp(path_name(argv[0]), CONTROL_AGENT) == 0) {
+        agent_reach(argc - 1, argv + 1, &err);
+    } else {
+        dispatch(argv[1], argc - 2, argv + 2, &err);
+    }
     has_ended = true;
     if (err.code != STATUS_OK) {
         fflush(stdout);

@@ -2,13 +2,14 @@
 
 #include "base/clock.h"
 #include "base/outcome.h"
+#include "base/signals.h"
 #include "cli/arguments.h"
 #include "cli/commands.h"
 #include "cli/directories.h"
 #include "cli/multidir.h"
 #include "cli/option_table.h"
-#include "cli/signals.h"
 #include "cli/supervisor.h"
+#include "elastic/control.h"
 #include "formats/tpr.h"
 #include "run/hardware.h"
 
@@ -20,17 +21,19 @@ typedef struct {
     double started;
 } invocation;
 
-/* How many ranks a launcher says that it started: 1 if there is none, and 0 if it does not say. */
-static long launched_ranks(void)
+long launched_ranks(void)
 {
     static const char *const sizes[] = {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"};
+    if (control_segment_ranks() > 0) {
+        return control_segment_ranks();
+    }
     for (int i = 0; i < LENGTH(sizes); i++) {
         const char *size = getenv(sizes[i]);
         if (size) {
             return strtol(size, NULL, 10);
         }
     }
-    return getenv("PMIX_RANK") || supervisor_is_present() ? 0 : 1;
+    return getenv("PMIX_RANK") || control_is_present() ? 0 : 1;
 }
 
 /* `context` is the time at which to look for the supervisor's request again. */
@@ -38,7 +41,7 @@ static bool stop_is_requested(void *context)
 {
     double *next_look = context;
     if (clock_seconds() >= *next_look) {
-        if (supervisor_asks_to_stop()) {
+        if (control_asks_to_stop()) {
             return true;
         }
         *next_look = clock_seconds() + 0.1;
@@ -85,7 +88,11 @@ static void run_on(const rank_set *ranks, bool launched, const invocation *call,
     if (several && err->code == STATUS_OK && ranks->rank == 0) {
         directories_check(&options, err);
     }
-    if (ranks_agree(ranks, err) && (launched || options.ranks <= 1)) {
+    run_watcher watcher;
+    if (ranks_agree(ranks, err) && control_segment_ranks() > 0) {
+        control_await_orders(ranks, &options, &watcher, err);
+    }
+    if (err->code == STATUS_OK && (launched || options.ranks <= 1)) {
         run_here(&options, ranks, call, err);
     } else if (err->code == STATUS_OK && (several || input_is_runnable(options.input, err))) {
         supervisor_run(&options, call->argc, call->argv, err);
@@ -115,13 +122,16 @@ static void start_mpi(const invocation *call)
 
 static void run_under_launcher(long expected_ranks, const invocation *call, error *err)
 {
-    start_mpi(call);
-    rank_set ranks = {.comm = MPI_COMM_WORLD};
-    MPI_Comm_rank(ranks.comm, &ranks.rank);
-    MPI_Comm_size(ranks.comm, &ranks.count);
+    rank_set ranks = ranks_alone();
+    if (expected_ranks != 1) {
+        start_mpi(call);
+        ranks.comm = MPI_COMM_WORLD;
+        MPI_Comm_rank(ranks.comm, &ranks.rank);
+        MPI_Comm_size(ranks.comm, &ranks.count);
+    }
     watchdog_read_deadline(&ranks.deadline, err);
-    ranks.dog = watchdog_start(ranks.rank, ranks.deadline, supervisor_has_gone, err);
-    if (expected_ranks > 1 && ranks.count == 1) {
+    ranks.dog = watchdog_start(ranks.rank, ranks.deadline, control_has_gone, err);
+    if (expected_ranks > 1 && ranks.count < (control_segment_ranks() > 0 ? expected_ranks : 2)) {
         /* Otherwise each task would run the whole simulation, into the same files. */
         error_set(err, STATUS_BAD_INPUT,
                   "the launcher started %ld tasks, but MPI does not join them; use the mpiexec of "
@@ -130,15 +140,17 @@ static void run_under_launcher(long expected_ranks, const invocation *call, erro
     } else if (ranks_agree(&ranks, err)) {
         run_on(&ranks, true, call, err);
     }
-    if (ranks.rank == 0 && supervisor_is_present()) {
+    if (ranks.rank == 0 && control_is_present()) {
         outcome_report(err);
     }
     /* Only the process that reports may fail, or the launcher could end it before it has. */
-    if (ranks.rank != 0 || supervisor_is_present()) {
+    if (ranks.rank != 0 || control_is_present()) {
         *err = (error){0};
     }
     watchdog_arm(ranks.dog, NULL);
-    MPI_Finalize();
+    if (expected_ranks != 1) {
+        MPI_Finalize();
+    }
     watchdog_stop(ranks.dog);
 }
 
@@ -153,7 +165,7 @@ void command_mdrun(int argc, char **argv, error *err)
     const invocation call = {argc, argv, clock_seconds()};
     signals_watch();
     const long launched = launched_ranks();
-    if (launched != 1) {
+    if (launched != 1 || control_segment_ranks() > 0) {
         run_under_launcher(launched, &call, err);
         return;
     }

@@ -160,6 +160,8 @@ static void parse_line(const text_line *line, ledger *out, error *err)
                   line->file, line->number, wrong);
     } else if (!object && line->is_ended) {
         error_set(err, STATUS_BAD_INPUT, "%s, line %d: this is not JSON", line->file, line->number);
+    } else if (!object) {
+        out->whole_size -= line->length;
     }
     json_decref(object);
 }
@@ -180,7 +182,7 @@ bool ledger_parse(const uint8_t *data, size_t size, const char *name, arena *poo
     for (size_t i = 0; i < size; i++) {
         lines += data[i] == '\n';
     }
-    *out = (ledger){0};
+    *out = (ledger){.whole_size = size};
     if (lines > MOST_SEGMENTS + 1) {
         return error_set(err, STATUS_BAD_INPUT, "%s has over %d lines", name, MOST_SEGMENTS);
     }

@@ -43,6 +43,7 @@ typedef struct {
 typedef struct {
     int count;
     ledger_segment *segments;
+    size_t whole_size; /* bytes, without a last line that was cut short */
 } ledger;
 
 /* a/md.log gives a/md.ledger.jsonl. */

@@ -150,6 +150,7 @@ bool hardware_choose(const run_options *options, const rank_set *ranks, hardware
     const int present = count_gpus(options, &why_none);
     *choice = (hardware_choice){.on_gpu = ranks_sum(ranks, present > 0) == ranks->count};
     choice->place = place_rank(options, ranks, node, choice->on_gpu);
+    choice->nodes = (int)ranks_sum(ranks, ranks->rank == 0 || node->own == 0);
     arena_free(&pool);
     if (choice->on_gpu) {
         if (choice->place.gpu >= present) {
@@ -164,6 +165,14 @@ bool hardware_choose(const run_options *options, const rank_set *ranks, hardware
         choice->why_cpu = why_none;
     }
     return ranks_agree(ranks, err);
+}
+
+void hardware_warm_up(const run_options *options, const rank_set *ranks)
+{
+    hardware_choice choice;
+    if (hardware_choose(options, ranks, &choice, &(error){0}) && choice.on_gpu) {
+        cuda_device_take(choice.place.gpu);
+    }
 }
 
 backend *hardware_open(const hardware_choice *choice, bool long_run, error *err)

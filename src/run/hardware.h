@@ -11,6 +11,7 @@ typedef struct {
     bool on_gpu;
     const char *why_cpu; /* if a GPU was allowed but there is none; else NULL */
     rank_place place;
+    int nodes; /* that the run's ranks are on */
 } hardware_choice;
 
 /* Open MPI 5 moves device memory directly only if a GPU is in use when it starts. This takes the
@@ -26,6 +27,9 @@ void hardware_share_node(const rank_set *job, const rank_set *run, run_options *
 /* Collective. All ranks get the same kind of device. */
 bool hardware_choose(const run_options *options, const rank_set *ranks, hardware_choice *choice,
                      error *err);
+
+/* Collective. Starts the GPU that the run will choose, which is slow, ahead of time. */
+void hardware_warm_up(const run_options *options, const rank_set *ranks);
 
 /* Moves the rank to its cores first. NULL on failure. */
 backend *hardware_open(const hardware_choice *choice, bool long_run, error *err);

@@ -4,6 +4,7 @@
 #include "run/delivery.h"
 #include "run/faults.h"
 #include "run/refit.h"
+#include "run/sampler.h"
 #include "run/step.h"
 
 #define NO_STEP INT64_MAX
@@ -27,12 +28,13 @@ typedef struct {
     backlog waiting;
     run_state state; /* as last read */
     progress_line progress;
+    sampler samples;
 } loop;
 
 /* What the ranks tell each other, each as a maximum. */
 typedef struct {
     int64_t failed, stop, checkpoint_due, halted, lincs_warnings;
-    int64_t half_time_gone;
+    int64_t half_time_gone, sample_due;
     int64_t minus_fault_step;
     int64_t needed[CAPACITY_KINDS];
 } findings;
@@ -43,10 +45,11 @@ static double share_of_time_gone(const loop *l)
     return limit > 0 ? (clock_seconds() - l->options->started) / limit : 0;
 }
 
-static stop_cause find_stop_cause(const loop *l)
+static stop_cause find_stop_cause(loop *l)
 {
     return l->stop.is_requested(l->stop.context) ? STOP_SIGNAL
            : share_of_time_gone(l) > 1           ? STOP_TIME_LIMIT
+           : sampler_hears_pause(&l->samples)    ? STOP_PAUSE
                                                  : STOP_NONE;
 }
 
@@ -64,6 +67,7 @@ static findings read_findings(loop *l)
         .halted = l->state.search.halted,
         .lincs_warnings = l->state.lincs_warnings,
         .half_time_gone = share_of_time_gone(l) > 0.5,
+        .sample_due = sampler_is_due(&l->samples),
         .minus_fault_step = first->kind == FAULT_NONE ? -NO_STEP : -first->step,
     };
     for (int kind = 0; kind < CAPACITY_KINDS; kind++) {
@@ -104,12 +108,11 @@ static bool synchronise(loop *l, findings *found)
     return true;
 }
 
-/* The run ends with the step that this search is for. It writes no .gro, which scripts take to mean
- * that a run is complete. */
-static void stop_early(loop *l, stop_cause cause)
+/* It writes no .gro, which scripts take to mean that a run is complete. */
+static void stop_early(loop *l, int64_t last, stop_cause cause)
 {
     l->result->stopped = cause;
-    l->plan.last = l->step;
+    l->plan.last = last;
     l->plan.final_structure = false;
     l->plan.final_checkpoint = true;
 }
@@ -124,9 +127,12 @@ static bool may_checkpoint(const loop *l)
 static bool checkpoint_at_search(loop *l, const findings *found)
 {
     if (found->stop != STOP_NONE && l->step < l->plan.last) {
-        stop_early(l, (stop_cause)found->stop);
+        stop_early(l, l->step, (stop_cause)found->stop);
     }
     const int64_t left = l->plan.last - l->step;
+    if (found->sample_due || left == 0) {
+        sampler_take(&l->samples, l->step, left == 0, l->result->stopped);
+    }
     const bool precedes_final = l->plan.final_checkpoint && left < l->plan.search_interval;
     if (precedes_final && left > 0 && l->options->reproducible &&
         !checkpoints_note_search(l->checkpoints, &l->state, l->err)) {
@@ -140,7 +146,11 @@ static bool checkpoint_between_searches(loop *l)
 {
     findings found;
     engine_keep_atoms(l->e);
-    return synchronise(l, &found) && checkpoints_write(l->checkpoints, &l->state, false, l->err);
+    if (!synchronise(l, &found)) {
+        return false;
+    }
+    sampler_take(&l->samples, l->step, true, l->result->stopped);
+    return checkpoints_write(l->checkpoints, &l->state, false, l->err);
 }
 
 static bool search(loop *l)
@@ -193,10 +203,11 @@ static bool advance(loop *l)
         meter_reset(&l->e->meter);
         l->result->timed = timing_start(l->step);
     }
-    const int plain = count_plain_steps(l);
+    const int plain = l->samples.watcher && l->step == l->plan.first ? 0 : count_plain_steps(l);
     engine_steps(l->e, kind, plain);
     if (l->step == l->plan.first) {
         l->result->seconds_to_first_step = clock_seconds() - l->options->started;
+        sampler_begin(&l->samples, l->step);
     }
     backlog_add(&l->waiting, l->step, kind);
     l->step += 1 + plain;
@@ -225,6 +236,7 @@ static int64_t choose_reset_step(const schedule *plan, const run_options *option
 bool loop_run(checkpointer *c, schedule plan, stop_source stop, loop_result *result, error *err)
 {
     *result = (loop_result){.timed = timing_start(plan.first)};
+    const run_watcher *watcher = c->options->watcher;
     loop l = {.e = c->e,
               .plan = plan,
               .options = c->options,
@@ -235,10 +247,15 @@ bool loop_run(checkpointer *c, schedule plan, stop_source stop, loop_result *res
               .err = err,
               .step = plan.first,
               .reset_step = choose_reset_step(&plan, c->options),
-              .pause_step = NO_STEP};
+              .pause_step = NO_STEP,
+              .samples = {.watcher = watcher, .e = c->e}};
+    if (watcher && watcher->pause_step > plan.first && watcher->pause_step < plan.last) {
+        stop_early(&l, watcher->pause_step, STOP_PAUSE);
+    }
     if (!run_steps(&l)) {
         return false;
     }
+    sampler_take(&l.samples, l.plan.last, true, result->stopped);
     result->steps = l.step - plan.first;
     return ranks_agree(c->e->ranks, err);
 }

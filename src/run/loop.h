@@ -5,15 +5,13 @@
 
 #include "run/checkpoints.h"
 #include "run/progress.h"
+#include "run/watcher.h"
 
 /* Asked now and then, on every rank, whether the run should end early. */
 typedef struct {
     bool (*is_requested)(void *context);
     void *context;
 } stop_source;
-
-/* A later one overrides an earlier one. */
-typedef enum { STOP_NONE, STOP_TIME_LIMIT, STOP_SIGNAL } stop_cause;
 
 typedef struct {
     int64_t steps; /* done in all */

@@ -73,7 +73,8 @@ static void report_results(outputs *out, const run_summary *run, const loop_resu
 
 static void sign_off(outputs *out, const run_summary *run, const loop_result *result, error *err)
 {
-    if (outputs_finish(out, err) && err->code == STATUS_OK) {
+    /* The next segment would cut the results off the log again. */
+    if (outputs_finish(out, err) && err->code == STATUS_OK && result->stopped != STOP_PAUSE) {
         report_results(out, run, result, err);
     }
     if (outputs_log(out) && err->code != STATUS_OK) {

@@ -21,6 +21,7 @@ void meter_reset(meter *m)
     m->device->upload(m->device, m->clocks, &(run_clocks){0}, sizeof(run_clocks));
     m->steps = m->timed_steps = m->unweighed_steps = 0;
     m->host_waiting = 0;
+    m->lap = (meter_sums){0};
 }
 
 bool meter_samples(meter *m, unsigned key, int steps, bool urgent)
@@ -113,31 +114,44 @@ const char *phase_name(phase which)
     return names[which];
 }
 
-/* The timed steps stand for all. Waiting is a share of the stamped time, which stamps lengthen. */
-static efficiency read_own(const meter *m)
+static meter_sums read_sums(const meter *m)
 {
-    run_clocks read = {0};
-    m->device->download(m->device, &read, m->clocks, sizeof read);
-    const double seconds[CLOCK_KINDS] = {
-        [CLOCK_STEPS] = m->timed_steps > 0 ? 1e-9 * (double)m->steps / (double)m->timed_steps : 0,
-        [CLOCK_SEARCHES] = 1e-9};
-    efficiency own = {.waiting = m->host_waiting};
-    double span = m->host_waiting;
+    meter_sums sums = {m->steps, m->timed_steps, .host_waiting = m->host_waiting};
+    m->device->download(m->device, &sums.clocks, m->clocks, sizeof sums.clocks);
+    return sums;
+}
+
+static double elapsed(uint64_t from, uint64_t to)
+{
+    return 1e-9 * (double)(int64_t)(to - from);
+}
+
+/* The timed steps stand for all. Waiting is a share of the stamped time, which stamps lengthen. */
+static efficiency own_between(const meter_sums *from, const meter_sums *to)
+{
+    const double timed_steps = (double)(to->timed_steps - from->timed_steps);
+    const double scale[CLOCK_KINDS] = {
+        [CLOCK_STEPS] = timed_steps > 0 ? (double)(to->steps - from->steps) / timed_steps : 0,
+        [CLOCK_SEARCHES] = 1};
+    efficiency own = {.waiting = to->host_waiting - from->host_waiting};
+    double span = own.waiting;
     for (int kind = 0; kind < CLOCK_KINDS; kind++) {
+        const clock_sums *first = &from->clocks.of[kind];
+        const clock_sums *last = &to->clocks.of[kind];
         for (int which = 0; which < PHASE_COUNT; which++) {
-            own.phases[which] += seconds[kind] * (double)(int64_t)read.of[kind].phases[which];
+            own.phases[which] += scale[kind] * elapsed(first->phases[which], last->phases[which]);
         }
-        own.waiting += seconds[kind] * (double)(int64_t)read.of[kind].waiting;
-        span += seconds[kind] * (double)(int64_t)read.of[kind].span;
+        own.waiting += scale[kind] * elapsed(first->waiting, last->waiting);
+        span += scale[kind] * elapsed(first->span, last->span);
     }
-    own.waiting = span > 0 && m->timed_steps > 0 ? fmin(fmax(own.waiting / span, 0), 1) : 0;
+    own.waiting = span > 0 && timed_steps > 0 ? fmin(fmax(own.waiting / span, 0), 1) : 0;
     return own;
 }
 
-efficiency meter_read(const meter *m, const rank_set *ranks)
+static efficiency read_between(const meter_sums *from, const meter_sums *to, const rank_set *ranks)
 {
     efficiency *each = memory_alloc((size_t)(ranks->rank == 0 ? ranks->count : 1), sizeof *each);
-    each[0] = read_own(m);
+    each[0] = own_between(from, to);
     ranks_gather(ranks, each, 1, sizeof *each);
     efficiency all = {0};
     for (int rank = 0; rank < ranks->count && ranks->rank == 0; rank++) {
@@ -151,4 +165,17 @@ efficiency meter_read(const meter *m, const rank_set *ranks)
     all.balance = all.communication > 0 ? fmin(all.parallel / all.communication, 1) : 1;
     free(each);
     return all;
+}
+
+efficiency meter_read(const meter *m, const rank_set *ranks)
+{
+    const meter_sums now = read_sums(m);
+    return read_between(&(meter_sums){0}, &now, ranks);
+}
+
+efficiency meter_read_lap(meter *m, const rank_set *ranks)
+{
+    const meter_sums before = m->lap;
+    m->lap = read_sums(m);
+    return read_between(&before, &m->lap, ranks);
 }

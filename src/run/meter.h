@@ -8,6 +8,13 @@
 
 enum { MOST_METERED_KEYS = 128 };
 
+/* Sums since the last reset. */
+typedef struct {
+    int64_t steps, timed_steps;
+    double host_waiting; /* seconds */
+    run_clocks clocks;
+} meter_sums;
+
 typedef struct {
     backend *device;
     run_clocks *clocks; /* in the back end's memory */
@@ -23,6 +30,7 @@ typedef struct {
     int64_t steps, timed_steps;
     int64_t unweighed_steps; /* timed ones, since the last balancing */
     double host_waiting;     /* seconds */
+    meter_sums lap;          /* as the last one ended */
 } meter;
 
 /* Collective. */
@@ -53,5 +61,7 @@ typedef struct {
 
 /* Collective. The result is the first rank's. */
 efficiency meter_read(const meter *m, const rank_set *ranks);
+/* The same for the time since the last such call, or the last reset. */
+efficiency meter_read_lap(meter *m, const rank_set *ranks);
 
 #endif

@@ -11,7 +11,7 @@ typedef enum { PIN_AUTO, PIN_ON, PIN_OFF } pin_choice;
 typedef enum { BALANCE_AUTO, BALANCE_NO, BALANCE_YES } balance_choice;
 typedef enum { APPEND_IF_POSSIBLE, APPEND_ALWAYS, APPEND_NEVER } append_choice;
 
-enum { STEPS_FROM_INPUT = -2, MAX_GPU_IDS = 64 };
+enum { STEPS_FROM_INPUT = -2, MAX_GPU_IDS = 64, MOST_RANKS = 1 << 16 };
 
 typedef struct {
     char *const *directories; /* of -multidir. The files are named from inside each. */
@@ -48,6 +48,7 @@ typedef struct {
     balance_choice balance;
     int fft_ranks;                /* 0: choose */
     const struct node_view *node; /* NULL, unless hardware_share_node has counted other runs in */
+    const struct run_watcher *watcher; /* NULL, unless the run is a segment of an elastic one */
 
     const char *command_line;
     const char *hints; /* options that were accepted but change nothing; may be empty */

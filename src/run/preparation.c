@@ -2,6 +2,7 @@
 
 #include "formats/tpr.h"
 #include "run/rerun_frames.h"
+#include "run/watcher.h"
 
 #include <malloc.h>
 #include <string.h>
@@ -129,20 +130,27 @@ void preparation_free(preparation *p)
 }
 
 /* As in mdrun, -nsteps counts from the checkpoint. */
+int64_t preparation_last_step(const run_options *options, const run_settings *s, int64_t first)
+{
+    const bool as_input = options->steps == STEPS_FROM_INPUT;
+    const int64_t steps = as_input ? s->steps : options->steps;
+    return steps < 0 ? ENDLESS : (as_input ? s->first_step : first) + steps;
+}
+
 schedule preparation_schedule(const preparation *p)
 {
     const run_settings *s = &p->sys.settings;
-    const bool as_input = p->options.steps == STEPS_FROM_INPUT;
-    const int64_t steps = as_input ? s->steps : p->options.steps;
     if (preparation_evaluates(p)) {
+        const int64_t steps = p->options.steps == STEPS_FROM_INPUT ? s->steps : p->options.steps;
         return (schedule){s, .last = steps < 0 || p->options.rerun ? ENDLESS : steps,
                           .search_interval = 1, .prune_interval = 1,
                           .final_structure = p->options.write_gro};
     }
+    const run_watcher *watcher = p->options.watcher;
     return (schedule){
         .settings = s,
         .first = p->state.step,
-        .last = steps < 0 ? ENDLESS : (as_input ? s->first_step : p->state.step) + steps,
+        .last = watcher ? watcher->last_step : preparation_last_step(&p->options, s, p->state.step),
         .first_search = p->state.step,
         .search_interval = p->plan.search_interval,
         .prune_interval = p->plan.prune_interval,

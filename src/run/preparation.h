@@ -40,6 +40,8 @@ static inline bool preparation_evaluates(const preparation *p)
 md_system preparation_system_at(const md_system *sys, const md_state *state);
 
 /* For a run that starts with a search. */
+/* Of dynamics that starts or resumes at `first`. */
+int64_t preparation_last_step(const run_options *options, const run_settings *s, int64_t first);
 schedule preparation_schedule(const preparation *p);
 
 /* The state to replay from, if this run could resume to the bit that way; else NULL. */

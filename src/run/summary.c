@@ -45,6 +45,8 @@ void summary_print_choices(FILE *out, const run_summary *run)
     if (run->p->hardware.why_cpu) {
         fprintf(out, "%16sno GPU: %s\n", "", run->p->hardware.why_cpu);
     }
+    const int nodes = run->p->hardware.nodes;
+    fprintf(out, "Ranks:          %d on %d node%s\n", run->p->ranks, nodes, nodes > 1 ? "s" : "");
     fprintf(out, "Domains:        %d (%d x %d x %d)", plan->domains, plan->cells[0], plan->cells[1],
             plan->cells[2]);
     if (plan->domains < run->p->ranks) {
@@ -132,7 +134,8 @@ static json_t *list_stages(const efficiency *found)
 
 static json_t *describe(const run_summary *run, const loop_result *result)
 {
-    static const char *const stop_causes[] = {"none", "maxh", "signal"};
+    static const char *const stop_causes[] = {
+        [STOP_NONE] = "none", [STOP_TIME_LIMIT] = "maxh", [STOP_SIGNAL] = "signal"};
     const run_plan *plan = &run->p->plan;
     const periodic_box *box = &run->p->sys.box;
     const int *grid = run->e->s.mesh.brick.size;
@@ -149,6 +152,7 @@ static json_t *describe(const run_summary *run, const loop_result *result)
         {"box", json_pack("[fff]", box->a.x, box->b.y, box->c.z)},
         {"pme_grid", json_pack("[iii]", grid[0], grid[1], grid[2])},
         {"ranks", json_integer(run->p->ranks)},
+        {"nodes", json_integer(run->p->hardware.nodes)},
         {"domains", json_integer(plan->domains)},
         {"domain_grid", json_pack("[iii]", plan->cells[0], plan->cells[1], plan->cells[2])},
         {"domain_planes", list_planes(run->e)},

@@ -61,6 +61,7 @@ static void *watchdog_main(void *argument)
         }
         dog->seconds_left -= 1.0 / TICKS_PER_SECOND;
         if (dog->armed && dog->seconds_left < 0) {
+            dog->verdict.blames_peer |= dog->verdict.code == STATUS_OK;
             error_set(&dog->verdict, STATUS_FAILED,
                       "rank %d waited in vain for the other ranks; SUNDOG_DEADLINE sets the limit "
                       "in seconds",
@@ -126,7 +127,7 @@ void watchdog_arm(watchdog *dog, const error *own)
     const bool has_failed = own && own->code == STATUS_FAILED;
     pthread_mutex_lock(&dog->lock);
     dog->armed = true;
-    dog->verdict.code = STATUS_OK;
+    dog->verdict = (error){0};
     if (has_failed) {
         dog->verdict = *own;
     }

@@ -1,6 +1,6 @@
 /* TERM and INT ask a run to stop at its next pair search. A third one ends the process at once. */
-#ifndef SUNDOG_CLI_SIGNALS_H
-#define SUNDOG_CLI_SIGNALS_H
+#ifndef SUNDOG_BASE_SIGNALS_H
+#define SUNDOG_BASE_SIGNALS_H
 
 #include <stdbool.h>
 

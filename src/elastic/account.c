@@ -1,0 +1,202 @@
+#include "elastic/account.h"
+
+#include "base/clock.h"
+#include "base/path.h"
+#include "formats/input.h"
+#include "formats/output.h"
+#include "run/progress.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+ledger_word account_word(const char *text)
+{
+    ledger_word word;
+    snprintf(word.text, sizeof word.text, "%s", text);
+    return word;
+}
+
+static bool write_line(const char *path, const char *mode, const ledger_segment *segment,
+                       bool syncs, error *err)
+{
+    output_file file = {.stream = fopen(path, mode), .path = path, .is_special = true};
+    if (!file.stream) {
+        return output_fail(path, err);
+    }
+    ledger_write_segment(file.stream, segment);
+    const bool ok =
+        output_flush(&file, err) && (!syncs || output_sync(fileno(file.stream), path, err));
+    return output_close(&file, err) && ok;
+}
+
+static bool read_ledger(const char *path, arena *pool, ledger *found, error *err)
+{
+    input_file file = {0};
+    *found = (ledger){0};
+    const bool ok =
+        !path_exists(path) || (input_open(&file, path, err) &&
+                               ledger_parse(file.data, file.size, path, pool, found, err));
+    input_close(&file);
+    return ok;
+}
+
+static bool end_last_line(const char *path, const ledger *old, error *err)
+{
+    FILE *file = fopen(path, "r+e");
+    if (!file) {
+        return !path_exists(path) || output_fail(path, err);
+    }
+    const bool ok =
+        ftruncate(fileno(file), (off_t)old->whole_size) == 0 &&
+        (old->whole_size == 0 ||
+         (fseek(file, -1, SEEK_END) == 0 &&
+          (fgetc(file) == '\n' || (fseek(file, 0, SEEK_END) == 0 && fputc('\n', file) > 0))));
+    return (fclose(file) == 0 && ok) || output_fail(path, err);
+}
+
+/* Makes up for a kill, at whatever moment. */
+static bool mend(account *a, error *err)
+{
+    arena pool = {0};
+    ledger old;
+    ledger unfinished;
+    if (read_ledger(a->path, &pool, &old, err) && end_last_line(a->path, &old, err) &&
+        read_ledger(a->unfinished_path, &pool, &unfinished, &(error){0}) && unfinished.count == 1 &&
+        (old.count == 0 || old.segments[old.count - 1].started != unfinished.segments[0].started)) {
+        write_line(a->path, "ae", unfinished.segments, true, err);
+    }
+    arena_free(&pool);
+    return err->code == STATUS_OK;
+}
+
+bool account_open(account *a, const char *log, bool continues, double dt, error *err)
+{
+    *a = (account){.is_foreign = !continues, .dt = dt};
+    a->path = ledger_path(&a->names, log);
+    a->unfinished_path = path_around(&a->names, a->path, ".", ".unfinished");
+    a->billed_until = a->last_step_date = clock_date_seconds();
+    return claim_name(&a->claim, a->path, err) && (!continues || mend(a, err));
+}
+
+void account_close(account *a)
+{
+    claim_release(&a->claim);
+    arena_free(&a->names);
+}
+
+void account_bill(account *a, int nodes)
+{
+    const double now = clock_date_seconds();
+    const double hours = a->billed_nodes * fmax(now - a->billed_until, 0) / 3600;
+    a->segment.node_hours += hours;
+    a->total.node_hours += hours;
+    a->billed_until = now;
+    a->billed_nodes = nodes;
+}
+
+void account_begin(account *a, const ledger_segment *heading)
+{
+    const double unbilled = a->segment.node_hours;
+    a->segment = *heading;
+    a->segment.node_hours = unbilled;
+    a->segment.ended_by = account_word("kill");
+    a->useful_seconds = a->longest_useful_seconds = 0;
+    a->samples_per_point = a->samples_in_point = 1;
+}
+
+static ledger_point merged(double start, ledger_point first, ledger_point second)
+{
+    const double span = second.seconds - start;
+    const double share = span > 0 ? (first.seconds - start) / span : 0;
+    return (ledger_point){second.seconds,
+                          share * first.communication_efficiency +
+                              (1 - share) * second.communication_efficiency,
+                          share * first.ns_per_day + (1 - share) * second.ns_per_day};
+}
+
+/* When the points run out, neighbours merge, and each later one takes twice as many samples. */
+static void trace(account *a, ledger_point next)
+{
+    ledger_point *points = a->segment.points;
+    int *count = &a->segment.point_count;
+    if (a->samples_in_point < a->samples_per_point) {
+        const double start = *count > 1 ? points[*count - 2].seconds : 0;
+        points[*count - 1] = merged(start, points[*count - 1], next);
+        a->samples_in_point++;
+        return;
+    }
+    if (*count == LEDGER_MOST_POINTS) {
+        *count /= 2;
+        for (int i = 0; i < *count; i++) {
+            points[i] = merged(i > 0 ? points[i - 1].seconds : 0, points[2 * i], points[2 * i + 1]);
+        }
+        a->samples_per_point *= 2;
+    }
+    points[(*count)++] = next;
+    a->samples_in_point = 1;
+}
+
+static double speed_of(const account *a, int64_t steps, double seconds)
+{
+    return timing_ns_per_day(&(timing){.steps = steps, .seconds = seconds}, a->dt);
+}
+
+static void add_up(account *a, const run_sample *sample)
+{
+    ledger_segment *sum = &a->segment;
+    const efficiency *found = &sample->efficiency;
+    sum->steps += sample->steps;
+    sum->seconds += sample->seconds;
+    sum->waiting_seconds += found->waiting * sample->seconds;
+    a->useful_seconds += found->parallel * sample->seconds;
+    a->longest_useful_seconds += found->communication * sample->seconds;
+    sum->ns_per_day = speed_of(a, sum->steps, sum->seconds);
+    sum->communication_efficiency = fmin(a->longest_useful_seconds / sum->seconds, 1);
+    sum->load_balance = fmin(a->useful_seconds / a->longest_useful_seconds, 1);
+    sum->stage_count = PHASE_COUNT - 1;
+    for (int which = PHASE_NONE + 1; which < PHASE_COUNT; which++) {
+        sum->stages[which - 1].name = account_word(phase_name((phase)which));
+        sum->stages[which - 1].seconds += fmax(found->phases[which], 0);
+    }
+    trace(a, (ledger_point){sum->seconds, found->communication,
+                            speed_of(a, sample->steps, sample->seconds)});
+}
+
+void account_take(account *a, const run_sample *sample)
+{
+    if (!a->has_segment) {
+        a->has_segment = true;
+        a->segment.first_step = sample->step;
+        a->segment.started = sample->date;
+        a->segment.resize_seconds = fmax(sample->date - a->last_step_date, 0);
+        a->is_foreign = a->is_foreign && !claim_back_up(a->path, &a->failure);
+    } else if (sample->steps > 0) {
+        add_up(a, sample);
+    }
+    a->last_step_date = sample->date;
+    account_bill(a, a->billed_nodes);
+    write_line(a->unfinished_path, "we", &a->segment, false, &(error){0});
+}
+
+void account_end(account *a, const char *ended_by)
+{
+    if (!a->has_segment) {
+        return;
+    }
+    account_bill(a, a->billed_nodes);
+    a->segment.ended_by = account_word(ended_by);
+    error failure = {0};
+    if (!a->is_foreign && write_line(a->path, "ae", &a->segment, true, &failure)) {
+        unlink(a->unfinished_path);
+    } else if (a->failure.code == STATUS_OK) {
+        a->failure = failure;
+    }
+    a->segments++;
+    a->total.steps += a->segment.steps;
+    a->total.seconds += a->segment.seconds;
+    a->total.resize_seconds += a->segment.resize_seconds;
+    a->total.ns_per_day = speed_of(a, a->total.steps, a->total.seconds + a->total.resize_seconds);
+    a->segment.node_hours = 0;
+    a->has_segment = false;
+}

@@ -1,0 +1,45 @@
+/* Keeps an elastic run's ledger. The segment under way is in a hidden file, which the next run of
+ * that name adds if this one is killed. */
+#ifndef SUNDOG_ELASTIC_ACCOUNT_H
+#define SUNDOG_ELASTIC_ACCOUNT_H
+
+#include "formats/claim.h"
+#include "formats/ledger.h"
+#include "run/watcher.h"
+
+/* Starts as {0}. Dates are seconds since 1970. */
+typedef struct {
+    arena names;
+    const char *path, *unfinished_path;
+    name_claim claim;
+    bool is_foreign; /* the file is an earlier run's, and is yet to be backed up */
+    double dt;
+    error failure; /* to write, which does not stop the run */
+
+    double billed_until;
+    int billed_nodes;
+    double last_step_date; /* or the run's start */
+    bool has_segment;
+    ledger_segment segment;
+    double useful_seconds, longest_useful_seconds;
+    int samples_per_point, samples_in_point;
+    ledger_segment total; /* of this process: steps, seconds, resize_seconds and node_hours */
+    int segments;
+} account;
+
+/* Keeps other runs off the ledger. account_close must follow, even after a failure. */
+bool account_open(account *a, const char *log, bool continues, double dt, error *err);
+void account_close(account *a);
+
+/* From now on so many nodes are paid for. */
+void account_bill(account *a, int nodes);
+
+/* `heading` has the words, the nodes, the ranks and the first step. */
+void account_begin(account *a, const ledger_segment *heading);
+void account_take(account *a, const run_sample *sample);
+/* A segment that has not done a step leaves no line, and its cost goes to the next. */
+void account_end(account *a, const char *ended_by);
+
+ledger_word account_word(const char *text);
+
+#endif

@@ -1,0 +1,70 @@
+/* How a supervisor and its ranks talk. Launchers mangle signals and exit statuses, so all goes
+ * through files in a private folder, which the supervisor locks while it lives. Only the ranks on
+ * its host use the folder, and the first rank must be one of them. launch.h is the supervisor's
+ * side, and this is the ranks'. */
+#ifndef SUNDOG_ELASTIC_CONTROL_H
+#define SUNDOG_ELASTIC_CONTROL_H
+
+#include "run/options.h"
+#include "run/watcher.h"
+
+#include <limits.h>
+
+#define CONTROL_FOLDER "SUNDOG_SUPERVISOR"
+/* These two are set for a segment of an elastic run. */
+#define CONTROL_HOST "SUNDOG_SUPERVISOR_HOST"
+#define CONTROL_RANKS "SUNDOG_SEGMENT_RANKS"
+
+/* The supervisor makes the first three, and the first rank the others. */
+typedef enum {
+    CONTROL_STOP,
+    CONTROL_PAUSE,
+    CONTROL_ORDERS, /* a segment_orders */
+    CONTROL_READY,  /* for them */
+    CONTROL_SAMPLES,
+    CONTROL_FILES,
+} control_file;
+
+/* A segment's ranks start while the one before still runs, and wait for these. */
+typedef struct {
+    int64_t last_step, pause_step; /* as in run_watcher */
+    double sample_seconds;
+    double max_seconds; /* what is left of -maxh */
+    bool resumes;       /* from the run's own checkpoint, whatever -cpi says */
+    bool quiet;
+} segment_orders;
+
+typedef struct {
+    char text[PATH_MAX];
+} control_path;
+
+control_path control_path_in(const char *folder, const char *name);
+control_path control_path_of(const char *folder, control_file which);
+/* `run` is one of -multidir's, or WHOLE_JOB. */
+enum { WHOLE_JOB = -1 };
+control_path control_outcome_path(const char *folder, int run);
+
+/* These say whether they could. A message appears whole, or is not read. */
+bool control_append(const char *folder, control_file which, const void *bytes, size_t size);
+bool control_read(const char *folder, control_file which, size_t offset, void *bytes, size_t size);
+void control_remove(const char *folder);
+
+/* The program that the launchers take for ssh: a link in the folder. */
+#define CONTROL_AGENT "sundog-reach"
+
+bool control_is_present(void);
+bool control_asks_to_stop(void);
+bool control_has_gone(void);
+
+/* Which run an outcome from this process is about, until the next call. */
+void control_speak_for(int run);
+
+/* How many ranks this segment should have; 0 outside an elastic run. */
+int control_segment_ranks(void);
+
+/* Collective. Waits for the orders, and makes the options follow them. `watcher` must outlast the
+ * options. */
+bool control_await_orders(const rank_set *ranks, run_options *options, run_watcher *watcher,
+                          error *err);
+
+#endif

@@ -1,0 +1,51 @@
+#include "elastic/position.h"
+
+#include "formats/input.h"
+#include "formats/tpr.h"
+#include "run/preparation.h"
+
+/* What is wrong with a checkpoint is for the ranks to say. */
+static bool read_step(const char *path, int64_t *step)
+{
+    error ignored = {0};
+    input_file file = {0};
+    checkpoint cpt = {0};
+    const bool ok =
+        input_open(&file, path, &ignored) && cpt_parse(file.data, file.size, path, &cpt, &ignored);
+    *step = ok ? cpt.state.step : *step;
+    input_close(&file);
+    arena_free(&cpt.memory);
+    return ok;
+}
+
+bool position_find(const run_options *options, run_position *at, error *err)
+{
+    md_system sys;
+    if (tpr_read(options->input, &sys, err) && support_check(&sys, options->input, err)) {
+        const run_settings *s = &sys.settings;
+        *at = (run_position){.origin = s->first_step, .step = s->first_step, .dt = s->dt};
+        at->continues = options->checkpoint_in && read_step(options->checkpoint_in, &at->step);
+        at->last_step = preparation_last_step(options, s, at->step);
+        stat(options->checkpoint_out, &at->foreign);
+        if (settings_minimise(s)) {
+            error_set(
+                err, STATUS_BAD_INPUT,
+                "%s is a minimisation, which has no checkpoints to resize by; use sundog mdrun",
+                options->input);
+        }
+    }
+    arena_free(&sys.memory);
+    return err->code == STATUS_OK;
+}
+
+void position_recover(const run_options *options, run_position *at)
+{
+    struct stat now;
+    const struct stat *before = &at->foreign;
+    at->resumes |= stat(options->checkpoint_out, &now) == 0 &&
+                   (now.st_ino != before->st_ino || now.st_mtim.tv_sec != before->st_mtim.tv_sec ||
+                    now.st_mtim.tv_nsec != before->st_mtim.tv_nsec);
+    if (at->resumes) {
+        read_step(options->checkpoint_out, &at->step);
+    }
+}

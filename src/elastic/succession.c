@@ -1,0 +1,96 @@
+#include "elastic/succession.h"
+
+#include "base/clock.h"
+#include "base/path.h"
+#include "base/signals.h"
+#include "elastic/slurm_queue.h"
+#include "formats/draft.h"
+#include "formats/input.h"
+#include "formats/ledger.h"
+
+#include <dirent.h>
+#include <string.h>
+#include <unistd.h>
+
+static const double look_seconds = 5;
+
+typedef struct {
+    char version[32];
+    legacy content;
+} will;
+
+static const char *will_path(arena *pool, const elastic_options *options, const char *successor)
+{
+    return path_around(pool, ledger_path(pool, options->run.log), ".",
+                       arena_printf(pool, ".for%s", successor));
+}
+
+static void write_will(FILE *out, const void *content)
+{
+    fwrite(content, sizeof(will), 1, out);
+}
+
+bool succession_leave(const elastic_options *options, const char *successor, const legacy *what,
+                      error *err)
+{
+    arena pool = {0};
+    const will text = {SUNDOG_VERSION, *what};
+    const bool ok =
+        draft_publish((draft){write_will, &text}, will_path(&pool, options, successor), err);
+    arena_free(&pool);
+    return ok;
+}
+
+/* Listing the folder makes NFS forget that the name was missing. */
+static bool has_appeared(const char *path)
+{
+    arena pool = {0};
+    DIR *folder = opendir(path_folder(&pool, path));
+    if (folder) {
+        closedir(folder);
+    }
+    arena_free(&pool);
+    return path_exists(path);
+}
+
+static bool read_will(const char *path, legacy *what, error *err)
+{
+    input_file file = {0};
+    if (input_open(&file, path, err)) {
+        if (file.size == sizeof(will) &&
+            memcmp(file.data, SUNDOG_VERSION, sizeof SUNDOG_VERSION) == 0) {
+            memcpy(what, file.data + offsetof(will, content), sizeof *what);
+        } else {
+            error_set(
+                err, STATUS_BAD_INPUT,
+                "the job before ran another version of Sundog; submit the run again, with -cpi");
+        }
+    }
+    input_close(&file);
+    unlink(path);
+    return err->code == STATUS_OK;
+}
+
+bool succession_await(const elastic_options *options, const char *predecessor, const char *job,
+                      legacy *what, error *err)
+{
+    arena pool = {0};
+    const char *path = will_path(&pool, options, job);
+    bool has_ended = false;
+    for (double next_look = 0; !has_appeared(path) && err->code == STATUS_OK; clock_sleep_ms(50)) {
+        if (signals_ask_to_stop()) {
+            error_set(err, STATUS_STOPPED, "stopped by a signal, before job %s had handed over",
+                      predecessor);
+        } else if (has_ended) {
+            error_set(err, STATUS_FAILED,
+                      "job %s has ended without handing over; submit the run again, with -cpi",
+                      predecessor);
+        } else if (clock_seconds() >= next_look) {
+            has_ended = slurm_job_has_ended(predecessor);
+            next_look = clock_seconds() + look_seconds;
+        }
+    }
+    const bool ok = err->code == STATUS_OK && read_will(path, what, err);
+    arena_free(&pool);
+    return ok;
+}

@@ -1,0 +1,24 @@
+/* What a job leaves for its successor, in a hidden file beside the ledger that lasts only until the
+ * successor has started. */
+#ifndef SUNDOG_ELASTIC_SUCCESSION_H
+#define SUNDOG_ELASTIC_SUCCESSION_H
+
+#include "elastic/options.h"
+#include "elastic/position.h"
+
+typedef struct {
+    run_position at;
+    policy chooser;
+    resize_reason reason;
+    bool needs_successor;
+    double last_step_date;
+} legacy;
+
+bool succession_leave(const elastic_options *options, const char *successor, const legacy *what,
+                      error *err);
+
+/* Waits for it as long as the predecessor runs. */
+bool succession_await(const elastic_options *options, const char *predecessor, const char *job,
+                      legacy *what, error *err);
+
+#endif

@@ -1,0 +1,267 @@
+#include "elastic/supervisor.h"
+
+#include "base/clock.h"
+#include "base/signals.h"
+#include "elastic/notice.h"
+#include "elastic/succession.h"
+#include "elastic/supervision.h"
+#include "run/schedule.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+enum { BUSY_PAUSE_MS = 4, CALM_PAUSE_MS = 25 };
+
+/* For ranks that have finished, before they are ended. */
+static const double exit_seconds = 10;
+
+static void begin_segment(supervision *s)
+{
+    const run_options *run = &s->options->run;
+    const double spent = clock_seconds() - run->started;
+    s->running = s->next;
+    s->next = (segment){0};
+    s->pause_step = steering_pause_step(s, s->running.size);
+    const segment_orders orders = {
+        .last_step = s->at.last_step,
+        .pause_step = s->pause_step,
+        .sample_seconds = s->options->sample_seconds,
+        .max_seconds = run->max_seconds > 0 ? fmax(run->max_seconds - spent, 1e-3) : 0,
+        .resumes = s->at.resumes,
+        .quiet = s->last_good_size > 0};
+    account_begin(&s->books,
+                  &(ledger_segment){.launcher = account_word(s->nodes->name),
+                                    .job = account_word(s->nodes->job),
+                                    .reason = account_word(resize_reason_name(s->running.reason)),
+                                    .nodes = s->running.size,
+                                    .ranks = s->running.size * s->nodes->ranks_per_node});
+    error failure = {0};
+    if (!segment_order(&s->running, &orders, &failure)) {
+        segment_close(&s->running);
+        recovery_give_up(s, &failure);
+    }
+}
+
+static void watch_next(supervision *s)
+{
+    error failure = {0};
+    if (segment_is_over(&s->next, &failure)) {
+        recovery_after_launch(s, &failure);
+    } else if (segment_is_ready(&s->next)) {
+        s->has_spanned |= s->next.size > 1;
+        if (s->running.size == 0) {
+            begin_segment(s);
+        } else if (s->next_interrupts) {
+            segment_ask(&s->running, CONTROL_PAUSE);
+        }
+    } else if (clock_seconds() - s->next.launched > s->options->deadline) {
+        failure.blames_peer = true;
+        error_set(&failure, STATUS_FAILED,
+                  "the ranks did not start in time; SUNDOG_DEADLINE sets the limit in seconds");
+        recovery_after_launch(s, &failure);
+    }
+}
+
+static void take_samples(supervision *s)
+{
+    segment *now = &s->running;
+    while (segment_read_sample(now)) {
+        account_take(&s->books, &now->latest);
+        if (now->samples == 1) {
+            const double cost = s->books.segment.resize_seconds;
+            /* After a loss or a wait in the queue, it says nothing of what a resize costs. */
+            const bool is_typical =
+                now->reason != REASON_NODE_LOST && now->reason != REASON_TIME_LIMIT;
+            s->resize_cost = is_typical ? cost : fmin(cost, clock_seconds() - now->launched);
+            s->last_good_size = now->size;
+            if (!s->options->run.quiet) {
+                notice("%d %s%s from step %" PRId64 " (%s), after %.1f s", now->size,
+                       s->nodes->unit, now->size > 1 ? "s" : "", now->latest.step,
+                       resize_reason_name(now->reason), cost);
+            }
+        }
+        steering_take(s);
+    }
+}
+
+static void retire(supervision *s, const char *ended_by)
+{
+    account_end(&s->books, ended_by);
+    segment_close(&s->retired);
+    s->retired = s->running;
+    s->retired.launched = clock_seconds();
+    s->running = (segment){0};
+}
+
+static void watch_running(supervision *s)
+{
+    error outcome = {0};
+    const bool is_over = segment_is_over(&s->running, &outcome);
+    take_samples(s);
+    const run_sample last = s->running.latest;
+    if (!is_over) {
+        if (signals_ask_to_stop() || s->then != INTENT_GO_ON) {
+            segment_ask(&s->running, signals_ask_to_stop() ? CONTROL_STOP : CONTROL_PAUSE);
+        }
+    } else if (outcome.code == STATUS_OK && last.stopped == STOP_PAUSE) {
+        static const char *const ends[] = {[INTENT_GO_ON] = "resize",
+                                           [INTENT_HAND_OVER] = "successor",
+                                           [INTENT_GIVE_UP] = "failure"};
+        s->at.step = last.step;
+        s->at.resumes = true;
+        retire(s, signals_ask_to_stop() ? "signal" : ends[s->then]);
+        steering_after_pause(s);
+    } else if (outcome.code == STATUS_OK ||
+               (outcome.code == STATUS_STOPPED && signals_ask_to_stop())) {
+        *s->err = outcome;
+        s->is_over = true;
+        s->then = INTENT_GO_ON;
+        retire(s, last.stopped == STOP_NONE     ? "end"
+                  : last.stopped == STOP_SIGNAL ? "signal"
+                                                : "maxh");
+    } else {
+        recovery_after_run(s, &outcome);
+    }
+}
+
+static void watch_retired(supervision *s, double patience)
+{
+    const double end = s->retired.launched + exit_seconds;
+    for (const double until = clock_seconds() + patience; s->retired.size > 0;
+         clock_sleep_ms(BUSY_PAUSE_MS)) {
+        if (launch_has_ended(&s->retired.ranks) || clock_seconds() > end) {
+            segment_close(&s->retired);
+        } else if (clock_seconds() >= until) {
+            return;
+        }
+    }
+}
+
+/* With nothing running, the run either goes on or is over. */
+static void move_on(supervision *s)
+{
+    if (signals_ask_to_stop() && s->err->code == STATUS_OK) {
+        s->then = INTENT_GIVE_UP;
+        error_set(s->err, STATUS_STOPPED, "stopped by a signal at step %" PRId64 "%s", s->at.step,
+                  s->at.resumes ? ", with a checkpoint; -cpi resumes from it" : "");
+    }
+    s->is_over = s->then != INTENT_GO_ON;
+    if (!s->is_over && s->next.size == 0) {
+        steering_prepare(s, int_min(s->goal.size, s->nodes->held), s->goal.reason, false);
+    }
+}
+
+/* The nodes of the size before stay until the new one has done a step, in case it cannot. */
+static void settle_nodes(supervision *s)
+{
+    launcher *nodes = s->nodes;
+    const bool is_between = s->running.size == 0 || s->running.samples == 0;
+    const int in_use = int_max(int_max(s->running.size, s->next.size), s->retired.size);
+    const bool may_return = is_between && s->goal.reason != REASON_NODE_LOST;
+    const int kept = int_min(int_max(in_use, may_return ? s->last_good_size : 0), nodes->held);
+    const bool expands = !nodes->needs_successor && s->then == INTENT_GO_ON;
+    nodes->hold(nodes, int_max(kept, expands ? s->goal.wanted : 0));
+    account_bill(&s->books, nodes->own > 0 ? nodes->held : s->running.size);
+}
+
+static void supervise(supervision *s)
+{
+    while (!s->is_over) {
+        if (s->running.size > 0) {
+            watch_running(s);
+        }
+        if (!s->is_over && clock_seconds() >= s->next_survey) {
+            recovery_survey(s);
+        }
+        if (!s->is_over) {
+            steering_heed_time_limit(s);
+        }
+        if (!s->is_over && s->running.size == 0) {
+            move_on(s);
+        }
+        if (!s->is_over && s->next.size > 0) {
+            watch_next(s);
+        }
+        if (!s->is_over) {
+            watch_retired(s, 0);
+            settle_nodes(s);
+            clock_sleep_ms(s->next.size > 0 ? BUSY_PAUSE_MS : CALM_PAUSE_MS);
+        }
+    }
+    segment_close(&s->next);
+    watch_retired(s, exit_seconds);
+}
+
+static void sign_off(const supervision *s)
+{
+    const ledger_segment *total = &s->books.total;
+    if (s->books.segments > 0 && !s->options->run.quiet) {
+        notice("%" PRId64 " steps in %d segment%s, at %.3f ns/day with the resizes, for %.3g "
+               "%s-hours; see %s",
+               total->steps, s->books.segments, s->books.segments > 1 ? "s" : "", total->ns_per_day,
+               total->node_hours, s->nodes->unit, s->books.path);
+    }
+    if (s->err->code == STATUS_OK && s->books.failure.code != STATUS_OK) {
+        error_set(s->err, STATUS_FAILED, "the run is whole, but its ledger is not: %s",
+                  s->books.failure.text);
+    }
+}
+
+/* Once the ledger is free. */
+static void bequeath(supervision *s, double last_step_date)
+{
+    const legacy left = {s->at, s->chooser, s->successor_reason, s->nodes->needs_successor,
+                         last_step_date};
+    if (s->nodes->successor_size == 0) {
+        error_set(s->err, STATUS_FAILED,
+                  "the successor job was cancelled; submit the run again, with -cpi");
+    } else if (succession_leave(s->options, s->nodes->successor, &left, s->err)) {
+        s->nodes->release_successor(s->nodes);
+        notice("job %s takes over at step %" PRId64 " (%s)", s->nodes->successor, s->at.step,
+               resize_reason_name(s->successor_reason));
+    }
+}
+
+static launcher *open_launcher(const elastic_options *options, error *err)
+{
+    const bool uses_slurm = options->launcher == LAUNCHER_SLURM ||
+                            (options->launcher == LAUNCHER_AUTO && getenv("SLURM_JOB_ID"));
+    return uses_slurm ? slurm_launcher_open(options, err) : local_launcher_open(options);
+}
+
+static void run_from(supervision *s, const legacy *start)
+{
+    s->at = start->at;
+    s->chooser = start->chooser;
+    s->nodes->needs_successor |= start->needs_successor;
+    if (account_open(&s->books, s->options->run.log, s->at.continues || s->at.resumes, s->at.dt,
+                     s->err)) {
+        s->books.last_step_date = start->last_step_date;
+        steering_start(s, start->reason);
+        supervise(s);
+        sign_off(s);
+    }
+    const double last_step_date = s->books.last_step_date;
+    account_close(&s->books);
+    if (s->then == INTENT_HAND_OVER) {
+        bequeath(s, last_step_date);
+    }
+}
+
+bool elastic_run(const elastic_options *options, const char *predecessor, error *err)
+{
+    legacy start = {.chooser = policy_start(options->bounds),
+                    .reason = REASON_START,
+                    .last_step_date = clock_date_seconds()};
+    if (!predecessor && !position_find(&options->run, &start.at, err)) {
+        return false;
+    }
+    supervision s = {.options = options, .nodes = open_launcher(options, err), .err = err};
+    if (s.nodes) {
+        if (!predecessor || succession_await(options, predecessor, s.nodes->job, &start, err)) {
+            run_from(&s, &start);
+        }
+        s.nodes->close(s.nodes);
+    }
+    return err->code == STATUS_OK;
+}
