@@ -4,6 +4,7 @@
 #define SUNDOG_ELASTIC_POLICY_H
 
 #include "base/portable.h"
+#include "elastic/policy_window.h"
 
 typedef struct {
     int least, most;
@@ -44,9 +45,40 @@ typedef struct {
     resize_reason reason; /* if `size` is a new one */
 } policy_decision;
 
-/* Plain data, which a successor job copies. */
+/* The run since it came to its size. */
+typedef struct {
+    int size;
+    double since;
+    int skipped; /* samples, as warm-up */
+    policy_window speeds, efficiencies;
+} policy_stay;
+
+/* The last resize that was decided, until it has been judged. */
+typedef struct {
+    policy_decision decision;
+    int from;
+    double speed; /* before it */
+    int repeats;  /* of the decision, while it was not yet carried out */
+} policy_move;
+
+/* A size that was found wrong. */
+typedef struct {
+    int size;
+    int repeats; /* of this finding */
+    double until;
+} policy_finding;
+
+/* Plain data, which a successor job copies. Only policy.c reads the members. */
 typedef struct {
     policy_settings settings;
+    double clock; /* seconds that the samples covered; all times here are on it */
+    policy_stay stay;
+    policy_move move;
+    policy_finding too_small, too_large;
+    int asked;         /* the size that it is queuing for, or 0 */
+    double idle_since; /* when no node was last idle */
+    double rest_until; /* no nodes are asked for before */
+    int held, needed;  /* for so many samples in a row, some of those held were awaited */
 } policy;
 
 policy policy_start(policy_settings settings);
