@@ -4,10 +4,12 @@
 It takes the -json files of runs on one GPU. Those with one domain, of several sizes, give the
 stages' times. The first with several domains gives the cost of a ghost, and the others check the
 model. Then it predicts for the systems that --predict names by their numbers of atoms.
+--table writes their step times and efficiencies for the simulation in bench/elastic.
 """
 
 import argparse
 import bisect
+import itertools
 import json
 import math
 from collections.abc import Callable, Iterator, Sequence
@@ -15,6 +17,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 GPU_COUNTS = [1, 2, 4, 8, 16, 32, 72]
+TABLE_GPUS = 16
 GHOST_MARGIN = 0.35  # nm beyond the lists: a group's radius, and half a cluster
 BRICK_MARGIN = 0.55  # nm
 SPLINE_POINTS = 4
@@ -35,6 +38,7 @@ class Network:
 # `nvshmem,put`, add a crossing of the fabric, and assume part of a link's rated speed.
 ONE_CARD = Network("one card", 8.6, 82e3)
 NETWORKS = [Network("NVLink", 8.6 + 2, 0.6 * 450e3), Network("InfiniBand", 13 + 5, 0.8 * 50e3)]
+INSTANT = Network("instant", 0, math.inf)
 
 
 @dataclass(frozen=True)
@@ -120,6 +124,10 @@ class Model:
         time += self.ghost_cost * run.ghosts * sharers + exchange + max(exchange - hidden, 0)
         return max(time, self.mesh_chain(run, network, sharers) if run.fft_ranks else 0)
 
+    def efficiency(self, run: Run, network: Network, sharers: int) -> float:
+        """Of communication: the share of a step that would remain if exchanges took no time."""
+        return self.step(run, INSTANT, sharers) / self.step(run, network, sharers)
+
 
 def fitted(alone: list[Run], run: Run) -> Model:
     rest = run.step - Model(alone).step(run, ONE_CARD, run.domains)
@@ -136,6 +144,19 @@ def splits(run: Run, gpus: int) -> Iterator[Run]:
                 yield replace(run, grid=grid, fft_ranks=max(useful, 1) * bool(run.fft_ranks))
 
 
+def best_split(run: Run, gpus: int) -> Run:
+    return min(splits(run, gpus), key=lambda split: split.ghosts)
+
+
+def table_lines(model: Model, systems: list[Run]) -> Iterator[str]:
+    yield "# From bench/scaling_model.py --table: network, atoms, GPUs, us a step, efficiency\n"
+    for network, run in itertools.product(NETWORKS, systems):
+        for gpus in range(1, TABLE_GPUS + 1):
+            split = best_split(run, gpus)
+            step, efficiency = model.step(split, network, 1), model.efficiency(split, network, 1)
+            yield f"{network.name} {run.atoms} {gpus} {step:.1f} {efficiency:.3f}\n"
+
+
 def print_row(*cells: object) -> None:
     print(f"| {' | '.join(map(str, cells))} |")
 
@@ -144,6 +165,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("runs", type=Path, nargs="+", metavar="RUN.json")
     parser.add_argument("--predict", type=int, nargs="*", default=[], metavar="ATOMS")
+    parser.add_argument("--table", type=Path, metavar="FILE")
     args = parser.parse_args()
     runs = [read_run(path) for path in args.runs]
     alone = sorted((run for run in runs if run.domains == 1), key=lambda run: run.atoms)
@@ -160,11 +182,14 @@ def main() -> None:
         print_row(f"{run.atoms:,}", grid, run.fft_ranks, f"{run.step:.0f}", f"{modelled:.0f}")
     print()
     print_row("Atoms", "Network", *GPU_COUNTS)
-    for run in (run for run in alone if run.atoms in args.predict):
+    systems = [run for run in alone if run.atoms in args.predict]
+    for run in systems:
         for network in NETWORKS:
-            best = (min(splits(run, gpus), key=lambda r: r.ghosts) for gpus in GPU_COUNTS)
+            best = (best_split(run, gpus) for gpus in GPU_COUNTS)
             times = (f"{model.step(split, network, 1):,.0f}" for split in best)
             print_row(f"{run.atoms:,}", network.name, *times)
+    if args.table:
+        args.table.write_text("".join(table_lines(model, systems)))
 
 
 if __name__ == "__main__":
