@@ -13,6 +13,10 @@ add_executable(frames_to_trr frames_to_trr.c)
 target_link_libraries(frames_to_trr PRIVATE engine)
 add_subdirectory(fuzz)
 
+file(GLOB simulation CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/bench/elastic/*.c)
+add_executable(elastic_simulation ${simulation})
+target_link_libraries(elastic_simulation PRIVATE engine)
+
 add_library(file_faults MODULE file_faults.c)
 target_link_libraries(file_faults PRIVATE ${CMAKE_DL_LIBS})
 
