@@ -22,7 +22,7 @@ tidy() {
     # A file that this build leaves out, such as a stand-in for CUDA, borrows a neighbour's flags.
     local files='\.c$'
     grep -q 'cuda/backend.c' "$build/compile_commands.json" ||
-        files='^(src/(base|model|formats|physics|domain|stages|cpu|run|cli)|tests/(unit|fuzz))/.*\.c$'
+        files='^(src/(base|model|formats|physics|domain|stages|cpu|run|elastic|report|cli)|bench/elastic|tests/(unit|fuzz))/.*\.c$'
     on_files "$files" -P "$(nproc)" -n 1 clang-tidy --quiet -p "$build" 2>&1 |
         { grep -v 'warnings\? generated\.$' || true; }
 }

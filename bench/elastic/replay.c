@@ -78,7 +78,6 @@ static void begin_sample(world *w, int job, double now)
 static void end_sample(world *w, int job, double now)
 {
     job_state *state = &w->jobs[job];
-    state->sample.now = now;
     state->sample.held = scheduler_held(&w->cluster, job, now);
     state->sample.awaited = scheduler_awaited(&w->cluster);
     state->decision = policy_decide(&state->policy, &state->sample);

@@ -16,36 +16,36 @@ static const char *const usage =
     "  sundog inspect FILE       say what a file holds, and whether Sundog can run it\n"
     "  sundog --version\n";
 
-static void refuse_command(const char *command, error *err)
+static void refuse_command(const char *name, error *err)
 {
     static const char *const commands[] = {"mdrun", "elastic", "inspect", "--version", "--help"};
-    suggestion closest = {.word = command};
+    suggestion closest = {.word = name};
     for (int i = 0; i < LENGTH(commands); i++) {
         suggestion_consider(&closest, commands[i]);
     }
-    error_set(err, STATUS_BAD_INPUT, "'%s' is not a command; %s%s%s", command,
+    error_set(err, STATUS_BAD_INPUT, "'%s' is not a command; %s%s%s", name,
               closest.best ? "did you mean " : "see sundog --help",
               closest.best ? closest.best : "", closest.best ? "?" : "");
 }
 
-static void dispatch(const char *command, int argc, char **argv, error *err)
+static void dispatch(const char *name, int argc, char **argv, error *err)
 {
-    if (strcmp(command, "mdrun") == 0) {
+    if (strcmp(name, "mdrun") == 0) {
         command_mdrun(argc, argv, err);
-    } else if (strcmp(command, "elastic") == 0) {
+    } else if (strcmp(name, "elastic") == 0) {
         command_elastic(argc, argv, err);
-    } else if (strcmp(command, "assist") == 0) {
+    } else if (strcmp(name, "assist") == 0) {
         command_assist(argc, argv, err);
-    } else if (strcmp(command, "inspect") == 0) {
+    } else if (strcmp(name, "inspect") == 0) {
         command_inspect(argc, argv, err);
-    } else if (strcmp(command, "--version") == 0 || strcmp(command, "-version") == 0) {
+    } else if (strcmp(name, "--version") == 0 || strcmp(name, "-version") == 0) {
         printf("Sundog %s\n", SUNDOG_VERSION);
-    } else if (asks_for_help(command) || strcmp(command, "help") == 0) {
+    } else if (asks_for_help(name) || strcmp(name, "help") == 0) {
         fputs(usage, stdout);
-    } else if (strcmp(command, "report") == 0) {
-        error_set(err, STATUS_UNSUPPORTED, "Sundog does not support the command %s", command);
+    } else if (strcmp(name, "report") == 0) {
+        error_set(err, STATUS_UNSUPPORTED, "Sundog does not support the command %s", name);
     } else {
-        refuse_command(command, err);
+        refuse_command(name, err);
     }
 }
 

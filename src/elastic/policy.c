@@ -317,6 +317,7 @@ const char *resize_reason_name(resize_reason reason)
         [REASON_TRIAL_LOST] = "trial_lost",
         [REASON_OTHERS_WAIT] = "others_wait",
         [REASON_NODE_LOST] = "node_lost",
+        [REASON_SIZE_FAILED] = "size_failed",
         [REASON_TIME_LIMIT] = "time_limit",
     };
     return names[reason];

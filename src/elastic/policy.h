@@ -13,7 +13,6 @@ typedef struct {
 
 /* What is known at the end of one sample of the run. */
 typedef struct {
-    double now;         /* seconds, from any origin */
     int size;           /* on which the sample ran */
     double seconds;     /* that it covers */
     double speed;       /* steps per second */
@@ -35,6 +34,7 @@ typedef enum {
     REASON_TRIAL_LOST,  /* and was too much slower */
     REASON_OTHERS_WAIT,
     REASON_NODE_LOST,
+    REASON_SIZE_FAILED, /* a new size could not be run */
     REASON_TIME_LIMIT,
     REASON_COUNT,
 } resize_reason;
@@ -68,7 +68,8 @@ typedef struct {
     double until;
 } policy_finding;
 
-/* Plain data, which a successor job copies. Only policy.c reads the members. */
+/* Plain data, which a successor job copies. The settings may be narrowed between two
+ * decisions, and only policy.c reads the rest. */
 typedef struct {
     policy_settings settings;
     double clock; /* seconds that the samples covered; all times here are on it */

@@ -69,8 +69,7 @@ static policy_decision decide(supervision *s, int held)
         return (policy_decision){wanted <= held ? wanted : size, wanted, REASON_PLAN};
     }
     const bool ends = s->at.last_step != ENDLESS;
-    const policy_sample known = {.now = sample->date,
-                                 .size = size,
+    const policy_sample known = {.size = size,
                                  .seconds = sample->seconds,
                                  .speed = (double)sample->steps / sample->seconds,
                                  .efficiency = sample->efficiency.communication,

@@ -12,7 +12,7 @@
 /* Each socket has two NUMA nodes of four CPUs. */
 #define FOUR_NUMA "pack:2 numa:2 core:4 pu:1"
 
-enum { MOST_RANKS = 20 };
+enum { MOST_PLACED = 20 };
 
 /* Lists have a word for each rank or GPU. */
 typedef struct {
@@ -29,7 +29,7 @@ typedef struct {
 
 typedef struct {
     hwloc_topology_t topology;
-    rank_view ranks[MOST_RANKS];
+    rank_view ranks[MOST_PLACED];
     run_options options;
     placement_request request;
 } stage;
@@ -282,9 +282,9 @@ static void no_two_threads_share_a_cpu(void **state)
     const char *const machines[] = {WITH_SMT, FOUR_NUMA, "pack:1 core:4 pu:4", NULL};
     const char *const cgroups[] = {"0-15", "1-13", "0,3-5,8,11,14", "7-8"};
     for (int i = 0; i < LENGTH(machines) * LENGTH(cgroups); i++) {
-        stage *made = set_up((scene){machines[i / LENGTH(cgroups)], MOST_RANKS,
+        stage *made = set_up((scene){machines[i / LENGTH(cgroups)], MOST_PLACED,
                                      cgroups[i % LENGTH(cgroups)], .pin = PIN_ON});
-        for (int ranks = 1; ranks <= MOST_RANKS; ranks++) {
+        for (int ranks = 1; ranks <= MOST_PLACED; ranks++) {
             for (int variant = 0; variant < 2 * 18; variant++) {
                 made->request.threads = variant / 2;
                 made->request.has_progress = variant % 2;

@@ -106,7 +106,6 @@ static void measure(run *r)
     r->now.speed = pace * exact.speed * (1 + r->noise * random_normal(&r->stream));
     r->now.efficiency =
         r->now.size > 1 ? 1 - waiting * (1 + r->noise * random_normal(&r->stream)) : 1;
-    r->now.now += r->now.seconds;
     r->now.steps_left -= r->now.speed * r->now.seconds;
     r->samples++;
 }
