@@ -1,10 +1,10 @@
 #include "formats/edr.h"
 
-enum { NAMES_MAGIC = -55555, FRAME_MAGIC = -7777777, EDR_VERSION = 5 };
+#include "formats/edr_format.h"
 
 void edr_write_names(FILE *out, const edr_term *terms, int count)
 {
-    xdr_put_int(out, NAMES_MAGIC);
+    xdr_put_int(out, EDR_NAMES_MAGIC);
     xdr_put_int(out, EDR_VERSION);
     xdr_put_int(out, count);
     for (int i = 0; i < count; i++) {
@@ -16,8 +16,8 @@ void edr_write_names(FILE *out, const edr_term *terms, int count)
 void edr_write_frame(FILE *out, const edr_frame *fr, const edr_term *terms, int count)
 {
     const bool with_sums = fr->samples > 1;
-    xdr_put_float(out, -2e10); /* where the first version had the time; it gives the precision */
-    xdr_put_int(out, FRAME_MAGIC);
+    xdr_put_float(out, EDR_FRAME_OPENING);
+    xdr_put_int(out, EDR_FRAME_MAGIC);
     xdr_put_int(out, EDR_VERSION);
     xdr_put_double(out, fr->time);
     xdr_put_int64(out, fr->step);
