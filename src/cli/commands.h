@@ -9,6 +9,7 @@
 
 void command_mdrun(int argc, char **argv, error *err);
 void command_inspect(int argc, char **argv, error *err);
+void command_report(int argc, char **argv, error *err);
 
 static inline bool asks_for_help(const char *word)
 {

@@ -10,11 +10,12 @@ static const char *const usage =
     "Usage:\n"
     "  sundog mdrun [options]    run a .tpr; sundog mdrun -h lists the options\n"
     "  sundog inspect FILE       say what a file holds, and whether Sundog can run it\n"
+    "  sundog report NAME        write NAME.html from the outputs of -deffnm NAME\n"
     "  sundog --version\n";
 
 static void refuse_command(const char *command, error *err)
 {
-    static const char *const commands[] = {"mdrun", "inspect", "--version", "--help"};
+    static const char *const commands[] = {"mdrun", "inspect", "report", "--version", "--help"};
     suggestion closest = {.word = command};
     for (int i = 0; i < LENGTH(commands); i++) {
         suggestion_consider(&closest, commands[i]);
@@ -30,11 +31,13 @@ static void dispatch(const char *command, int argc, char **argv, error *err)
         command_mdrun(argc, argv, err);
     } else if (strcmp(command, "inspect") == 0) {
         command_inspect(argc, argv, err);
+    } else if (strcmp(command, "report") == 0) {
+        command_report(argc, argv, err);
     } else if (strcmp(command, "--version") == 0 || strcmp(command, "-version") == 0) {
         printf("Sundog %s\n", SUNDOG_VERSION);
     } else if (asks_for_help(command) || strcmp(command, "help") == 0) {
         fputs(usage, stdout);
-    } else if (strcmp(command, "elastic") == 0 || strcmp(command, "report") == 0) {
+    } else if (strcmp(command, "elastic") == 0) {
         error_set(err, STATUS_UNSUPPORTED, "Sundog does not support the command %s", command);
     } else {
         refuse_command(command, err);

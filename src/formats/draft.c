@@ -63,7 +63,7 @@ static bool duplicate(const char *path, const char *twin, arena *pool, error *er
     return ok;
 }
 
-static bool replace(draft text, const char *path, const char *previous, error *err)
+static bool replace(draft text, const char *path, const char *previous, bool backs_up, error *err)
 {
     if (claim_is_special(path)) {
         return write_as(text, path, path, err);
@@ -73,7 +73,7 @@ static bool replace(draft text, const char *path, const char *previous, error *e
     unlink(hidden);
     const bool ok = write_as(text, hidden, path, err) &&
                     (previous ? access(path, F_OK) != 0 || duplicate(path, previous, &pool, err)
-                              : claim_back_up(path, err)) &&
+                              : !backs_up || claim_back_up(path, err)) &&
                     move(hidden, path, &pool, err);
     if (!ok) {
         unlink(hidden);
@@ -84,10 +84,15 @@ static bool replace(draft text, const char *path, const char *previous, error *e
 
 bool draft_publish(draft text, const char *path, error *err)
 {
-    return replace(text, path, NULL, err);
+    return replace(text, path, NULL, true, err);
+}
+
+bool draft_overwrite(draft text, const char *path, error *err)
+{
+    return replace(text, path, NULL, false, err);
 }
 
 bool draft_succeed(draft text, const char *path, const char *previous, error *err)
 {
-    return replace(text, path, previous, err);
+    return replace(text, path, previous, false, err);
 }

@@ -15,6 +15,9 @@ typedef struct {
 /* A file that has the name is backed up. */
 bool draft_publish(draft text, const char *path, error *err);
 
+/* A file that has the name is lost. */
+bool draft_overwrite(draft text, const char *path, error *err);
+
 /* A file that has the name becomes `previous`. There is no moment at which either is missing. */
 bool draft_succeed(draft text, const char *path, const char *previous, error *err);
 

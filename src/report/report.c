@@ -1,0 +1,74 @@
+#include "report/report.h"
+
+#include "formats/draft.h"
+#include "formats/input.h"
+#include "report/page.h"
+#include "report/run_json.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/stat.h>
+
+/* As a stream and not mapped, since a run that is going cuts its log back at each resize. */
+static bool read_log(digest *log, const char *path, arena *pool, error *err)
+{
+    struct stat info;
+    if (stat(path, &info) == 0 && !S_ISREG(info.st_mode)) {
+        return error_set(err, STATUS_BAD_INPUT, "cannot read %s: it is not a regular file", path);
+    }
+    FILE *in = fopen(path, "rbe");
+    if (!in) {
+        return error_set(err, STATUS_BAD_INPUT, "cannot open %s: %s", path, strerror(errno));
+    }
+    const bool ok = digest_add(log, in, path, pool, err);
+    fclose(in);
+    return ok;
+}
+
+static bool read_ledger(ledger *book, const char *path, arena *pool, error *err)
+{
+    input_file file;
+    const bool ok =
+        input_open(&file, path, err) && ledger_parse(file.data, file.size, path, pool, book, err);
+    input_close(&file);
+    return ok;
+}
+
+static bool read_run(page_content *run, arena *pool, error *err)
+{
+    const run_files *files = &run->files;
+    ledger book = {0};
+    bool ok = true;
+    for (int i = 0; i < files->count && ok; i++) {
+        ok = read_log(&run->log, files->logs[i], pool, err);
+    }
+    if (!ok || !curves_read(&run->energies, files->edrs, files->count, err) ||
+        (files->ledger && !read_ledger(&book, files->ledger, pool, err))) {
+        return false;
+    }
+    run->uses_json = book.count == 0 && files->json && run_json_refine(&run->log, files->json, err);
+    run->used = book.count > 0 ? usage_of_ledger(&book, pool) : usage_of_log(&run->log, pool);
+    return err->code == STATUS_OK;
+}
+
+static bool holds_report(const char *path)
+{
+    input_file file;
+    error ignored = {0};
+    const bool found = input_open(&file, path, &ignored) && page_is_ours(file.data, file.size);
+    input_close(&file);
+    return found;
+}
+
+const char *report_make(const char *name, arena *pool, error *err)
+{
+    page_content *run = ARENA_NEW(pool, page_content, 1);
+    if (!run_files_find(name, pool, &run->files, err) || !read_run(run, pool, err)) {
+        return NULL;
+    }
+    const char *path = arena_printf(pool, "%s.html", run->files.stem);
+    const draft page = {page_write, run};
+    const bool ok =
+        holds_report(path) ? draft_overwrite(page, path, err) : draft_publish(page, path, err);
+    return ok ? path : NULL;
+}
