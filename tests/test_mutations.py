@@ -41,4 +41,6 @@ def test_mutants_are_read_or_refused(sundog, seeds, kind):
     assert ended.pop("peak_megabytes") < MOST_MEGABYTES
     assert sum(ended.values()) == each * len(files)
     # Damage to a coordinate cannot be seen. Without both kinds, the mutants would test little.
-    assert min(ended["accepted"], ended["damaged"]) > 0.02 * each * len(files), ended
+    # Only damage to its opening makes a log unreadable.
+    least = 0.005 if kind == "log" else 0.02
+    assert min(ended["accepted"], ended["damaged"]) > least * each * len(files), ended

@@ -45,11 +45,13 @@ static void take_figures(const json_t *object, digest *log)
     refine(&p->ns_per_day, object, "ns_per_day");
     refine(&p->communication_efficiency, object, "communication_efficiency");
     refine(&p->load_balance, object, "load_balance");
-    refine(&log->times.waiting, object, "waiting_seconds");
-    for (int i = 0; i < log->times.count; i++) {
-        ledger_stage *stage = &log->times.stages[i];
-        refine(&stage->seconds, json_object_get(object, "stage_seconds"), stage->name.text);
+    log->times = (stage_times){.waiting = fmax(field(object, "waiting_seconds"), 0)};
+    json_t *stages = json_object_get(object, "stage_seconds");
+    for (void *at = json_object_iter(stages); at; at = json_object_iter_next(stages, at)) {
+        const char *name = json_object_iter_key(at);
+        stage_times_add(&log->times, name, field(stages, name));
     }
+    log->timed_part = log->part_count - 1;
 }
 
 bool run_json_refine(digest *log, const char *path, error *err)

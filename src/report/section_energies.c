@@ -53,7 +53,7 @@ static void write_plot(FILE *out, const page_content *run, const struct plot *pl
                .remark = remark,
                .data = &all->of[plot->kind].shape,
                .x_title = "Time",
-               .x_unit = html_simulated_unit(fmax(fabs(all->first.time), fabs(all->last.time))),
+               .x_unit = html_simulated_unit(all->last.time - all->first.time),
                .begin = all->is_unordered ? 0 : all->first.time,
                .end = all->is_unordered ? (double)all->frames - 1 : all->last.time};
     /* A minimiser writes its step as the time. */

@@ -29,9 +29,9 @@ static void write_length(FILE *out, const page_content *run)
     const double time = all->last.time - all->first.time;
     const html_unit unit = html_simulated_unit(time);
     if (digest_minimises(&run->log)) {
-        write_tile(out, "length", "Steps",
+        write_tile(out, "length", "Last accepted step",
                    html_fixed(run->log.parts[run->log.part_count - 1].last_step, 0), "",
-                   "to the last that was accepted");
+                   "counted from 0");
     } else if (run->log.is_rerun || all->is_unordered) {
         write_tile(out, "length", "Frames", frames, "", "in the energy file");
     } else if (all->frames == 0) {
@@ -143,7 +143,8 @@ static void write_drift(FILE *out, const page_content *run)
     const bool has_atoms = run->log.atoms >= 1;
     if (isnan(slope)) {
         write_missing(out, "drift", "Energy drift",
-                      run->energies.frames < 2 ? "too few frames" : "no conserved energy");
+                      conserved || run->energies.frames < 2 ? "too few values"
+                                                            : "no conserved energy");
     } else {
         write_tile(out, "drift", "Energy drift",
                    html_significant(slope / (has_atoms ? run->log.atoms : 1), 2), "", "kJ/mol/ps%s",

@@ -148,6 +148,11 @@ static void write_charts(FILE *out, const usage *u, const histories *h)
     c.least_top = 0;
     write_level(out, u, c, &h->speed);
     fputs("</div>\n", out);
+    if (h->size.merges > 0 || h->speed.merges > 0) {
+        fputs("<p class=\"aside\">A line follows the mean of neighbouring values, and its band "
+              "their extremes.</p>\n",
+              out);
+    }
 }
 
 void section_resources(FILE *out, const page_content *run)

@@ -41,7 +41,7 @@ static const char figure_style[] =
     "path{vector-effect:non-scaling-stroke;stroke-linejoin:round;stroke-linecap:round}\n"
     ".curve,.dots{fill:none;stroke:var(--main);stroke-width:1.4}.dots{stroke-width:5}\n"
     ".fill{fill:var(--main);opacity:.16}\n"
-    ".range{fill:var(--main);stroke:var(--main);stroke-width:.6;opacity:.24}\n"
+    ".range{fill:var(--main);stroke:var(--main);stroke-width:.6;opacity:.3}\n"
     ".why{fill:var(--ink)}.segment{fill:transparent}.lost{fill:var(--bad);opacity:.2}\n"
     ".stages{display:grid;grid-template-columns:fit-content(40%) 1fr max-content max-content;"
     "gap:3px 12px;align-items:center;max-width:760px}\n"

@@ -74,11 +74,11 @@ usage usage_of_ledger(const ledger *book, arena *pool)
     return u;
 }
 
-/* Timers may have been reset on the way, also by tuning, and then the dates cover more. */
+/* If the timers were reset on the way, the dates cover more. */
 static double seconds_of(const digest_part *p, bool *is_dated)
 {
     const double dated = (p->is_finished ? p->finished : p->checkpointed) - p->started;
-    if (!isnan(p->timed_seconds) && !p->resets_timers && !(dated > p->timed_seconds + 2)) {
+    if (!isnan(p->timed_seconds) && !p->resets_timers) {
         return p->timed_seconds;
     }
     *is_dated |= dated >= 0;

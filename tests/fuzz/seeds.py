@@ -10,10 +10,11 @@ import sys
 import tempfile
 from pathlib import Path
 
+import ledgers
 import numpy as np
 from systems import GMX, REFERENCE, SHAPES, Inputs, barostat, gmx, gmx_mdrun, topology
 
-FORMATS = ["tpr", "xtc", "trr", "gro", "cpt"]
+FORMATS = ["tpr", "xtc", "trr", "gro", "cpt", "edr", "log", "ledger"]
 FIXTURES = Path(__file__).parent.parent / "fixtures"
 BOX = [[5.3, 0, 0], [-1.2, 5.1, 0], [1.3, 1.4, 4.8]]
 FILES = {"nsteps": 4, "nstxout": 2, "nstvout": 4, "nstfout": 3, "nstxout_compressed": 2}
@@ -31,6 +32,12 @@ RUNNABLE = {
 UNSUPPORTED = {
     "fields": {"electric_field_z": "0.5 0 0 0", "freezegrps": "System", "freezedim": "N N Y"},
     "lambdas": {"free_energy": "yes", "init_lambda_state": 0, "fep_lambdas": "0 1"},
+}
+ENERGY_BLOCKS = {
+    **UNSUPPORTED["lambdas"],
+    "separate_dhdl_file": "no",
+    "nstdhdl": 1,
+    "nstcalcenergy": 1,
 }
 
 
@@ -66,6 +73,10 @@ def write_seeds(folder, sundog):
         gmx(scratch, "convert-tpr", *words, "-nsteps", 5, program=REFERENCE)
         words = ["-s", "mixture.tpr", "-f", "mixture-gmx.trr", "-o", "frames.gro"]
         gmx(scratch, "trjconv", *words, answer="System\n")
+        with_blocks = small_input(inputs, {"ION": 2}, **ENERGY_BLOCKS)
+        gmx_mdrun(scratch, "-s", with_blocks, "-e", "blocks.edr", "-g", "blocks.log", program=GMX)
+        for launcher in ("local", "slurm"):
+            ledgers.write(scratch / f"{launcher}.ledger", ledgers.story(launcher)[3:6])
         for kind in FORMATS:
             (folder / kind).mkdir(parents=True, exist_ok=True)
             for path in [*scratch.glob(f"*.{kind}"), *FIXTURES.glob(f"*.{kind}")]:
