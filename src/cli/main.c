@@ -14,11 +14,13 @@ static const char *const usage =
     "  sundog mdrun [options]    run a .tpr; sundog mdrun -h lists the options\n"
     "  sundog elastic [options]  run one whose size changes; sundog elastic -h lists them\n"
     "  sundog inspect FILE       say what a file holds, and whether Sundog can run it\n"
+    "  sundog report NAME        write NAME.html from the outputs of -deffnm NAME\n"
     "  sundog --version\n";
 
 static void refuse_command(const char *name, error *err)
 {
-    static const char *const commands[] = {"mdrun", "elastic", "inspect", "--version", "--help"};
+    static const char *const commands[] = {"mdrun",  "elastic",   "inspect",
+                                           "report", "--version", "--help"};
     suggestion closest = {.word = name};
     for (int i = 0; i < LENGTH(commands); i++) {
         suggestion_consider(&closest, commands[i]);
@@ -38,12 +40,12 @@ static void dispatch(const char *name, int argc, char **argv, error *err)
         command_assist(argc, argv, err);
     } else if (strcmp(name, "inspect") == 0) {
         command_inspect(argc, argv, err);
+    } else if (strcmp(name, "report") == 0) {
+        command_report(argc, argv, err);
     } else if (strcmp(name, "--version") == 0 || strcmp(name, "-version") == 0) {
         printf("Sundog %s\n", SUNDOG_VERSION);
     } else if (asks_for_help(name) || strcmp(name, "help") == 0) {
         fputs(usage, stdout);
-    } else if (strcmp(name, "report") == 0) {
-        error_set(err, STATUS_UNSUPPORTED, "Sundog does not support the command %s", name);
     } else {
         refuse_command(name, err);
     }
