@@ -7,7 +7,7 @@ FUZZ_SECONDS ?= 600
 
 MAKEFLAGS += --no-print-directory
 .NOTPARALLEL:
-.PHONY: all release demo test test-programs sanitize fuzz gpu-check validate lint format clean
+.PHONY: all release demo test test-programs sanitize slurm-check fuzz gpu-check validate lint format clean
 
 configure = cmake -S . -B $(BUILD) --log-level=WARNING $(CMAKE_OPTIONS)
 
@@ -38,6 +38,13 @@ sanitize:
 	@$(MAKE) test BUILD=$(BUILD)-sanitize TEST_OPTIONS='-m "not unsanitized"' \
 		CMAKE_OPTIONS='$(CMAKE_OPTIONS) -DWITH_CUDA=OFF -DSUNDOG_SANITIZE=ON'
 
+# sundog elastic on a throw-away Slurm cluster, with Open MPI and with MPICH. It needs root.
+slurm-check: test-programs
+	@$(SETUP) slurm
+	@$(MAKE) all BUILD=$(BUILD)-mpich CMAKE_OPTIONS='$(CMAKE_OPTIONS) -DWITH_CUDA=OFF \
+		-DMPI_C_COMPILER=mpicc.mpich -DMPIEXEC_EXECUTABLE=/usr/bin/mpiexec.mpich'
+	@tests/run.sh $(BUILD) cpu -m slurm --mpich-build $(abspath $(BUILD))-mpich
+
 # FORMATS='tpr cpt' chooses among the readers.
 fuzz:
 	@$(SETUP) build test fuzz
@@ -60,4 +67,4 @@ format:
 	$(BUILD)/linters/bin/ruff format
 
 clean:
-	rm -rf $(BUILD) $(BUILD)-release $(BUILD)-sanitize $(BUILD)-fuzz
+	rm -rf $(BUILD) $(BUILD)-release $(BUILD)-sanitize $(BUILD)-mpich $(BUILD)-fuzz

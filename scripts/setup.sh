@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs the Debian or Ubuntu packages that are missing for: build, test, lint, fuzz.
+# Installs the Debian or Ubuntu packages that are missing for: build, test, slurm, lint, fuzz.
 # Where it may not install, it prints the one command that would.
 set -euo pipefail
 
@@ -12,12 +12,13 @@ for purpose in "$@"; do
         ;;
     test)
         wanted+=(libcmocka-dev python3-pytest python3-numpy python3-mdanalysis gromacs spin gfortran
-            pkg-config iproute2)
+            pkg-config iproute2 chromium fonts-dejavu-core)
         ;;
+    slurm) wanted+=(slurmctld slurmd slurm-client munge mpich libmpich-dev) ;;
     lint) wanted+=(git clang-format clang-tidy libomp-dev shellcheck python3-venv) ;;
     fuzz) wanted+=(clang libclang-rt-dev libomp-dev llvm) ;;
     *)
-        echo "usage: $0 build|test|lint|fuzz..." >&2
+        echo "usage: $0 build|test|slurm|lint|fuzz..." >&2
         exit 2
         ;;
     esac

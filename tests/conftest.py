@@ -1,4 +1,4 @@
-"""Fixtures for running Sundog as a user would. tests/run.sh sets the two options."""
+"""Fixtures for running Sundog as a user would. tests/run.sh sets the options."""
 
 import json
 import os
@@ -31,12 +31,14 @@ os.environ.setdefault("OMP_WAIT_POLICY", "passive")
 
 def pytest_addoption(parser):
     parser.addoption("--build", type=Path, default=ROOT / "build")
+    parser.addoption("--mpich-build", type=Path, default=ROOT / "build-mpich")
     parser.addoption("--device", choices=["cpu", "gpu"], default="cpu")
 
 
 def pytest_collection_modifyitems(config, items):
-    if config.getoption("device") == "gpu":
-        items[:] = [item for item in items if not item.get_closest_marker("host")]
+    left_out = {"host"} if config.getoption("device") == "gpu" else set()
+    left_out |= set() if "slurm" in config.getoption("markexpr") else {"slurm"}
+    items[:] = [item for item in items if not any(map(item.get_closest_marker, left_out))]
 
 
 def pytest_unconfigure(config):

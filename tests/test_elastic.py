@@ -26,7 +26,7 @@ PLAN = ["-plan", "1,4,2,3", "-every"]
 
 @pytest.fixture
 def tpr(inputs):
-    return inputs.mixture("triclinic", **STOCHASTIC, **OFFBEAT, nsteps=44)
+    return inputs.mixture("triclinic", **{**STOCHASTIC, **OFFBEAT, "nstvout": OFFBEAT["nstxout"]}, nsteps=44)
 
 
 def words_for(sundog, own, tpr, *mdrun):
@@ -68,7 +68,7 @@ def kill_a_rank(process):
 
 
 def xtc_steps(folder):
-    lines = gmx(folder, "dump", "-f", "out.xtc").stdout.splitlines()
+    lines = gmx(folder, "dump", "-f", "out.xtc").splitlines()
     return [line.split("step=")[1].split("prec")[0] for line in lines if "step=" in line]
 
 

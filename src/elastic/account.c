@@ -74,7 +74,7 @@ bool account_open(account *a, const char *log, bool continues, double dt, error 
 {
     *a = (account){.is_foreign = !continues, .dt = dt};
     a->path = ledger_path(&a->names, log);
-    a->unfinished_path = path_around(&a->names, a->path, ".", ".unfinished");
+    a->unfinished_path = ledger_unfinished_path(&a->names, a->path);
     a->billed_until = a->last_step_date = clock_date_seconds();
     return claim_name(&a->claim, a->path, err) && (!continues || mend(a, err));
 }

@@ -1,11 +1,13 @@
 #include "formats/ledger.h"
 
 #include "base/path.h"
+#include "formats/claim.h"
 
 #include <float.h>
 #include <jansson.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum { VERSION = 1, MOST_SEGMENTS = 100000 };
 
@@ -34,6 +36,23 @@ static const struct field {
 const char *ledger_path(arena *pool, const char *log)
 {
     return arena_printf(pool, "%.*s.ledger.jsonl", (int)(path_extension(log) - log), log);
+}
+
+const char *ledger_unfinished_path(arena *pool, const char *path)
+{
+    return path_around(pool, path, ".", ".unfinished");
+}
+
+bool ledger_put_aside(const char *log, error *err)
+{
+    arena pool = {0};
+    const char *path = ledger_path(&pool, log);
+    const bool ok = claim_back_up(path, err);
+    if (ok) {
+        unlink(ledger_unfinished_path(&pool, path));
+    }
+    arena_free(&pool);
+    return ok;
 }
 
 /* Six figures are enough for a measurement, but a date keeps its milliseconds. */

@@ -49,6 +49,12 @@ typedef struct {
 /* a/md.log gives a/md.ledger.jsonl. */
 const char *ledger_path(arena *pool, const char *log);
 
+/* The hidden file beside a ledger that has the line of the segment under way. */
+const char *ledger_unfinished_path(arena *pool, const char *path);
+
+/* Backs up a ledger whose run is being replaced. */
+bool ledger_put_aside(const char *log, error *err);
+
 /* One line. Write errors stay in the stream. */
 void ledger_write_segment(FILE *out, const ledger_segment *segment);
 

@@ -2,6 +2,7 @@
 
 #include "base/path.h"
 #include "formats/claim.h"
+#include "formats/ledger.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -75,6 +76,8 @@ bool file_set_open(output_file files[FILE_KINDS], const run_options *options,
         ok = files[kind].stream ? output_cut(&files[kind], err)
                                 : !needed[kind] || output_open(&files[kind], paths[kind], err);
     }
+    /* A ledger describes the log of its name. An elastic run's supervisor sees to its own. */
+    ok = ok && (from->appends || options->watcher || ledger_put_aside(options->log, err));
     if (ok && files[FILE_EDR].size == 0) {
         write_energy_names(files[FILE_EDR].stream, energies);
     }

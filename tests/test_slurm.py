@@ -1,0 +1,238 @@
+"""`sundog elastic` on a real Slurm of four nodes, as an ordinary user.
+
+The nodes share this machine's cores, so their speeds mean nothing: unit/test_policy.c has the
+policy's decisions.
+"""
+
+import os
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
+
+import pytest
+from conftest import ROOT
+from elastic import (
+    assert_no_frame_is_lost_or_repeated,
+    assert_segments_join,
+    column,
+    read_ledger,
+    under_way,
+    until,
+)
+from files import checkpoint_step
+from systems import OFFBEAT, STOCHASTIC
+
+pytestmark = [pytest.mark.slurm, pytest.mark.host]
+both_mpis = pytest.mark.parametrize("cluster", ["build", "mpich_build"], indirect=True)
+
+SCRIPT = ROOT / "tests" / "slurm_cluster.sh"
+FOLDER = "a run; é $HOME"
+SETTINGS = {
+    "OMP_NUM_THREADS": 1,
+    "OMPI_MCA_mpi_yield_when_idle": 1,
+    "OMPI_MCA_pml": "ob1",
+    "OMPI_MCA_btl": "self,tcp,vader",
+    "UCX_TLS": "tcp,self",
+}
+
+
+class Cluster:
+    def __init__(self, top):
+        self.top, self.home = top, top / "home"
+        self.folder = self.home / FOLDER
+
+    def run(self, *words, who="user"):
+        done = subprocess.run(
+            [SCRIPT, who, self.top, *map(str, words)],
+            capture_output=True,
+            text=True,
+            timeout=60,
+        )
+        assert done.returncode == 0, done.stderr
+        return done.stdout.strip()
+
+    def sbatch(self, script, *options, words=(), **env):
+        settings = {**SETTINGS, "PATH": f"{self.home}:/usr/bin:/bin", **env}
+        command = ["env", "-C", self.folder, *(f"{k}={v}" for k, v in settings.items()), "sbatch"]
+        (self.home / "script").write_text(script)
+        return self.run(*command, "--parsable", *options, self.home / "script", *words)
+
+    def submit(self, own, *mdrun, nodes=1, minutes=10, **env):
+        words = ["elastic", *own.split(), "--", "-deffnm", "out", "-nb", "cpu", "-nstlist", 10]
+        words += [*mdrun] if "-nsteps" in mdrun else [*mdrun, "-nsteps", -1]
+        options = [f"--nodes={nodes}", f"--time={minutes}", "--exclusive", "--no-kill"]
+        return self.sbatch('#!/bin/sh\nexec sundog "$@"\n', *options, words=words, **env)
+
+    def jobs(self, *filters, field="%A"):
+        return self.run("squeue", "-h", f"--format={field}", *filters).split()
+
+    def expanders(self, job, state="R", field="%A"):
+        return self.jobs(f"--name=sundog-expander-{job}", f"--states={state}", field=field)
+
+    def told(self):
+        return "".join(path.read_text() for path in sorted(self.folder.glob("slurm-*.out")))
+
+    def until(self, condition, seconds=90):
+        return until(condition, seconds, lambda: f"{self.told()}\n{self.run('squeue')}")
+
+    def runs_on(self, nodes, reason):
+        """Until such a segment has measured some steps."""
+
+        def has_come():
+            now = under_way(self.folder)
+            return now.get("steps") and (now["nodes"], now["reason"]) == (nodes, reason)
+
+        self.until(has_come)
+
+    def outcomes(self):
+        """Once no job or process is left, the final state of each job."""
+        self.until(lambda: not self.jobs() and "sundog" not in self.run("ps", "-eo", "comm"))
+        lines = (self.top / "log" / "jobcomp.txt").read_text().splitlines()
+        records = [dict(w.split("=", 1) for w in line.split() if "=" in w) for line in lines]
+        return {record["JobId"]: record["JobState"] for record in records}
+
+    def stop(self, job):
+        """As a user would. Returns the ledger of the whole run."""
+        self.run("scancel", job)
+        self.outcomes()
+        return self.assert_whole(checkpoint_step(self.folder / "out.cpt"))
+
+    def assert_whole(self, last):
+        ledger = read_ledger(self.folder)
+        assert ledger[-1]["first_step"] + ledger[-1]["steps"] == last, self.told()
+        assert_segments_join(ledger)
+        assert_no_frame_is_lost_or_repeated(self.folder, last)
+        assert not list(self.folder.glob(".*"))
+        return ledger
+
+
+@pytest.fixture
+def cluster(request, inputs):
+    if subprocess.run(["unshare", "--net", "--pid", "--fork", "true"]).returncode or os.getuid():
+        pytest.skip("a cluster needs root, and namespaces")
+    build = request.config.getoption(getattr(request, "param", "build"))
+    # Its sockets need a short path, which the user can search.
+    with tempfile.TemporaryDirectory(dir="/tmp") as top:
+        subprocess.run([SCRIPT, "up", top, "4"], check=True)
+        try:
+            made = Cluster(Path(top))
+            made.run("mkdir", FOLDER)
+            shutil.copy(build / "sundog", made.home)
+            shutil.copy(inputs.mixture(**STOCHASTIC, **OFFBEAT, nsteps=60), made.folder / "out.tpr")
+            yield made
+        finally:
+            subprocess.run([SCRIPT, "down", top], check=True)
+
+
+def occupy(cluster, nodes):
+    """Someone else's job, which runs until it is cancelled."""
+    return cluster.sbatch("#!/bin/sh\nexec sleep 600\n", f"--nodes={nodes}", "--exclusive")
+
+
+def test_the_example_script_is_all_that_is_needed(cluster):
+    job = cluster.sbatch((ROOT / "examples" / "elastic.sbatch").read_text(), words=["out"])
+    assert cluster.outcomes() == {job: "COMPLETED"}, cluster.told()
+    assert column(cluster.assert_whole(60), "launcher", "job", "ended_by") == [
+        ("slurm", job, "end")
+    ]
+
+
+@both_mpis
+def test_it_computes_while_it_queues_and_grows_by_its_efficiency(cluster):
+    other = occupy(cluster, 3)
+    job = cluster.submit("-min 1 -max 4 -sample 0.3")
+    cluster.until(lambda: cluster.expanders(job, "PD"))
+    steps = under_way(cluster.folder)["steps"]
+    cluster.until(lambda: under_way(cluster.folder).get("steps", 0) > steps)
+    cluster.run("scancel", other)
+    cluster.runs_on(2, "efficient")
+    assert "2 on 2 nodes" in (cluster.folder / "out.log").read_text()
+    ledger = cluster.stop(job)
+    assert column(ledger, "nodes", "reason")[:2] == [(1, "start"), (2, "efficient")]
+    assert ledger[-1]["ended_by"] == "signal"
+
+
+@both_mpis
+def test_it_shrinks_so_that_a_waiting_job_starts(cluster):
+    job = cluster.submit("-min 1 -max 4 -start 4 -sample 1")
+    cluster.until(lambda: under_way(cluster.folder).get("nodes") == 4)
+    other = occupy(cluster, 2)
+    assert cluster.jobs("--states=PD") == [other]
+    cluster.runs_on(2, "others_wait")
+    cluster.until(lambda: other in cluster.jobs("--states=R"))
+    cluster.run("scancel", other)
+    (large,) = [line for line in cluster.stop(job) if line["nodes"] == 4]
+    assert 3600 * large["node_hours"] >= 4 * large["seconds"]
+
+
+@both_mpis
+@pytest.mark.parametrize("how", ["cancelled", "killed", "down"])
+def test_it_survives_the_loss_of_an_expander(cluster, how):
+    job = cluster.submit("-plan 3 -every 1 -sample 0.5", "-cpt", 0.01)
+    cluster.runs_on(3, "plan")
+    cluster.until(lambda: checkpoint_step(cluster.folder / "out.cpt") > first_step_on(cluster))
+    other = occupy(cluster, 2)  # which takes the place of the lost one, or finds none
+    lost, node = cluster.expanders(job, field="%A %N")[:2]
+    if how == "down":
+        cluster.run("scontrol", "update", "node=n4", "state=drain", "reason=test", who="root")
+        cluster.run("scontrol", "update", f"node={node}", "state=down", "reason=test", who="root")
+    else:
+        cluster.run("scancel", *(["--full", "--signal=KILL"] if how == "killed" else []), lost)
+    cluster.runs_on(2, "node_lost")
+    cluster.run("scancel", other)
+    ledger = cluster.stop(job)
+    at = column(ledger, "reason").index("node_lost")
+    assert ledger[at - 1]["ended_by"] == "loss"
+    assert ledger[at]["first_step"] > ledger[at - 1]["first_step"]
+
+
+def first_step_on(cluster):
+    return cluster.until(lambda: under_way(cluster.folder))["first_step"]
+
+
+def test_a_successor_crosses_the_time_limit(cluster):
+    """Slurm's shortest limit is a minute."""
+    job = cluster.submit("-plan 2 -every 1 -sample 1", minutes=1)
+    cluster.runs_on(2, "plan")
+    cluster.until(lambda: under_way(cluster.folder).get("job", job) != job)
+    cluster.runs_on(2, "plan")
+    successor = under_way(cluster.folder)["job"]
+    ledger = cluster.stop(successor)
+    assert cluster.outcomes()[job] == "COMPLETED"
+    at = column(ledger, "job").index(successor)
+    assert (ledger[at - 1]["ended_by"], ledger[at]["reason"]) == ("successor", "time_limit")
+
+
+@both_mpis
+def test_where_ranks_cannot_span_jobs_it_resizes_by_successors(cluster):
+    job = cluster.submit("-plan 1,3 -every 20 -sample 0.5", SUNDOG_MPIEXEC="false")
+    cluster.runs_on(3, "plan")
+    successor = under_way(cluster.folder)["job"]
+    cluster.until(lambda: cluster.jobs(field="%A:%D") == [f"{successor}:3"])
+    assert "it resizes by successor jobs" in cluster.told()
+    assert column(cluster.stop(successor), "job", "nodes", "ended_by") == [
+        (job, 1, "successor"),
+        (successor, 3, "signal"),
+    ]
+
+
+def test_a_smaller_successor_takes_over_on_a_full_cluster(cluster):
+    cluster.submit("-plan 4,1 -every 20 -sample 0.5 -resize successors", nodes=4)
+    cluster.runs_on(1, "plan")
+    ledger = cluster.stop(under_way(cluster.folder)["job"])
+    assert column(ledger, "nodes", "ended_by") == [(4, "successor"), (1, "signal")]
+
+
+@pytest.mark.parametrize("victim", ["supervisor", "job"])
+def test_no_expander_outlives_a_killed_supervisor(cluster, victim):
+    other = occupy(cluster, 2)
+    job = cluster.submit("-plan 4 -every 1 -sample 0.5", SUNDOG_DEADLINE=4)
+    cluster.until(lambda: cluster.expanders(job) and len(cluster.expanders(job, "PD")) == 2)
+    if victim == "job":
+        cluster.run("scancel", "--full", "--signal=KILL", job)
+    else:
+        cluster.run("kill", "-KILL", cluster.run("pgrep", "-of", "^sundog elastic"))
+    cluster.until(lambda: cluster.jobs() == [other], 30)
+    cluster.run("scancel", other)
+    assert len(cluster.outcomes()) == 5
