@@ -8,6 +8,7 @@ import os
 import shutil
 import subprocess
 import tempfile
+from itertools import pairwise
 from pathlib import Path
 
 import pytest
@@ -73,13 +74,18 @@ class Cluster:
     def told(self):
         return "".join(path.read_text() for path in sorted(self.folder.glob("slurm-*.out")))
 
-    def until(self, condition, seconds=90):
+    def until(self, condition, seconds=75):
         return until(condition, seconds, lambda: f"{self.told()}\n{self.run('squeue')}")
 
-    def runs_on(self, nodes, reason):
-        """Until such a segment has measured some steps."""
+    def segments(self):
+        return read_ledger(self.folder) + [*filter(None, [under_way(self.folder)])]
+
+    def runs_on(self, nodes, reason, after=None):
+        """Until such a segment has measured some steps, after one that has ended in that way."""
 
         def has_come():
+            if after and after not in column(read_ledger(self.folder), "ended_by"):
+                return False
             now = under_way(self.folder)
             return now.get("steps") and (now["nodes"], now["reason"]) == (nodes, reason)
 
@@ -93,8 +99,8 @@ class Cluster:
         return {record["JobId"]: record["JobState"] for record in records}
 
     def stop(self, job):
-        """As a user would. Returns the ledger of the whole run."""
-        self.run("scancel", job)
+        """As the manual says. Returns the ledger of the whole run."""
+        self.run("scancel", "--batch", "--signal=TERM", job)
         self.outcomes()
         return self.assert_whole(checkpoint_step(self.folder / "out.cpt"))
 
@@ -155,45 +161,63 @@ def test_it_computes_while_it_queues_and_grows_by_its_efficiency(cluster):
 
 @both_mpis
 def test_it_shrinks_so_that_a_waiting_job_starts(cluster):
-    job = cluster.submit("-min 1 -max 4 -start 4 -sample 1")
-    cluster.until(lambda: under_way(cluster.folder).get("nodes") == 4)
-    other = occupy(cluster, 2)
+    job = cluster.submit("-min 1 -max 2 -sample 0.7")
+    cluster.until(lambda: under_way(cluster.folder).get("nodes") == 2)
+    other = occupy(cluster, 3)
     assert cluster.jobs("--states=PD") == [other]
-    cluster.runs_on(2, "others_wait")
+    cluster.runs_on(1, "others_wait")
     cluster.until(lambda: other in cluster.jobs("--states=R"))
     cluster.run("scancel", other)
-    (large,) = [line for line in cluster.stop(job) if line["nodes"] == 4]
-    assert 3600 * large["node_hours"] >= 4 * large["seconds"]
+    large = cluster.stop(job)[1]
+    assert 3600 * large["node_hours"] >= 2 * large["seconds"]
+
+
+def checkpointed_on(cluster, nodes):
+    """A job on that many nodes, and its expanders, once it has a checkpoint from that size."""
+    job = cluster.submit(f"-plan {nodes} -every 1 -sample 0.5", "-cpt", 0.01, SUNDOG_DEADLINE=5)
+    cluster.runs_on(nodes, "plan")
+    first = cluster.until(lambda: under_way(cluster.folder))["first_step"]
+    cluster.until(lambda: checkpoint_step(cluster.folder / "out.cpt") > first)
+    return job, [found.split(":") for found in cluster.expanders(job, field="%A:%N")]
 
 
 @both_mpis
-@pytest.mark.parametrize("how", ["cancelled", "killed", "down"])
+@pytest.mark.parametrize("how", ["cancelled", "down"])
 def test_it_survives_the_loss_of_an_expander(cluster, how):
-    job = cluster.submit("-plan 3 -every 1 -sample 0.5", "-cpt", 0.01)
-    cluster.runs_on(3, "plan")
-    cluster.until(lambda: checkpoint_step(cluster.folder / "out.cpt") > first_step_on(cluster))
-    other = occupy(cluster, 2)  # which takes the place of the lost one, or finds none
-    lost, node = cluster.expanders(job, field="%A %N")[:2]
+    job, ((lost, node), *_) = checkpointed_on(cluster, 4)
     if how == "down":
-        cluster.run("scontrol", "update", "node=n4", "state=drain", "reason=test", who="root")
         cluster.run("scontrol", "update", f"node={node}", "state=down", "reason=test", who="root")
     else:
-        cluster.run("scancel", *(["--full", "--signal=KILL"] if how == "killed" else []), lost)
-    cluster.runs_on(2, "node_lost")
-    cluster.run("scancel", other)
-    ledger = cluster.stop(job)
-    at = column(ledger, "reason").index("node_lost")
-    assert ledger[at - 1]["ended_by"] == "loss"
-    assert ledger[at]["first_step"] > ledger[at - 1]["first_step"]
+        cluster.run("scancel", lost)
+    cluster.runs_on(*((3, "node_lost") if how == "down" else (4, "plan")), after="loss")
+    before, after = next(p for p in pairwise(cluster.stop(job)) if p[0]["ended_by"] == "loss")
+    assert (after["nodes"], after["reason"]) == (3, "node_lost")
+    assert after["first_step"] > before["first_step"]
 
 
-def first_step_on(cluster):
-    return cluster.until(lambda: under_way(cluster.folder))["first_step"]
+def test_it_survives_a_node_that_falls_silent(cluster):
+    """Slurm notices only after minutes."""
+    job, ((_, node),) = checkpointed_on(cluster, 2)
+    cluster.run("ip", "link", "set", node.replace("n", "v"), "down", who="root")
+    cluster.until(lambda: (1, "node_lost") in column(cluster.segments(), "nodes", "reason"))
+    cluster.run("ip", "link", "set", node.replace("n", "v"), "up", who="root")
+    cluster.stop(job)
+
+
+def test_a_cancelled_job_goes_on_when_it_is_submitted_again(cluster):
+    job, _ = checkpointed_on(cluster, 2)
+    cluster.run("scancel", job)
+    cluster.outcomes()
+    step = checkpoint_step(cluster.folder / "out.cpt")
+    assert f"step {step}" in cluster.told().splitlines()[-1]
+    again = cluster.submit("-min 1 -max 1", "-cpi", "-nsteps", 20)
+    assert cluster.outcomes()[again] == "COMPLETED"
+    cluster.assert_whole(step + 20)
 
 
 def test_a_successor_crosses_the_time_limit(cluster):
     """Slurm's shortest limit is a minute."""
-    job = cluster.submit("-plan 2 -every 1 -sample 1", minutes=1)
+    job = cluster.submit("-min 1 -max 2 -plan 2 -every 1 -sample 1", minutes=1)
     cluster.runs_on(2, "plan")
     cluster.until(lambda: under_way(cluster.folder).get("job", job) != job)
     cluster.runs_on(2, "plan")

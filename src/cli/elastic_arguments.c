@@ -24,7 +24,7 @@ static const struct {
     [PLAN] = {"plan", "N,N,...", "take these sizes in turn, whatever the efficiency"},
     [EVERY] = {"every", "STEPS", "for so many steps each"},
     [LAUNCHER] = {"launcher", "auto|local|slurm", "slurm inside a job, and otherwise local"},
-    [START] = {"start", "N", "the size to begin with (the fewest)"},
+    [START] = {"start", "N", "with the local launcher, the size to begin with (the fewest)"},
     [SAMPLE] = {"sample", "SECONDS", "the length of one measurement (10)"},
     [RESIZE] = {"resize", "auto|successors", "under Slurm, auto tries expander jobs first"},
 };

@@ -35,11 +35,16 @@ static void retry(supervision *s, int size, const error *failure)
     position_recover(&s->options->run, &s->at);
     s->failures = s->at.step == s->failed_from ? s->failures + 1 : 1;
     s->failed_from = s->at.step;
-    if (s->failures > MOST_RETRIES || signals_ask_to_stop()) {
-        error last = {0};
-        error_set(&last, STATUS_FAILED, "%s%s", failure->text,
-                  s->failures > MOST_RETRIES ? "; it has failed too often from one checkpoint"
-                                             : "");
+    error last = {0};
+    if (signals_ask_to_stop()) { /* srun kills its ranks when a whole job is signalled */
+        error_set(&last, STATUS_FAILED,
+                  "the ranks were ended without a new checkpoint; -cpi goes back to step %" PRId64,
+                  s->at.step);
+    } else if (s->failures > MOST_RETRIES) {
+        error_set(&last, STATUS_FAILED, "%s; it has failed too often from one checkpoint",
+                  failure->text);
+    }
+    if (last.code != STATUS_OK) {
         recovery_give_up(s, &last);
         return;
     }

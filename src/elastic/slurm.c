@@ -308,6 +308,11 @@ launcher *slurm_launcher_open(const elastic_options *options, error *err)
         error_set(err, STATUS_BAD_INPUT, "-launcher slurm needs a job to run in; use sbatch");
         return NULL;
     }
+    if (options->start > 0) {
+        error_set(err, STATUS_BAD_INPUT,
+                  "under Slurm a run starts on its job's nodes, so it cannot take -start");
+        return NULL;
+    }
     const int tasks = positive_variable("SLURM_NTASKS_PER_NODE");
     slurm *s = memory_alloc(1, sizeof *s);
     s->base = (launcher){
