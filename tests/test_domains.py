@@ -1,5 +1,7 @@
 """Several ranks, which must change nothing but the speed."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pytest
 from agreement import assert_forces_agree, assert_runs_agree
@@ -69,6 +71,18 @@ def test_the_update_can_send_by_itself(sundog, inputs, transport):
     words = ["-dd", 4, 1, 1, "-halo", transport, "-halo-route", "neighbours", "-nstlist", 10]
     run = sundog.mdrun(tpr, *words, ranks=4, env={"SUNDOG_TIME_EVERY": "0"})
     assert_runs_agree(run.folder, inputs.reference(tpr))
+
+
+def test_jobs_can_start_nvshmem_together(sundog, inputs):
+    sundog.needs("nvshmem")
+    tpr = inputs.mixture(box="triclinic", **COUPLED)
+
+    def run(folder):
+        return sundog.mdrun(tpr, "-halo", "nvshmem", ranks=2, folder=folder)
+
+    with ThreadPoolExecutor() as jobs:
+        for done in jobs.map(run, [sundog.new_folder() for _ in range(4)]):
+            assert_runs_agree(done.folder, inputs.reference(tpr))
 
 
 def test_two_hosts_store_within_and_send_between(sundog, inputs):
