@@ -17,7 +17,7 @@ def segment(nodes, reason, first_step, steps, seconds, ended_by="resize", **more
         "ended_by": ended_by,
         "first_step": first_step,
         "steps": steps,
-        "started": 1.8e9,
+        "started": 1.8e9 + 100 * first_step,
         "seconds": seconds,
         "resize_seconds": 2.0,
         "node_hours": nodes * (seconds + 2) / 3600,

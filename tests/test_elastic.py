@@ -1,6 +1,7 @@
 """`sundog elastic` on one machine. test_slurm.py has the same under a scheduler."""
 
 import os
+import shutil
 import signal
 import subprocess
 from contextlib import contextmanager
@@ -171,6 +172,22 @@ def test_a_lost_rank_costs_the_steps_since_the_last_checkpoint(sundog, tpr):
     ledger = read_ledger(folder)
     assert column(ledger, "ended_by") == ["loss", "signal"] and ledger[1]["first_step"] > 0
     assert_no_frame_is_lost_or_repeated(folder, checkpoint_step(folder / "out.cpt"))
+
+
+@pytest.mark.host
+def test_a_plan_outlives_a_waiting_rank_and_its_own_program(sundog, tpr, tmp_path):
+    original, sundog.program = sundog.program, str(tmp_path / "sundog")
+    shutil.copy(original, sundog.program)
+    folder = sundog.new_folder()
+    with started(sundog, folder, ["-plan", "1,2", "-every", 3000], tpr) as process:
+        until(lambda: under_way(folder).get("steps") and len(descendants(process)) >= 4)
+        os.unlink(sundog.program)
+        shutil.copy(original, sundog.program)
+        os.kill(max(descendants(process)), signal.SIGKILL)
+        assert under_way(folder)["nodes"] == 1
+        until(lambda: under_way(folder).get("nodes") == 2 or process.poll())
+        stop(process)
+    assert column(read_ledger(folder), "nodes", "ended_by") == [(1, "resize"), (2, "signal")]
 
 
 @pytest.mark.host

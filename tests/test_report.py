@@ -312,6 +312,10 @@ def test_an_elastic_run(sundog, folder, launcher, unit):
         assert y == pytest.approx([p[column] for s in story for p in s["trace"]], abs=precision)
     ledgers.write(folder / "out.ledger.jsonl", story[:2])
     assert "steps 0 to 11, which the ledger covers" in report(sundog, folder).messages("note")[0]
+    for whole in (story[:-1], story):
+        ledgers.write(folder / "out.ledger.jsonl", whole)
+        ledgers.write(folder / ".out.ledger.jsonl.unfinished", story[-1:])
+        assert [*map(number, report(sundog, folder).column(f"{unit}s"))] == [*sizes]
 
 
 def many_segments(count):

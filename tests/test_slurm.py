@@ -228,6 +228,27 @@ def test_a_successor_crosses_the_time_limit(cluster):
     assert (ledger[at - 1]["ended_by"], ledger[at]["reason"]) == ("successor", "time_limit")
 
 
+def test_a_successor_goes_on_after_a_requeue(cluster):
+    job = cluster.submit("-plan 1,2 -every 20 -sample 0.5 -resize successors")
+    cluster.runs_on(2, "plan")
+    successor = under_way(cluster.folder)["job"]
+    cluster.until(lambda: job not in cluster.jobs())
+    cluster.run("scontrol", "requeue", successor)
+    cluster.until(lambda: cluster.jobs("--states=PD") == [successor])
+    cluster.run("scontrol", "update", f"job={successor}", "starttime=now", who="root")
+    cluster.runs_on(2, "start")
+    assert cluster.stop(successor)[-1]["first_step"] >= 20
+
+
+def test_maxh_counts_over_all_jobs(cluster):
+    own = "-plan 1,2,1,2,1,2,1,2,1,2,1,2 -every 100 -sample 0.5 -resize successors"
+    cluster.submit(own, "-maxh", 6 / 3600)
+    cluster.outcomes()
+    ledger = cluster.assert_whole(checkpoint_step(cluster.folder / "out.cpt"))
+    assert len(ledger) > 1 and ledger[-1]["ended_by"] == "maxh"
+    assert sum(column(ledger, "seconds")) < 7
+
+
 @both_mpis
 def test_where_ranks_cannot_span_jobs_it_resizes_by_successors(cluster):
     job = cluster.submit("-plan 1,3 -every 20 -sample 0.5", SUNDOG_MPIEXEC="false")

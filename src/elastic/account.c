@@ -2,7 +2,6 @@
 
 #include "base/clock.h"
 #include "base/path.h"
-#include "formats/input.h"
 #include "formats/output.h"
 #include "run/progress.h"
 
@@ -30,17 +29,6 @@ static bool write_line(const char *path, const char *mode, const ledger_segment 
     return output_close(&file, err) && ok;
 }
 
-static bool read_ledger(const char *path, arena *pool, ledger *found, error *err)
-{
-    input_file file = {0};
-    *found = (ledger){0};
-    const bool ok =
-        !path_exists(path) || (input_open(&file, path, err) &&
-                               ledger_parse(file.data, file.size, path, pool, found, err));
-    input_close(&file);
-    return ok;
-}
-
 static bool end_last_line(const char *path, const ledger *old, error *err)
 {
     FILE *file = fopen(path, "r+e");
@@ -60,11 +48,10 @@ static bool mend(account *a, error *err)
 {
     arena pool = {0};
     ledger old;
-    ledger unfinished;
-    if (read_ledger(a->path, &pool, &old, err) && end_last_line(a->path, &old, err) &&
-        read_ledger(a->unfinished_path, &pool, &unfinished, &(error){0}) && unfinished.count == 1 &&
-        (old.count == 0 || old.segments[old.count - 1].started != unfinished.segments[0].started)) {
-        write_line(a->path, "ae", unfinished.segments, true, err);
+    ledger_segment unfinished;
+    if (ledger_read(a->path, &pool, &old, err) && end_last_line(a->path, &old, err) &&
+        ledger_read_unfinished(a->path, &old, &unfinished)) {
+        write_line(a->path, "ae", &unfinished, true, err);
     }
     arena_free(&pool);
     return err->code == STATUS_OK;

@@ -268,7 +268,8 @@ static policy_decision decide(policy *p, const situation *s)
     }
     const policy_move move = p->move;
     if (move.from == s->size) {
-        if (p->move.repeats++ < TO_REPEAT && move.decision.size <= s->held) {
+        if (p->move.repeats++ < TO_REPEAT && move.decision.size >= p->settings.least &&
+            move.decision.size <= int_min(s->held, p->settings.most)) {
             return move.decision;
         }
         begin_stay(p, s->size);

@@ -24,7 +24,14 @@ command command_new(arena *pool)
 const char *process_self(arena *pool)
 {
     char *self = ARENA_NEW(pool, char, PATH_MAX);
-    return readlink("/proc/self/exe", self, PATH_MAX - 1) > 0 ? self : "sundog";
+    const ssize_t length = readlink("/proc/self/exe", self, PATH_MAX - 1);
+    /* Linux adds this once the program has been rebuilt or installed again. */
+    static const char mark[] = " (deleted)";
+    const ssize_t end = length - (ssize_t)strlen(mark);
+    if (end > 0 && strcmp(self + end, mark) == 0) {
+        self[end] = '\0';
+    }
+    return length > 0 ? self : "sundog";
 }
 
 /* Those that say where the controller is stay. */

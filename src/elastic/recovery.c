@@ -86,12 +86,19 @@ void recovery_survey(supervision *s)
     }
 }
 
-/* Keeps the policy on this side of a size that does not work, as for lack of memory. */
-static bool avoid(supervision *s, int size, int good, const error *failure)
+static bool can_avoid(const supervision *s, int size)
 {
-    if (s->options->plan_length > 0 || good == 0 || good == size || good > s->nodes->held) {
+    const int good = s->last_good_size;
+    return s->options->plan_length == 0 && good > 0 && good != size && good <= s->nodes->held;
+}
+
+/* Keeps the policy on this side of a size that does not work, as for lack of memory. */
+static bool avoid(supervision *s, int size, const error *failure)
+{
+    if (!can_avoid(s, size)) {
         return false;
     }
+    const int good = s->last_good_size;
     policy_settings *limits = &s->chooser.settings;
     limits->most = size > good ? int_min(limits->most, size - 1) : limits->most;
     limits->least = size > good ? int_min(limits->least, limits->most)
@@ -110,11 +117,11 @@ void recovery_after_run(supervision *s, const error *failure)
     if (survey(s, size) && (lacks_ranks || !has_begun)) {
         const error loss = node_loss();
         lose_running(s, &loss);
-    } else if (lacks_ranks && (has_begun || s->last_good_size == size)) {
+    } else if (lacks_ranks && (has_begun || !can_avoid(s, size))) {
         lose_running(s, failure);
     } else {
         close_running(s, "failure");
-        if (has_begun || !avoid(s, size, s->last_good_size, failure)) {
+        if (has_begun || !avoid(s, size, failure)) {
             recovery_give_up(s, failure);
         }
     }
@@ -135,7 +142,9 @@ void recovery_after_launch(supervision *s, const error *failure)
         s->goal.size = int_min(s->goal.size, nodes->own);
     } else if (s->running.size == 0 && s->last_good_size > 0 && failure->blames_peer) {
         retry(s, size, failure);
-    } else if (!avoid(s, size, s->last_good_size, failure)) {
+    } else if (s->running.size > 0 && failure->blames_peer && s->failed_launches++ == 0) {
+        notice("%s; the next ranks will be started again", failure->text);
+    } else if (!avoid(s, size, failure)) {
         recovery_give_up(s, failure);
     }
 }

@@ -16,6 +16,8 @@
 /* After sbatch has refused one, as at a limit on a user's jobs. */
 static const double refusal_seconds = 60;
 
+enum { MOST_STILLBORN = 3 };
+
 typedef struct {
     launcher base;
     const elastic_options *options;
@@ -29,6 +31,7 @@ typedef struct {
     held_node *nodes;
     int count;
     bool has_had_expander;
+    int stillborn; /* expanders in a row that ended before they were seen to run */
     double next_submission;
 } slurm;
 
@@ -82,6 +85,11 @@ static void survey_expanders(slurm *s, const slurm_jobs *found)
 {
     for (int index = s->count - 1; index >= s->base.own; index--) {
         const job_state state = slurm_find_job(found, s->nodes[index].job).state;
+        if (index >= s->base.held && state == JOB_GONE && ++s->stillborn >= MOST_STILLBORN) {
+            notice("expander %s has ended before it could be used; is sundog on every node?",
+                   s->nodes[index].job);
+            s->next_submission = clock_seconds() + refusal_seconds * s->stillborn;
+        }
         if (index < s->base.held ? state != JOB_RUNNING : state == JOB_GONE) {
             give_back(s, index);
         }
@@ -95,6 +103,7 @@ static void survey_expanders(slurm *s, const slurm_jobs *found)
             snprintf(granted.host, sizeof granted.host, "%s", job.nodes);
             s->nodes[index] = s->nodes[s->base.held];
             s->nodes[s->base.held++] = granted;
+            s->stillborn = 0;
         }
     }
 }
@@ -333,6 +342,9 @@ launcher *slurm_launcher_open(const elastic_options *options, error *err)
     s->options = options;
     s->like_this_job.pool = &s->lasting;
     s->pulse = name_pulse(s);
+    if (slurm_job_is_requeued()) { /* its first node may have died with expanders in the queue */
+        slurm_cancel(arena_printf(&s->lasting, "--name=" EXPANDER_NAME "%s", job));
+    }
     if (!find_own_nodes(s, err) || !slurm_describe_job(job, &s->like_this_job, err) ||
         !guardian_start(&s->guard, job, s->pulse, err)) {
         slurm_close(&s->base);

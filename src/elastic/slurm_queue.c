@@ -225,6 +225,11 @@ const char *slurm_submit(const word_list *options, const word_list *program, err
     return digits > 0 ? arena_printf(options->pool, "%.*s", digits, last) : NULL;
 }
 
+bool slurm_job_is_requeued(void)
+{
+    return getenv("SLURM_RESTART_COUNT") != NULL;
+}
+
 bool slurm_cancel(const char *which)
 {
     arena pool = {0};

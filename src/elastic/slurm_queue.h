@@ -29,6 +29,9 @@ slurm_job slurm_find_job(const slurm_jobs *found, const char *number);
 /* False if Slurm does not say. */
 bool slurm_job_has_ended(const char *number);
 
+/* Whether Slurm has started this job before. */
+bool slurm_job_is_requeued(void);
+
 /* Empty on failure. */
 word_list slurm_list_hosts(arena *pool, const char *nodes, error *err);
 

@@ -148,13 +148,11 @@ void steering_heed_time_limit(supervision *s)
     if (s->then != INTENT_GO_ON || clock_seconds() < nodes->end - margin) {
         return;
     }
-    const int size = nodes->needs_successor ? s->last_good_size : s->options->bounds.least;
-    error failure = {0};
-    if (s->last_good_size == 0) {
-        error_set(&failure, STATUS_FAILED, "the job's time has run out before its first step");
-    } else if (nodes->queue_successor(nodes, size, true, &failure)) {
+    if (s->last_good_size > 0) {
         hand_over(s, REASON_TIME_LIMIT);
         return;
     }
+    error failure = {0};
+    error_set(&failure, STATUS_FAILED, "the job's time has run out before its first step");
     recovery_give_up(s, &failure);
 }

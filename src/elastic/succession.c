@@ -71,6 +71,15 @@ static bool read_will(const char *path, legacy *what, error *err)
     return err->code == STATUS_OK;
 }
 
+static bool find_checkpoint(const elastic_options *options, run_position *at, error *err)
+{
+    if (position_find(&options->run, at, err)) {
+        at->resumes = true;
+        position_recover(&options->run, at);
+    }
+    return err->code == STATUS_OK;
+}
+
 bool succession_await(const elastic_options *options, const char *predecessor, const char *job,
                       legacy *what, error *err)
 {
@@ -78,6 +87,10 @@ bool succession_await(const elastic_options *options, const char *predecessor, c
     const char *path = will_path(&pool, options, job);
     bool has_ended = false;
     for (double next_look = 0; !has_appeared(path) && err->code == STATUS_OK; clock_sleep_ms(50)) {
+        if (has_ended && slurm_job_is_requeued()) {
+            arena_free(&pool);
+            return find_checkpoint(options, &what->at, err);
+        }
         if (signals_ask_to_stop()) {
             error_set(err, STATUS_STOPPED, "stopped by a signal, before job %s had handed over",
                       predecessor);

@@ -12,12 +12,14 @@ typedef struct {
     resize_reason reason;
     bool needs_successor;
     double last_step_date;
+    double seconds; /* that -maxh has counted */
 } legacy;
 
 bool succession_leave(const elastic_options *options, const char *successor, const legacy *what,
                       error *err);
 
-/* Waits for it as long as the predecessor runs. */
+/* Waits for it as long as the predecessor runs. A job that Slurm has started again has used it
+ * already, and only finds the run's checkpoint. */
 bool succession_await(const elastic_options *options, const char *predecessor, const char *job,
                       legacy *what, error *err);
 

@@ -27,6 +27,8 @@ typedef struct {
     int last_good_size;   /* of the last segment that did a step; 0 before */
     bool has_spanned;     /* ranks have started on several nodes */
     double resize_cost, next_survey;
+    double seconds_before; /* of the jobs that this one follows */
+    int failed_launches;   /* in a row, while the run went on */
     int failures;
     int64_t failed_from; /* the step that they went back to */
 
@@ -46,7 +48,7 @@ void steering_take(supervision *s);
 int64_t steering_pause_step(const supervision *s, int size);
 /* When one has paused. */
 void steering_after_pause(supervision *s);
-/* Queues a successor once the job's end is near. */
+/* Prepares for a successor once the job's end is near. */
 void steering_heed_time_limit(supervision *s);
 /* Starts the next segment, in place of any that is getting ready. */
 void steering_prepare(supervision *s, int size, resize_reason reason, bool interrupts);

@@ -11,14 +11,21 @@
 #include <stdlib.h>
 
 enum { BUSY_PAUSE_MS = 4, CALM_PAUSE_MS = 25 };
+enum { SUBMISSIONS = 6, SUBMISSION_PAUSE_MS = 2000 };
 
 /* For ranks that have finished, before they are ended. */
 static const double exit_seconds = 10;
 
+static double seconds_spent(const supervision *s)
+{
+    return s->seconds_before + clock_seconds() - s->options->run.started;
+}
+
 static void begin_segment(supervision *s)
 {
     const run_options *run = &s->options->run;
-    const double spent = clock_seconds() - run->started;
+    const double spent = seconds_spent(s);
+    s->failed_launches = 0;
     s->running = s->next;
     s->next = (segment){0};
     s->pause_step = steering_pause_step(s, s->running.size);
@@ -207,11 +214,30 @@ static void sign_off(const supervision *s)
     }
 }
 
+/* The expanders go first, since they count towards a limit on a user's jobs. */
+static bool queue_past_time_limit(supervision *s)
+{
+    launcher *nodes = s->nodes;
+    const int size = nodes->needs_successor ? s->last_good_size : s->options->bounds.least;
+    nodes->hold(nodes, 0);
+    for (int tries = 1; tries < SUBMISSIONS; tries++) {
+        if (nodes->queue_successor(nodes, size, true, &(error){0})) {
+            return true;
+        }
+        clock_sleep_ms(SUBMISSION_PAUSE_MS);
+    }
+    return nodes->queue_successor(nodes, size, true, s->err);
+}
+
 /* Once the ledger is free. */
 static void bequeath(supervision *s, double last_step_date)
 {
-    const legacy left = {s->at, s->chooser, s->successor_reason, s->nodes->needs_successor,
-                         last_step_date};
+    const legacy left = {
+        s->at,          s->chooser,      s->successor_reason, s->nodes->needs_successor,
+        last_step_date, seconds_spent(s)};
+    if (s->successor_reason == REASON_TIME_LIMIT && !queue_past_time_limit(s)) {
+        return;
+    }
     if (s->nodes->successor_size == 0) {
         error_set(s->err, STATUS_FAILED,
                   "the successor job was cancelled; submit the run again, with -cpi");
@@ -233,6 +259,8 @@ static void run_from(supervision *s, const legacy *start)
 {
     s->at = start->at;
     s->chooser = start->chooser;
+    s->chooser.settings = s->options->bounds; /* what failed before may work on other nodes */
+    s->seconds_before = start->seconds;
     s->nodes->needs_successor |= start->needs_successor;
     if (account_open(&s->books, s->options->run.log, s->at.continues || s->at.resumes, s->at.dt,
                      s->err)) {

@@ -2,6 +2,7 @@
 
 #include "base/path.h"
 #include "formats/claim.h"
+#include "formats/input.h"
 
 #include <float.h>
 #include <jansson.h>
@@ -218,4 +219,30 @@ bool ledger_parse(const uint8_t *data, size_t size, const char *name, arena *poo
         }
     }
     return err->code == STATUS_OK;
+}
+
+bool ledger_read(const char *path, arena *pool, ledger *out, error *err)
+{
+    input_file file = {0};
+    *out = (ledger){0};
+    const bool ok =
+        !path_exists(path) ||
+        (input_open(&file, path, err) && ledger_parse(file.data, file.size, path, pool, out, err));
+    input_close(&file);
+    return ok;
+}
+
+bool ledger_read_unfinished(const char *path, const ledger *book, ledger_segment *out)
+{
+    arena pool = {0};
+    ledger found;
+    const bool is_new =
+        ledger_read(ledger_unfinished_path(&pool, path), &pool, &found, &(error){0}) &&
+        found.count == 1 &&
+        (book->count == 0 || book->segments[book->count - 1].started != found.segments->started);
+    if (is_new) {
+        *out = found.segments[0];
+    }
+    arena_free(&pool);
+    return is_new;
 }

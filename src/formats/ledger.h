@@ -63,4 +63,10 @@ void ledger_write_segment(FILE *out, const ledger_segment *segment);
 bool ledger_parse(const uint8_t *data, size_t size, const char *name, arena *pool, ledger *out,
                   error *err);
 
+/* The same for a file. One that is missing is empty. */
+bool ledger_read(const char *path, arena *pool, ledger *out, error *err);
+
+/* Whether the run of the ledger at `path` has a segment, under way or killed, that `book` lacks. */
+bool ledger_read_unfinished(const char *path, const ledger *book, ledger_segment *out);
+
 #endif

@@ -32,7 +32,7 @@ static void write_status(FILE *out, const page_content *run)
     const bool is_stopped =
         part->is_stopped || (run_has_dynamics(run) && part->last_step < part->goal_step);
     fputs("<span id=\"status\" class=\"", out);
-    if (part->has_failed) {
+    if (run->has_failed) {
         fputs("bad\">Failed", out);
     } else if (!part->is_finished) {
         fputs("open\">Still running, or killed", out);

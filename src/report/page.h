@@ -12,6 +12,7 @@ typedef struct {
     curves energies;
     usage used;
     bool uses_json;
+    bool has_failed; /* by its log, or by its ledger if the log only ends */
 } page_content;
 
 /* `content` is a page_content with at least one part in its log. */

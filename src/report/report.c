@@ -27,11 +27,17 @@ static bool read_log(digest *log, const char *path, arena *pool, error *err)
 
 static bool read_ledger(ledger *book, const char *path, arena *pool, error *err)
 {
-    input_file file;
-    const bool ok =
-        input_open(&file, path, err) && ledger_parse(file.data, file.size, path, pool, book, err);
-    input_close(&file);
-    return ok;
+    ledger_segment last;
+    if (ledger_read(path, pool, book, err) && ledger_read_unfinished(path, book, &last)) {
+        ledger_segment *all = ARENA_NEW(pool, ledger_segment, book->count + 1);
+        for (int i = 0; i < book->count; i++) {
+            all[i] = book->segments[i];
+        }
+        last.ended_by = (ledger_word){""}; /* it may not have */
+        all[book->count++] = last;
+        book->segments = all;
+    }
+    return err->code == STATUS_OK;
 }
 
 static bool read_run(page_content *run, arena *pool, error *err)
@@ -43,8 +49,12 @@ static bool read_run(page_content *run, arena *pool, error *err)
         ok = read_log(&run->log, files->logs[i], pool, err);
     }
     if (!ok || !curves_read(&run->energies, files->edrs, files->count, err) ||
-        (files->ledger && !read_ledger(&book, files->ledger, pool, err))) {
+        !read_ledger(&book, files->ledger, pool, err)) {
         return false;
+    }
+    run->has_failed = run->log.parts[run->log.part_count - 1].has_failed;
+    if (book.count > 0 && !run->log.parts[run->log.part_count - 1].is_finished) {
+        run->has_failed |= strcmp(book.segments[book.count - 1].ended_by.text, "failure") == 0;
     }
     run->uses_json = book.count == 0 && files->json && run_json_refine(&run->log, files->json, err);
     run->used = book.count > 0 ? usage_of_ledger(&book, pool) : usage_of_log(&run->log, pool);

@@ -101,7 +101,7 @@ bool run_files_find(const char *name, arena *pool, run_files *files, error *err)
                          "there is no %s.log; give the name that followed -deffnm",
                          *path_name(name) ? stem : within);
     }
-    files->ledger = if_present(ledger_path(pool, arena_printf(pool, "%s.log", files->stem)));
+    files->ledger = ledger_path(pool, arena_printf(pool, "%s.log", files->stem));
     files->json = if_present(arena_printf(pool, "%s.json", files->stem));
     return true;
 }

@@ -9,7 +9,8 @@ typedef struct {
     const char *stem;          /* as -deffnm had it */
     int count;                 /* above 1 after -noappend */
     const char **logs, **edrs; /* in the run's order; an energy file may be missing */
-    const char *ledger, *json; /* NULL if there is none */
+    const char *ledger;        /* which may be missing too */
+    const char *json;          /* NULL if there is none */
 } run_files;
 
 /* `name` is the stem, one of the run's files, or a folder with the default names. */
