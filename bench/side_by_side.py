@@ -4,9 +4,13 @@
 GROMACS first runs with each of several settings. Its best then alternates with Sundog on its
 default options, and the result is the median of the ratios. Only the second half of each run is
 timed, so choose --steps for two seconds or more. Ranks that share a GPU need MPS to be running.
+
+Sundog's runs also write their last forces. The benchmark fails if those of the last run are further
+from a converged Ewald sum than the input's own settings put them.
 """
 
 import argparse
+import math
 import os
 import re
 import shutil
@@ -16,6 +20,10 @@ import sys
 import tempfile
 from dataclasses import dataclass, field
 from pathlib import Path
+
+from force_error import Input, force_errors, read_input
+
+ROUNDING = 0.03  # kJ/mol/nm: single precision, at about 3e-5 of a liquid's RMS force
 
 
 @dataclass
@@ -28,41 +36,35 @@ class Command:
         return " ".join([*(f"{k}={v}" for k, v in self.environment.items()), *self.words[2:]])
 
 
-def speed(command: Command, tpr: Path, steps: int) -> float | None:
+def speed(command: Command, tpr: Path, steps: int, folder: Path) -> float | None:
     """In ns/day. None if the engine refuses these settings."""
     words = [*command.words, "-s", str(tpr), "-nsteps", str(steps * command.length)]
-    with tempfile.TemporaryDirectory() as folder:
-        done = subprocess.run(
-            [*words, "-resethway", "-noconfout"],
-            cwd=folder,
-            env={**os.environ, **command.environment},
-            capture_output=True,
-            text=True,
-            errors="replace",
-            check=False,
-        )
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir()
+    done = subprocess.run(
+        [*words, "-resethway", "-noconfout"],
+        cwd=folder,
+        env={**os.environ, **command.environment},
+        capture_output=True,
+        text=True,
+        errors="replace",
+        check=False,
+    )
     if match := re.search(r"^Performance:\s+(\S+)", done.stderr, re.MULTILINE):
         return float(match[1])
     print(*done.stderr.strip().splitlines()[-8:], sep="\n", file=sys.stderr)
     return None
 
 
-def uses_pme(gmx: str, tpr: Path) -> bool:
-    with subprocess.Popen(
-        [gmx, "dump", "-s", str(tpr)], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
-    ) as dump:
-        assert dump.stdout
-        found = next((line for line in dump.stdout if b"coulombtype" in line), b"")
-        dump.kill()
-    return b"PME" in found
-
-
-def gromacs_settings(args: argparse.Namespace, layout: list[str]) -> list[Command]:
+def gromacs_settings(args: argparse.Namespace, layout: list[str], pme: bool) -> list[Command]:
     base = [args.gmx, "mdrun", *layout, "-pin", "on"]
     if args.device == "cpu":
         lists = [[], *(["-nstlist", n] for n in args.nstlist or ["25", "100"])]
-        return [Command([*base, *choice]) for choice in lists]
-    pme = uses_pme(args.gmx, args.tpr)
+        ranks = [args.gmx, "mdrun", "-nb", "cpu", "-pin", "on", "-notunepme", "-ntmpi"]
+        split = [[str(args.cores // t), "-ntomp", str(t)] for t in (1, 2, 4) if t < args.cores]
+        return [Command([*base, *choice]) for choice in lists] + [
+            Command([*ranks, *choice]) for choice in split
+        ]
     if args.domains > 1 and pme:
         base += ["-npme", "1", "-pme", "gpu"]
     direct = {"GMX_ENABLE_DIRECT_GPU_COMM": "1"}
@@ -94,6 +96,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--cores", type=int, default=len(os.sched_getaffinity(0)))
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--nstlist", nargs="+", help="the values to try for GROMACS")
+    parser.add_argument("--only", type=int, nargs="+", help="try only the settings of these numbers")
     parser.add_argument("--gmx", type=program, default=os.environ.get("GMX", "gmx"))
     parser.add_argument(
         "--sundog", type=program, default=str(Path(__file__).parent.parent / "build" / "sundog")
@@ -106,21 +109,30 @@ def parse_arguments() -> argparse.Namespace:
     return args
 
 
-def main() -> None:
-    args = parse_arguments()
+def best_settings(args: argparse.Namespace, commands: list[Command], folder: Path) -> Command:
+    numbered = [(n, c) for n, c in enumerate(commands, 1) if not args.only or n in args.only]
+    if len(numbered) == 1:
+        return numbered[0][1]
+    trials = []
+    for number, command in numbered:
+        rate = speed(command, args.tpr, args.steps, folder)
+        print(f"GROMACS {rate or 0:9.1f} ns/day  {number}: {command}", flush=True)
+        trials.append((rate or 0, command))
+    return max(trials, key=lambda trial: trial[0])[1]
+
+
+def compare(args: argparse.Namespace, source: Input, scratch: Path) -> None:
     threads = max(args.cores // args.domains, 1)
     layout = ["-nb", args.device, "-ntmpi", str(args.domains), "-ntomp", str(threads)]
-    trials = []
-    for command in gromacs_settings(args, layout):
-        rate = speed(command, args.tpr, args.steps)
-        print(f"GROMACS {rate or 0:9.1f} ns/day  {command}", flush=True)
-        trials.append((rate or 0, command))
-    best = max(trials, key=lambda trial: trial[0])[1]
+    folder = scratch / "run"
+    best = best_settings(args, gromacs_settings(args, layout, source.uses_pme), folder)
     sundog = Command([args.sundog, "mdrun", *layout])
+    with_forces = source.with_last_forces(scratch / "forces.tpr", args.steps)
 
     rounds = []
     for _ in range(args.rounds):
-        theirs, ours = (speed(command, args.tpr, args.steps) for command in (best, sundog))
+        theirs = speed(best, args.tpr, args.steps, folder)
+        ours = speed(sundog, with_forces, args.steps, folder)
         if not theirs or not ours:
             sys.exit(f"{'Sundog' if theirs else 'GROMACS'} could not run {args.tpr}")
         print(f"GROMACS {theirs:9.1f}, Sundog {ours:9.1f} ns/day: {ours / theirs:.2f}", flush=True)
@@ -130,6 +142,16 @@ def main() -> None:
         f"{args.tpr.stem}, {args.device}, {args.domains} domain(s): Sundog is {ratio:.2f} times "
         f"GROMACS ({ours:.1f} and {theirs:.1f} ns/day)"
     )
+    error, allowed = force_errors(source, folder / "traj.trr")
+    print(f"RMS force error: Sundog {error:.3f}, the input's settings {allowed:.3f} kJ/mol/nm")
+    if error > math.hypot(allowed, ROUNDING):
+        sys.exit("Sundog's run was less accurate, so the ratio does not count")
+
+
+def main() -> None:
+    args = parse_arguments()
+    with tempfile.TemporaryDirectory() as scratch:
+        compare(args, read_input(args.gmx, args.tpr), Path(scratch))
 
 
 if __name__ == "__main__":

@@ -13,5 +13,6 @@
 # The job survives the loss of any node but its first. Then Slurm starts it again, and -cpi resumes.
 #SBATCH --no-kill
 #SBATCH --requeue
+#SBATCH --open-mode=append
 
 exec sundog elastic -min "$SLURM_JOB_NUM_NODES" -max 8 -- -deffnm "${1:-topol}" -cpi

@@ -3,7 +3,6 @@ find_package(Threads REQUIRED)
 find_path(RANDOM123_INCLUDE Random123/philox.h REQUIRED)
 find_path(FFTW_INCLUDE fftw3.h REQUIRED)
 find_library(FFTW_LIBRARY fftw3f REQUIRED)
-find_library(FFTW_THREADS_LIBRARY fftw3f_omp REQUIRED)
 find_path(JANSSON_INCLUDE jansson.h REQUIRED)
 find_path(XXHASH_INCLUDE xxhash.h REQUIRED)
 find_path(MD_INCLUDE md5.h REQUIRED)
@@ -15,14 +14,14 @@ find_library(JANSSON_LIBRARY NAMES libjansson.a jansson REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS base/*.c model/*.c formats/*.c physics/*.c domain/*.c
                                     stages/*.c cpu/*.c run/*.c elastic/*.c report/*.c cli/*.c)
-list(FILTER sources EXCLUDE REGEX "/cli/main.c$|/cpu/pairs_avx[0-9]*.c$")
+list(FILTER sources EXCLUDE REGEX "/cli/main.c$|/cpu/kernels_avx[0-9]*.c$")
 add_library(engine STATIC ${sources})
 
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
-  target_sources(engine PRIVATE cpu/pairs_avx2.c cpu/pairs_avx512.c)
-  set_source_files_properties(cpu/pairs_avx2.c PROPERTIES COMPILE_OPTIONS "-mavx2;-mfma")
-  set_source_files_properties(cpu/pairs_avx512.c
-                              PROPERTIES COMPILE_OPTIONS "-mavx512f;-mavx512dq;-mfma")
+  target_sources(engine PRIVATE cpu/kernels_avx2.c cpu/kernels_avx512.c)
+  set_source_files_properties(cpu/kernels_avx2.c PROPERTIES COMPILE_OPTIONS "-mavx2;-mfma")
+  set_source_files_properties(cpu/kernels_avx512.c
+                              PROPERTIES COMPILE_OPTIONS "-mavx512f;-mavx512dq;-mavx512vl;-mfma;-mprefer-vector-width=512")
 endif()
 
 if(HAVE_CUDA)
@@ -39,8 +38,8 @@ target_include_directories(engine SYSTEM PUBLIC ${RANDOM123_INCLUDE} ${FFTW_INCL
                                                 ${HWLOC_INCLUDE})
 target_compile_definitions(engine PUBLIC SUNDOG_VERSION="${sundog_VERSION}"
                                          SUNDOG_MPIEXEC="${MPIEXEC_EXECUTABLE}")
-target_link_libraries(engine PUBLIC halo OpenMP::OpenMP_C Threads::Threads ${FFTW_THREADS_LIBRARY}
-                                    ${FFTW_LIBRARY} ${JANSSON_LIBRARY} ${MD_LIBRARY}
+target_link_libraries(engine PUBLIC halo OpenMP::OpenMP_C Threads::Threads ${FFTW_LIBRARY}
+                                    ${JANSSON_LIBRARY} ${MD_LIBRARY}
                                     ${HWLOC_LIBRARY} m)
 
 add_executable(sundog cli/main.c)

@@ -8,6 +8,7 @@ import os
 import shutil
 import subprocess
 import tempfile
+import time
 from itertools import pairwise
 from pathlib import Path
 
@@ -235,6 +236,7 @@ def test_a_successor_goes_on_after_a_requeue(cluster):
     cluster.until(lambda: job not in cluster.jobs())
     cluster.run("scontrol", "requeue", successor)
     cluster.until(lambda: cluster.jobs("--states=PD") == [successor])
+    time.sleep(3)  # Slurm revokes the job's credentials up to the present second
     cluster.run("scontrol", "update", f"job={successor}", "starttime=now", who="root")
     cluster.runs_on(2, "start")
     assert cluster.stop(successor)[-1]["first_step"] >= 20

@@ -96,15 +96,26 @@ HOST_DEVICE vec3 box_search_images(const periodic_box *box, vec3 d, vec3 guess)
     return best;
 }
 
-/* The number of each box vector to subtract from d for its nearest image. Reducing along z, y and
- * then x finds it, unless the result is over half the least diagonal element of a slanted box. */
-HOST_DEVICE vec3 box_image_count(const periodic_box *box, vec3 d)
+/* By reducing along z, y and then x. */
+HOST_DEVICE vec3 box_guess_image(const periodic_box *box, vec3 d)
 {
     const float z = rintf(d.z * box->inverse.z);
     const float y = rintf((d.y - z * box->c.y) * box->inverse.y);
-    const vec3 n = vec3_of(rintf((d.x - y * box->b.x - z * box->c.x) * box->inverse.x), y, z);
+    return vec3_of(rintf((d.x - y * box->b.x - z * box->c.x) * box->inverse.x), y, z);
+}
+
+/* In a slanted box, a long image may not be the nearest. */
+HOST_DEVICE bool box_may_have_nearer(const periodic_box *box, vec3 image)
+{
     const float sure = box_least_diagonal(box) / 2;
-    return vec3_norm2(vec3_sub(d, box_combine(box, n))) > sure * sure ? box_search_images(box, d, n)
+    return vec3_norm2(image) > sure * sure;
+}
+
+/* The number of each box vector to subtract from d for its nearest image. */
+HOST_DEVICE vec3 box_image_count(const periodic_box *box, vec3 d)
+{
+    const vec3 n = box_guess_image(box, d);
+    return box_may_have_nearer(box, vec3_sub(d, box_combine(box, n))) ? box_search_images(box, d, n)
                                                                       : n;
 }
 

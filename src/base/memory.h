@@ -7,6 +7,8 @@
 
 #include <stdio.h>
 
+enum { CACHE_LINE = 64 };
+
 /* Zeroed, aligned to a cache line and never NULL. Release it with free. */
 void *memory_alloc(size_t count, size_t size) __attribute__((returns_nonnull));
 

@@ -13,8 +13,9 @@ typedef struct {
     backend base;
     const local_system *s;
     cpu_threads threads;
-    const pair_kernels *kernels;
     bool long_run;
+    cpu_pairs pairs;
+    int *first_planes;
     cpu_fft *fft;
 } cpu_backend;
 
@@ -41,6 +42,11 @@ static void cpu_bind(backend *self, const local_system *s)
     cpu_backend *cpu = (cpu_backend *)self;
     cpu->s = s;
     cpu_threads_resize(&cpu->threads, s);
+    free(cpu->first_planes);
+    cpu->first_planes = memory_alloc((size_t)s->home_slots + MOST_LANES, sizeof(int));
+    if (!cpu->pairs.cuts) {
+        cpu_pairs_create(&cpu->pairs, s, cpu->threads.count, cpu->long_run);
+    }
     if (s->mesh.modes && !cpu->fft) {
         cpu->fft = cpu_fft_create(&s->mesh, cpu->threads.count, cpu->long_run);
     }
@@ -53,26 +59,31 @@ static void cpu_run(backend *self, lane on, stage which, step_kind kind)
     const local_system *s = cpu->s;
     switch (which) {
     case STAGE_HOME_PAIRS:
-        cpu_pairs(s, &cpu->threads, cpu->kernels, 0, s->state->search.clusters, kind);
+        cpu_pairs_run(&cpu->pairs, s, &cpu->threads, 0, kind);
         break;
     case STAGE_GHOST_PAIRS:
         /* Zone by zone, so that capacities do not decide which thread sums what. */
         for (int zone = 1; zone < s->layout.zone_count; zone++) {
-            cpu_pairs(s, &cpu->threads, cpu->kernels, s->zone_start[zone], s->zone_start[zone + 1],
-                      kind);
+            cpu_pairs_run(&cpu->pairs, s, &cpu->threads, zone, kind);
         }
         break;
     case STAGE_SPREAD:
-        cpu_spread(s, cpu->threads.count);
+        cpu_spread(s, &cpu->threads, cpu->first_planes);
         break;
     case STAGE_FORWARD_FFT:
-    case STAGE_FORWARD_LINES:
+        cpu_fft_forward(cpu->fft, &s->mesh);
+        break;
+    case STAGE_SOLVE:
+        cpu_fft_solve(cpu->fft, s, kind);
+        break;
+    case STAGE_FORWARD_LINES: /* these are part of solving */
     case STAGE_INVERSE_LINES:
+        break;
     case STAGE_INVERSE_FFT:
-        cpu_fft_run(cpu->fft, &s->mesh, which);
+        cpu_fft_inverse(cpu->fft, &s->mesh);
         break;
     case STAGE_GATHER:
-        cpu_gather(s, cpu->threads.count);
+        cpu_gather(s, &cpu->threads);
         break;
     case STAGE_UPDATE_AND_SEND:
         cpu_update_and_send(s, &cpu->threads, kind);
@@ -127,13 +138,15 @@ static void cpu_destroy(backend *self)
 {
     cpu_backend *cpu = (cpu_backend *)self;
     cpu_fft_destroy(cpu->fft);
+    cpu_pairs_destroy(&cpu->pairs);
+    free(cpu->first_planes);
     free(cpu->threads.forces);
     free(cpu);
 }
 
 backend *cpu_backend_create(int threads, bool long_run, error *err)
 {
-    const pair_kernels *kernels = pair_kernels_choose(err);
+    const cpu_kernels *kernels = cpu_kernels_choose(err);
     if (!kernels) {
         return NULL;
     }
@@ -152,8 +165,7 @@ backend *cpu_backend_create(int threads, bool long_run, error *err)
                  .replay = cpu_replay,
                  .check = cpu_check,
                  .destroy = cpu_destroy},
-        .threads = {.count = threads},
-        .kernels = kernels,
+        .threads = {.count = threads, .kernels = kernels},
         .long_run = long_run,
     };
     snprintf(cpu->base.description, sizeof cpu->base.description, "CPU, %s kernels, %d thread%s",

@@ -3,7 +3,8 @@
 
 #include "stages/backend.h"
 
-/* With `long_run` it spends a moment on finding the fastest FFT. NULL on failure. */
+/* With `long_run` it spends a moment on finding the fastest FFT, and its threads help each other.
+ * NULL on failure. */
 backend *cpu_backend_create(int threads, bool long_run, error *err);
 
 #endif

@@ -1,24 +1,28 @@
-/* Pair forces on the CPU, with a table of kernels for each instruction set. */
+/* Pair forces on the CPU. Each thread takes clusters that follow each other, so it touches only the
+ * part of the box around them. */
 #ifndef SUNDOG_CPU_PAIRS_H
 #define SUNDOG_CPU_PAIRS_H
 
-#include "base/error.h"
+#include "base/memory.h"
 #include "cpu/stages.h"
 
-/* Each works on one cluster's list. */
+/* Starts as {0}. */
 typedef struct {
-    const char *name;
-    void (*prune)(const local_system *s, int cluster);
-    void (*forces)(const local_system *s, int cluster, stage_context context);
-} pair_kernels;
+    lj_rows lj;
+    int *cuts; /* for each zone, the first cluster of each thread and the end, as last pruned */
+    struct ALIGNED(CACHE_LINE) {
+        int next;
+    } * cursors; /* in each thread's clusters */
+    bool threads_help;
+} cpu_pairs;
 
-extern const pair_kernels pair_kernels_portable, pair_kernels_avx2, pair_kernels_avx512;
+/* With `threads_help`, a thread that is done takes clusters from the others, so the order of sums
+ * differs from run to run. */
+void cpu_pairs_create(cpu_pairs *pairs, const local_system *s, int threads, bool threads_help);
+void cpu_pairs_destroy(cpu_pairs *pairs);
 
-/* The best that this processor runs, or the one that SUNDOG_SIMD names. NULL on failure. */
-const pair_kernels *pair_kernels_choose(error *err);
-
-/* For the clusters [begin, end). */
-void cpu_pairs(const local_system *s, const cpu_threads *threads, const pair_kernels *kernels,
-               int begin, int end, step_kind kind);
+/* For the clusters of one zone. */
+void cpu_pairs_run(const cpu_pairs *pairs, const local_system *s, const cpu_threads *threads,
+                   int zone, step_kind kind);
 
 #endif

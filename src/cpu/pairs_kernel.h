@@ -1,23 +1,23 @@
-/* The force kernel, compiled once for each instruction set. Each lane holds one atom of the list,
- * and the loop runs over the cluster's own atoms. See simd.h for what the including file defines.
+/* Pair forces. Each lane holds one atom of the list, and the loop runs over the cluster's own
+ * atoms.
  */
 #ifndef SUNDOG_CPU_PAIRS_KERNEL_H
 #define SUNDOG_CPU_PAIRS_KERNEL_H
 
+#include "cpu/kernels.h"
+#include "cpu/lanes.h"
+#include "stages/prune.h"
+
 #define PAIR_REAL simd
 #define PAIR_RSQRT simd_rsqrt
-#define PAIR_RECIPROCAL simd_reciprocal
+#define PAIR_QUOTIENT(a, b) ((a) / (b))
 #define PAIR_WHERE simd_where
 
-#include "cpu/pairs.h"
-#include "cpu/prune_kernel.h"
 #include "physics/pair.h"
-
-#include <string.h>
 
 /* The cluster's atoms that interact at all, those with Lennard-Jones first. */
 typedef struct {
-    int count, with_lj;
+    int count, with_lj, row_length;
     int index[CLUSTER_SIZE];
     vec4 xq[CLUSTER_SIZE]; /* the charge is times the Coulomb constant */
     const float *lj_row[CLUSTER_SIZE];
@@ -28,28 +28,20 @@ typedef struct {
 /* A vector of atoms from the list. */
 typedef struct {
     simd xq[4], f[4];
-    simd_int lj_column, mask;
+    simd_int type, mask;
 } listed_atoms;
 
 typedef struct {
     pair_variant variant;
     bool sums, masked, with_lj;
+    bool rare_types; /* beyond what simd_pick reaches */
 } kernel_flavour;
 
-HOST_DEVICE quad simd_fold(simd v)
-{
-    quad sum = simd_part(v, 0);
-    UNROLL
-    for (int part = 1; part < SIMD_QUADS; part++) {
-        sum += simd_part(v, part);
-    }
-    return sum;
-}
-
-HOST_DEVICE void load_own(const local_system *s, int cluster, own_atoms *own)
+HOST_DEVICE void load_own(const local_system *s, const lj_rows *lj, int cluster, own_atoms *own)
 {
     const simd zero = {0};
     own->count = 0;
+    own->row_length = lj->length;
     for (int pass = 0; pass < 2; pass++) {
         own->with_lj = own->count;
         for (int i = 0; i < CLUSTER_SIZE; i++) {
@@ -59,7 +51,7 @@ HOST_DEVICE void load_own(const local_system *s, int cluster, own_atoms *own)
                 own->index[n] = i;
                 own->xq[n] = s->xq[cluster * CLUSTER_SIZE + i];
                 own->xq[n].w *= s->model.coulomb;
-                own->lj_row[n] = &s->tables.lj[(ptrdiff_t)type * s->tables.lj_type_count].c6;
+                own->lj_row[n] = lj->values + (ptrdiff_t)type * 2 * lj->length;
                 own->f[n][0] = own->f[n][1] = own->f[n][2] = zero;
                 own->count++;
             }
@@ -85,8 +77,10 @@ HOST_DEVICE void interact(const pair_model *model, kernel_flavour flavour, own_a
         within &= (listed->mask >> own->index[n] >> (int)CLUSTER_SIZE & 1) == 0;
     }
     if (flavour.with_lj) {
-        in.c6 = simd_lookup(own->lj_row[n], listed->lj_column);
-        in.c12 = simd_lookup(own->lj_row[n] + 1, listed->lj_column);
+        const float *c6 = own->lj_row[n];
+        const float *c12 = c6 + own->row_length;
+        in.c6 = flavour.rare_types ? simd_lookup(c6, listed->type) : simd_pick(c6, listed->type);
+        in.c12 = flavour.rare_types ? simd_lookup(c12, listed->type) : simd_pick(c12, listed->type);
     }
     const pair_output out = pair_interact(model, flavour.variant, flavour.with_lj, in);
     const simd f_over_r = simd_where(within, out.f_over_r);
@@ -106,36 +100,42 @@ HOST_DEVICE void interact(const pair_model *model, kernel_flavour flavour, own_a
     }
 }
 
-HOST_DEVICE void add_listed_forces(const list_entry *entries, simd *rows, vec4 *f)
+/* A list is in the order of its shifts, so most vectors have only one. */
+HOST_DEVICE void load_listed(const local_system *s, simd_int entries, const int *slots, simd xq[4])
 {
-    simd_transpose(rows);
+    rows_load(s->xq, slots, 1, xq);
+    const simd_int shifts = entries & ((1 << SHIFT_BITS) - 1);
+    if (simd_bits(shifts != shifts[0]) == 0) {
+        const vec4 shift = s->shifts[shifts[0]];
+        xq[0] += shift.x;
+        xq[1] += shift.y;
+        xq[2] += shift.z;
+        return;
+    }
+    int at[SIMD_WIDTH];
+    simd rows[4];
+    *(loose_simd_int *)at = shifts;
+    rows_load(s->shifts, at, 1, rows);
     UNROLL
-    for (int part = 0; part < SIMD_QUADS; part++) {
-        UNROLL
-        for (int k = 0; k < 4; k++) {
-            *(quad *)&f[entry_index(entries[4 * part + k])] += simd_part(rows[k], part);
-        }
+    for (int axis = 0; axis < 3; axis++) {
+        xq[axis] += rows[axis];
     }
 }
 
-/* For SIMD_WIDTH entries. The first `masked` of them have masks. */
 HOST_DEVICE void tile_forces(const local_system *s, const pair_model *model, kernel_flavour flavour,
-                             own_atoms *own, const list_entry *entries, const atom_mask *masks,
-                             int masked, vec4 *f)
+                             own_atoms *own, simd_int entries, simd_int masks, vec4 *f)
 {
-    listed_atoms listed = {.f = {{0}}};
-    load_listed(s, entries, listed.xq);
+    const simd_int slots = (simd_int)((simd_unsigned)entries >> (unsigned)SHIFT_BITS);
+    int at[SIMD_WIDTH];
+    *(loose_simd_int *)at = slots;
+    KEEP_IN_MEMORY(at);
+    listed_atoms listed = {.mask = masks};
+    load_listed(s, entries, at, listed.xq);
     int n = 0;
-    for (int k = 0; flavour.masked && k < int_min(masked, SIMD_WIDTH); k++) {
-        listed.mask[k] = masks[k];
-    }
     if (flavour.with_lj) {
-        int32_t types[SIMD_WIDTH];
-        for (int k = 0; k < SIMD_WIDTH; k++) {
-            types[k] = s->lj_type[entry_index(entries[k])];
-        }
-        memcpy(&listed.lj_column, types, sizeof types);
-        listed.lj_column = 2 * (listed.lj_column & (listed.lj_column > 0));
+        listed.type = (simd_int)simd_lookup((const float *)s->lj_type, slots);
+        listed.type &= listed.type > 0;
+        flavour.rare_types = simd_bits(listed.type >= 2 * SIMD_WIDTH) != 0;
         for (; n < own->with_lj; n++) {
             interact(model, flavour, own, n, &listed);
         }
@@ -144,20 +144,32 @@ HOST_DEVICE void tile_forces(const local_system *s, const pair_model *model, ker
     for (; n < own->count; n++) {
         interact(model, flavour, own, n, &listed);
     }
-    add_listed_forces(entries, listed.f, f);
+    KEEP_IN_MEMORY(at);
+    rows_put(f, at, 1, listed.f, true);
 }
 
-/* The last few entries of a section are copied to `spare`, and filled up with the padding slot. */
-HOST_DEVICE const list_entry *whole_tile(const local_system *s, const list_entry *entries, int left,
-                                         list_entry spare[SIMD_WIDTH])
+/* Places run through the front of the list and then its back. Past the end is the padding slot. */
+HOST_DEVICE simd_int load_entries(const local_system *s, const list_header *list, int first)
 {
-    if (left >= SIMD_WIDTH) {
-        return entries;
+    const int total = list->front + list->back;
+    const list_entry *entries = list_atoms(s, list) + first;
+    if (first + SIMD_WIDTH <= list->front) {
+        return *(const loose_simd_int *)entries;
     }
-    for (int k = 0; k < SIMD_WIDTH; k++) {
-        spare[k] = k < left ? entries[k] : entry_of(s->slots, SHIFT_NONE);
+    const simd_int places = simd_lane_numbers() + first;
+    simd_int found = *(const loose_simd_int *)(entries + (list_room(list) - total));
+    if (first < list->front) {
+        found = simd_choose(places < list->front, *(const loose_simd_int *)entries, found);
     }
-    return spare;
+    const simd_int padding = (simd_int){0} + (int32_t)entry_of(s->slots, SHIFT_NONE);
+    return first + SIMD_WIDTH <= total ? found : simd_choose(places < total, found, padding);
+}
+
+HOST_DEVICE simd_int load_masks(const local_system *s, int cluster, int masked, int first)
+{
+    typedef atom_mask narrow __attribute__((vector_size(2 * SIMD_WIDTH), may_alias, aligned(2)));
+    const narrow masks = *(const narrow *)(list_masks(s, cluster) + first);
+    return __builtin_convertvector(masks, simd_int) & (simd_lane_numbers() + first < masked);
 }
 
 HOST_DEVICE void list_forces(const local_system *s, int cluster, pair_variant variant, bool sums,
@@ -165,23 +177,19 @@ HOST_DEVICE void list_forces(const local_system *s, int cluster, pair_variant va
 {
     const pair_model model = s->model;
     const list_header list = s->pairs.headers[cluster];
-    const list_entry *front = list_atoms(s, &list);
-    const list_entry *back = front + list_room(&list) - list.back;
-    const atom_mask *masks = list_masks(s, cluster);
-    list_entry spare[SIMD_WIDTH];
+    const simd_int none = {0};
     int at = 0;
     for (; at < list.masked; at += SIMD_WIDTH) {
-        tile_forces(s, &model, (kernel_flavour){variant, sums, true, true}, own,
-                    whole_tile(s, front + at, list.front - at, spare), masks + at, list.masked - at,
-                    f);
+        tile_forces(s, &model, (kernel_flavour){variant, sums, .masked = true, .with_lj = true},
+                    own, load_entries(s, &list, at), load_masks(s, cluster, list.masked, at), f);
     }
     for (; at < list.front; at += SIMD_WIDTH) {
-        tile_forces(s, &model, (kernel_flavour){variant, sums, false, true}, own,
-                    whole_tile(s, front + at, list.front - at, spare), NULL, 0, f);
+        tile_forces(s, &model, (kernel_flavour){variant, sums, .with_lj = true}, own,
+                    load_entries(s, &list, at), none, f);
     }
-    for (at = 0; at < list.back; at += SIMD_WIDTH) {
-        tile_forces(s, &model, (kernel_flavour){variant, sums, false, false}, own,
-                    whole_tile(s, back + at, list.back - at, spare), NULL, 0, f);
+    for (; at < list.front + list.back; at += SIMD_WIDTH) {
+        tile_forces(s, &model, (kernel_flavour){variant, sums, .with_lj = false}, own,
+                    load_entries(s, &list, at), none, f);
     }
 }
 
@@ -205,10 +213,11 @@ HOST_DEVICE void variant_forces(const local_system *s, int cluster, bool sums, o
     }
 }
 
-static void cluster_forces(const local_system *s, int cluster, stage_context context)
+static void cluster_forces(const local_system *s, const lj_rows *lj, int cluster,
+                           stage_context context)
 {
     own_atoms own;
-    load_own(s, cluster, &own);
+    load_own(s, lj, cluster, &own);
     if (context.kind & STEP_VIRIAL) {
         variant_forces(s, cluster, true, &own, context.f);
         context.sums[ENERGY_COULOMB] += quad_sum(simd_fold(own.coulomb));

@@ -1,95 +1,107 @@
-/* The pruning kernel, compiled once for each instruction set, like pairs_kernel.h. */
+/* Pruning. Each lane tests one atom of the partners. */
 #ifndef SUNDOG_CPU_PRUNE_KERNEL_H
 #define SUNDOG_CPU_PRUNE_KERNEL_H
 
+#include "cpu/lanes.h"
 #include "stages/prune.h"
 
-HOST_DEVICE quad quad_at(const vec4 *v)
-{
-    return *(const quad *)v;
-}
-
-/* The shifted x, y, z and charge of SIMD_WIDTH entries. */
-HOST_DEVICE void load_listed(const local_system *s, const list_entry *entries, simd xq[4])
-{
-    UNROLL
-    for (int k = 0; k < 4; k++) {
-        quad parts[SIMD_QUADS];
-        UNROLL
-        for (int part = 0; part < SIMD_QUADS; part++) {
-            const list_entry entry = entries[4 * part + k];
-            parts[part] =
-                quad_at(&s->xq[entry_index(entry)]) + quad_at(&s->shifts[entry_shift(entry)]);
-        }
-        xq[k] = simd_join(parts);
-    }
-    simd_transpose(xq);
-}
-
-enum { PRUNE_BATCH = 2 * CLUSTER_SIZE };
-
-/* A bit for each atom of two partner clusters that is in range. */
-HOST_DEVICE unsigned atoms_in_range(const local_system *s, const prune_probe *probe,
-                                    const list_entry partners[2])
-{
-    unsigned bits = 0;
-    UNROLL
-    for (int first = 0; first < PRUNE_BATCH; first += SIMD_WIDTH) {
-        simd x[4];
-        UNROLL
-        for (int k = 0; k < 4; k++) {
-            quad parts[SIMD_QUADS];
-            UNROLL
-            for (int part = 0; part < SIMD_QUADS; part++) {
-                const int atom = first + 4 * part + k;
-                const list_entry partner = partners[atom / CLUSTER_SIZE];
-                const vec4 *cluster = &s->xq[(size_t)entry_index(partner) * CLUSTER_SIZE];
-                parts[part] = quad_at(cluster + atom % CLUSTER_SIZE) +
-                              (quad_at(&s->shifts[entry_shift(partner)]) - quad_at(&probe->origin));
-            }
-            x[k] = simd_join(parts);
-        }
-        simd_transpose(x);
-        const simd slack = probe->radius2 - (x[0] * x[0] + x[1] * x[1] + x[2] * x[2]);
-        simd_int near = {0};
-        UNROLL
-        for (int i = 0; i < CLUSTER_SIZE; i++) {
-            near |= PRUNE_DISTANCE_PART(probe->atoms[i], x[0], x[1], x[2]) < slack;
-        }
-        bits |= simd_bits(near) << first;
-    }
-    return bits;
-}
+/* A round takes whole partners and whole vectors. */
+enum {
+    PRUNE_PARTNERS = (SIMD_WIDTH + CLUSTER_SIZE - 1) / CLUSTER_SIZE,
+    PRUNE_ATOMS = PRUNE_PARTNERS * CLUSTER_SIZE,
+};
 
 typedef struct {
-    list_entry *front, *back; /* the next free places */
+    simd_int entries;
+    unsigned near; /* a bit for each that is in range, and not inert */
+    unsigned with_lj;
+} candidates;
+
+/* For the atoms of a round from `first` on. */
+HOST_DEVICE candidates test_atoms(const local_system *s, const prune_probe *probe,
+                                  const list_entry *partners, int first)
+{
+    quad parts[4][SIMD_QUADS];
+    quad shifts[SIMD_QUADS];
+    quad types[SIMD_QUADS];
+    UNROLL
+    for (int part = 0; part < SIMD_QUADS; part++) {
+        const int atom = first + 4 * part;
+        const list_entry entry = entry_atom(partners[atom / CLUSTER_SIZE], atom % CLUSTER_SIZE);
+        shifts[part] = quad_at(&s->shifts[entry_shift(entry)]) - quad_at(&probe->origin);
+        types[part] = *(const quad *)(s->lj_type + entry_index(entry));
+        UNROLL
+        for (int k = 0; k < 4; k++) {
+            parts[k][part] = quad_at(s->xq + entry_index(entry) + k);
+        }
+    }
+    simd x[4];
+    UNROLL
+    for (int k = 0; k < 4; k++) {
+        x[k] = simd_join(parts[k]) + simd_join(shifts);
+    }
+    simd_transpose(x);
+    simd least = PRUNE_DISTANCE_PART(probe->atoms[0], x[0], x[1], x[2]);
+    UNROLL
+    for (int i = 1; i < CLUSTER_SIZE; i++) {
+        least = simd_min(least, PRUNE_DISTANCE_PART(probe->atoms[i], x[0], x[1], x[2]));
+    }
+    const simd_int type = (simd_int)simd_join(types);
+    const simd_int near = least + x[0] * x[0] + x[1] * x[1] + x[2] * x[2] < probe->radius2;
+    const simd_int atoms = simd_lane_numbers() + first;
+    const simd_int starts =
+        simd_choose(atoms < (int)CLUSTER_SIZE, (simd_int){0} + (int32_t)entry_atom(partners[0], 0),
+                    (simd_int){0} + (int32_t)entry_atom(partners[PRUNE_PARTNERS - 1], 0));
+    return (candidates){starts | (atoms & (CLUSTER_SIZE - 1)) << (int)SHIFT_BITS,
+                        simd_bits(near & (type != (int)TYPE_INERT)),
+                        simd_bits(type > (int)TYPE_CHARGE_ONLY)};
+}
+
+/* The free places are from `front` to before `back`. */
+typedef struct {
+    list_entry *front, *back;
 } prune_cursor;
 
-/* Writes both ends and advances one, because a branch here would be unpredictable. The list has
- * room for all its candidates, so the write that is not kept lands on a free place. */
-HOST_DEVICE void keep_atom(prune_cursor *cursor, list_entry entry, int type, bool to_front)
+HOST_DEVICE void keep_atom(prune_cursor *cursor, list_entry entry, bool to_front)
 {
-    *cursor->front = entry;
-    *cursor->back = entry;
-    cursor->front += to_front && type != TYPE_INERT;
-    cursor->back -= !to_front && type != TYPE_INERT;
+    *(to_front ? cursor->front++ : --cursor->back) = entry;
+}
+
+/* Whole vectors are stored while the lanes that are not kept land on free places. */
+HOST_DEVICE void keep_atoms(prune_cursor *cursor, candidates found)
+{
+    if (cursor->back - cursor->front < 2 * SIMD_WIDTH) {
+        for (unsigned bits = found.near; bits; bits &= bits - 1) {
+            const int lane = __builtin_ctz(bits);
+            keep_atom(cursor, (list_entry)found.entries[lane], found.with_lj >> lane & 1);
+        }
+        return;
+    }
+    const unsigned front = found.near & found.with_lj;
+    const unsigned back = found.near & ~found.with_lj;
+    *(loose_simd_int *)cursor->front = simd_pack(found.entries, front);
+    *(loose_simd_int *)(cursor->back - SIMD_WIDTH) = simd_pack_back(found.entries, back);
+    cursor->front += __builtin_popcount(front);
+    cursor->back -= __builtin_popcount(back);
 }
 
 HOST_DEVICE void prune_marked(const local_system *s, int cluster, const prune_probe *probe,
                               prune_cursor *cursor)
 {
-    const list_header *list = &s->pairs.headers[cluster];
     const list_entry *start = cursor->front;
-    for (int p = 0; p < list->marked; p++) {
+    for (int p = 0; p < s->pairs.headers[cluster].marked; p++) {
         const marked_partner *partner = &list_marked(s, cluster)[p];
         const list_entry twice[2] = {partner->entry, partner->entry};
-        for (unsigned bits = atoms_in_range(s, probe, twice) & 0xffU; bits; bits &= bits - 1) {
-            const int j = __builtin_ctz(bits);
+        unsigned near = 0;
+        for (int first = 0; first < CLUSTER_SIZE; first += SIMD_WIDTH) {
+            near |= test_atoms(s, probe, twice, first).near << first;
+        }
+        for (near &= 0xffU; near; near &= near - 1) {
+            const int j = __builtin_ctz(near);
             const list_entry entry = entry_atom(partner->entry, j);
-            const int type = s->lj_type[entry_index(entry)];
             const atom_mask mask = mask_of(partner, cluster, j);
             list_masks(s, cluster)[cursor->front - start] = mask;
-            keep_atom(cursor, entry, type, belongs_in_front(type, mask));
+            keep_atom(cursor, entry, belongs_in_front(s->lj_type[entry_index(entry)], mask));
         }
     }
 }
@@ -98,26 +110,24 @@ static void prune_cluster(const local_system *s, int cluster)
 {
     list_header *list = &s->pairs.headers[cluster];
     const prune_probe probe = prune_probe_of(s, cluster);
-    list_entry *const first = list_atoms(s, list);
-    list_entry *const last = first + list_room(list) - 1;
-    prune_cursor cursor = {first, last};
+    list_entry *const start = list_atoms(s, list);
+    list_entry *const end = start + list_room(list);
+    prune_cursor cursor = {start, end};
     prune_marked(s, cluster, &probe, &cursor);
-    list->masked = (int)(cursor.front - first);
+    list->masked = (int)(cursor.front - start);
     const list_entry *plain = list_plain(s, cluster);
     const int count = list->plain;
-    const int *types = s->lj_type;
-    for (int p = 0; p < count; p += 2) {
+    for (int p = 0; p < count; p += PRUNE_PARTNERS) {
         const list_entry partners[2] = {plain[p], plain[int_min(p + 1, count - 1)]};
-        unsigned bits = atoms_in_range(s, &probe, partners) & (p + 1 < count ? 0xffffU : 0xffU);
-        for (; bits; bits &= bits - 1) {
-            const int j = __builtin_ctz(bits);
-            const list_entry entry = entry_atom(partners[j / CLUSTER_SIZE], j % CLUSTER_SIZE);
-            const int type = types[entry_index(entry)];
-            keep_atom(&cursor, entry, type, belongs_in_front(type, 0));
+        UNROLL
+        for (int first = 0; first < PRUNE_ATOMS; first += SIMD_WIDTH) {
+            candidates found = test_atoms(s, &probe, partners, first);
+            found.near &= p + 1 < count ? ~0U : 0xffU;
+            keep_atoms(&cursor, found);
         }
     }
-    list->front = (int)(cursor.front - first);
-    list->back = (int)(last - cursor.back);
+    list->front = (int)(cursor.front - start);
+    list->back = (int)(end - cursor.back);
 }
 
 #endif

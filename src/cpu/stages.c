@@ -5,6 +5,7 @@
 
 #include <omp.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* Lists are sorted by type, so dealing them out in small pieces balances the threads. */
 enum { ITEMS_PER_TURN = 128 };
@@ -16,25 +17,49 @@ void cpu_threads_resize(cpu_threads *threads, const local_system *s)
     threads->forces = memory_alloc((size_t)(threads->count - 1) * threads->stride, sizeof(vec4));
 }
 
+cpu_share cpu_share_of(int items)
+{
+    const int64_t thread = omp_get_thread_num();
+    const int threads = omp_get_num_threads();
+    return (cpu_share){(int)(items * thread / threads), (int)(items * (thread + 1) / threads)};
+}
+
+double *cpu_sums(const local_system *s)
+{
+    return s->sums + (ptrdiff_t)omp_get_thread_num() * s->sum_stride;
+}
+
 stage_context cpu_threads_context(const cpu_threads *threads, const local_system *s, step_kind kind)
 {
     const size_t thread = (size_t)omp_get_thread_num();
-    return (stage_context){kind, s->sums + thread * (size_t)s->sum_stride,
+    return (stage_context){kind, cpu_sums(s),
                            thread == 0 ? s->f : threads->forces + (thread - 1) * threads->stride};
+}
+
+/* A cluster that a thread has not touched is only read, so it stays in the cache. */
+static void merge_cluster(float *restrict total, float *restrict own)
+{
+    uint32_t bits[4 * CLUSTER_SIZE];
+    uint32_t any = 0;
+    memcpy(bits, own, sizeof bits);
+    for (int k = 0; k < LENGTH(bits); k++) {
+        any |= bits[k];
+    }
+    for (int k = 0; any && k < LENGTH(bits); k++) {
+        total[k] += own[k];
+        own[k] = 0;
+    }
 }
 
 void cpu_threads_merge(const cpu_threads *threads, const local_system *s)
 {
-    const int piece = 1024;
+    const int piece = 16 * CLUSTER_SIZE;
 #pragma omp parallel for num_threads(threads->count) schedule(static)
     for (int first = 0; first < s->slots; first += piece) {
-        const int floats = 4 * int_min(piece, s->slots - first);
-        float *restrict total = (float *)(s->f + first);
         for (int t = 0; t < threads->count - 1; t++) {
-            float *restrict own = (float *)(threads->forces + (size_t)t * threads->stride + first);
-            for (int k = 0; k < floats; k++) {
-                total[k] += own[k];
-                own[k] = 0;
+            vec4 *own = threads->forces + (size_t)t * threads->stride;
+            for (int slot = first; slot < int_min(first + piece, s->slots); slot += CLUSTER_SIZE) {
+                merge_cluster((float *)(s->f + slot), (float *)(own + slot));
             }
         }
     }
@@ -90,9 +115,77 @@ static const stage_loop loops[SHARED_STAGES] = {
 };
 // clang-format on
 
+static cpu_share share_of_vectors(const cpu_threads *threads, int begin, int end)
+{
+    const int lanes = threads->kernels->lanes;
+    const cpu_share vectors = cpu_share_of(int_ceil_div(end - begin, lanes));
+    return (cpu_share){begin + vectors.begin * lanes, int_min(begin + vectors.end * lanes, end)};
+}
+
+/* The stages that have a kernel. Only whole vectors of a plain step go to it. */
+static void run_vectors(const local_system *s, const cpu_threads *threads, stage which,
+                        cpu_share items)
+{
+    const cpu_kernels *kernels = threads->kernels;
+    const stage_context plain = {0, NULL, cpu_threads_context(threads, s, 0).f};
+    for (int first = items.begin; first < items.end; first += kernels->lanes) {
+        const int end = int_min(first + kernels->lanes, items.end);
+        const bool is_done = end - first == kernels->lanes &&
+                             (which == STAGE_LISTED ? kernels->listed(s, first, plain.f)
+                                                    : kernels->update(s, first));
+        for (int i = first; i < end && !is_done; i++) {
+            if (which == STAGE_LISTED) {
+                apply_listed(s, i, plain);
+            } else {
+                stage_update(s, i, plain);
+            }
+        }
+    }
+}
+
+/* Each thread takes a share of each type, which is a part of the box. */
+static void run_plain_listed(const local_system *s, const cpu_threads *threads)
+{
+    const int *first = s->state->search.first_term;
+    start_step(s);
+#pragma omp parallel num_threads(threads->count) if (first[TERM_FORCE_TYPES] > ITEMS_PER_TURN)
+    for (int type = 0; type < TERM_FORCE_TYPES; type++) {
+        run_vectors(s, threads, STAGE_LISTED,
+                    share_of_vectors(threads, first[type], first[type + 1]));
+    }
+}
+
+/* Likewise for the stars, and for the rest. */
+static void run_plain_update(const local_system *s, const cpu_threads *threads)
+{
+    const int groups = s->state->search.groups;
+    int stars = 0;
+    for (int end = groups; stars < end;) {
+        const int middle = (stars + end) / 2;
+        if (s->tables.shapes[s->groups[middle].kind].form == GROUP_STAR) {
+            stars = middle + 1;
+        } else {
+            end = middle;
+        }
+    }
+#pragma omp parallel num_threads(threads->count) if (groups > ITEMS_PER_TURN)
+    {
+        run_vectors(s, threads, STAGE_UPDATE, cpu_share_of(stars));
+        run_vectors(s, threads, STAGE_UPDATE, share_of_vectors(threads, stars, groups));
+    }
+}
+
 void cpu_run_shared(const local_system *s, const cpu_threads *threads, stage which, step_kind kind)
 {
     if (loops[which].skipped_when_halted && s->state->search.halted) {
+        return;
+    }
+    if (which == STAGE_LISTED && !(kind & STEP_VIRIAL)) {
+        run_plain_listed(s, threads);
+        return;
+    }
+    if (which == STAGE_UPDATE && !(kind & ~(step_kind)(STEP_PRUNE | STEP_SNAPSHOT))) {
+        run_plain_update(s, threads);
         return;
     }
     const int items = stage_items(s, which);

@@ -112,6 +112,9 @@ static void cuda_run(backend *self, lane on, stage which, step_kind kind)
     case STAGE_SPREAD:
         launch_spread(s, stream);
         break;
+    case STAGE_SOLVE:
+        launch_solve(s, kind, stream);
+        break;
     case STAGE_FORWARD_FFT:
     case STAGE_FORWARD_LINES:
     case STAGE_INVERSE_LINES:

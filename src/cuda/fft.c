@@ -4,6 +4,23 @@
 
 enum { PLAN_FORWARD, PLAN_INVERSE, PLAN_LINES };
 
+/* What STAGE_FORWARD_FFT does: `count` transforms over the last `axes` axes, into `modes`. */
+typedef struct {
+    int axes, count;
+    int points, mode_count; /* of each */
+    mode_amplitude *modes;
+} real_transform;
+
+static real_transform mesh_real_transform(const local_mesh *mesh)
+{
+    const int *size = mesh->brick.size;
+    const int planes = mesh->plane_modes ? 1 : size[0];
+    const real_transform t = {mesh->plane_modes ? 2 : 3, mesh->slab.count[0] / planes,
+                              planes * size[1] * size[2], planes * size[1] * mesh_row_modes(mesh),
+                              mesh->plane_modes ? mesh->plane_modes : mesh->modes};
+    return t;
+}
+
 static cufftResult make_plan(cufftHandle *plan, int which, const local_mesh *mesh)
 {
     int size[3] = {mesh->brick.size[0], mesh->brick.size[1], mesh->brick.size[2]};

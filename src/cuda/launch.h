@@ -20,6 +20,7 @@ C_LINKAGE void launch_pairs(const local_system *s, int begin, int end, step_kind
                             cudaStream_t stream);
 
 C_LINKAGE void launch_spread(const local_system *s, cudaStream_t stream);
+C_LINKAGE void launch_solve(const local_system *s, step_kind kind, cudaStream_t stream);
 C_LINKAGE void launch_gather(const local_system *s, cudaStream_t stream);
 
 /* With no scratch, only sets *scratch_bytes to what n counts need. */

@@ -1,10 +1,28 @@
-/* Spreading and gathering. An atom has a thread for each of its points along z, so that a warp
- * touches the grid in runs. */
+/* Spreading, solving and gathering. An atom has a thread for each of its points along z, so that a
+ * warp touches the grid in runs. */
 #include "cuda/kernel.cuh"
 #include "stages/mesh.h"
 
 /* Gathering sums over an atom's threads by shuffles, so it rounds them up to a power of two. */
 template <int order> constexpr int gather_threads = order > 4 ? 8 : 4;
+
+/* Where the stencil's row (i, j) starts in the brick. */
+STAGE_CODE int stencil_row(const grid_brick *brick, const stencil *at, int i, int j)
+{
+    return (brick_point(brick, 0, at->first[0], i) * brick->extent[1] +
+            brick_point(brick, 1, at->first[1], j)) *
+           brick->extent[2];
+}
+
+/* False, and a fault, if the atom has left this rank's brick. */
+STAGE_CODE bool stencil_of(const local_system *s, int order, int slot, vec3 x, stencil *out)
+{
+    const bool inside = stencil_find(&s->mesh.brick, &s->state->box, order, x, out);
+    if (!inside) {
+        report_stray(s, slot);
+    }
+    return inside;
+}
 
 /* values[k], without indexing an array that should stay in registers. */
 template <int order> STAGE_CODE float pick(const float values[PME_MOST_ORDER], int k)
@@ -78,8 +96,41 @@ static __global__ void __launch_bounds__(BLOCK_THREADS) gather_kernel(SYSTEM_PAR
         gradient.z += __shfl_xor_sync(TEAM_ALL, gradient.z, distance);
     }
     if (charged && k == 0) {
-        force_add(&s.f[slot], mesh_force(&s, xq.w, gradient));
+        force_add(&s.f[slot], mesh_force(&s.mesh.brick, &s.state->box, xq.w, gradient));
     }
+}
+
+/* A thread for each mode. It also clears the slab's charges, which have been transformed by now. */
+template <bool with_sums>
+static __global__ void __launch_bounds__(BLOCK_THREADS) solve_kernel(SYSTEM_PARAMETER s)
+{
+    const local_mesh *mesh = &s.mesh;
+    const int modes = mesh_mode_count(mesh);
+    const int index = thread_index();
+    float virial[TENSOR_SIZE] = {0, 0, 0, 0, 0, 0};
+    float energy = 0;
+    if (index < modes) {
+        const int row = index / mesh_row_modes(mesh);
+        const grid_mode at = grid_mode_at(&s, row / mesh->slab.count[1],
+                                          mesh->slab.first[1] + row % mesh->slab.count[1],
+                                          index % mesh_row_modes(mesh));
+        const mode_amplitude charge = mesh->modes[index];
+        mesh->modes[index] = {at.mode.influence * charge.re, at.mode.influence * charge.im};
+        energy = mode_energy(&at, charge, virial);
+        for (int k = index; k < slab_points(&mesh->slab, mesh->brick.size); k += modes) {
+            mesh->slab_charges[k] = 0;
+        }
+    }
+    if (with_sums) {
+        team_add(&team_sums(&s)[ENERGY_MESH], energy);
+        team_add_tensor(&team_sums(&s)[SUM_VIRIAL], virial);
+    }
+}
+
+void launch_solve(const local_system *s, step_kind kind, cudaStream_t stream)
+{
+    const auto kernel = kind & STEP_VIRIAL ? solve_kernel<true> : solve_kernel<false>;
+    kernel<<<blocks_for(mesh_mode_count(&s->mesh)), BLOCK_THREADS, 0, stream>>>(*s);
 }
 
 void launch_spread(const local_system *s, cudaStream_t stream)

@@ -75,9 +75,8 @@ HOST_DEVICE brick_position brick_locate(const grid_brick *brick, int order, int 
     const int point = int_clamp((int)u, 0, size - 1);
     brick_position at = {point - brick->origin[axis], u - (float)point};
     at.first += at.first < 0 ? size : 0;
-    if (brick->extent[axis] < size && at.first + order > brick->extent[axis]) {
-        at.first = -1;
-    }
+    const int last = brick->extent[axis] < size ? brick->extent[axis] - order : size;
+    at.first |= -(at.first > last);
     return at;
 }
 

@@ -240,7 +240,8 @@ static bool slurm_queue_successor(launcher *self, int size, bool waits, error *e
     arena pool = {0};
     const char *name = getenv("SLURM_JOB_NAME");
     word_list options = job_options(s, &pool, size, self->time_limit);
-    WORDS_ADD(&options, arena_printf(&pool, "--job-name=%s", name ? name : "sundog"), "--no-kill");
+    WORDS_ADD(&options, arena_printf(&pool, "--job-name=%s", name ? name : "sundog"), "--no-kill",
+              "--open-mode=append");
     if (waits) {
         words_add(&options, arena_printf(&pool, "--dependency=afterany:%s", self->job));
     }

@@ -2,12 +2,35 @@
 #ifndef SUNDOG_PHYSICS_ANGLES_H
 #define SUNDOG_PHYSICS_ANGLES_H
 
+#include "base/units.h"
 #include "base/vec.h"
 
 typedef struct {
     float cosine, sine;
     vec3 gradient[3];
 } angle;
+
+/* atan2f, to within 3e-7. A CPU's is a call, which is slow and keeps a loop from being vectorised.
+ * The coefficients are those of Abramowitz and Stegun, 4.4.49. */
+HOST_DEVICE float angle_radians(float sine, float cosine)
+{
+#ifdef __CUDA_ARCH__
+    return atan2f(sine, cosine);
+#else
+    const float terms[] = {-0.0161657367F, 0.0429096138F, -0.0752896400F, 0.1065626393F,
+                           -0.1420889944F, 0.1999355085F, -0.3333314528F};
+    const float larger = float_max(fabsf(sine), fabsf(cosine));
+    const float t = larger > 0 ? float_min(fabsf(sine), fabsf(cosine)) / larger : 0;
+    float series = 0.0028662257F;
+    UNROLL
+    for (int k = 0; k < LENGTH(terms); k++) {
+        series = series * (t * t) + terms[k];
+    }
+    const float least = t + t * (t * t) * series;
+    const float acute = fabsf(sine) > fabsf(cosine) ? (float)(PI / 2) - least : least;
+    return copysignf(cosine < 0 ? (float)PI - acute : acute, sine);
+#endif
+}
 
 /* Between d[0] reversed and d[1]. A straight angle has no direction to bend in, and no gradient. */
 HOST_DEVICE angle angle_of_bend(const vec3 *d)

@@ -6,7 +6,7 @@
 
 #include "physics/angles.h"
 #include "physics/cmap.h"
-#include "physics/pair.h"
+#include "physics/lennard_jones.h"
 #include "physics/terms.h"
 
 typedef struct {
@@ -14,6 +14,14 @@ typedef struct {
     float coulomb; /* a 1-4 pair's second energy */
     vec3 gradient[TERM_MAX_ATOMS - 1];
 } term_output;
+
+/* On its k-th atom. */
+HOST_DEVICE vec3 term_force(const term_output *out, int k)
+{
+    const vec3 none = vec3_of(0, 0, 0);
+    return vec3_sub(k < TERM_MAX_ATOMS - 1 ? out->gradient[k] : none,
+                    k > 0 ? out->gradient[k - 1] : none);
+}
 
 /* V = k (r - r0)^2 / 2. Returns the gradient. */
 HOST_DEVICE vec3 spring(float rest, float k, vec3 d, float *energy)
@@ -39,7 +47,7 @@ HOST_DEVICE void term_angle(int type, const term_parameters *p, const vec3 *d, t
     const angle theta = angle_of_bend(d);
     const bool in_cosine = type == TERM_GROMOS_ANGLE || type == TERM_RESTRICTED_ANGLE;
     const float bend =
-        (in_cosine ? theta.cosine : atan2f(theta.sine, theta.cosine)) - p->harmonic.rest;
+        (in_cosine ? theta.cosine : angle_radians(theta.sine, theta.cosine)) - p->harmonic.rest;
     float slope = p->harmonic.k * bend * (in_cosine ? -theta.sine : 1);
     out->energy = p->harmonic.k * bend * bend / 2;
     if (type == TERM_RESTRICTED_ANGLE) {
@@ -56,15 +64,28 @@ HOST_DEVICE void term_angle(int type, const term_parameters *p, const vec3 *d, t
 
 /* These take the cosine and sine of the dihedral angle, set the energy and return dV/dphi. */
 
+/* Up to this multiplicity, the loop over it is unrolled. */
+enum { USUAL_MULTIPLICITY = 6 };
+
+HOST_DEVICE void turn_by(float c, float s, float *cosine, float *sine)
+{
+    const float next = *cosine * c - *sine * s;
+    *sine = *sine * c + *cosine * s;
+    *cosine = next;
+}
+
 /* V = k (1 + cos(n phi - phi0)) */
 HOST_DEVICE float torsion_periodic(const term_parameters *p, float c, float s, float *energy)
 {
     float cosine = p->torsion.cos0;
     float sine = -p->torsion.sin0;
-    for (int n = 0; n < p->torsion.multiplicity; n++) {
-        const float next = cosine * c - sine * s;
-        sine = sine * c + cosine * s;
-        cosine = next;
+    UNROLL
+    for (int n = 0; n < USUAL_MULTIPLICITY; n++) {
+        const bool turns = n < p->torsion.multiplicity;
+        turn_by(turns ? c : 1, turns ? s : 0, &cosine, &sine);
+    }
+    for (int n = USUAL_MULTIPLICITY; n < p->torsion.multiplicity; n++) {
+        turn_by(c, s, &cosine, &sine);
     }
     *energy = p->torsion.k * (1 + cosine);
     return -p->torsion.k * (float)p->torsion.multiplicity * sine;
@@ -73,8 +94,8 @@ HOST_DEVICE float torsion_periodic(const term_parameters *p, float c, float s, f
 /* V = k (phi - phi0)^2 / 2, with the difference in (-pi, pi] and less the slack */
 HOST_DEVICE float torsion_harmonic(const term_parameters *p, float c, float s, float *energy)
 {
-    const float twist = atan2f(s * p->torsion.cos0 - c * p->torsion.sin0,
-                               c * p->torsion.cos0 + s * p->torsion.sin0);
+    const float twist = angle_radians(s * p->torsion.cos0 - c * p->torsion.sin0,
+                                      c * p->torsion.cos0 + s * p->torsion.sin0);
     const float excess = copysignf(float_max(fabsf(twist) - p->torsion.slack, 0), twist);
     *energy = p->torsion.k * excess * excess / 2;
     return p->torsion.k * excess;
@@ -126,8 +147,9 @@ HOST_DEVICE void term_cmap(const term_parameters *p, const vec4 *maps, const vec
 {
     const angle phi = angle_of_twist(d);
     const angle psi = angle_of_twist(d + 1);
-    const vec3 found = cmap_at(maps + p->map.first, p->map.side, atan2f(phi.sine, phi.cosine),
-                               atan2f(psi.sine, psi.cosine));
+    const vec3 found =
+        cmap_at(maps + p->map.first, p->map.side, angle_radians(phi.sine, phi.cosine),
+                angle_radians(psi.sine, psi.cosine));
     out->energy = found.x;
     angle_apply(&phi, found.y, 3, out->gradient);
     angle_apply(&psi, found.z, 3, out->gradient + 1);
@@ -139,10 +161,10 @@ HOST_DEVICE void term_pair(const term_parameters *p, vec3 d, float charges, term
     const float rinv = 1 / sqrtf(vec3_norm2(d) + PAIR_LEAST_R2);
     const float r2inv = rinv * rinv;
     const float r6inv = r2inv * r2inv * r2inv;
-    out->energy = lj_energy(p->pair.c6, p->pair.c12, r6inv, 0, 0);
+    out->energy = LJ_ENERGY(p->pair.c6, p->pair.c12, r6inv, 0, 0);
     out->coulomb = (p->pair.coulomb * charges + p->pair.own_coulomb) * rinv;
     out->gradient[0] =
-        vec3_scale(-lj_force(p->pair.c6, p->pair.c12, r6inv, r2inv) - out->coulomb * r2inv, d);
+        vec3_scale(-LJ_FORCE(p->pair.c6, p->pair.c12, r6inv, r2inv) - out->coulomb * r2inv, d);
 }
 
 /* For a term with forces between its atoms. `charges` is the product of the first two atoms'.

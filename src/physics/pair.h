@@ -1,10 +1,11 @@
 /* Lennard-Jones and Coulomb forces between two atoms.
  *
  * The formulas work on floats, or on vectors of them: a file that wants vectors defines PAIR_REAL,
- * PAIR_RSQRT, PAIR_RECIPROCAL and PAIR_WHERE first. */
+ * PAIR_RSQRT, PAIR_QUOTIENT and PAIR_WHERE first. */
 #ifndef SUNDOG_PHYSICS_PAIR_H
 #define SUNDOG_PHYSICS_PAIR_H
 
+#include "physics/lennard_jones.h"
 #include "physics/nonbonded.h"
 
 #ifndef PAIR_REAL
@@ -12,18 +13,14 @@
 #define PAIR_WHERE(condition, x) ((condition) ? (x) : 0.0F)
 #ifdef __CUDA_ARCH__
 #define PAIR_RSQRT(x) rsqrtf(x)
-#define PAIR_RECIPROCAL(x) __fdividef(1.0F, x)
+#define PAIR_QUOTIENT(a, b) ((a)*__fdividef(1.0F, b))
 #else
 #define PAIR_RSQRT(x) (1 / sqrtf(x))
-#define PAIR_RECIPROCAL(x) (1 / (x))
+#define PAIR_QUOTIENT(a, b) ((a) / (b))
 #endif
 #endif
 
 typedef PAIR_REAL pair_real;
-
-/* Added to r^2, so that r^-6 stays finite for atoms on top of each other. That is legal when they
- * are excluded or do not interact. */
-#define PAIR_LEAST_R2 1e-12F
 
 typedef struct {
     pair_real qq;      /* the product of the charges and the Coulomb constant */
@@ -60,19 +57,7 @@ HOST_DEVICE pair_real rational_at(const rational *fit, pair_real x)
         p = p * x + fit->p[k];
         q = q * x + fit->q[k];
     }
-    return p * PAIR_RECIPROCAL(q);
-}
-
-/* The force over r, for V = C12 r^-12 - C6 r^-6. */
-HOST_DEVICE pair_real lj_force(pair_real c6, pair_real c12, pair_real r6inv, pair_real r2inv)
-{
-    return (c12 * r6inv - c6) * r6inv * r2inv;
-}
-
-HOST_DEVICE pair_real lj_energy(pair_real c6, pair_real c12, pair_real r6inv, pair_real shift6,
-                                pair_real shift12)
-{
-    return (c12 * r6inv * r6inv - c12 * shift12) * (1.0F / 12) - c6 * (r6inv - shift6) * (1.0F / 6);
+    return PAIR_QUOTIENT(p, q);
 }
 
 /* What the force switch adds to the force of r^-n / n, over t^2. */
@@ -110,8 +95,8 @@ HOST_DEVICE pair_output lj_interact(const pair_model *model, pair_variant varian
     const pair_real past = in.r2 * rinv - model->switch_start;
     const pair_real t = PAIR_WHERE(past > 0.0F, past);
     pair_output out = {0};
-    out.f_over_r = lj_force(in.c6, in.c12, r6inv, r2inv);
-    out.lj = lj_energy(in.c6, in.c12, r6inv, model->shift6 * in.counts, model->shift12 * in.counts);
+    out.f_over_r = LJ_FORCE(in.c6, in.c12, r6inv, r2inv);
+    out.lj = LJ_ENERGY(in.c6, in.c12, r6inv, model->shift6 * in.counts, model->shift12 * in.counts);
     if (variant.switching == LJ_FORCE_SWITCH) {
         out.f_over_r += (in.c12 * force_switch_force(model->switch12, t) -
                          in.c6 * force_switch_force(model->switch6, t)) *

@@ -216,10 +216,11 @@ static void allocate_pair_lists(engine *e)
     ALLOC(e, &e->sized, s->pairs.headers, clusters);
     ALLOC(e, &e->sized, s->pairs.plain, clusters * (size_t)s->capacity[CAPACITY_PLAIN]);
     ALLOC(e, &e->sized, s->pairs.marked, marked);
-    ALLOC(e, &e->sized, s->pairs.masks, marked * CLUSTER_SIZE);
+    ALLOC(e, &e->sized, s->pairs.masks, marked * CLUSTER_SIZE + LIST_OVERREAD);
     ALLOC(e, &e->sized, s->pairs.excluded_clusters, marked);
     ALLOC(e, &e->sized, s->pairs.excluded_bits, marked);
-    ALLOC(e, &e->sized, s->pairs.atoms, (size_t)s->capacity[CAPACITY_PARTNERS] * CLUSTER_SIZE);
+    ALLOC(e, &e->sized, s->pairs.atoms,
+          (size_t)s->capacity[CAPACITY_PARTNERS] * CLUSTER_SIZE + LIST_OVERREAD);
 }
 
 static void allocate_sized(engine *e)

@@ -14,18 +14,14 @@ STAGE_CODE term_output apply_term(const local_system *s, const local_term *term,
     const term_parameters parameters = s->tables.parameters[term->parameters];
     const term_output out = term_evaluate(term->type, &parameters, s->tables.maps, links,
                                           s->xq[term->slot[0]].w * s->xq[term->slot[1]].w);
-    vec3 before = vec3_of(0, 0, 0);
     UNROLL
     for (int k = 0; k < TERM_MAX_ATOMS; k++) {
-        vec3 after = vec3_of(0, 0, 0);
         if (k < TERM_MAX_ATOMS - 1) {
-            after = out.gradient[k];
-            tensor_add_outer(virial, 0.5F, links[k], after);
+            tensor_add_outer(virial, 0.5F, links[k], out.gradient[k]);
         }
         if (k < term_atoms(term->type)) {
-            force_add(&f[term->slot[k]], vec3_sub(after, before));
+            force_add(&f[term->slot[k]], term_force(&out, k));
         }
-        before = after;
     }
     return out;
 }
@@ -57,13 +53,8 @@ STAGE_CODE float apply_restraint(const local_system *s, const local_term *term, 
     return out.energy;
 }
 
-/* For each term. This runs once in every step, before anything reads the step's number, so it also
- * advances that. */
-STAGE_CODE void stage_listed(const local_system *s, int index, stage_context context)
+STAGE_CODE void apply_listed(const local_system *s, int index, stage_context context)
 {
-    if (index == 0) {
-        s->state->step++;
-    }
     float virial[TENSOR_SIZE] = {0, 0, 0, 0, 0, 0};
     float energy = 0;
     float coulomb = 0;
@@ -92,6 +83,21 @@ STAGE_CODE void stage_listed(const local_system *s, int index, stage_context con
         sum_add(&sums[GROUP_COULOMB_14], coulomb);
         sum_add(&sums[GROUP_LJ_14], energy);
     }
+}
+
+STAGE_CODE void start_step(const local_system *s)
+{
+    s->state->step++;
+}
+
+/* For each term. This runs once in every step, before anything reads the step's number, so it also
+ * advances that. */
+STAGE_CODE void stage_listed(const local_system *s, int index, stage_context context)
+{
+    if (index == 0) {
+        start_step(s);
+    }
+    apply_listed(s, index, context);
 }
 
 /* For each home slot. As in GROMACS, a field adds to neither the energy nor the virial. */

@@ -13,6 +13,9 @@
 
 enum { CLUSTER_SIZE = 8 };
 
+/* A kernel may load this many entries or masks past the last. */
+enum { LIST_OVERREAD = 16 };
+
 /* A shift has up to this many of each box vector, which covers any reduced triclinic box. */
 enum {
     SHIFT_MOST_A = 3,
@@ -86,8 +89,8 @@ HOST_DEVICE atom_mask mask_of(const marked_partner *partner, int cluster, int j)
 typedef struct ALIGNED(16) {
     int start;         /* in `atoms`, in units of CLUSTER_SIZE */
     int plain, marked; /* partners in the outer list */
-    int spare;
-    int masked; /* this many at the front have a mask */
+    int cost;          /* of its forces, by which a CPU shares out the clusters */
+    int masked;        /* this many at the front have a mask */
     int front, back;
 } list_header;
 

@@ -11,7 +11,6 @@
 #include "stages/globals.h"
 #include "stages/group_energies.h"
 #include "stages/listed.h"
-#include "stages/mesh.h"
 #include "stages/partners.h"
 #include "stages/sites.h"
 #include "stages/sort.h"

@@ -1,7 +1,5 @@
 #include "stages/stages.h"
 
-#include "stages/mesh.h"
-
 static int longest_reset_array(const local_system *s)
 {
     /* The slot table is longer than every array over slots or clusters. */
@@ -55,8 +53,6 @@ int stage_items(const local_system *s, stage which)
     case STAGE_SPREAD_SITES:
     case STAGE_AIM_SITES:
         return s->capacity[CAPACITY_TERMS];
-    case STAGE_SOLVE:
-        return mesh_mode_count(&s->mesh);
     case STAGE_UPDATE:
     case STAGE_LANGEVIN:
     case STAGE_START_CHAINS:

@@ -50,7 +50,6 @@
 /* The same, but they add to sums, so a team runs whole: items past the end are passed too. */
 #define STAGES_THAT_SUM(X)                                                                         \
     X(LISTED, listed)                                                                              \
-    X(SOLVE, solve)                                                                                \
     X(GROUP_ENERGIES, group_energies)                                                              \
     X(SPREAD_SITES, spread_sites)                                                                  \
     X(MEND_CHAINS, mend_chains)                                                                    \
@@ -73,8 +72,11 @@ typedef enum {
     STAGE_HOME_PAIRS = SHARED_STAGES,
     STAGE_GHOST_PAIRS,
     STAGE_SPREAD,
-    STAGE_FORWARD_FFT, /* of the slab's planes, and with one FFT rank of its lines too */
+    /* Together these turn the slab's charges into its potential, and clear them. With one FFT rank
+     * the stages of the lines are left out, and a back end does them in the others. */
+    STAGE_FORWARD_FFT,
     STAGE_FORWARD_LINES,
+    STAGE_SOLVE,
     STAGE_INVERSE_LINES,
     STAGE_INVERSE_FFT,
     STAGE_GATHER,

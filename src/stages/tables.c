@@ -6,18 +6,47 @@
 #include <stdlib.h>
 #include <string.h>
 
+static bool has_lennard_jones(const topology *top, int type)
+{
+    bool found = false;
+    for (int j = 0; j < top->lj_type_count && !found; j++) {
+        const double *c = topology_lennard_jones(top, type, j);
+        found = c[0] != 0 || c[1] != 0;
+    }
+    return found;
+}
+
+/* The commonest come first, which a CPU looks up fastest. Returns how many numbers there are. */
+static int renumber_lj_types(const topology *top, int *renumbered)
+{
+    const int types = top->lj_type_count;
+    int64_t *atoms = memory_alloc((size_t)types, sizeof *atoms);
+    for (int m = 0; m < top->type_count; m++) {
+        const molecule_type *type = &top->types[m];
+        for (int i = 0; i < type->atom_count; i++) {
+            atoms[type->atoms[i].lj_type] += type->copies;
+        }
+    }
+    int count = TYPE_CHARGE_ONLY + 1;
+    for (int i = 0; i < types; i++) {
+        atoms[i] = has_lennard_jones(top, i) ? atoms[i] : -1;
+        count += atoms[i] >= 0;
+    }
+    for (int i = 0; i < types; i++) {
+        for (int j = 0; j < types && atoms[i] >= 0; j++) {
+            renumbered[i] += atoms[j] > atoms[i] || (atoms[j] == atoms[i] && j <= i);
+        }
+    }
+    free(atoms);
+    return count;
+}
+
 /* Returns each type's new number. */
 static int *build_lj_table(const topology *top, arena *pool, local_tables *tables)
 {
     const int types = top->lj_type_count;
     int *renumbered = ARENA_NEW(pool, int, types);
-    int count = TYPE_CHARGE_ONLY + 1;
-    for (int i = 0; i < types; i++) {
-        for (int j = 0; j < types && !renumbered[i]; j++) {
-            const double *c = topology_lennard_jones(top, i, j);
-            renumbered[i] = c[0] != 0 || c[1] != 0 ? count++ : TYPE_CHARGE_ONLY;
-        }
-    }
+    const int count = renumber_lj_types(top, renumbered);
     lj_parameters *table = ARENA_NEW(pool, lj_parameters, count * count);
     for (int i = 0; i < types; i++) {
         for (int j = 0; j < types; j++) {

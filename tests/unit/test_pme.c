@@ -67,14 +67,14 @@ static mesh_result run_mesh(charges c, int order, const int size[3])
             *corrections++ = (float)spline_correction(m, size[axis], order);
         }
     }
+    s.sums = result.sums;
+    const cpu_threads one = {.count = 1, .kernels = cpu_kernels_choose(&(error){0})};
     cpu_fft *fft = cpu_fft_create(&s.mesh, 1, false);
-    cpu_spread(&s, 1);
-    cpu_fft_run(fft, &s.mesh, STAGE_FORWARD_FFT);
-    for (int index = 0; index < mesh_mode_count(&s.mesh); index++) {
-        stage_solve(&s, index, (stage_context){STEP_VIRIAL, result.sums, NULL});
-    }
-    cpu_fft_run(fft, &s.mesh, STAGE_INVERSE_FFT);
-    cpu_gather(&s, 1);
+    cpu_spread(&s, &one, ARENA_NEW(&pool, int, ATOMS + MOST_LANES));
+    cpu_fft_forward(fft, &s.mesh);
+    cpu_fft_solve(fft, &s, STEP_VIRIAL);
+    cpu_fft_inverse(fft, &s.mesh);
+    cpu_gather(&s, &one);
     cpu_fft_destroy(fft);
     arena_free(&pool);
     return result;

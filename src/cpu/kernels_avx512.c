@@ -8,11 +8,6 @@ HOST_DEVICE simd simd_rsqrt(simd x)
     return simd_refine_rsqrt(x, _mm512_rsqrt14_ps(x));
 }
 
-HOST_DEVICE simd simd_reciprocal(simd x)
-{
-    return simd_refine_reciprocal(x, _mm512_rcp14_ps(x));
-}
-
 HOST_DEVICE simd simd_join(const quad *parts)
 {
     const __m512 low = _mm512_insertf32x4(_mm512_castps128_ps512(parts[0]), parts[1], 1);
@@ -47,6 +42,29 @@ HOST_DEVICE unsigned simd_bits(simd_int mask)
     return _mm512_movepi32_mask((__m512i)mask);
 }
 
-#include "cpu/pairs_kernel.h"
+HOST_DEVICE simd simd_pick(const float *table, simd_int index)
+{
+    return _mm512_permutex2var_ps(_mm512_loadu_ps(table), (__m512i)index,
+                                  _mm512_loadu_ps(table + 16));
+}
 
-const pair_kernels pair_kernels_avx512 = {"avx512", prune_cluster, cluster_forces};
+HOST_DEVICE simd simd_min(simd a, simd b)
+{
+    return _mm512_min_ps(a, b);
+}
+
+HOST_DEVICE simd_int simd_pack(simd_int v, unsigned bits)
+{
+    return (simd_int)_mm512_mask_compress_epi32((__m512i)v, (__mmask16)bits, (__m512i)v);
+}
+
+HOST_DEVICE simd_int simd_pack_back(simd_int v, unsigned bits)
+{
+    const __m512i packed = (__m512i)simd_pack(v, bits);
+    return (simd_int)_mm512_mask_expand_epi32(
+        packed, (__mmask16)(0xffff0000U >> __builtin_popcount(bits)), packed);
+}
+
+#include "cpu/kernel_table.h"
+
+const cpu_kernels cpu_kernels_avx512 = KERNEL_TABLE("avx512");
