@@ -95,11 +95,11 @@ def test_gro_has_the_same_layout_and_whole_molecules(sundog, inputs):
 
 @pytest.mark.host
 def test_log_has_the_lines_that_scripts_read(sundog, inputs):
-    run = sundog.mdrun(inputs.mixture(), "-resethway", "-v", "-pme", "gpu", "-notunepme")
+    run = sundog.mdrun(inputs.mixture(), "-resethway", "-v", "-pme", "gpu", "-npme", 0)
     log = (run.folder / "out.log").read_text()
     speeds = [float(re.search(r"^Performance: +(\S+)", t, re.M)[1]) for t in (log, run.stderr)]
     assert speeds == pytest.approx([run.summary["ns_per_day"]] * 2, abs=1e-3)
-    assert "Finished mdrun" in log and "-pme gpu -notunepme" in log and "(100%)" in run.stderr
+    assert "Finished mdrun" in log and "-pme gpu -npme 0" in log and "(100%)" in run.stderr
     assert (run.summary["steps"], run.summary["timed_steps"]) == (31, 16)
 
 

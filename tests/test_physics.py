@@ -45,6 +45,23 @@ def test_run_agrees_with_gromacs(sundog, inputs, case):
     assert_runs_agree(sundog.mdrun(tpr).folder, inputs.reference(tpr))
 
 
+@pytest.mark.parametrize(
+    ("words", "tunes"),
+    [(["-nsteps", 1000], True), (["-nsteps", 1000, "-notunepme"], False), (["-nsteps", 999], False)],
+    ids=["long", "-notunepme", "short"],
+)
+@pytest.mark.unsanitized
+def test_only_a_long_run_on_a_gpu_takes_a_finer_grid(sundog, inputs, words, tunes):
+    given, finer = [33, 25, 26], [36, 25, 28]
+    tprs = [inputs.mixture(fourier_nx=x, fourier_ny=y, fourier_nz=z) for x, y, z in (given, finer)]
+    tunes &= sundog.device == "gpu"
+    run = sundog.mdrun(tprs[0], *words)
+    assert run.summary["pme_grid"] == (finer if tunes else given)
+    assert ("-notunepme keeps 33 x 25 x 26" in run.stderr) == tunes
+    got, want = (read_trr(f / "out.trr")[0].f for f in (run.folder, inputs.reference(tprs[tunes])))
+    assert_forces_agree(got, want)
+
+
 def test_a_fresh_start_is_constrained_as_gromacs_does(sundog, inputs):
     tpr = inputs.mixture(continuation="no", gen_vel="yes", gen_seed=3)
     # Constraining rounds the positions again, which stiff angles turn into force.

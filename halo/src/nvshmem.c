@@ -2,7 +2,13 @@
 #include "context.h"
 
 #include <dlfcn.h>
+#include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+enum { TURN_TRIES = 1000, TURN_PAUSE_US = 20000 };
 
 /* NVSHMEM belongs to the process: it starts once, among one group of ranks, and stops with MPI. */
 static MPI_Group members = MPI_GROUP_NULL;
@@ -38,6 +44,21 @@ static halo_status reported(int result, const char *doing)
     return result == 0 ? HALO_OK : HALO_FAIL(HALO_ERROR_DEVICE, "NVSHMEM failed to %s", doing);
 }
 
+/* Where ranks share a GPU, NVSHMEM puts questions to MPS's daemon as it starts, and exits if
+ * another job's come between. So jobs take turns. Returns a file to close after the turn, or -1. */
+static int await_turn(void)
+{
+    const char *named = getenv("CUDA_MPS_PIPE_DIRECTORY");
+    const int folder = open(named ? named : "/tmp/nvidia-mps", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    for (int tries = 0; folder >= 0 && tries < TURN_TRIES; tries++) {
+        if (flock(folder, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK) {
+            break;
+        }
+        usleep(TURN_PAUSE_US);
+    }
+    return folder;
+}
+
 /* Collective. The user's own settings stand. */
 static halo_status start(halo_context *context)
 {
@@ -56,6 +77,7 @@ static halo_status start(halo_context *context)
     /* Otherwise ranks that share a GPU meet in a file with a fixed name, which ends one of two jobs
      * that start together. Its barriers are single blocks, for which there is always room. */
     setenv("NVSHMEM_IGNORE_CUDA_MPS_ACTIVE_THREAD_PERCENTAGE", "1", 0);
+    const int turn = context->rank == 0 ? await_turn() : -1;
     nvshmem_ticket ticket = {0};
     halo_status status = halo_agree(
         context->comm, reported(context->rank == 0 ? module->make_ticket(&ticket) : 0, "start"));
@@ -64,6 +86,9 @@ static halo_status start(halo_context *context)
         status =
             halo_agree(context->comm,
                        reported(module->start(&ticket, context->rank, context->ranks), "start"));
+    }
+    if (turn >= 0) {
+        close(turn);
     }
     if (status == HALO_OK) {
         int key = 0;

@@ -217,6 +217,7 @@ static void set_checkpoints(const parser *p, run_options *options)
                       : append->on  ? APPEND_ALWAYS
                                     : APPEND_NEVER;
     options->max_seconds = 3600 * real_number(p, OPTION_MAX_HOURS, -1);
+    options->tunes_pme = !p->given[OPTION_TUNE_PME].info || p->given[OPTION_TUNE_PME].on;
     options->reproducible = p->given[OPTION_REPRODUCIBLE].on;
 }
 

@@ -47,6 +47,8 @@ static const option_info options[] = {
     {"dlb", OPTION_BALANCE, TAKES_ONE, "auto|no|yes",
      "move the domains' bounds to balance the load"},
     {"fft-ranks", OPTION_FFT_RANKS, TAKES_ONE, "N", "how many ranks share PME's transforms"},
+    {"tunepme", OPTION_TUNE_PME, TAKES_NOTHING, "",
+     "let a long run take a finer, faster grid (on)"},
     {"cpi", OPTION_CHECKPOINT_IN, TAKES_ONE_AT_MOST, "FILE",
      "resume from this, if it exists (state.cpt)"},
     {"cpo", OPTION_CHECKPOINT_OUT, TAKES_ONE_AT_MOST, "FILE",
@@ -57,7 +59,6 @@ static const option_info options[] = {
     {"maxh", OPTION_MAX_HOURS, TAKES_ONE, "HOURS", "stop with a checkpoint after 99% of this time"},
     {"reprod", OPTION_REPRODUCIBLE, TAKES_NOTHING, "", "the same bits in every run, on the CPU"},
 
-    HINT("tunepme", TAKES_NOTHING),
     HINT("pme", TAKES_ONE),
     HINT("pmefft", TAKES_ONE),
     HINT("bonded", TAKES_ONE),

@@ -1,58 +1,8 @@
-/* Spreading, solving and gathering. An atom has a thread for each of its points along z, so that a
- * warp touches the grid in runs. */
-#include "cuda/kernel.cuh"
-#include "stages/mesh.h"
+/* Solving and gathering. */
+#include "cuda/stencil.cuh"
 
 /* Gathering sums over an atom's threads by shuffles, so it rounds them up to a power of two. */
 template <int order> constexpr int gather_threads = order > 4 ? 8 : 4;
-
-/* Where the stencil's row (i, j) starts in the brick. */
-STAGE_CODE int stencil_row(const grid_brick *brick, const stencil *at, int i, int j)
-{
-    return (brick_point(brick, 0, at->first[0], i) * brick->extent[1] +
-            brick_point(brick, 1, at->first[1], j)) *
-           brick->extent[2];
-}
-
-/* False, and a fault, if the atom has left this rank's brick. */
-STAGE_CODE bool stencil_of(const local_system *s, int order, int slot, vec3 x, stencil *out)
-{
-    const bool inside = stencil_find(&s->mesh.brick, &s->state->box, order, x, out);
-    if (!inside) {
-        report_stray(s, slot);
-    }
-    return inside;
-}
-
-/* values[k], without indexing an array that should stay in registers. */
-template <int order> STAGE_CODE float pick(const float values[PME_MOST_ORDER], int k)
-{
-    const float low = k < 2 ? (k == 0 ? values[0] : values[1]) : (k == 2 ? values[2] : values[3]);
-    return order == 4 || k < 4 ? low : (k == 4 ? values[4] : values[order - 1]);
-}
-
-template <int order>
-static __global__ void __launch_bounds__(BLOCK_THREADS) spread_kernel(SYSTEM_PARAMETER s)
-{
-    const int slot = thread_index() / order;
-    const int k = thread_index() % order;
-    const vec4 xq = s.xq[slot < s.home_slots ? slot : s.slots];
-    stencil at;
-    if (xq.w == 0 || !stencil_of(&s, order, slot, vec4_xyz(xq), &at)) {
-        return;
-    }
-    const grid_brick *brick = &s.mesh.brick;
-    float *column = s.mesh.charges + brick_point(brick, 2, at.first[2], k);
-    const float charge = xq.w * pick<order>(at.along[2].weight, k);
-    UNROLL
-    for (int i = 0; i < order; i++) {
-        UNROLL
-        for (int j = 0; j < order; j++) {
-            atomicAdd(column + stencil_row(brick, &at, i, j),
-                      charge * at.along[0].weight[i] * at.along[1].weight[j]);
-        }
-    }
-}
 
 /* The part of the potential's gradient that comes from the points at z index k. */
 template <int order>
@@ -131,15 +81,6 @@ void launch_solve(const local_system *s, step_kind kind, cudaStream_t stream)
 {
     const auto kernel = kind & STEP_VIRIAL ? solve_kernel<true> : solve_kernel<false>;
     kernel<<<blocks_for(mesh_mode_count(&s->mesh)), BLOCK_THREADS, 0, stream>>>(*s);
-}
-
-void launch_spread(const local_system *s, cudaStream_t stream)
-{
-    const int order = s->mesh.brick.order;
-    const auto kernel = order == 4   ? spread_kernel<4>
-                        : order == 5 ? spread_kernel<5>
-                                     : spread_kernel<6>;
-    kernel<<<blocks_for(order * s->home_slots), BLOCK_THREADS, 0, stream>>>(*s);
 }
 
 template <int order> static void launch_gather_of(const local_system *s, cudaStream_t stream)

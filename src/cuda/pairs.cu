@@ -5,13 +5,15 @@
 #include "physics/pair.h"
 #include "stages/prune.h"
 
+enum { PAIR_THREADS = 64, PAIR_WARPS = PAIR_THREADS / TEAM_SIZE };
+
 /* More resident blocks would leave too few registers for the Ewald kernel. */
-enum { PAIR_THREADS = 64, PAIR_WARPS = PAIR_THREADS / TEAM_SIZE, PAIR_BLOCKS = 8 };
+template <bool with_sums> constexpr int pair_blocks = with_sums ? 8 : 10;
 
 /* The cluster's atoms, in shared memory. */
 typedef struct {
     vec4 xq[CLUSTER_SIZE]; /* the charge is times the Coulomb constant */
-    int lj_row[CLUSTER_SIZE];
+    unsigned lj_row[CLUSTER_SIZE];
 } own_atoms;
 
 /* One lane's running sums. */
@@ -57,6 +59,7 @@ STAGE_CODE void tile_forces(const local_system *s, const own_atoms *own, const l
                             unsigned mask, lane_sums *sums)
 {
     const float2 *lj_column = (const float2 *)s->tables.lj + atom->lj_type;
+    asm("" : "+l"(lj_column)); /* or each address would be built from its parts */
     vec3 f = vec3_of(0, 0, 0);
     UNROLL
     for (int i = 0; i < CLUSTER_SIZE; i++) {
@@ -148,7 +151,7 @@ STAGE_CODE void list_forces(const local_system *s, int cluster, const list_heade
 }
 
 template <typename variant, bool with_sums>
-static __global__ void __launch_bounds__(PAIR_THREADS, PAIR_BLOCKS)
+static __global__ void __launch_bounds__(PAIR_THREADS, pair_blocks<with_sums>)
     pairs_kernel(SYSTEM_PARAMETER s, int begin, int end)
 {
     __shared__ own_atoms shared[PAIR_WARPS];

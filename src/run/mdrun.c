@@ -8,9 +8,6 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-/* Runs at least this long are worth tuning for. */
-enum { LONG_RUN_STEPS = 1000 };
-
 /* One rank's part of the run. */
 typedef struct {
     const preparation *p;
@@ -126,9 +123,6 @@ static void run_engine(domain *d, stop_source stop, error *err)
 static bool domain_open(domain *d, const md_state *origin, error *err)
 {
     const preparation *p = d->p;
-    /* Tuning goes by the clock, so its outcome differs from run to run. */
-    const bool tune = !p->options.reproducible && !preparation_evaluates(p) &&
-                      d->plan.last - d->plan.first >= LONG_RUN_STEPS;
     const engine_input in = {&p->sys,
                              &p->tables,
                              origin,
@@ -139,7 +133,7 @@ static bool domain_open(domain *d, const md_state *origin, error *err)
     d->origin = origin;
     d->plan.first_search = origin->step;
     d->e = (engine){.ranks = d->ranks};
-    d->device = hardware_open(&p->hardware, tune, err);
+    d->device = hardware_open(&p->hardware, p->is_long, err);
     return ranks_agree(d->ranks, err) && engine_create(&d->e, d->device, d->ranks, &in, err);
 }
 

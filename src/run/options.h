@@ -46,6 +46,7 @@ typedef struct {
     halo_options transport; /* without its memory and deadline */
     halo_route route;
     balance_choice balance;
+    bool tunes_pme;
     int fft_ranks;                /* 0: choose */
     const struct node_view *node; /* NULL, unless hardware_share_node has counted other runs in */
     const struct run_watcher *watcher; /* NULL, unless the run is a segment of an elastic one */

@@ -1,11 +1,15 @@
 #include "run/preparation.h"
 
 #include "formats/tpr.h"
+#include "model/limits.h"
 #include "run/rerun_frames.h"
 #include "run/watcher.h"
 
 #include <malloc.h>
 #include <string.h>
+
+/* Runs at least this long are worth tuning for. */
+enum { LONG_RUN_STEPS = 1000 };
 
 md_system preparation_system_at(const md_system *sys, const md_state *state)
 {
@@ -84,6 +88,24 @@ static bool prepare_evaluation(preparation *p, const rank_set *ranks, error *err
     return ranks->rank != 0 || rerun_frames_check(options->rerun, &p->sys, err);
 }
 
+/* cuFFT is a third slower for sizes with a prime factor above 7. A finer grid with the same cut-off
+ * has a smaller error. */
+static void tune(preparation *p)
+{
+    run_settings *s = &p->sys.settings;
+    const schedule steps = preparation_schedule(p);
+    p->is_long = !p->options.reproducible && !preparation_evaluates(p) &&
+                 steps.last - steps.first >= LONG_RUN_STEPS;
+    memcpy(p->input_grid, s->grid, sizeof s->grid);
+    if (p->is_long && p->options.tunes_pme && p->hardware.on_gpu && settings_use_pme(s)) {
+        const int finer[3] = {pme_smooth_size(s->grid[0]), pme_smooth_size(s->grid[1]),
+                              pme_smooth_size(s->grid[2])};
+        if ((double)finer[0] * finer[1] * finer[2] <= MAX_GRID_POINTS) {
+            memcpy(s->grid, finer, sizeof finer);
+        }
+    }
+}
+
 bool preparation_make(preparation *p, const run_options *options, const rank_set *ranks, error *err)
 {
     *p = (preparation){.options = *options, .ranks = ranks->count};
@@ -103,8 +125,11 @@ bool preparation_make(preparation *p, const run_options *options, const rank_set
     p->tables = tables_of(&p->sys, &model, &p->sys.memory);
     start_summary planned;
     prepare_state(p, &planned, err);
-    return ranks_agree(ranks, err) && hardware_choose(options, ranks, &p->hardware, err) &&
-           plan_make(&p->sys, &planned, options, ranks->count, p->hardware.on_gpu, &p->plan, err);
+    if (!ranks_agree(ranks, err) || !hardware_choose(options, ranks, &p->hardware, err)) {
+        return false;
+    }
+    tune(p);
+    return plan_make(&p->sys, &planned, options, ranks->count, p->hardware.on_gpu, &p->plan, err);
 }
 
 void preparation_shed(preparation *p)

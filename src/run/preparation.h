@@ -19,6 +19,8 @@ typedef struct {
     md_state state; /* to start from, with its groups whole */
     hardware_choice hardware;
     run_plan plan;
+    bool is_long;      /* so it may tune, and its bits may differ from run to run */
+    int input_grid[3]; /* of PME; that of `sys` may have been made finer */
 } preparation;
 
 /* Collective. Writes nothing that lasts. preparation_free must follow, even after a failure. */
@@ -39,9 +41,9 @@ static inline bool preparation_evaluates(const preparation *p)
 /* The input, as it would be with this state in it. They share their memory. */
 md_system preparation_system_at(const md_system *sys, const md_state *state);
 
-/* For a run that starts with a search. */
 /* Of dynamics that starts or resumes at `first`. */
 int64_t preparation_last_step(const run_options *options, const run_settings *s, int64_t first);
+/* For a run that starts with a search. */
 schedule preparation_schedule(const preparation *p);
 
 /* The state to replay from, if this run could resume to the bit that way; else NULL. */

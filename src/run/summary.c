@@ -62,6 +62,14 @@ void summary_print_choices(FILE *out, const run_summary *run)
     }
     fprintf(out, "\nPair lists:     %.3f nm every %d steps, pruned to %.3f nm every %d\n",
             plan->outer_radius, plan->search_interval, plan->inner_radius, plan->prune_interval);
+    const int *grid = run->p->sys.settings.grid;
+    const int *asked = run->p->input_grid;
+    if (grid[0] != asked[0] || grid[1] != asked[1] || grid[2] != asked[2]) {
+        fprintf(out,
+                "PME grid:       %d x %d x %d, which is finer and faster; -notunepme keeps %d x %d "
+                "x %d\n",
+                grid[0], grid[1], grid[2], asked[0], asked[1], asked[2]);
+    }
     print_steps(out, run);
     if (run->p->options.hints[0]) {
         fprintf(out, "Hints:          accepted, with no effect:%s\n", run->p->options.hints);
