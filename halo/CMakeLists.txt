@@ -4,6 +4,7 @@ project(halo VERSION 0.1.0 LANGUAGES C)
 option(HALO_TESTS "Build libhalo's tests" OFF)
 include(cmake/toolchain.cmake)
 include(cmake/nvshmem.cmake)
+include(cmake/man_page.cmake)
 include(GNUInstallDirs)
 find_package(Threads REQUIRED)
 
@@ -41,17 +42,21 @@ if(HAVE_NVSHMEM)
 
   # Programs find the module by relative paths, so that a build folder can be moved. Installation
   # replaces a BUILD_RPATH but would keep link options, so those are for the other programs only.
-  set(CMAKE_BUILD_RPATH "$ORIGIN:$ORIGIN/..:$ORIGIN/../..")
   # They are in a file because CMake's generators disagree about how to escape a dollar sign.
   set(options_file ${CMAKE_CURRENT_BINARY_DIR}/runpath.options)
-  file(CONFIGURE OUTPUT ${options_file} CONTENT "-rpath=${CMAKE_BUILD_RPATH}\n")
+  file(CONFIGURE OUTPUT ${options_file} CONTENT "-rpath=$ORIGIN:$ORIGIN/..:$ORIGIN/../..\n")
   set(stays_in_build "$<NOT:$<BOOL:$<TARGET_PROPERTY:INSTALL_RPATH>>>")
   target_link_options(halo INTERFACE "$<${stays_in_build}:$<HOST_LINK:LINKER:@${options_file}>>")
 endif()
 
-file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
-list(PREPEND CMAKE_INSTALL_RPATH "$ORIGIN/${bin_to_lib}")
-set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON) # for an MPI outside the system's folders
+# For a program that links libhalo. It keeps the folders of an MPI or a CUDA outside the system's.
+function(install_program target)
+  file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+  set_target_properties(${target} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}
+    BUILD_RPATH "$ORIGIN" INSTALL_RPATH "$ORIGIN/${bin_to_lib};${CMAKE_INSTALL_RPATH}"
+    INSTALL_RPATH_USE_LINK_PATH ON)
+  install(TARGETS ${target})
+endfunction()
 
 add_subdirectory(harness)
 add_subdirectory(bench)

@@ -28,6 +28,9 @@ if(HAVE_CUDA)
   file(GLOB kernels CONFIGURE_DEPENDS cuda/*.cu)
   target_sources(engine PRIVATE cuda/backend.c cuda/fft.c cuda/graphs.c ${kernels})
   target_link_libraries(engine PUBLIC CUDA::cufft)
+  list(JOIN CMAKE_CUDA_ARCHITECTURES " " architectures)
+  set(cuda "CUDA ${CUDAToolkit_VERSION_MAJOR}.${CUDAToolkit_VERSION_MINOR}, for ${architectures}")
+  set_source_files_properties(cuda/backend.c PROPERTIES COMPILE_DEFINITIONS SUNDOG_CUDA_BUILD="${cuda}")
 else()
   target_sources(engine PRIVATE cuda/absent.c)
 endif()
@@ -38,10 +41,12 @@ target_include_directories(engine SYSTEM PUBLIC ${RANDOM123_INCLUDE} ${FFTW_INCL
                                                 ${HWLOC_INCLUDE})
 target_compile_definitions(engine PUBLIC SUNDOG_VERSION="${sundog_VERSION}"
                                          SUNDOG_MPIEXEC="${MPIEXEC_EXECUTABLE}")
+set_source_files_properties(cli/version.c PROPERTIES
+                            COMPILE_DEFINITIONS SUNDOG_HAS_NVSHMEM=$<TARGET_EXISTS:halo_nvshmem>)
 target_link_libraries(engine PUBLIC halo OpenMP::OpenMP_C Threads::Threads ${FFTW_LIBRARY}
                                     ${JANSSON_LIBRARY} ${MD_LIBRARY}
                                     ${HWLOC_LIBRARY} m)
 
 add_executable(sundog cli/main.c)
 target_link_libraries(sundog PRIVATE engine)
-set_target_properties(sundog PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR})
+install_program(sundog)

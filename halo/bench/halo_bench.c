@@ -9,11 +9,14 @@
 static const char usage[] =
     "Usage: mpiexec -n RANKS halo-bench cpu|gpu [OPTION...] [TRANSPORT...]\n"
     "Times fills of an eighth shell of 16-byte entries, on a periodic grid of the ranks.\n"
-    "Without a TRANSPORT it tries them all.\n"
+    "Without a TRANSPORT it tries them all.\n\n"
+    "Options:\n"
     "  --entries N    that each rank sends; may be repeated (default: 84 to 840000)\n"
     "  --route ROUTE  neighbours or pulses (default: both)\n"
     "  --ranges       send contiguous entries, and not scattered ones\n"
-    "  --seconds S    to spend on each time (default: 0.1)\n";
+    "  --seconds S    to spend on each time (default: 0.1)\n\n"
+    "Examples:\n"
+    "  mpiexec -n 2 halo-bench cpu --entries 8400 direct mpi\n";
 
 enum { MOST_SIZES = 32, MOST_ENTRIES = 100000000 };
 

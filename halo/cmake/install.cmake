@@ -13,7 +13,7 @@ add_library(halo_shared SHARED $<TARGET_OBJECTS:halo>)
 add_dependencies(halo_shared halo)
 set_target_properties(halo_shared PROPERTIES
   OUTPUT_NAME halo VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR} LINKER_LANGUAGE C
-  INSTALL_RPATH "$ORIGIN")
+  BUILD_RPATH "$ORIGIN/.." INSTALL_RPATH "$ORIGIN" INSTALL_RPATH_USE_LINK_PATH ON)
 target_link_libraries(halo_shared PRIVATE MPI::MPI_C $<$<BOOL:${HAVE_CUDA}>:CUDA::cudart_static>
                                           ${system_libraries})
 # The library's own internals are hidden already. This hides what is linked into it.
@@ -32,6 +32,8 @@ if(HAVE_NVSHMEM)
 endif()
 install(FILES include/halo.h include/halo_device.h include/halo_wire.h include/halo.f90
         TYPE INCLUDE)
+
+install(DIRECTORY examples/jacobi DESTINATION ${CMAKE_INSTALL_DATADIR}/halo/examples)
 
 set(pc_folder ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig)
 cmake_path(RELATIVE_PATH CMAKE_INSTALL_PREFIX BASE_DIRECTORY ${pc_folder} OUTPUT_VARIABLE pc_prefix)

@@ -14,6 +14,7 @@ static const char help[] =
     "Usage: mpiexec -n RANKS halo-info [OPTIONS]\n"
     "       halo-info -describe FILE [OPTIONS]\n"
     "Prints the path that libhalo would take between each pair of ranks, and why.\n\n"
+    "Options:\n"
     "  -memory KIND      auto, cpu or gpu; auto is gpu if every rank has one\n"
     "  -transport TEXT   auto, direct, nvshmem, mpi, mpi-stream, mpi-kernel, or direct+ one of\n"
     "                    the last three; then any of ,put ,pinned ,bulk ,no-bulk ,wait-value\n"
@@ -21,7 +22,10 @@ static const char help[] =
     "  -help             this text\n\n"
     "MPI picks its own medium. The one shown is the usual one for the buffers that it gets.\n"
     "The exit status is 2 for a bad option or file, 3 if the transport or memory cannot be used\n"
-    "there, and 1 for any other failure.\n";
+    "there, and 1 for any other failure.\n\n"
+    "Examples:\n"
+    "  mpiexec -n 4 halo-info\n"
+    "  halo-info -describe topologies/dgx-h100.txt -transport nvshmem\n";
 
 typedef struct {
     request wanted;

@@ -1,5 +1,7 @@
 #include "base/outcome.h"
 
+#include "base/terminal.h"
+
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -35,7 +37,7 @@ void outcome_report(const error *outcome)
 {
     const char *path = getenv(OUTCOME_FILE);
     if (!(path && leave_in(path, outcome)) && outcome->code != STATUS_OK) {
-        fprintf(stderr, "sundog: %s\n", outcome->text);
+        fprintf(stderr, "%ssundog: %s\n", terminal_fresh_line(), outcome->text);
     }
 }
 

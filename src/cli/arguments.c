@@ -89,8 +89,8 @@ static void read_options(parser *p, int argc, char **argv, run_options *options)
     for (int at = 0; at < argc && p->err->code == STATUS_OK;) {
         given_option option = {0};
         const int end = at + read_option(p, argc - at, argv + at, &option);
-        const bool is_hint = option.info && option.info->id == OPTION_HINT;
-        if (option.info && !is_hint) {
+        const bool is_hint = option.info && option.info->id >= OPTION_GPU_TASKS;
+        if (option.info && option.info->id != OPTION_HINT) {
             if (p->given[option.info->id].info) {
                 error_set(p->err, STATUS_BAD_INPUT, "%s is given twice", argv[at]);
             }
@@ -224,16 +224,23 @@ static void set_checkpoints(const parser *p, run_options *options)
 /* Digits, or numbers between commas. */
 static void set_gpus(const parser *p, run_options *options)
 {
-    const char *const text = value_of(p, OPTION_GPUS, 0);
+    const option_id id = p->given[OPTION_GPUS].info ? OPTION_GPUS : OPTION_GPU_TASKS;
+    const char *const text = value_of(p, id, 0);
     const bool commas = text && strchr(text, ',');
     for (const char *at = text; at && *at; at += *at == ',') {
         const size_t digits = commas ? strspn(at, "0123456789") : isdigit((unsigned char)*at) != 0;
         if (digits == 0 || digits > 3 || options->gpu_count == MAX_GPU_IDS) {
-            error_set(p->err, STATUS_BAD_INPUT, "-gpu_id needs GPU numbers, as 01 or 0,1, not '%s'",
-                      text);
+            error_set(p->err, STATUS_BAD_INPUT, "-%s needs GPU numbers, as 01 or 0,1, not '%s'",
+                      name_of(p, id), text);
             return;
         }
-        options->gpus[options->gpu_count++] = commas ? (int)strtol(at, NULL, 10) : *at - '0';
+        const int gpu = commas ? (int)strtol(at, NULL, 10) : *at - '0';
+        bool repeats = false;
+        for (int i = 0; i < options->gpu_count && id == OPTION_GPU_TASKS; i++) {
+            repeats |= options->gpus[i] == gpu;
+        }
+        options->gpus[options->gpu_count] = gpu;
+        options->gpu_count += !repeats;
         at += digits;
     }
 }
@@ -244,6 +251,10 @@ static void set_threads(const parser *p, run_options *options)
     options->total_threads = (int)number(p, OPTION_TOTAL_THREADS, 0, 0, 0, MOST_THREADS);
     options->threads = (int)number(p, OPTION_THREADS, 0, 0, 0, MOST_THREADS);
     options->pin = (pin_choice)word(p, OPTION_PIN, "inherit");
+    /* Jobs that share a node by offsets would all be pinned to its first cores. */
+    if (number(p, OPTION_PIN_OFFSET, 0, 0, 0, INT32_MAX) > 0) {
+        options->pin = PIN_OFF;
+    }
     const int total = options->total_threads;
     if (total && options->threads && !options->ranks && total % options->threads == 0) {
         options->ranks = total / options->threads;

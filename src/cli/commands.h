@@ -13,6 +13,7 @@ void command_elastic(int argc, char **argv, error *err);
 void command_assist(int argc, char **argv, error *err);
 void command_inspect(int argc, char **argv, error *err);
 void command_report(int argc, char **argv, error *err);
+void command_version(void);
 
 /* How many ranks a launcher says that it started: 1 if there is none, and 0 if it does not say. */
 long launched_ranks(void);
@@ -20,6 +21,11 @@ long launched_ranks(void);
 static inline bool asks_for_help(const char *word)
 {
     return strcmp(word, "-h") == 0 || strcmp(word, "-help") == 0 || strcmp(word, "--help") == 0;
+}
+
+static inline bool asks_for_version(const char *word)
+{
+    return strcmp(word, "-version") == 0 || strcmp(word, "--version") == 0;
 }
 
 #endif

@@ -32,13 +32,17 @@ static const struct {
 void elastic_print_help(FILE *out)
 {
     fputs("Usage: sundog elastic -min N -max M [options] -- MDRUN_OPTIONS\n\n"
-          "Runs a simulation that grows while more nodes pay, and shrinks when they do not.\n"
-          "Example: sundog elastic -min 1 -max 8 -- -deffnm production -cpi\n\n",
+          "Runs a simulation that grows while more nodes pay, and shrinks when they do not.\n\n"
+          "Options:\n",
           out);
     for (int i = 0; i < OPTION_COUNT; i++) {
         const int width = fprintf(out, "  -%s %s", table[i].name, table[i].value);
-        fprintf(out, "%*s%s\n", int_max(31 - width, 1), "", table[i].meaning);
+        fprintf(out, "%*s%s\n", int_max(31 - width, 2), "", table[i].meaning);
     }
+    fputs("\nExamples:\n"
+          "  sundog elastic -min 1 -max 8 -- -deffnm md -cpi\n"
+          "  sundog elastic -plan 1,4,2 -every 1000 -- -deffnm md\n",
+          out);
 }
 
 /* OPTION_COUNT if it is none. */

@@ -1,7 +1,9 @@
 #include "base/outcome.h"
 #include "base/path.h"
+#include "base/terminal.h"
 #include "cli/commands.h"
 #include "cli/spelling.h"
+#include "cli/values.h"
 #include "elastic/agent.h"
 #include "elastic/control.h"
 
@@ -9,18 +11,36 @@
 #include <stdlib.h>
 
 static const char *const usage =
-    "Sundog runs GROMACS inputs, with the whole step on the GPU.\n\n"
-    "Usage:\n"
-    "  sundog mdrun [options]    run a .tpr; sundog mdrun -h lists the options\n"
-    "  sundog elastic [options]  run one whose size changes; sundog elastic -h lists them\n"
-    "  sundog inspect FILE       say what a file holds, and whether Sundog can run it\n"
-    "  sundog report NAME        write NAME.html from the outputs of -deffnm NAME\n"
-    "  sundog --version\n";
+    "Usage: sundog COMMAND [options]\n\n"
+    "Sundog runs GROMACS inputs, with the whole step on the GPU. Prepare inputs and analyse\n"
+    "outputs with GROMACS. sundog COMMAND -h lists a command's options.\n\n"
+    "Commands:\n"
+    "  mdrun [options]      run a .tpr, as gmx mdrun would\n"
+    "  elastic [options]    run one whose number of ranks or nodes changes\n"
+    "  inspect FILE         say what a file holds, and whether Sundog can run it\n"
+    "  report NAME          write NAME.html from the outputs of -deffnm NAME\n"
+    "  --version            list the back ends, instruction sets and transports\n\n"
+    "Examples:\n"
+    "  sundog inspect md.tpr\n"
+    "  sundog mdrun -deffnm md\n"
+    "  sundog report md\n\n"
+    "Exit status:\n"
+    "  0    finished, or stopped by -maxh with a checkpoint\n"
+    "  1    stopped by a signal, with a checkpoint\n"
+    "  2    wrong usage, or a missing or damaged input\n"
+    "  3    a valid input that needs a feature Sundog lacks; nothing is written\n"
+    "  4    the run failed; the last good checkpoint stands\n";
 
 static void refuse_command(const char *name, error *err)
 {
     static const char *const commands[] = {"mdrun",  "elastic",   "inspect",
                                            "report", "--version", "--help"};
+    static const char *const tools = "grompp|pdb2gmx|editconf|solvate|genion|make_ndx|convert-tpr|"
+                                     "trjconv|trjcat|energy|check|dump|rms";
+    if (value_index(tools, name) >= 0) {
+        error_set(err, STATUS_BAD_INPUT, "Sundog stands in for mdrun alone; use gmx %s", name);
+        return;
+    }
     suggestion closest = {.word = name};
     for (int i = 0; i < LENGTH(commands); i++) {
         suggestion_consider(&closest, commands[i]);
@@ -28,6 +48,20 @@ static void refuse_command(const char *name, error *err)
     error_set(err, STATUS_BAD_INPUT, "'%s' is not a command; %s%s%s", name,
               closest.best ? "did you mean " : "see sundog --help",
               closest.best ? closest.best : "", closest.best ? "?" : "");
+}
+
+/* gmx takes switches such as -quiet before its command too. This moves mdrun in front of them. */
+static void put_mdrun_first(int count, char **words)
+{
+    int at = 0;
+    while (at < count && words[at][0] == '-') {
+        at++;
+    }
+    if (at < count && strcmp(words[at], "mdrun") == 0) {
+        char *name = words[at];
+        memmove(words + 1, words, (size_t)at * sizeof *words);
+        words[0] = name;
+    }
 }
 
 static void dispatch(const char *name, int argc, char **argv, error *err)
@@ -42,8 +76,8 @@ static void dispatch(const char *name, int argc, char **argv, error *err)
         command_inspect(argc, argv, err);
     } else if (strcmp(name, "report") == 0) {
         command_report(argc, argv, err);
-    } else if (strcmp(name, "--version") == 0 || strcmp(name, "-version") == 0) {
-        printf("Sundog %s\n", SUNDOG_VERSION);
+    } else if (asks_for_version(name)) {
+        command_version();
     } else if (asks_for_help(name) || strcmp(name, "help") == 0) {
         fputs(usage, stdout);
     } else {
@@ -74,12 +108,13 @@ int main(int argc, char **argv)
     if (strcmp(path_name(argv[0]), CONTROL_AGENT) == 0) {
         agent_reach(argc - 1, argv + 1, &err);
     } else {
+        put_mdrun_first(argc - 1, argv + 1);
         dispatch(argv[1], argc - 2, argv + 2, &err);
     }
     has_ended = true;
     if (err.code != STATUS_OK) {
         fflush(stdout);
-        fprintf(stderr, "sundog: %s\n", err.text);
+        fprintf(stderr, "%ssundog: %s\n", terminal_fresh_line(), err.text);
     }
     return (int)err.code;
 }

@@ -161,6 +161,10 @@ void command_mdrun(int argc, char **argv, error *err)
             option_print_help(stdout);
             return;
         }
+        if (asks_for_version(argv[i])) {
+            command_version();
+            return;
+        }
     }
     const invocation call = {argc, argv, clock_seconds()};
     signals_watch();

@@ -31,8 +31,8 @@ static const option_info options[] = {
     {"nstlist", OPTION_SEARCH_INTERVAL, TAKES_ONE, "N", "steps between pair searches"},
     {"resethway", OPTION_RESET_HALFWAY, TAKES_NOTHING, "", "time only the second half"},
     {"resetstep", OPTION_RESET_STEP, TAKES_ONE, "N", "time only what follows the first N steps"},
-    {"v", OPTION_VERBOSE, TAKES_NOTHING, "", "show progress"},
-    {"quiet", OPTION_QUIET, TAKES_NOTHING, "", "do not show the choices made at the start"},
+    {"v", OPTION_VERBOSE, TAKES_NOTHING, "", "show progress every 10 s in a batch log too"},
+    {"quiet", OPTION_QUIET, TAKES_NOTHING, "", "show neither the choices made nor progress"},
     {"nb", OPTION_DEVICE, TAKES_ONE, "auto|cpu|gpu", "where the whole step runs"},
     {"gpu_id", OPTION_GPUS, TAKES_ONE, "IDS", "the GPUs to use on each node, as 01 or 0,1"},
     {"nt", OPTION_TOTAL_THREADS, TAKES_ONE, "N", "CPU threads in all"},
@@ -58,6 +58,9 @@ static const option_info options[] = {
     {"append", OPTION_APPEND, TAKES_NOTHING, "", "resume in the same files, or in numbered parts"},
     {"maxh", OPTION_MAX_HOURS, TAKES_ONE, "HOURS", "stop with a checkpoint after 99% of this time"},
     {"reprod", OPTION_REPRODUCIBLE, TAKES_NOTHING, "", "the same bits in every run, on the CPU"},
+    {"gputasks", OPTION_GPU_TASKS, TAKES_ONE, "IDS", "a hint: without -gpu_id, use the GPUs in it"},
+    {"pinoffset", OPTION_PIN_OFFSET, TAKES_ONE, "N",
+     "a hint: unless 0, other jobs are here, so pin nothing"},
 
     HINT("pme", TAKES_ONE),
     HINT("pmefft", TAKES_ONE),
@@ -65,8 +68,6 @@ static const option_info options[] = {
     HINT("update", TAKES_ONE),
     HINT("npme", TAKES_ONE),
     HINT("ntomp_pme", TAKES_ONE),
-    HINT("gputasks", TAKES_ONE),
-    HINT("pinoffset", TAKES_ONE),
     HINT("pinstride", TAKES_ONE),
     HINT("rdd", TAKES_ONE),
     HINT("rcon", TAKES_ONE),
@@ -121,8 +122,8 @@ const char *option_suggest(const char *name, arena *pool)
 void option_print_help(FILE *out)
 {
     fputs("Usage: sundog mdrun [options]\n\n"
-          "Runs a GROMACS .tpr, and writes the files that gmx mdrun would.\n"
-          "Example: sundog mdrun -deffnm production -v\n\n",
+          "Runs a GROMACS .tpr, and writes the files that gmx mdrun would.\n\n"
+          "Options:\n",
           out);
     for (int i = 0; i < LENGTH(options); i++) {
         const option_info *option = &options[i];
@@ -130,15 +131,22 @@ void option_print_help(FILE *out)
             const int width =
                 fprintf(out, "  -%s%s %s", option->form == TAKES_NOTHING ? "[no]" : "",
                         option->name, option->value);
-            fprintf(out, "%*s%s\n", int_max(31 - width, 1), "", option->meaning);
+            fprintf(out, "%*s%s\n", int_max(31 - width, 2), "", option->meaning);
         }
     }
-    fputs("\nAccepted, with no effect:\n ", out);
+    fputs("\nThese hints are accepted, with no effect:\n", out);
     for (int i = 0, width = 0; i < LENGTH(options); i++) {
         if (options[i].id == OPTION_HINT) {
-            width += fprintf(out, " -%s%s", options[i].name, width > 60 ? "\n " : "");
+            width += fprintf(out, "-%s%c", options[i].name, width > 60 ? '\n' : ' ');
             width = width > 72 ? 0 : width;
         }
     }
-    fputs("\n\nEvery other option of gmx mdrun is refused, with exit status 3.\n", out);
+    fputs("\n\nEvery other option of gmx mdrun is refused, with exit status 3.\n\n"
+          "Examples:\n"
+          "  sundog mdrun -deffnm md                  # md.tpr, on the GPU if there is one\n"
+          "  sundog mdrun -deffnm md -cpi -maxh 24    # go on for a day from md.cpt, if any\n"
+          "  sundog mdrun -deffnm md -ntmpi 4         # four domains on this machine\n"
+          "  mpirun -np 8 sundog mdrun -deffnm md     # eight, under a launcher\n"
+          "  sundog mdrun -s md.tpr -rerun md.xtc     # the energies of saved frames\n",
+          out);
 }

@@ -41,7 +41,9 @@ typedef enum {
     OPTION_APPEND,
     OPTION_MAX_HOURS,
     OPTION_REPRODUCIBLE,
-    OPTION_HINT,    /* accepted, and noted in the log */
+    OPTION_GPU_TASKS, /* from here on, hints, which are noted in the log */
+    OPTION_PIN_OFFSET,
+    OPTION_HINT,    /* that changes nothing */
     OPTION_REFUSED, /* with status 3 */
 } option_id;
 

@@ -3,12 +3,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-const cpu_kernels *cpu_kernels_choose(error *err)
+typedef struct {
+    const cpu_kernels *kernels;
+    bool runs;
+} candidate;
+
+static candidate candidate_at(int index)
 {
-    const struct {
-        const cpu_kernels *kernels;
-        bool runs;
-    } candidates[] = {
+    const candidate candidates[] = {
 #ifdef __x86_64__
         {&cpu_kernels_avx512, __builtin_cpu_supports("avx512f") &&
                                   __builtin_cpu_supports("avx512dq") &&
@@ -17,10 +19,21 @@ const cpu_kernels *cpu_kernels_choose(error *err)
 #endif
         {&cpu_kernels_portable, true},
     };
+    return index < LENGTH(candidates) ? candidates[index] : (candidate){0};
+}
+
+const cpu_kernels *cpu_kernels_built(int index)
+{
+    return candidate_at(index).kernels;
+}
+
+const cpu_kernels *cpu_kernels_choose(error *err)
+{
     const char *wanted = getenv("SUNDOG_SIMD");
-    for (int i = 0; i < LENGTH(candidates); i++) {
-        if (candidates[i].runs && (!wanted || strcmp(wanted, candidates[i].kernels->name) == 0)) {
-            return candidates[i].kernels;
+    for (int i = 0; cpu_kernels_built(i); i++) {
+        const candidate one = candidate_at(i);
+        if (one.runs && (!wanted || strcmp(wanted, one.kernels->name) == 0)) {
+            return one.kernels;
         }
     }
     error_set(err, STATUS_BAD_INPUT,

@@ -35,6 +35,9 @@ typedef struct {
 
 extern const cpu_kernels cpu_kernels_portable, cpu_kernels_avx2, cpu_kernels_avx512;
 
+/* Those of this build, from the best down. NULL after the last. */
+const cpu_kernels *cpu_kernels_built(int index);
+
 /* The best that this processor runs, or the one that SUNDOG_SIMD names. NULL on failure. */
 const cpu_kernels *cpu_kernels_choose(error *err);
 

@@ -5,6 +5,11 @@
 
 static const char *const absent = "this build of Sundog has no CUDA support";
 
+const char *cuda_describe_build(void)
+{
+    return NULL;
+}
+
 int cuda_device_count(const char **why_none)
 {
     *why_none = absent;

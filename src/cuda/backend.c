@@ -209,6 +209,11 @@ static void create_lanes(cuda_backend *gpu)
     }
 }
 
+const char *cuda_describe_build(void)
+{
+    return "gpu (" SUNDOG_CUDA_BUILD ")";
+}
+
 int cuda_device_count(const char **why_none)
 {
     int count = 0;

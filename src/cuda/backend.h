@@ -3,6 +3,9 @@
 
 #include "stages/backend.h"
 
+/* For --version. NULL in a build without CUDA. */
+const char *cuda_describe_build(void);
+
 /* How many GPUs there are. If none, *why_none says why. */
 int cuda_device_count(const char **why_none);
 

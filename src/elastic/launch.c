@@ -2,6 +2,7 @@
 
 #include "base/outcome.h"
 #include "base/path.h"
+#include "base/terminal.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -41,6 +42,7 @@ void launch_start(launch *l, command *what)
     const control_path outcome = control_outcome_path(l->folder.text, WHOLE_JOB);
     WORDS_ADD(&what->settings, arena_printf(pool, CONTROL_FOLDER "=%s", l->folder.text),
               arena_printf(pool, OUTCOME_FILE "=%s", outcome.text));
+    words_add(&what->settings, arena_printf(pool, TERMINAL_COLUMNS "=%d", terminal_columns()));
     snprintf(l->program, sizeof l->program, "%s", path_name(what->words.words[0]));
     l->status = EXIT_NO_PROGRAM;
     l->child = process_start(what, (process_ties){-1, -1, -1, false});

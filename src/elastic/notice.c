@@ -1,8 +1,9 @@
 #include "elastic/notice.h"
 
+#include "base/terminal.h"
+
 #include <stdarg.h>
 #include <stdio.h>
-#include <unistd.h>
 
 void notice(const char *format, ...)
 {
@@ -12,5 +13,5 @@ void notice(const char *format, ...)
     vsnprintf(text, sizeof text, format, values);
     va_end(values);
     text_make_printable(text);
-    fprintf(stderr, "%sElastic: %s\n", isatty(STDERR_FILENO) ? "\r\033[K" : "", text);
+    fprintf(stderr, "%sElastic: %s\n", terminal_fresh_line(), text);
 }

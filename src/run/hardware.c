@@ -34,7 +34,7 @@ static void view_rank(const run_options *options, rank_view *view)
     const int ranks = ranks_text ? (int)strtol(ranks_text, NULL, 10) : 0;
     if (view->gpu_count > 0 && rank >= 0 && rank < ranks) {
         hwloc_topology_t machine = gpus_lie_apart(view) ? machine_load_topology() : NULL;
-        view->gpu = placement_early_gpu(machine, view, rank, ranks, options);
+        view->gpu = gpu_deal_early(machine, view, rank, ranks, options);
         view->has_gpu = view->gpu >= 0;
         machine_free_topology(machine);
     }
@@ -154,15 +154,15 @@ bool hardware_choose(const run_options *options, const rank_set *ranks, hardware
     arena_free(&pool);
     if (choice->on_gpu) {
         if (choice->place.gpu >= present) {
-            error_set(err, STATUS_BAD_INPUT, "-gpu_id names GPU %d, but the last one here is %d",
+            error_set(err, STATUS_BAD_INPUT, "GPU %d is asked for, but the last one here is %d",
                       choice->place.gpu, present - 1);
         }
     } else if (options->device == DEVICE_GPU ||
                (options->device == DEVICE_AUTO && options->gpu_count)) {
         error_set(err, STATUS_BAD_INPUT, "a GPU was asked for, but there is none to use: %s",
                   why_none);
-    } else if (options->device == DEVICE_AUTO) {
-        choice->why_cpu = why_none;
+    } else {
+        choice->why_cpu = options->device == DEVICE_CPU ? "-nb cpu is given" : why_none;
     }
     return ranks_agree(ranks, err);
 }

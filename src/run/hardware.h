@@ -9,7 +9,7 @@
 
 typedef struct {
     bool on_gpu;
-    const char *why_cpu; /* if a GPU was allowed but there is none; else NULL */
+    const char *why_cpu; /* NULL on a GPU */
     rank_place place;
     int nodes; /* that the run's ranks are on */
 } hardware_choice;

@@ -102,8 +102,8 @@ static bool synchronise(loop *l, findings *found)
         return fault_report(l->e->ranks, &l->state.first_fault, d.spoilt, l->err);
     }
     timing_update(&l->result->timed, l->step);
-    if (l->out && l->checkpoints && l->options->verbose) {
-        progress_show(&l->progress, &l->plan, &l->result->timed, l->step > l->plan.last);
+    if (l->out) {
+        progress_show(&l->progress, &l->result->timed, l->step > l->plan.last);
     }
     return true;
 }
@@ -248,6 +248,7 @@ bool loop_run(checkpointer *c, schedule plan, stop_source stop, loop_result *res
               .step = plan.first,
               .reset_step = choose_reset_step(&plan, c->options),
               .pause_step = NO_STEP,
+              .progress = progress_start(&plan, c->options),
               .samples = {.watcher = watcher, .e = c->e}};
     if (watcher && watcher->pause_step > plan.first && watcher->pause_step < plan.last) {
         stop_early(&l, watcher->pause_step, STOP_PAUSE);

@@ -52,7 +52,7 @@ typedef struct {
     const struct run_watcher *watcher; /* NULL, unless the run is a segment of an elastic one */
 
     const char *command_line;
-    const char *hints; /* options that were accepted but change nothing; may be empty */
+    const char *hints; /* the options that were taken as hints; may be empty */
 } run_options;
 
 #endif

@@ -1,36 +1,9 @@
 /* The choice of a GPU and of cores for each rank of a node. It asks the machine nothing, so it
- * works on described ones too. A CPU is a hardware thread, by the operating system's number. */
+ * works on described ones too. */
 #ifndef SUNDOG_RUN_PLACEMENT_H
 #define SUNDOG_RUN_PLACEMENT_H
 
-#include "run/options.h"
-
-#include <hwloc.h>
-#include <sched.h>
-#include <stdio.h>
-
-enum { GPU_NAME_SIZE = 96 };
-
-typedef struct {
-    char name[GPU_NAME_SIZE]; /* the same for all ranks, unlike its number */
-    cpu_set_t near;           /* empty if that is unknown */
-} gpu_view;
-
-/* What one rank finds. It has no pointers, so ranks can send it to each other. */
-typedef struct {
-    cpu_set_t allowed;
-    bool writes;  /* it has the writer thread */
-    bool has_gpu; /* it took `gpu` before it knew of the others, and keeps it */
-    int gpu;
-    int gpu_count;
-    gpu_view gpus[MAX_GPU_IDS];
-} rank_view;
-
-typedef struct node_view {
-    const rank_view *ranks;
-    int count;
-    int own; /* the rank to place */
-} node_view;
+#include "run/gpu_deal.h"
 
 typedef struct {
     const run_options *options; /* for -gpu_id and -pin */
@@ -48,7 +21,8 @@ typedef enum {
 } binding_kind;
 
 typedef struct {
-    int gpu; /* the rank's own number for it. -gpu_id may name one that is not there. */
+    int gpu;       /* the rank's own number for it. -gpu_id may name one that is not there. */
+    int idle_gpus; /* that it sees, and no rank of the node uses */
     int threads;
     binding_kind binds;
     cpu_set_t share;
@@ -60,11 +34,6 @@ typedef struct {
  * each of which then counts as a core. */
 rank_place placement_choose(hwloc_topology_t topology, const node_view *node,
                             const placement_request *request);
-
-/* The GPU of a rank that knows only its number among `ranks`. Negative if the choice has to wait
- * for the others, because some GPUs are nearer to this rank than others. */
-int placement_early_gpu(hwloc_topology_t topology, const rank_view *own, int rank, int ranks,
-                        const run_options *options);
 
 /* A phrase such as "pinned to cores 0-3". */
 void placement_print(FILE *out, const rank_place *place);

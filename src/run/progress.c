@@ -1,10 +1,11 @@
 #include "run/progress.h"
 
 #include "base/clock.h"
+#include "base/terminal.h"
 
 #include <inttypes.h>
 #include <stdio.h>
-#include <unistd.h>
+#include <string.h>
 
 timing timing_start(int64_t step)
 {
@@ -22,26 +23,93 @@ double timing_ns_per_day(const timing *clock, double dt)
     return clock->seconds > 0 ? (double)clock->steps * dt / 1000 * 86400 / clock->seconds : 0;
 }
 
-void progress_show(progress_line *line, const schedule *plan, const timing *clock, bool is_last)
+progress_line progress_start(const schedule *plan, const run_options *options)
+{
+    const double now = clock_seconds();
+    return (progress_line){.is_wanted = options->verbose || !options->quiet,
+                           .is_verbose = options->verbose,
+                           .first = plan->first,
+                           .last = plan->last,
+                           .dt = plan->settings->dt,
+                           .started = now,
+                           .last_shown = options->verbose ? -INFINITY : now};
+}
+
+/* In seconds. Without -v a batch log gets a few dozen lines a day. */
+static double pause_between_lines(const progress_line *line, bool on_terminal)
+{
+    return on_terminal        ? 0.2
+           : line->is_verbose ? 10
+                              : fmin(fmax((line->last_shown - line->started) / 4, 60), 3600);
+}
+
+static void print_time_left(FILE *out, double seconds)
+{
+    const double whole = round(seconds);
+    const double minutes = floor(whole / 60);
+    const double hours = floor(minutes / 60);
+    if (hours >= 48) {
+        fprintf(out, ", %.1f days left", seconds / 86400);
+    } else if (hours >= 1) {
+        fprintf(out, ", %.0f h %02.0f min left", hours, minutes - 60 * hours);
+    } else if (minutes >= 1) {
+        fprintf(out, ", %.0f min %02.0f s left", minutes, whole - 60 * minutes);
+    } else {
+        fprintf(out, ", %.0f s left", whole);
+    }
+}
+
+/* A line that wraps cannot be rewritten, so the bar gives way to the words. */
+static void draw(const char *words, double share_done, int columns, bool is_last)
+{
+    static const char done[] = "##############################";
+    static const char to_do[] = "..............................";
+    const int room_for_words = int_max((int)strlen(words), 56);
+    const int width = int_min(columns - room_for_words - 4, (int)strlen(done));
+    const int filled = (int)(share_done * width);
+    if (share_done >= 0 && width >= 5) {
+        fprintf(stderr, "\r[%.*s%.*s] %s\033[K%s", filled, done, width - filled, to_do, words,
+                is_last ? "\n" : "");
+    } else {
+        fprintf(stderr, "\r%.*s\033[K%s", columns - 1, words, is_last ? "\n" : "");
+    }
+}
+
+void progress_show(progress_line *line, const timing *clock, bool is_last)
 {
     const double now = clock->start + clock->seconds;
-    if (clock->steps == 0 || (!is_last && now - line->last_shown < 0.2)) {
+    const double waited = now - line->last_shown;
+    if (!line->is_wanted || clock->steps == 0 ||
+        (!is_last && waited < pause_between_lines(line, true))) {
         return;
     }
-    /* Under -multidir the stream has no descriptor, and runs must not overwrite each other's line.
-     */
-    const bool terminal = isatty(fileno(stderr));
-    if (!terminal && !is_last && line->shown && now - line->last_shown < 10) {
+    const int columns = terminal_columns();
+    const bool closes = is_last && (line->is_verbose || line->was_shown);
+    char words[128] = "";
+    FILE *text = closes || waited >= pause_between_lines(line, columns > 0)
+                     ? fmemopen(words, sizeof words, "w")
+                     : NULL;
+    if (!text) {
         return;
     }
-    *line = (progress_line){true, now};
     const int64_t step = clock->first_step + clock->steps - 1;
-    fprintf(stderr, "%sstep %" PRId64, terminal ? "\r" : "", step);
-    if (plan->last > plan->first && plan->last != ENDLESS) {
-        fprintf(stderr, " (%.0f%%), %.0f s left",
-                100 * (double)(step - plan->first) / (double)(plan->last - plan->first),
-                (double)(plan->last - step) * clock->seconds / (double)clock->steps);
+    const bool has_end = line->last > line->first && line->last != ENDLESS;
+    const double share =
+        has_end ? (double)(step - line->first) / (double)(line->last - line->first) : -1;
+    fprintf(text, "step %" PRId64, step);
+    if (has_end) {
+        fprintf(text, " (%.0f%%)", floor(100 * share));
     }
-    fprintf(stderr, ", %.1f ns/day%s%s", timing_ns_per_day(clock, plan->settings->dt),
-            terminal ? "\033[K" : "", terminal && !is_last ? "" : "\n");
+    fprintf(text, ", %.1f ns/day", timing_ns_per_day(clock, line->dt));
+    if (has_end && !is_last) {
+        print_time_left(text, (double)(line->last - step) * clock->seconds / (double)clock->steps);
+    }
+    fclose(text);
+    if (columns > 0) {
+        draw(words, share, columns, is_last);
+    } else {
+        fprintf(stderr, "%s\n", words);
+    }
+    line->was_shown = true;
+    line->last_shown = now;
 }

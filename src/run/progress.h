@@ -1,7 +1,8 @@
-/* Speed so far, and the line that -v shows. */
+/* Speed so far, and the line that shows it. */
 #ifndef SUNDOG_RUN_PROGRESS_H
 #define SUNDOG_RUN_PROGRESS_H
 
+#include "run/options.h"
 #include "run/schedule.h"
 
 /* A stretch of the run, by the wall clock. */
@@ -15,12 +16,17 @@ timing timing_start(int64_t step);
 void timing_update(timing *clock, int64_t step);
 double timing_ns_per_day(const timing *clock, double dt);
 
+/* All zeros shows nothing. */
 typedef struct {
-    bool shown;
-    double last_shown; /* seconds */
+    bool is_wanted, is_verbose, was_shown;
+    int64_t first, last;        /* the steps that were asked for, even if the run stops early */
+    double dt;                  /* ps */
+    double started, last_shown; /* seconds */
 } progress_line;
 
-/* On a terminal it rewrites one line several times a second; elsewhere it adds one now and then. */
-void progress_show(progress_line *line, const schedule *plan, const timing *clock, bool is_last);
+progress_line progress_start(const schedule *plan, const run_options *options);
+
+/* On a terminal it redraws a bar several times a second; elsewhere it adds a line now and then. */
+void progress_show(progress_line *line, const timing *clock, bool is_last);
 
 #endif

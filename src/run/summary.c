@@ -36,21 +36,36 @@ static void print_steps(FILE *out, const run_summary *run)
     }
 }
 
+static void print_device(FILE *out, const run_summary *run)
+{
+    const hardware_choice *hardware = &run->p->hardware;
+    fprintf(out, "Device:         %s, ", run->e->device->description);
+    placement_print(out, &hardware->place);
+    if (!hardware->on_gpu) {
+        fprintf(out, "\n%16sno GPU: %s\n", "", hardware->why_cpu);
+    } else if (hardware->place.idle_gpus > 0 && run->p->options.gpu_count == 0) {
+        fprintf(out, "\n%16s%d more here will be idle, as a rank takes one GPU; see -ntmpi\n", "",
+                hardware->place.idle_gpus);
+    } else {
+        fprintf(out, "\n%16sthe whole step runs on the GPU\n", "");
+    }
+}
+
 void summary_print_choices(FILE *out, const run_summary *run)
 {
     const run_plan *plan = &run->p->plan;
-    fprintf(out, "Device:         %s, ", run->e->device->description);
-    placement_print(out, &run->p->hardware.place);
-    fputc('\n', out);
-    if (run->p->hardware.why_cpu) {
-        fprintf(out, "%16sno GPU: %s\n", "", run->p->hardware.why_cpu);
-    }
+    print_device(out, run);
     const int nodes = run->p->hardware.nodes;
     fprintf(out, "Ranks:          %d on %d node%s\n", run->p->ranks, nodes, nodes > 1 ? "s" : "");
     fprintf(out, "Domains:        %d (%d x %d x %d)", plan->domains, plan->cells[0], plan->cells[1],
             plan->cells[2]);
     if (plan->domains < run->p->ranks) {
         fprintf(out, ", as %d would each need atoms of too many others", run->p->ranks);
+    } else {
+        fputs(run->p->options.cells[0] > 0 ? ", as -dd asks"
+              : plan->domains > 1          ? ", the grid with the least halo"
+                                           : ", one for each rank",
+              out);
     }
     if (plan->domains > 1 && plan->fft_ranks > 0) {
         fprintf(out, "; the FFT is on %d", plan->fft_ranks);
@@ -72,7 +87,8 @@ void summary_print_choices(FILE *out, const run_summary *run)
     }
     print_steps(out, run);
     if (run->p->options.hints[0]) {
-        fprintf(out, "Hints:          accepted, with no effect:%s\n", run->p->options.hints);
+        fprintf(out, "Hints:          accepted, but Sundog places its work itself:%s\n",
+                run->p->options.hints);
     }
 }
 

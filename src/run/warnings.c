@@ -1,11 +1,13 @@
 #include "run/warnings.h"
 
+#include "base/terminal.h"
+
 #include <inttypes.h>
 
 static void tell(FILE *log, const char *text)
 {
     fprintf(log, "%s\n", text);
-    fputs(text, stderr);
+    fprintf(stderr, "%s%s", terminal_fresh_line(), text);
 }
 
 /* Beyond what the estimate's caution and a small system's fluctuations cover. */

@@ -120,8 +120,8 @@ static void expect(scene s, const char *wanted)
         snprintf(text + strlen(text), sizeof text - strlen(text), "%s%d:%s%s%s", rank ? " " : "",
                  s.gpus ? place.gpu : place.threads, own, others[0] ? "+" : "", others);
         if (s.gpus && !s.shown) {
-            const int early = placement_early_gpu(made->topology, &made->ranks[rank], rank, s.ranks,
-                                                  &made->options);
+            const int early =
+                gpu_deal_early(made->topology, &made->ranks[rank], rank, s.ranks, &made->options);
             assert_true(early == place.gpu || (early < 0 && s.allowed && !s.gpu_id));
         }
     }
