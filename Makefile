@@ -3,11 +3,13 @@ BUILD ?= build
 JOBS ?= $(shell nproc)
 # SETUP=true skips the installation of system packages, where they come from elsewhere.
 SETUP ?= scripts/setup.sh
+PREFIX ?= /usr/local
 FUZZ_SECONDS ?= 600
 
 MAKEFLAGS += --no-print-directory
 .NOTPARALLEL:
-.PHONY: all release demo test test-programs sanitize slurm-check fuzz gpu-check validate lint format clean
+.PHONY: all release install deb demo test test-programs sanitize slurm-check arm-check matrix fuzz \
+	gpu-check validate lint format clean
 
 configure = cmake -S . -B $(BUILD) --log-level=WARNING $(CMAKE_OPTIONS)
 
@@ -18,11 +20,18 @@ all:
 release:
 	@$(MAKE) all BUILD=$(BUILD)-release CMAKE_OPTIONS='-DWITH_CUDA=ON -DALL_GPUS=ON $(CMAKE_OPTIONS)'
 
+install: all
+	@cmake --install $(BUILD) --prefix "$(PREFIX)"
+
+deb: all
+	@$(SETUP) deb
+	@cd $(BUILD) && cpack
+
 demo:
 	@$(SETUP) build
 	@$(MAKE) all
 	@mkdir -p $(BUILD)/demo
-	$(BUILD)/sundog mdrun -v -s examples/ethanol-water/topol.tpr -deffnm $(BUILD)/demo/ethanol-water
+	$(BUILD)/sundog mdrun -s examples/ethanol-water/topol.tpr -deffnm $(BUILD)/demo/ethanol-water
 	@echo; echo 'The results are in $(BUILD)/demo:'; ls $(BUILD)/demo | grep -v '^#'
 
 test-programs:
@@ -38,12 +47,22 @@ sanitize:
 	@$(MAKE) test BUILD=$(BUILD)-sanitize TEST_OPTIONS='-m "not unsanitized"' \
 		CMAKE_OPTIONS='$(CMAKE_OPTIONS) -DWITH_CUDA=OFF -DSUNDOG_SANITIZE=ON'
 
-# sundog elastic on a throw-away Slurm cluster, with Open MPI and with MPICH. It needs root.
+# sundog elastic on a throw-away Slurm cluster, with gcc and Open MPI, and with clang and MPICH.
+# It needs root.
 slurm-check: test-programs
 	@$(SETUP) slurm
 	@$(MAKE) all BUILD=$(BUILD)-mpich CMAKE_OPTIONS='$(CMAKE_OPTIONS) -DWITH_CUDA=OFF \
-		-DMPI_C_COMPILER=mpicc.mpich -DMPIEXEC_EXECUTABLE=/usr/bin/mpiexec.mpich'
+		-DCMAKE_C_COMPILER=clang -DMPI_C_COMPILER=mpicc.mpich -DMPIEXEC_EXECUTABLE=/usr/bin/mpiexec.mpich'
 	@tests/run.sh $(BUILD) cpu -m slurm --mpich-build $(abspath $(BUILD))-mpich
+
+arm-check:
+	@$(SETUP) build arm
+	@JOBS=$(JOBS) scripts/arm-check.sh $(BUILD)-arm
+
+# It needs CUDA and NVSHMEM.
+matrix:
+	@$(SETUP) build test slurm
+	@JOBS=$(JOBS) scripts/matrix.sh $(BUILD)-matrix
 
 # FORMATS='tpr cpt' chooses among the readers.
 fuzz:
@@ -67,4 +86,4 @@ format:
 	$(BUILD)/linters/bin/ruff format
 
 clean:
-	rm -rf $(BUILD) $(BUILD)-release $(BUILD)-sanitize $(BUILD)-mpich $(BUILD)-fuzz
+	rm -rf $(BUILD) $(addprefix $(BUILD)-,release sanitize mpich arm matrix fuzz)

@@ -30,7 +30,7 @@ if(HAVE_NVSHMEM)
   add_library(halo_nvshmem MODULE src/nvshmem_module.cu)
   # Its device code is linked, which the driver cannot do from PTX.
   string(REGEX REPLACE "-(real|virtual)" "" architectures "${CMAKE_CUDA_ARCHITECTURES}")
-  list(TRANSFORM architectures APPEND -real)
+  list(TRANSFORM architectures APPEND -real REGEX "^[0-9]")
   set_target_properties(halo_nvshmem PROPERTIES
     CUDA_SEPARABLE_COMPILATION ON CUDA_ARCHITECTURES "${architectures}"
     LIBRARY_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR} INSTALL_RPATH_USE_LINK_PATH ON)

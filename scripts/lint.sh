@@ -29,7 +29,8 @@ tidy() {
 
 check clang-format on_files '\.(c|h|cu|cuh)$' clang-format --dry-run -Werror
 check clang-tidy tidy
-check shellcheck on_files '\.sh$|^\.ci/run$' shellcheck
+check includes scripts/layers.sh
+check shellcheck on_files '\.(sh|bash)$|^\.ci/run$' shellcheck
 check ruff "$tools/bin/ruff" check --quiet
 check 'ruff format' "$tools/bin/ruff" format --check --quiet
 check mypy on_files '^(bench|scripts)/.*\.py$' "$tools/bin/mypy" --strict --cache-dir "$build/mypy"

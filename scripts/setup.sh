@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs the Debian or Ubuntu packages that are missing for: build, test, slurm, lint, fuzz.
+# Installs the Debian or Ubuntu packages that are missing for: build, test, slurm, lint, fuzz, arm, deb.
 # Where it may not install, it prints the one command that would.
 set -euo pipefail
 
@@ -11,14 +11,16 @@ for purpose in "$@"; do
             librandom123-dev libxxhash-dev libmd-dev libhwloc-dev)
         ;;
     test)
-        wanted+=(libcmocka-dev python3-pytest python3-numpy python3-mdanalysis gromacs spin gfortran
-            pkg-config iproute2 chromium fonts-dejavu-core)
+        wanted+=(libcmocka-dev python3-pytest python3-pytest-xdist python3-numpy python3-mdanalysis gromacs spin gfortran
+            pkg-config iproute2 chromium fonts-dejavu-core groff-base dpkg-dev file)
         ;;
-    slurm) wanted+=(slurmctld slurmd slurm-client munge mpich libmpich-dev) ;;
+    slurm) wanted+=(slurmctld slurmd slurm-client munge mpich libmpich-dev clang libomp-dev) ;;
     lint) wanted+=(git clang-format clang-tidy libomp-dev shellcheck python3-venv) ;;
     fuzz) wanted+=(clang libclang-rt-dev libomp-dev llvm) ;;
+    arm) wanted+=(gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user) ;;
+    deb) wanted+=(dpkg-dev file) ;;
     *)
-        echo "usage: $0 build|test|slurm|lint|fuzz..." >&2
+        echo "usage: $0 build|test|slurm|lint|fuzz|arm|deb..." >&2
         exit 2
         ;;
     esac

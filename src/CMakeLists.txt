@@ -17,7 +17,8 @@ file(GLOB sources CONFIGURE_DEPENDS base/*.c model/*.c formats/*.c physics/*.c d
 list(FILTER sources EXCLUDE REGEX "/cli/main.c$|/cpu/kernels_avx[0-9]*.c$")
 add_library(engine STATIC ${sources})
 
-if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64|amd64")
+  set_source_files_properties(cpu/kernels.c PROPERTIES COMPILE_DEFINITIONS SUNDOG_X86_KERNELS)
   target_sources(engine PRIVATE cpu/kernels_avx2.c cpu/kernels_avx512.c)
   set_source_files_properties(cpu/kernels_avx2.c PROPERTIES COMPILE_OPTIONS "-mavx2;-mfma")
   set_source_files_properties(cpu/kernels_avx512.c

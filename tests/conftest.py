@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import time
 from contextlib import contextmanager
@@ -165,3 +166,16 @@ def sundog(request, tmp_path):
 @pytest.fixture(scope="session")
 def inputs(tmp_path_factory):
     return systems.Inputs(tmp_path_factory.mktemp("inputs"))
+
+
+@pytest.fixture(scope="session")
+def installed(request, tmp_path_factory):
+    """It is moved after installation, so that a path which is not relative fails."""
+    from installation import Installation, run
+
+    build = request.config.getoption("build").resolve()
+    if re.search(r"^SUNDOG_SANITIZE:BOOL=ON$", (build / "CMakeCache.txt").read_text(), flags=re.M):
+        pytest.skip("a library with sanitizers only links into programs that have them")
+    folder = tmp_path_factory.mktemp("installation")
+    run("cmake", "--install", build, "--prefix", folder / "first")
+    return Installation((folder / "first").rename(folder / "moved"))

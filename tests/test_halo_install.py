@@ -8,22 +8,14 @@ import subprocess
 
 import numpy as np
 import pytest
-from conftest import LAUNCHER, ROOT
+from conftest import ROOT
+from installation import run
 
 HALO = ROOT / "halo"
 HEADER = re.sub(r"/\*.*?\*/", "", (HALO / "include" / "halo.h").read_text(), flags=re.S)
 STRICT = ["-pedantic", "-Wall", "-Wextra", "-Werror"]
 FORTRAN = ["mpifort", "-std=f2008", *STRICT]
 FORTRAN_NAMES = {f"HALO_{name}": f"HALO_OPERATION_{name}" for name in ("FILL", "REDUCE", "MIGRATE")}
-
-
-def run(*command, cwd=None, env=None):
-    env = {**os.environ, **LAUNCHER, **(env or {})}
-    done = subprocess.run(
-        [*map(str, command)], cwd=cwd, env=env, capture_output=True, text=True, timeout=300
-    )
-    assert done.returncode == 0, done.stdout + done.stderr
-    return done.stdout
 
 
 def dynamic(path, tag):
@@ -47,35 +39,6 @@ def prototypes(text):
             r"^(\w[\w ]*[ *])(halo_\w+) ?\(([^)]*)\);", text, flags=re.M
         )
     }
-
-
-class Installation:
-    def __init__(self, prefix):
-        self.prefix = prefix
-        (package,) = prefix.rglob("halo.pc")
-        self.lib = package.parent.parent
-        self.env = {"PKG_CONFIG_PATH": str(package.parent)}
-        self.flags = [*self.ask("--cflags", "--libs").split(), f"-Wl,-rpath,{self.lib}"]
-        self.fortran_source = self.ask("--variable=fortran_source")
-
-    def ask(self, *options):
-        return run("pkg-config", *options, "halo", env=self.env).strip()
-
-    def cmake(self, folder, *options):
-        run("cmake", "-B", "build", f"-DCMAKE_PREFIX_PATH={self.prefix}", *options, cwd=folder)
-        run("cmake", "--build", "build", cwd=folder)
-        return folder / "build"
-
-
-@pytest.fixture(scope="module")
-def installed(request, tmp_path_factory):
-    """It is moved after installation, so that a path which is not relative fails."""
-    build = request.config.getoption("build").resolve()
-    if re.search(r"^SUNDOG_SANITIZE:BOOL=ON$", (build / "CMakeCache.txt").read_text(), flags=re.M):
-        pytest.skip("a library with sanitizers only links into programs that have them")
-    folder = tmp_path_factory.mktemp("installation")
-    run("cmake", "--install", build, "--prefix", folder / "first")
-    return Installation((folder / "first").rename(folder / "moved"))
 
 
 @pytest.fixture(scope="module")

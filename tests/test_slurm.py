@@ -145,6 +145,12 @@ def test_the_example_script_is_all_that_is_needed(cluster):
     ]
 
 
+def test_the_script_for_a_fixed_allocation(cluster):
+    job = cluster.sbatch((ROOT / "examples" / "mdrun.sbatch").read_text(), words=["out"])
+    assert cluster.outcomes() == {job: "COMPLETED"}, cluster.told()
+    assert "2 on 2 nodes" in cluster.told() and checkpoint_step(cluster.folder / "out.cpt") == 60
+
+
 @both_mpis
 def test_it_computes_while_it_queues_and_grows_by_its_efficiency(cluster):
     other = occupy(cluster, 3)

@@ -26,7 +26,7 @@ if(CMAKE_SCRIPT_MODE_FILE)
 
   string(REGEX MATCH "\nExamples:\n((  [^\n]*\n)+)" examples "${text}")
   string(REGEX REPLACE "\n  " "\n" commands "\n${CMAKE_MATCH_1}")
-  string(REGEX REPLACE "\nExamples:\n(  [^\n]*\n)+" "\nExamples:\n.EX${commands}.EE\n" text "${text}")
+  string(REPLACE "${examples}" "\nExamples:\n.EX${commands}.EE\n" text "${text}")
 
   string(REGEX REPLACE "\n    +" " " text "${text}")
   string(REGEX REPLACE "\n  (([^ \n]+ )*[^ \n]+)  +" "\n.TP\n\\\\fB\\1\\\\fR\n" text "${text}")

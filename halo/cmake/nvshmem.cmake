@@ -8,7 +8,7 @@ if(WITH_NVSHMEM AND HAVE_CUDA)
                   OUTPUT_VARIABLE python_package OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
   set(places HINTS ${NVSHMEM_HOME} ENV NVSHMEM_HOME ENV CONDA_PREFIX PATHS ${python_package})
   set(major ${CUDAToolkit_VERSION_MAJOR})
-  set(target targets/${CMAKE_SYSTEM_PROCESSOR}-linux)
+  string(REPLACE aarch64 sbsa target targets/${CMAKE_SYSTEM_PROCESSOR}-linux)
   find_path(NVSHMEM_INCLUDE nvshmem.h ${places}
             PATH_SUFFIXES include nvshmem_${major} ${target}/include)
   set(folders PATH_SUFFIXES lib nvshmem/${major} ${target}/lib)

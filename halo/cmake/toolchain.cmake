@@ -1,6 +1,5 @@
 # Languages, warnings and CUDA, for libhalo alone or with the engine.
 include_guard(GLOBAL)
-include(CheckLanguage)
 
 set(WITH_CUDA AUTO CACHE STRING "Build for NVIDIA GPUs: AUTO, ON or OFF")
 option(ALL_GPUS "Compile for Ampere to Blackwell, with PTX for later GPUs" OFF)
@@ -39,7 +38,9 @@ if(WITH_CUDA)
 endif()
 
 if(HAVE_CUDA)
-  if(NOT CMAKE_CUDA_ARCHITECTURES AND ALL_GPUS)
+  if(NOT CMAKE_CUDA_ARCHITECTURES AND ALL_GPUS AND CUDAToolkit_VERSION VERSION_LESS 12.8)
+    set(CMAKE_CUDA_ARCHITECTURES 80-real 86-real 89-real 90)
+  elseif(NOT CMAKE_CUDA_ARCHITECTURES AND ALL_GPUS)
     set(CMAKE_CUDA_ARCHITECTURES 80-real 86-real 89-real 90-real 100-real 120)
   elseif(NOT CMAKE_CUDA_ARCHITECTURES)
     # Machine code for Hopper. The driver compiles the PTX for any other GPU from Ampere on.

@@ -89,7 +89,8 @@ void halo_context_destroy(halo_context *context);
 /* What is in use, in the words of halo_options_parse but never "auto", and a phrase for why. */
 const char *halo_context_transport(const halo_context *context);
 const char *halo_context_reason(const halo_context *context);
-/* Whether exchanges only enqueue work, so that a CUDA graph can capture them. */
+/* False only where the calling thread drives MPI. Otherwise exchanges in device memory only enqueue
+ * work, so a CUDA graph can capture them. */
 int halo_context_can_capture(const halo_context *context);
 
 /* Reports what went wrong inside an exchange; on a device, once its stream has run. The error

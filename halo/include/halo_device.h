@@ -3,8 +3,10 @@
  * thread is the one block.
  *
  *     const halo_turn turn = halo_device_begin(port);
- *     float *out = (float *)halo_device_outbox(turn, export, 0);
- *     out[k] = ...;                       for each entry k of each export, from any thread
+ *     if (turn.ok) {
+ *         float *out = (float *)halo_device_outbox(turn, export, 0);
+ *         out[k] = ...;                   for each entry k of each export, from any thread
+ *     }
  *     halo_device_send(turn);
  *
  * and in a later kernel, after halo_relay:

@@ -23,11 +23,6 @@ int halo_site_sharers(const halo_site *sites, int count, const halo_site *site)
     return site->gpu[0] ? sharers : 1;
 }
 
-static bool share_a_fabric(const halo_site *a, const halo_site *b)
-{
-    return a->fabric[0] && strcmp(a->fabric, b->fabric) == 0;
-}
-
 static int ranks_on_node(const halo_site *sites, int count, int node)
 {
     int ranks = 0;

@@ -23,7 +23,7 @@ halo_status halo_nvshmem_load(halo_context *context)
     if (!module) {
         return HALO_FAIL(HALO_ERROR_UNAVAILABLE, "NVSHMEM is not available: %s", dlerror());
     }
-    if (module->course_bytes != sizeof(halo_course)) {
+    if (module->shared_bytes != NVSHMEM_SHARED_BYTES) {
         return HALO_FAIL(HALO_ERROR_UNAVAILABLE, "libhalo_nvshmem.so is of another version");
     }
     context->nvshmem = module;

@@ -80,6 +80,6 @@ static int run(const halo_course *course, halo_leg leg, halo_stream stream)
 }
 
 extern "C" __attribute__((visibility("default"))) const nvshmem_module halo_nvshmem_module = {
-    sizeof(halo_course), make_ticket, start, nvshmem_finalize, alloc, nvshmem_free,
-    nvshmem_ptr,         load,        run,
+    NVSHMEM_SHARED_BYTES, make_ticket, start, nvshmem_finalize, alloc, nvshmem_free,
+    nvshmem_ptr,          load,        run,
 };

@@ -9,9 +9,13 @@ typedef struct {
     char bytes[128];
 } nvshmem_ticket;
 
+/* Tells a module of another version. */
+#define NVSHMEM_SHARED_BYTES                                                                       \
+    (sizeof(halo_course) + sizeof(halo_task) + sizeof(halo_arrival) + sizeof(halo_leg))
+
 /* Functions that return an int return 0 for success. */
 typedef struct {
-    size_t course_bytes; /* tells a module of another version */
+    size_t shared_bytes;
     int (*make_ticket)(nvshmem_ticket *ticket);
     /* Collective, like the next three. */
     int (*start)(const nvshmem_ticket *ticket, int rank, int ranks);

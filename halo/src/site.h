@@ -5,6 +5,7 @@
 #include "halo.h"
 
 #include <stdbool.h>
+#include <string.h>
 
 typedef enum { NETWORK_OTHER, NETWORK_INFINIBAND, NETWORK_ROCE } halo_network;
 
@@ -44,6 +45,11 @@ halo_status halo_choose(const halo_site *sites, int count, const halo_options *o
 
 /* Whether two ranks store into each other. With NVSHMEM this is what to expect of it. */
 bool halo_choice_maps(const halo_choice *choice, const halo_site *a, const halo_site *b);
+
+static inline bool share_a_fabric(const halo_site *a, const halo_site *b)
+{
+    return a->fabric[0] && strcmp(a->fabric, b->fabric) == 0;
+}
 
 enum { CHOICE_NAME_BYTES = 32 };
 

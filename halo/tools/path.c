@@ -4,11 +4,6 @@
 
 static const char shared_memory[] = "shared memory";
 
-static bool share_a_fabric(const halo_site *a, const halo_site *b)
-{
-    return a->fabric[0] && strcmp(a->fabric, b->fabric) == 0;
-}
-
 /* Of two ranks that can map each other. */
 static const char *mapped_medium(const halo_site *a, const halo_site *b)
 {

@@ -225,13 +225,14 @@ static void set_checkpoints(const parser *p, run_options *options)
 static void set_gpus(const parser *p, run_options *options)
 {
     const option_id id = p->given[OPTION_GPUS].info ? OPTION_GPUS : OPTION_GPU_TASKS;
-    const char *const text = value_of(p, id, 0);
+    const bool is_given = p->given[id].info;
+    const char *const text = is_given ? value_of(p, id, 0) : getenv("GMX_GPU_ID");
     const bool commas = text && strchr(text, ',');
     for (const char *at = text; at && *at; at += *at == ',') {
         const size_t digits = commas ? strspn(at, "0123456789") : isdigit((unsigned char)*at) != 0;
         if (digits == 0 || digits > 3 || options->gpu_count == MAX_GPU_IDS) {
-            error_set(p->err, STATUS_BAD_INPUT, "-%s needs GPU numbers, as 01 or 0,1, not '%s'",
-                      name_of(p, id), text);
+            error_set(p->err, STATUS_BAD_INPUT, "%s%s needs GPU numbers, as 01 or 0,1, not '%s'",
+                      is_given ? "-" : "GMX_GPU_ID", name_of(p, id), text);
             return;
         }
         const int gpu = commas ? (int)strtol(at, NULL, 10) : *at - '0';
@@ -273,6 +274,9 @@ static void set_domains(const parser *p, run_options *options)
     }
     if (cells[0] + cells[1] + cells[2] > 0 && cells[0] * cells[1] * cells[2] == 0) {
         error_set(p->err, STATUS_BAD_INPUT, "-dd needs three positive numbers, or three zeros");
+    }
+    if (number(p, OPTION_PME_RANKS, 0, 0, -1, MOST_RANKS) > 0) {
+        memset(cells, 0, sizeof options->cells);
     }
     const char *transport = value_of(p, OPTION_HALO, 0);
     if (transport && halo_options_parse(transport, &options->transport) != HALO_OK) {

@@ -1,7 +1,6 @@
 #include "cli/commands.h"
 #include "formats/cpt.h"
 #include "formats/frames_summary.h"
-#include "formats/input.h"
 #include "formats/tpr.h"
 #include "run/log.h"
 
@@ -62,13 +61,11 @@ static void print_checkpoint(const checkpoint *cpt)
 
 static void inspect_checkpoint(const char *path, error *err)
 {
-    input_file file;
     checkpoint cpt;
-    if (input_open(&file, path, err) && cpt_parse(file.data, file.size, path, &cpt, err)) {
+    if (cpt_read(path, &cpt, err)) {
         print_checkpoint(&cpt);
         arena_free(&cpt.memory);
     }
-    input_close(&file);
 }
 
 void command_inspect(int argc, char **argv, error *err)

@@ -8,8 +8,8 @@
 #include "cli/directories.h"
 #include "cli/multidir.h"
 #include "cli/option_table.h"
+#include "cli/supervised.h"
 #include "cli/supervisor.h"
-#include "elastic/control.h"
 #include "formats/tpr.h"
 #include "run/hardware.h"
 
@@ -24,8 +24,8 @@ typedef struct {
 long launched_ranks(void)
 {
     static const char *const sizes[] = {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"};
-    if (control_segment_ranks() > 0) {
-        return control_segment_ranks();
+    if (supervised_segment_ranks() > 0) {
+        return supervised_segment_ranks();
     }
     for (int i = 0; i < LENGTH(sizes); i++) {
         const char *size = getenv(sizes[i]);
@@ -33,7 +33,7 @@ long launched_ranks(void)
             return strtol(size, NULL, 10);
         }
     }
-    return getenv("PMIX_RANK") || control_is_present() ? 0 : 1;
+    return getenv("PMIX_RANK") || supervisor_is_present() ? 0 : 1;
 }
 
 /* `context` is the time at which to look for the supervisor's request again. */
@@ -41,7 +41,7 @@ static bool stop_is_requested(void *context)
 {
     double *next_look = context;
     if (clock_seconds() >= *next_look) {
-        if (control_asks_to_stop()) {
+        if (supervisor_asks_to_stop()) {
             return true;
         }
         *next_look = clock_seconds() + 0.1;
@@ -89,8 +89,8 @@ static void run_on(const rank_set *ranks, bool launched, const invocation *call,
         directories_check(&options, err);
     }
     run_watcher watcher;
-    if (ranks_agree(ranks, err) && control_segment_ranks() > 0) {
-        control_await_orders(ranks, &options, &watcher, err);
+    if (ranks_agree(ranks, err) && supervised_segment_ranks() > 0) {
+        supervised_await_orders(ranks, &options, &watcher, err);
     }
     if (err->code == STATUS_OK && (launched || options.ranks <= 1)) {
         run_here(&options, ranks, call, err);
@@ -109,11 +109,8 @@ static void start_mpi(const invocation *call)
     if (arguments_parse(call->argc, call->argv, &pool, &options, &(error){0})) {
         hardware_precede_mpi(&options);
     }
-    const halo_options *halo = &options.transport;
     const bool may_have_thread =
-        halo->transport >= HALO_TRANSPORT_MPI_STREAM ||
-        halo->fallback >= HALO_TRANSPORT_MPI_STREAM ||
-        (halo->transport == HALO_TRANSPORT_AUTO && options.device != DEVICE_CPU);
+        hardware_may_have_progress_thread(&options.transport, options.device != DEVICE_CPU, false);
     int provided = 0;
     MPI_Init_thread(NULL, NULL, may_have_thread ? MPI_THREAD_MULTIPLE : MPI_THREAD_FUNNELED,
                     &provided);
@@ -130,8 +127,8 @@ static void run_under_launcher(long expected_ranks, const invocation *call, erro
         MPI_Comm_size(ranks.comm, &ranks.count);
     }
     watchdog_read_deadline(&ranks.deadline, err);
-    ranks.dog = watchdog_start(ranks.rank, ranks.deadline, control_has_gone, err);
-    if (expected_ranks > 1 && ranks.count < (control_segment_ranks() > 0 ? expected_ranks : 2)) {
+    ranks.dog = watchdog_start(ranks.rank, ranks.deadline, supervisor_has_gone, err);
+    if (expected_ranks > 1 && ranks.count < (supervised_segment_ranks() > 0 ? expected_ranks : 2)) {
         /* Otherwise each task would run the whole simulation, into the same files. */
         error_set(err, STATUS_BAD_INPUT,
                   "the launcher started %ld tasks, but MPI does not join them; use the mpiexec of "
@@ -140,11 +137,11 @@ static void run_under_launcher(long expected_ranks, const invocation *call, erro
     } else if (ranks_agree(&ranks, err)) {
         run_on(&ranks, true, call, err);
     }
-    if (ranks.rank == 0 && control_is_present()) {
+    if (ranks.rank == 0 && supervisor_is_present()) {
         outcome_report(err);
     }
     /* Only the process that reports may fail, or the launcher could end it before it has. */
-    if (ranks.rank != 0 || control_is_present()) {
+    if (ranks.rank != 0 || supervisor_is_present()) {
         *err = (error){0};
     }
     watchdog_arm(ranks.dog, NULL);
@@ -169,7 +166,7 @@ void command_mdrun(int argc, char **argv, error *err)
     const invocation call = {argc, argv, clock_seconds()};
     signals_watch();
     const long launched = launched_ranks();
-    if (launched != 1 || control_segment_ranks() > 0) {
+    if (launched != 1 || supervised_segment_ranks() > 0) {
         run_under_launcher(launched, &call, err);
         return;
     }

@@ -4,7 +4,7 @@
 #include "cli/directories.h"
 #include "cli/label.h"
 #include "cli/relay.h"
-#include "elastic/control.h"
+#include "cli/supervised.h"
 #include "run/mdrun.h"
 #include "run/preparation.h"
 
@@ -95,14 +95,14 @@ bool multidir_run(const run_options *whole, int argc, char **argv, const rank_se
     m.directory = whole->directories[run];
     label messages;
     label_begin(&messages, m.directory, &pool);
-    control_speak_for(run);
+    supervised_speak_for(run);
     watchdog_be_patient(job->dog);
     enter(&m, whole, argc, argv, &pool, err);
     hardware_share_node(job, &m.ranks, &m.options, &pool);
     if (all_can_start(&m, job, err)) {
         run_all(&m, job, stop, err);
     }
-    control_speak_for(WHOLE_JOB);
+    supervised_speak_for(WHOLE_JOB);
     label_end(&messages);
     ranks_free(&m.ranks);
     arena_free(&pool);

@@ -61,12 +61,13 @@ static const option_info options[] = {
     {"gputasks", OPTION_GPU_TASKS, TAKES_ONE, "IDS", "a hint: without -gpu_id, use the GPUs in it"},
     {"pinoffset", OPTION_PIN_OFFSET, TAKES_ONE, "N",
      "a hint: unless 0, other jobs are here, so pin nothing"},
+    {"npme", OPTION_PME_RANKS, TAKES_ONE, "N",
+     "a hint: above 0 it voids -dd, as all ranks get domains"},
 
     HINT("pme", TAKES_ONE),
     HINT("pmefft", TAKES_ONE),
     HINT("bonded", TAKES_ONE),
     HINT("update", TAKES_ONE),
-    HINT("npme", TAKES_ONE),
     HINT("ntomp_pme", TAKES_ONE),
     HINT("pinstride", TAKES_ONE),
     HINT("rdd", TAKES_ONE),
@@ -79,16 +80,21 @@ static const option_info options[] = {
     REFUSED("ei", "essential dynamics"),
     REFUSED("table", "tabulated potentials"),
     REFUSED("membed", "membrane embedding"),
+    REFUSED("backup", "GMX_MAXBACKUP=-1 switches backups off"),
+    REFUSED("copyright", "it can be left out"),
+    REFUSED("ddcheck", "it can be left out"),
+    REFUSED("nice", "use the command nice"),
+    REFUSED("stepout", "it can be left out"),
+    REFUSED("xvg", "it can be left out"),
 };
 
 /* The rest of gmx mdrun's. */
 static const char *const other_refused[] = {
-    "tablep",   "tableb",     "awh",        "mp",    "mn",     "dhdl",    "field",     "tpi",
-    "tpid",     "eo",         "px",         "pf",    "ro",     "ra",      "rs",        "rt",
-    "mtx",      "if",         "swap",       "xvg",   "pforce", "nex",     "reseed",    "nbfe",
-    "ddcheck",  "ddbondcomm", "ddcsx",      "ddcsy", "ddcsz",  "stepout", "imdport",   "imdwait",
-    "imdterm",  "imdpull",    "rerunvsite", "nice",  "debug",  "backup",  "copyright", "hidden",
-    "fpexcept", "gcom",       "multi",
+    "tablep", "tableb", "awh",      "mp",      "mn",      "dhdl",    "field",   "tpi",
+    "tpid",   "eo",     "px",       "pf",      "ro",      "ra",      "rs",      "rt",
+    "mtx",    "if",     "swap",     "pforce",  "nex",     "reseed",  "nbfe",    "ddbondcomm",
+    "ddcsx",  "ddcsy",  "ddcsz",    "imdport", "imdwait", "imdterm", "imdpull", "rerunvsite",
+    "debug",  "hidden", "fpexcept", "gcom",    "multi",
 };
 
 const option_info *option_find(const char *name)

@@ -43,6 +43,7 @@ typedef enum {
     OPTION_REPRODUCIBLE,
     OPTION_GPU_TASKS, /* from here on, hints, which are noted in the log */
     OPTION_PIN_OFFSET,
+    OPTION_PME_RANKS,
     OPTION_HINT,    /* that changes nothing */
     OPTION_REFUSED, /* with status 3 */
 } option_id;

@@ -3,7 +3,7 @@
 #ifndef SUNDOG_CPU_FFT_H
 #define SUNDOG_CPU_FFT_H
 
-#include "cpu/stages.h"
+#include "cpu/threads.h"
 
 typedef struct cpu_fft cpu_fft;
 

@@ -11,7 +11,7 @@ typedef struct {
 static candidate candidate_at(int index)
 {
     const candidate candidates[] = {
-#ifdef __x86_64__
+#ifdef SUNDOG_X86_KERNELS
         {&cpu_kernels_avx512, __builtin_cpu_supports("avx512f") &&
                                   __builtin_cpu_supports("avx512dq") &&
                                   __builtin_cpu_supports("avx512vl")},

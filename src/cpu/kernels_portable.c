@@ -29,7 +29,9 @@ HOST_DEVICE void simd_transpose(simd row[4])
 
 HOST_DEVICE simd simd_lookup(const float *table, simd_int index)
 {
-    return (simd){table[index[0]], table[index[1]], table[index[2]], table[index[3]]};
+    typedef float __attribute__((may_alias)) word; /* the table may hold ints */
+    const word *words = table;
+    return (simd){words[index[0]], words[index[1]], words[index[2]], words[index[3]]};
 }
 
 HOST_DEVICE unsigned simd_bits(simd_int mask)

@@ -48,10 +48,10 @@ HOST_DEVICE bool row_wraps(const stencil_lanes *at, int order, int lane)
     return at->offset[2][order - 1][lane] < at->offset[2][0][lane];
 }
 
-HOST_DEVICE void slots_from(int first, int end, int spare, int slots[SIMD_WIDTH])
+HOST_DEVICE void slots_from(int first, int end, int slots[SIMD_WIDTH])
 {
     const simd_int numbers = simd_lane_numbers() + first;
-    *(loose_simd_int *)slots = simd_choose(numbers < end, numbers, (simd_int){0} + spare);
+    *(loose_simd_int *)slots = simd_choose(numbers < end, numbers, (simd_int){0} + first);
 }
 
 static void find_planes(const local_system *s, int begin, int end, int *restrict first_planes)
@@ -226,14 +226,17 @@ HOST_DEVICE void gather_slots_of(const local_system *s, int order, int begin, in
     const periodic_box box = s->state->box;
     for (int first = begin; first < end; first += SIMD_WIDTH) {
         int slots[SIMD_WIDTH];
-        slots_from(first, end, first, slots);
+        slots_from(first, end, slots);
         stencil_lanes at;
         find_stencils(s, order, slots, &at);
         vec4 gradients[SIMD_WIDTH];
         for (int lane = 0; lane < SIMD_WIDTH; lane++) {
             quad *gradient = (quad *)&gradients[lane];
-            if (first + lane >= end || at.xq.part[3][lane] == 0 || !at.inside[lane]) {
+            if (first + lane >= end || at.xq.part[3][lane] == 0) {
                 *gradient = (quad){0};
+            } else if (!at.inside[lane]) {
+                *gradient = (quad){0};
+                report_stray(s, slots[lane]);
             } else if (row_wraps(&at, order, lane)) {
                 *gradient = atom_gradient(&at, order, lane, true, s->mesh.potential);
             } else {
@@ -250,7 +253,6 @@ HOST_DEVICE void gather_slots_of(const local_system *s, int order, int begin, in
     }
 }
 
-/* Spreading has reported the atoms that are outside the brick. */
 static void gather_slots(const local_system *s, int begin, int end)
 {
     if (s->mesh.brick.order == 4) {

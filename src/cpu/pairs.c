@@ -2,7 +2,7 @@
 
 #include "base/memory.h"
 #include "base/team.h"
-#include "stages/prune.h"
+#include "stages/lists.h"
 
 #include <stdlib.h>
 

@@ -4,7 +4,7 @@
 #define SUNDOG_CPU_PAIRS_H
 
 #include "base/memory.h"
-#include "cpu/stages.h"
+#include "cpu/threads.h"
 
 /* Starts as {0}. */
 typedef struct {

@@ -6,7 +6,7 @@
 
 #include "cpu/kernels.h"
 #include "cpu/lanes.h"
-#include "stages/prune.h"
+#include "stages/lists.h"
 
 #define PAIR_REAL simd
 #define PAIR_RSQRT simd_rsqrt
@@ -73,8 +73,8 @@ HOST_DEVICE void interact(const pair_model *model, kernel_flavour flavour, own_a
                      d[0] * d[0] + (d[1] * d[1] + (d[2] * d[2] + PAIR_LEAST_R2)), zero + 1.0F};
     simd_int within = in.r2 < model->cutoff2;
     if (flavour.masked) {
-        in.counts = simd_where((listed->mask >> own->index[n] & 1) == 0, in.counts);
-        within &= (listed->mask >> own->index[n] >> (int)CLUSTER_SIZE & 1) == 0;
+        in.counts = simd_where(MASK_EXCLUDES(listed->mask, own->index[n]) == 0, in.counts);
+        within &= MASK_SKIPS(listed->mask, own->index[n]) == 0;
     }
     if (flavour.with_lj) {
         const float *c6 = own->lj_row[n];

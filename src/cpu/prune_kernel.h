@@ -3,7 +3,7 @@
 #define SUNDOG_CPU_PRUNE_KERNEL_H
 
 #include "cpu/lanes.h"
-#include "stages/prune.h"
+#include "stages/lists.h"
 
 /* A round takes whole partners and whole vectors. */
 enum {

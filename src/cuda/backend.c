@@ -273,7 +273,11 @@ backend *cuda_backend_create(int device, error *err)
     gpu->base.waiting_items = 2 * BLOCK_THREADS * properties.multiProcessorCount;
     snprintf(gpu->base.description, sizeof gpu->base.description, "GPU %d (%s)", device,
              properties.name);
-    if (!cuda_check(&gpu->base, err)) {
+    if (properties.major > 0 && properties.major < OLDEST_ARCHITECTURE) {
+        error_set(err, STATUS_BAD_INPUT, "%s is older than Ampere; choose another with -gpu_id",
+                  gpu->base.description);
+    }
+    if (!cuda_check(&gpu->base, err) || properties.major < OLDEST_ARCHITECTURE) {
         cuda_destroy(&gpu->base);
         return NULL;
     }

@@ -37,7 +37,7 @@ static __global__ void __launch_bounds__(BLOCK_THREADS) gather_kernel(SYSTEM_PAR
     const vec4 xq = s.xq[slot < s.home_slots ? slot : s.slots];
     stencil at;
     const bool charged = (order == gather_threads<order> || k < order) && xq.w != 0 &&
-                         stencil_of(&s, order, slot, vec4_xyz(xq), &at);
+                         stencil_of(&s, order, slot, k, vec4_xyz(xq), &at);
     vec3 gradient = charged ? partial_gradient<order>(&s, &at, k) : vec3_of(0, 0, 0);
     UNROLL
     for (int distance = 1; distance < gather_threads<order>; distance *= 2) {

@@ -3,7 +3,7 @@
  * atom costs one load and one vector atomic. */
 #include "cuda/kernel.cuh"
 #include "physics/pair.h"
-#include "stages/prune.h"
+#include "stages/lists.h"
 
 enum { PAIR_THREADS = 64, PAIR_WARPS = PAIR_THREADS / TEAM_SIZE };
 
@@ -36,11 +36,11 @@ template <bool ewald, lj_switch switching, bool twin_range> struct fixed_variant
     }
 };
 
-/* Places run through the front of the list and then its back. Past the end is the padding slot. */
+/* Past the list's end is the padding slot. */
 STAGE_CODE list_entry load_entry(const local_system *s, const list_header *list, int place)
 {
     const int total = list->front + list->back;
-    const int at = place < list->front ? place : place + list_room(list) - total;
+    const int at = list_position(list, place);
     return place < total ? __ldg(list_atoms(s, list) + at) : entry_of(s->slots, SHIFT_NONE);
 }
 
@@ -68,8 +68,8 @@ STAGE_CODE void tile_forces(const local_system *s, const own_atoms *own, const l
         const float2 lj = with_lj ? __ldg(lj_column + own->lj_row[i]) : make_float2(0, 0);
         const pair_input in = {xq.w * atom->xq.w, lj.x, lj.y,
                                fmaf(d.x, d.x, fmaf(d.y, d.y, fmaf(d.z, d.z, PAIR_LEAST_R2))),
-                               masked && mask >> i & 1 ? 0.0F : 1.0F};
-        const bool within = in.r2 < s->model.cutoff2 && !(masked && mask >> (CLUSTER_SIZE + i) & 1);
+                               masked && MASK_EXCLUDES(mask, i) ? 0.0F : 1.0F};
+        const bool within = in.r2 < s->model.cutoff2 && !(masked && MASK_SKIPS(mask, i));
         const pair_output out = pair_interact(&s->model, variant::value(), with_lj, in);
         const float f_over_r = within ? out.f_over_r : 0;
         sums->f[i] = vec3_add_scaled(sums->f[i], f_over_r, d);

@@ -1,6 +1,6 @@
 /* Pruning. A warp takes one cluster, and tests the atoms of four partners at a time. */
 #include "cuda/kernel.cuh"
-#include "stages/prune.h"
+#include "stages/lists.h"
 
 enum { PARTNERS_PER_ROUND = TEAM_SIZE / CLUSTER_SIZE, ROUNDS_IN_FLIGHT = 4 };
 

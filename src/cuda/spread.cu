@@ -115,7 +115,7 @@ static __global__ void __launch_bounds__(TILE_ATOMS *order) spread_kernel(SYSTEM
         ((int4 *)tile)[at] = make_int4(0, 0, 0, 0);
     }
     stencil at = {};
-    const bool charged = xq.w != 0 && stencil_of(&s, order, slot, vec4_xyz(xq), &at);
+    const bool charged = xq.w != 0 && stencil_of(&s, order, slot, k, vec4_xyz(xq), &at);
     int reference[3];
     int offset[3];
     UNROLL

@@ -35,7 +35,6 @@
     }
 
 /* An ordinary step gets a version without the sums and the registers that they take. */
-static const step_kind summing = STEP_VIRIAL | STEP_KINETIC;
 
 #define DEFINE_SUMMING_KERNEL(NAME, name)                                                          \
     template <bool sums>                                                                           \
@@ -43,7 +42,7 @@ static const step_kind summing = STEP_VIRIAL | STEP_KINETIC;
         name##_kernel(SYSTEM_PARAMETER s, step_kind kind)                                          \
     {                                                                                              \
         stage_##name(&s, thread_index(),                                                           \
-                     stage_context{sums ? kind : kind & ~summing, team_sums(&s), s.f});            \
+                     stage_context{sums ? kind : kind & ~STEP_SUMS, team_sums(&s), s.f});          \
     }
 
 STAGES_THAT_START_A_SEARCH(DEFINE_FIRST_KERNEL)
@@ -69,7 +68,7 @@ STAGES_THAT_SUM(DEFINE_SUMMING_KERNEL)
 
 #define LAUNCH_SUMMING(NAME, name)                                                                 \
     case STAGE_##NAME: {                                                                           \
-        const auto kernel = kind & summing ? name##_kernel<true> : name##_kernel<false>;           \
+        const auto kernel = kind & STEP_SUMS ? name##_kernel<true> : name##_kernel<false>;         \
         kernel<<<blocks_for(items), BLOCK_THREADS, 0, stream>>>(*s, kind);                         \
         break;                                                                                     \
     }

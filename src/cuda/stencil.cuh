@@ -14,11 +14,11 @@ STAGE_CODE int stencil_row(const grid_brick *brick, const stencil *at, int i, in
            brick->extent[2];
 }
 
-/* False, and a fault, if the atom has left this rank's brick. */
-STAGE_CODE bool stencil_of(const local_system *s, int order, int slot, vec3 x, stencil *out)
+/* False if the atom has left this rank's brick, which its thread k = 0 reports. */
+STAGE_CODE bool stencil_of(const local_system *s, int order, int slot, int k, vec3 x, stencil *out)
 {
     const bool inside = stencil_find(&s->mesh.brick, &s->state->box, order, x, out);
-    if (!inside) {
+    if (!inside && k == 0) {
         report_stray(s, slot);
     }
     return inside;

@@ -1,15 +1,9 @@
 #include "elastic/control.h"
 
-#include "base/clock.h"
-#include "base/outcome.h"
-#include "run/hardware.h"
-
 #include <dirent.h>
-#include <errno.h>
 #include <fcntl.h>
-#include <stdlib.h>
+#include <stdio.h>
 #include <string.h>
-#include <sys/file.h>
 #include <unistd.h>
 
 static const char *const outcome_stem = "outcome";
@@ -21,7 +15,7 @@ control_path control_path_in(const char *folder, const char *name)
     return out;
 }
 
-control_path control_path_of(const char *folder, control_file which)
+static control_path control_path_of(const char *folder, control_file which)
 {
     static const char *const names[CONTROL_FILES] = {"stop", "pause", "orders", "ready", "samples"};
     return control_path_in(folder, names[which]);
@@ -73,111 +67,4 @@ void control_remove(const char *folder)
         closedir(listing);
     }
     rmdir(folder);
-}
-
-/* NULL without a supervisor on this host. */
-static const char *own_folder(void)
-{
-    const char *host = getenv(CONTROL_HOST);
-    char here[HOST_NAME_MAX + 1] = "";
-    const bool is_away = host && gethostname(here, sizeof here) == 0 && strcmp(here, host) != 0;
-    return is_away ? NULL : getenv(CONTROL_FOLDER);
-}
-
-void control_speak_for(int run)
-{
-    const char *folder = getenv(CONTROL_FOLDER);
-    if (folder) {
-        outcome_expect_in(control_outcome_path(folder, run).text);
-    }
-}
-
-bool control_is_present(void)
-{
-    return getenv(CONTROL_FOLDER) != NULL;
-}
-
-static bool has_file(control_file which)
-{
-    const char *folder = own_folder();
-    return folder && control_read(folder, which, 0, NULL, 0);
-}
-
-bool control_asks_to_stop(void)
-{
-    return has_file(CONTROL_STOP);
-}
-
-static bool asks_to_pause(void)
-{
-    return has_file(CONTROL_PAUSE);
-}
-
-bool control_has_gone(void)
-{
-    const char *folder = own_folder();
-    if (!folder) {
-        return false;
-    }
-    const int lock = open(folder, O_RDONLY | O_CLOEXEC);
-    if (lock < 0) {
-        return errno == ENOENT;
-    }
-    const bool gone = flock(lock, LOCK_SH | LOCK_NB) == 0;
-    close(lock);
-    if (gone) {
-        control_remove(folder);
-    }
-    return gone;
-}
-
-int control_segment_ranks(void)
-{
-    const char *ranks = control_is_present() ? getenv(CONTROL_RANKS) : NULL;
-    return ranks ? (int)strtol(ranks, NULL, 10) : 0;
-}
-
-/* Without its samples the supervisor could not tell a pause from the end. */
-static void pass_on(const run_sample *sample)
-{
-    const char *folder = own_folder();
-    if (!folder || !control_append(folder, CONTROL_SAMPLES, sample, sizeof *sample)) {
-        error failure = {0};
-        error_set(&failure, STATUS_FAILED, "cannot write to the supervisor's folder, %s",
-                  folder ? folder : "");
-        outcome_abandon(&failure);
-    }
-}
-
-static void fetch_orders(segment_orders *orders, error *err)
-{
-    const char *folder = own_folder();
-    if (!folder || !control_append(folder, CONTROL_READY, NULL, 0)) {
-        error_set(err, STATUS_FAILED, "the first rank cannot reach the supervisor's folder");
-        return;
-    }
-    while (!control_read(folder, CONTROL_ORDERS, 0, orders, sizeof *orders)) {
-        clock_sleep_ms(5);
-    }
-}
-
-bool control_await_orders(const rank_set *ranks, run_options *options, run_watcher *watcher,
-                          error *err)
-{
-    segment_orders orders = {0};
-    hardware_warm_up(options, ranks);
-    ranks_meet(ranks, false);
-    if (ranks->rank == 0) {
-        fetch_orders(&orders, err);
-    }
-    ranks_meet_at_leisure(ranks, NULL, NULL);
-    ranks_broadcast(ranks, &orders, sizeof orders);
-    *watcher = (run_watcher){orders.last_step, orders.pause_step, orders.sample_seconds,
-                             asks_to_pause, pass_on};
-    options->watcher = watcher;
-    options->started = clock_seconds();
-    options->max_seconds = orders.max_seconds;
-    options->quiet |= orders.quiet;
-    options->checkpoint_in = orders.resumes ? options->checkpoint_out : options->checkpoint_in;
-    return ranks_agree(ranks, err);
 }

@@ -1,7 +1,7 @@
 /* How a supervisor and its ranks talk. Launchers mangle signals and exit statuses, so all goes
  * through files in a private folder, which the supervisor locks while it lives. Only the ranks on
  * its host use the folder, and the first rank must be one of them. launch.h is the supervisor's
- * side, and this is the ranks'. */
+ * side, and cli/supervised.h the ranks'. */
 #ifndef SUNDOG_ELASTIC_CONTROL_H
 #define SUNDOG_ELASTIC_CONTROL_H
 
@@ -39,7 +39,6 @@ typedef struct {
 } control_path;
 
 control_path control_path_in(const char *folder, const char *name);
-control_path control_path_of(const char *folder, control_file which);
 /* `run` is one of -multidir's, or WHOLE_JOB. */
 enum { WHOLE_JOB = -1 };
 control_path control_outcome_path(const char *folder, int run);
@@ -51,20 +50,5 @@ void control_remove(const char *folder);
 
 /* The program that the launchers take for ssh: a link in the folder. */
 #define CONTROL_AGENT "sundog-reach"
-
-bool control_is_present(void);
-bool control_asks_to_stop(void);
-bool control_has_gone(void);
-
-/* Which run an outcome from this process is about, until the next call. */
-void control_speak_for(int run);
-
-/* How many ranks this segment should have; 0 outside an elastic run. */
-int control_segment_ranks(void);
-
-/* Collective. Waits for the orders, and makes the options follow them. `watcher` must outlast the
- * options. */
-bool control_await_orders(const rank_set *ranks, run_options *options, run_watcher *watcher,
-                          error *err);
 
 #endif

@@ -1,6 +1,5 @@
 #include "elastic/position.h"
 
-#include "formats/input.h"
 #include "formats/tpr.h"
 #include "run/preparation.h"
 
@@ -8,12 +7,9 @@
 static bool read_step(const char *path, int64_t *step)
 {
     error ignored = {0};
-    input_file file = {0};
     checkpoint cpt = {0};
-    const bool ok =
-        input_open(&file, path, &ignored) && cpt_parse(file.data, file.size, path, &cpt, &ignored);
+    const bool ok = cpt_read(path, &cpt, &ignored);
     *step = ok ? cpt.state.step : *step;
-    input_close(&file);
     arena_free(&cpt.memory);
     return ok;
 }

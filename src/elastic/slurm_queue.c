@@ -21,7 +21,8 @@ static bool ask(const command *what, word_list *lines, error *err)
     return answer != NULL;
 }
 
-double slurm_read_duration(const char *text)
+/* As in 1-02:03:04, 02:03:04 or 3:04. INFINITY for any word. */
+static double read_duration(const char *text)
 {
     double days = 0;
     double seconds = 0;
@@ -61,8 +62,8 @@ bool slurm_list_jobs(arena *pool, slurm_jobs *found, error *err)
                             state_of(field[STATE]),
                             strcmp(field[NODES_OR_REASON], "(Resources)") == 0,
                             field[NODES_OR_REASON],
-                            slurm_read_duration(field[LEFT]),
-                            slurm_read_duration(field[LIMIT])};
+                            read_duration(field[LEFT]),
+                            read_duration(field[LIMIT])};
         }
     }
     return ok;

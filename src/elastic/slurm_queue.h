@@ -53,7 +53,4 @@ const char *slurm_submit(const word_list *options, const word_list *program, err
 /* A job's number, or any other word that makes scancel choose among this user's jobs. */
 bool slurm_cancel(const char *which);
 
-/* As in 1-02:03:04, 02:03:04 or 3:04. INFINITY for any word. */
-double slurm_read_duration(const char *text);
-
 #endif

@@ -46,5 +46,6 @@ void cpt_write(FILE *out, const checkpoint *cpt);
 /* `name` is for messages. On failure nothing is left to free; on success arena_free(&cpt->memory)
  * releases it. */
 bool cpt_parse(const uint8_t *data, size_t size, const char *name, checkpoint *cpt, error *err);
+bool cpt_read(const char *path, checkpoint *cpt, error *err);
 
 #endif

@@ -1,4 +1,5 @@
 #include "formats/cpt_layout.h"
+#include "formats/input.h"
 #include "formats/reader.h"
 
 #include <string.h>
@@ -352,5 +353,14 @@ bool cpt_parse(const uint8_t *data, size_t size, const char *name, checkpoint *c
     if (!ok) {
         arena_free(&cpt->memory);
     }
+    return ok;
+}
+
+bool cpt_read(const char *path, checkpoint *cpt, error *err)
+{
+    *cpt = (checkpoint){0};
+    input_file file;
+    const bool ok = input_open(&file, path, err) && cpt_parse(file.data, file.size, path, cpt, err);
+    input_close(&file);
     return ok;
 }

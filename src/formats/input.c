@@ -7,6 +7,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
 static bool map(int descriptor, const char *path, input_file *file, error *err)
 {
     struct stat info;
@@ -51,4 +54,9 @@ void input_close(input_file *file)
         munmap((void *)file->data, file->size);
     }
     *file = (input_file){0};
+}
+
+uint64_t input_checksum(const input_file *file)
+{
+    return XXH64(file->data, file->size, 0);
 }

@@ -13,6 +13,8 @@ typedef struct {
 bool input_open(input_file *file, const char *path, error *err);
 void input_close(input_file *file);
 
+uint64_t input_checksum(const input_file *file);
+
 /* Gives back the memory of bytes that have been read. They stay readable. */
 void input_release(const input_file *file, size_t begin, size_t end);
 

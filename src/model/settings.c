@@ -57,7 +57,9 @@ double settings_hottest_reference(const run_settings *settings)
         const thermostat_group *group = &settings->thermostat_groups[g];
         hottest = group->annealing ? hottest : fmax(hottest, group->temperature);
         for (int k = 0; group->annealing && k < group->point_count; k++) {
-            hottest = fmax(hottest, settings->annealing_points[group->first_point + k].temperature);
+            /* GCC 12 for Arm crashes when it vectorises this with fmax. */
+            const double point = settings->annealing_points[group->first_point + k].temperature;
+            hottest = point > hottest ? point : hottest;
         }
     }
     return settings_have_thermostat(settings) || settings_have_friction(settings) ? hottest : 0;

@@ -192,4 +192,10 @@ static inline double settings_time(const run_settings *settings, int64_t step)
     return settings->start_time + (double)step * settings->dt;
 }
 
+static inline bool settings_write_trr(const run_settings *s)
+{
+    return s->every.positions > 0 || s->every.velocities > 0 || s->every.forces > 0 ||
+           settings_minimise(s);
+}
+
 #endif

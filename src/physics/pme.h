@@ -68,26 +68,6 @@ HOST_DEVICE double spline_correction(int m, int n, int order)
     return total * total / (amplitude * amplitude);
 }
 
-HOST_DEVICE bool has_small_factors(int n)
-{
-    for (int factor = 2; factor <= 7; factor++) {
-        while (n % factor == 0) {
-            n /= factor;
-        }
-    }
-    return n == 1;
-}
-
-/* A positive size itself if it has no prime factor above 7, or else the next even one of that kind.
- */
-HOST_DEVICE int pme_smooth_size(int size)
-{
-    while (!has_small_factors(size)) {
-        size += 2 - size % 2;
-    }
-    return size;
-}
-
 /* A mode with structure factor S and wave vector m has the energy E = influence |S|^2 / 2, and the
  * virial E (stress m m^T - 1) / 2. */
 typedef struct {

@@ -1,7 +1,5 @@
 #include "physics/site_mobility.h"
 
-/* The constructions, in the order of their function numbers. Sites are built in this order, so one
- * can only rest on those before it. */
 enum { MOST_PARENTS = 4 };
 
 /* A site moves by at most lever[k] times the move of its parent k. */
@@ -152,6 +150,7 @@ const mobility *site_mobilities(const md_system *sys, const molecule_type *type,
 {
     site_speed *sites = ARENA_NEW(pool, site_speed, type->atom_count);
     const vec3 *x = first_molecule(sys, type);
+    /* Sites are built in this order, so one can only rest on those before it. */
     for (int function = FUNCTION_SITE_1; function <= FUNCTION_SITE_N && x; function++) {
         const interaction_list *list = &type->lists[function];
         for (int n = 0; n < list->count; n++) {

@@ -20,7 +20,7 @@ static int first_cpu_of(hwloc_topology_t topology, hwloc_obj_type_t type, hwloc_
 
 cpu_list cpu_list_of(hwloc_topology_t topology, const cpu_set_t *set, arena *pool)
 {
-    cpu *cpus = ARENA_NEW(pool, cpu, CPU_COUNT(set));
+    cpu_entry *cpus = ARENA_NEW(pool, cpu_entry, CPU_COUNT(set));
     int count = 0;
     cpu_set_t left = *set;
     hwloc_obj_t pu = NULL;
@@ -28,15 +28,15 @@ cpu_list cpu_list_of(hwloc_topology_t topology, const cpu_set_t *set, arena *poo
         const int number = (int)pu->os_index;
         if (cpus_include(&left, number)) {
             CPU_CLR((size_t)number, &left);
-            cpus[count++] = (cpu){number,
-                                  {first_cpu_of(topology, HWLOC_OBJ_CORE, pu, number),
-                                   hwloc_bitmap_first(pu->nodeset),
-                                   first_cpu_of(topology, HWLOC_OBJ_PACKAGE, pu, -1)}};
+            cpus[count++] = (cpu_entry){number,
+                                        {first_cpu_of(topology, HWLOC_OBJ_CORE, pu, number),
+                                         hwloc_bitmap_first(pu->nodeset),
+                                         first_cpu_of(topology, HWLOC_OBJ_PACKAGE, pu, -1)}};
         }
     }
     for (int number = 0; number < CPU_SETSIZE; number++) {
         if (cpus_include(&left, number)) {
-            cpus[count++] = (cpu){number, {number, -1, -1}};
+            cpus[count++] = (cpu_entry){number, {number, -1, -1}};
         }
     }
     return (cpu_list){cpus, count};

@@ -14,11 +14,11 @@ typedef enum { LEVEL_CORE, LEVEL_NUMA, LEVEL_SOCKET, LEVEL_NODE } level;
 typedef struct {
     int number;
     int within[LEVEL_NODE]; /* equal for the CPUs of one core, NUMA node or socket */
-} cpu;
+} cpu_entry;
 
 /* In the topology's order, in which each core, NUMA node and socket is a run of neighbours. */
 typedef struct {
-    const cpu *at;
+    const cpu_entry *at;
     int count;
 } cpu_list;
 

@@ -64,7 +64,7 @@ static bool deliver_snapshot(int64_t step, const delivery *d, error *err)
     const run_settings *s = d->plan->settings;
     const bool is_final = step == d->plan->last && d->plan->final_structure;
     const frame_request request = {step, settings_time(s, step),
-                                   trajectory_parts_due(s, step) | (is_final ? FRAME_FINAL : 0U)};
+                                   frame_parts_due(s, step) | (is_final ? FRAME_FINAL : 0U)};
     return deliver_frame(d->e, d->out, request, &d->read->snapshot_box, err);
 }
 

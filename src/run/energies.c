@@ -81,7 +81,9 @@ static double put_totals(energy_table *table, const energy_record *r)
     if (has_conserved_energy(s)) {
         put(table, "Conserved En.", energy_unit, total + r->coupling_energy);
     }
-    table->conserved = table->count - 1;
+    const bool is_coupled =
+        settings_have_thermostat(s) || settings_have_barostat(s) || settings_have_friction(s);
+    table->conserved = has_conserved_energy(s) || !is_coupled ? table->count - 1 : -1;
     table->temperature = table->count;
     put(table, "Temperature", "K", temperature_of(kinetic, freedom));
     return total;

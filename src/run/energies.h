@@ -17,7 +17,8 @@ typedef struct {
     int count;
     edr_term *terms;
     /* Where some of them are. Those before `box` are the ones that a log shows. */
-    int conserved, temperature, box, virial, pressure, group_temperatures;
+    int conserved; /* negative if the dynamics conserves nothing */
+    int temperature, box, virial, pressure, group_temperatures;
     int64_t frame_start, run_start; /* the first steps that the two kinds of sum cover */
     int frame_samples;
     int64_t run_samples;

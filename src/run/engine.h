@@ -82,7 +82,4 @@ void engine_read_planes(engine *e);
 /* Whether the back end and the exchanges have worked so far, on this rank. */
 bool engine_check(engine *e, error *err);
 
-/* Zeroed memory on the back end, noted in `list`. */
-void *engine_alloc(engine *e, block_list *list, size_t count, size_t size);
-
 #endif

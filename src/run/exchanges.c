@@ -1,5 +1,6 @@
 #include "run/exchanges.h"
 
+#include "run/storage.h"
 #include "stages/mesh.h"
 
 #include <stdio.h>
@@ -30,7 +31,7 @@ static void note(engine *e, halo_status status)
 static void *make_field(engine *e, block_list *list, halo_array array, halo_field **field)
 {
     if (!e->halo.context) {
-        return engine_alloc(e, list, array.entries, array.entry_bytes);
+        return storage_alloc(e, list, array.entries, array.entry_bytes);
     }
     SET_UP(e, halo_field_create(e->halo.context, &array, field));
     return *field ? halo_field_data(*field) : NULL;
@@ -47,7 +48,7 @@ bool exchanges_open(engine *e, const engine_input *in, error *err)
     exchanges *halo = &e->halo;
     halo->route = in->route;
     if (e->ranks->count == 1) {
-        e->s.totals = engine_alloc(e, &e->lasting, (size_t)e->s.sum_count, sizeof(double));
+        e->s.totals = storage_alloc(e, &e->lasting, (size_t)e->s.sum_count, sizeof(double));
         return true;
     }
     halo_options options = in->transport;
@@ -118,7 +119,7 @@ void exchanges_create_mesh(engine *e, const mesh_split *split)
         create_transposition(e, split, &pool);
     } else if (mesh->slab.count[0] > 0) {
         mesh->modes =
-            engine_alloc(e, &e->sized, (size_t)mesh_mode_count(mesh), sizeof *mesh->modes);
+            storage_alloc(e, &e->sized, (size_t)mesh_mode_count(mesh), sizeof *mesh->modes);
     }
     arena_free(&pool);
 }
@@ -177,7 +178,7 @@ static void open_port(engine *e)
     local_system *s = &e->s;
     s->port = NULL;
     if (!usable(e) || s->layout.by_pulses || has_terms(s, TERM_SITE, TERM_TYPES) ||
-        !halo_context_can_capture(e->halo.context) || getenv("SUNDOG_NO_SENDING")) {
+        !halo_context_can_capture(e->halo.context)) {
         return;
     }
     const int64_t sharers = halo_context_sharers(e->halo.context);

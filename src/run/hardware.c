@@ -76,8 +76,7 @@ static const node_view *view_node(const run_options *options, const rank_set *jo
     return node;
 }
 
-/* Whether `auto` needs the thread on GPUs shows only once they are in use. */
-static bool may_have_progress_thread(const halo_options *halo, bool on_gpu, bool one_node)
+bool hardware_may_have_progress_thread(const halo_options *halo, bool on_gpu, bool one_node)
 {
     return halo->transport >= HALO_TRANSPORT_MPI_STREAM ||
            (halo->fallback >= HALO_TRANSPORT_MPI_STREAM && (on_gpu || !one_node)) ||
@@ -94,8 +93,9 @@ static rank_place place_rank(const run_options *options, const rank_set *run, co
                    : options->total_threads    ? int_max(options->total_threads / run->count, 1)
                    : getenv("OMP_NUM_THREADS") ? omp_get_max_threads()
                                                : 0,
-        .has_progress = run->count > 1 && may_have_progress_thread(&options->transport, on_gpu,
-                                                                   node->count >= run->count),
+        .has_progress =
+            run->count > 1 && hardware_may_have_progress_thread(&options->transport, on_gpu,
+                                                                node->count >= run->count),
         .openmp_binds = omp_get_proc_bind() != omp_proc_bind_false,
     };
     const bool shares_out_cores = options->pin != PIN_OFF && (node->count > 1 || !on_gpu);

@@ -19,6 +19,9 @@ typedef struct {
  * depends on where the other ranks are bound. */
 void hardware_precede_mpi(const run_options *options);
 
+/* libhalo's. Whether `auto` needs it on GPUs shows only once they are in use. */
+bool hardware_may_have_progress_thread(const halo_options *halo, bool on_gpu, bool one_node);
+
 /* Collective over a job of several runs. Notes in the options what this rank shares with the ranks
  * of all of them, so that each run can then choose without the others. `pool` holds the notes. */
 void hardware_share_node(const rank_set *job, const rank_set *run, run_options *options,

@@ -114,8 +114,7 @@ static bool try_state(descent *d)
 
 static unsigned parts_due(const descent *d)
 {
-    return d->was_accepted ? trajectory_parts_due(d->settings, d->accepted) & (FRAME_X | FRAME_F)
-                           : 0;
+    return d->was_accepted ? frame_parts_due(d->settings, d->accepted) & (FRAME_X | FRAME_F) : 0;
 }
 
 /* In mdrun's words, which scripts look for. */

@@ -58,6 +58,17 @@ bool outputs_add_evaluation(outputs *out, const energy_record *record, double ti
            write_energy_frame(out, record->step, time, err);
 }
 
+static void note_drift(drift_record *drift, double time, double value)
+{
+    drift->last_time = time;
+    drift->last_value = value;
+    if (!drift->has_begun) {
+        drift->has_begun = true;
+        drift->first_time = time;
+        drift->first_value = value;
+    }
+}
+
 bool outputs_add_record(outputs *out, const schedule *plan, const energy_record *record, error *err)
 {
     const run_settings *s = plan->settings;
@@ -69,12 +80,8 @@ bool outputs_add_record(outputs *out, const schedule *plan, const energy_record 
     }
     warnings_note_temperature(&out->warnings, outputs_log(out), step,
                               table->terms[table->temperature].value);
-    out->drift.last_time = time;
-    out->drift.last_value = table->terms[table->conserved].value;
-    if (!out->drift.has_begun) {
-        out->drift.has_begun = true;
-        out->drift.first_time = out->drift.last_time;
-        out->drift.first_value = out->drift.last_value;
+    if (table->conserved >= 0) {
+        note_drift(&out->drift, time, table->terms[table->conserved].value);
     }
     if (step_is_due(step, s->every.energy_sum)) {
         energies_sample(table);

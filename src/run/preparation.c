@@ -1,5 +1,7 @@
 #include "run/preparation.h"
 
+#include "base/path.h"
+#include "formats/input.h"
 #include "formats/tpr.h"
 #include "model/limits.h"
 #include "run/rerun_frames.h"
@@ -81,6 +83,14 @@ static bool prepare_evaluation(preparation *p, const rank_set *ranks, error *err
         return true;
     }
     options->write_gro = false;
+    const step_intervals *every = &p->sys.settings.every;
+    if ((every->compressed > 0 && paths_are_same(options->rerun, options->xtc)) ||
+        (settings_write_trr(&p->sys.settings) && paths_are_same(options->rerun, options->trr))) {
+        return error_set(err, STATUS_BAD_INPUT,
+                         "the rerun would write over %s, which it reads; give its outputs another "
+                         "name, as with -deffnm again",
+                         options->rerun);
+    }
     if (settings_minimise(&p->sys.settings)) {
         return error_set(err, STATUS_BAD_INPUT,
                          "-rerun needs an input for dynamics, not for minimisation");
@@ -88,27 +98,70 @@ static bool prepare_evaluation(preparation *p, const rank_set *ranks, error *err
     return ranks->rank != 0 || rerun_frames_check(options->rerun, &p->sys, err);
 }
 
+static bool has_small_factors(int n)
+{
+    for (int factor = 2; factor <= 7; factor++) {
+        while (n % factor == 0) {
+            n /= factor;
+        }
+    }
+    return n == 1;
+}
+
+/* A positive size itself if it has no prime factor above 7, or else the next even one of that kind.
+ */
+static int smooth_size(int size)
+{
+    while (!has_small_factors(size)) {
+        size += 2 - size % 2;
+    }
+    return size;
+}
+
 /* cuFFT is a third slower for sizes with a prime factor above 7. A finer grid with the same cut-off
- * has a smaller error. */
+ * has a smaller error. The length includes the earlier parts, so a short last one keeps their grid.
+ */
 static void tune(preparation *p)
 {
     run_settings *s = &p->sys.settings;
     const schedule steps = preparation_schedule(p);
     p->is_long = !p->options.reproducible && !preparation_evaluates(p) &&
-                 steps.last - steps.first >= LONG_RUN_STEPS;
+                 steps.last - s->first_step >= LONG_RUN_STEPS;
     memcpy(p->input_grid, s->grid, sizeof s->grid);
     if (p->is_long && p->options.tunes_pme && p->hardware.on_gpu && settings_use_pme(s)) {
-        const int finer[3] = {pme_smooth_size(s->grid[0]), pme_smooth_size(s->grid[1]),
-                              pme_smooth_size(s->grid[2])};
+        const int finer[3] = {smooth_size(s->grid[0]), smooth_size(s->grid[1]),
+                              smooth_size(s->grid[2])};
         if ((double)finer[0] * finer[1] * finer[2] <= MAX_GRID_POINTS) {
             memcpy(s->grid, finer, sizeof finer);
         }
     }
 }
 
+/* Collective. Ranks in different folders can find different files under one name. */
+static bool all_have_one_input(const char *path, const rank_set *ranks, error *err)
+{
+    input_file file = {0};
+    int64_t sums[2] = {0};
+    if (ranks->count > 1 && input_open(&file, path, err)) {
+        sums[0] = (int64_t)(input_checksum(&file) >> 1);
+        sums[1] = -sums[0];
+    }
+    input_close(&file);
+    ranks_max(ranks, sums, LENGTH(sums), err);
+    return ranks_agree(ranks, err) &&
+           (sums[0] == -sums[1] ||
+            error_set(err, STATUS_BAD_INPUT,
+                      "the ranks of one run have read different files as %s; for independent "
+                      "runs, use -multidir",
+                      path));
+}
+
 bool preparation_make(preparation *p, const run_options *options, const rank_set *ranks, error *err)
 {
     *p = (preparation){.options = *options, .ranks = ranks->count};
+    if (!all_have_one_input(options->input, ranks, err)) {
+        return false;
+    }
     /* The claim precedes the reading, so a run that is just ending cannot outdate what was read. */
     if (tpr_read(options->input, &p->sys, err) && support_check(&p->sys, options->input, err)) {
         if (preparation_evaluates(p)) {

@@ -32,9 +32,8 @@ static bool evaluate_frame(const evaluator *run, const preparation *p, const md_
     if (run->out) {
         outputs_add_evaluation(run->out, &found.record, time, run->err);
     }
-    const frame_request request = {state->step, time,
-                                   trajectory_parts_due(&p->sys.settings, state->step) &
-                                       ~(unsigned)FRAME_V};
+    const frame_request request = {
+        state->step, time, frame_parts_due(&p->sys.settings, state->step) & ~(unsigned)FRAME_V};
     return ranks_agree(run->e->ranks, run->err) &&
            (!request.parts ||
             deliver_frame(run->e, run->out, request, &found.record.box, run->err));

@@ -21,14 +21,12 @@ void resume_name_previous(const char *path, error *err)
     const char *previous = checkpoint_previous(&pool, path);
     const error damage = *err;
     error other = {0};
-    input_file file = {0};
     checkpoint cpt = {0};
     *err = (error){0};
     if (!path_exists(previous)) {
         error_set(err, damage.code, "%s; there is no previous checkpoint, %s", damage.text,
                   previous);
-    } else if (input_open(&file, previous, &other) &&
-               cpt_parse(file.data, file.size, previous, &cpt, &other)) {
+    } else if (cpt_read(previous, &cpt, &other)) {
         error_set(err, damage.code,
                   "%s; the previous checkpoint, of step %" PRId64 ", is whole: use -cpi %s",
                   damage.text, cpt.state.step, previous);
@@ -36,7 +34,6 @@ void resume_name_previous(const char *path, error *err)
         error_set(err, damage.code, "%s; the previous checkpoint, %s, cannot be read either",
                   damage.text, previous);
     }
-    input_close(&file);
     arena_free(&cpt.memory);
     arena_free(&pool);
 }

@@ -17,12 +17,18 @@ bool schedule_writes_log(const schedule *plan, int64_t step)
            step_is_due(step, plan->settings->every.log);
 }
 
+unsigned frame_parts_due(const run_settings *settings, int64_t step)
+{
+    const step_intervals *every = &settings->every;
+    return (step_is_due(step, every->positions) ? FRAME_X : 0U) |
+           (step_is_due(step, every->velocities) ? FRAME_V : 0U) |
+           (step_is_due(step, every->forces) ? FRAME_F : 0U) |
+           (step_is_due(step, every->compressed) ? FRAME_COMPRESSED : 0U);
+}
+
 static bool takes_snapshot(const schedule *plan, int64_t step)
 {
-    const step_intervals *every = &plan->settings->every;
-    return step_is_due(step, every->positions) || step_is_due(step, every->velocities) ||
-           step_is_due(step, every->forces) || step_is_due(step, every->compressed) ||
-           (step == plan->last && plan->final_structure);
+    return frame_parts_due(plan->settings, step) || (step == plan->last && plan->final_structure);
 }
 
 static step_kind coupling_kind(const run_settings *s, int64_t step)
@@ -34,7 +40,7 @@ static step_kind coupling_kind(const run_settings *s, int64_t step)
         kind |= step_is_due(step - 1, s->every.thermostat) ? STEP_THERMOSTAT : 0;
     }
     if (settings_have_barostat(s) && step_is_due(step, s->every.barostat)) {
-        kind |= STEP_BAROSTAT | STEP_VIRIAL | STEP_KINETIC;
+        kind |= STEP_BAROSTAT | STEP_SUMS;
     }
     if (settings_use_parrinello_rahman(s) && step_is_due(step - 1, s->every.barostat)) {
         kind |= STEP_PISTON;
@@ -53,7 +59,7 @@ step_kind schedule_kind(const schedule *plan, int64_t step)
     }
     if (step_is_due(step, plan->settings->every.energy_sum) ||
         schedule_writes_energies(plan, step) || schedule_writes_log(plan, step)) {
-        kind |= STEP_RECORD | STEP_VIRIAL | STEP_KINETIC;
+        kind |= STEP_RECORD | STEP_SUMS;
     }
     return takes_snapshot(plan, step) ? kind | STEP_SNAPSHOT : kind;
 }

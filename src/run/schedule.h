@@ -21,6 +21,11 @@ static inline bool step_is_due(int64_t step, int interval)
     return interval > 0 && step % interval == 0;
 }
 
+enum { FRAME_X = 1, FRAME_V = 2, FRAME_F = 4, FRAME_COMPRESSED = 8, FRAME_FINAL = 16 };
+
+/* What the input's intervals ask for in this step. */
+unsigned frame_parts_due(const run_settings *settings, int64_t step);
+
 bool schedule_searches(const schedule *plan, int64_t step);
 bool schedule_writes_energies(const schedule *plan, int64_t step);
 bool schedule_writes_log(const schedule *plan, int64_t step);

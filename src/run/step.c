@@ -181,7 +181,7 @@ static void solve_chains(engine *e, step_kind kind)
         return;
     }
     solve_chains_once(e, kind, 0);
-    if (e->s.dynamics.integrator == INTEGRATOR_STOCHASTIC) {
+    if (has_friction(&e->s)) {
         solve_chains_once(e, 0, 1); /* friction adds no virial */
     }
     if (kind & STEP_RECORD) {
@@ -192,7 +192,7 @@ static void solve_chains(engine *e, step_kind kind)
 
 static void conclude(engine *e, step_kind kind)
 {
-    if (kind & (STEP_KINETIC | STEP_VIRIAL)) {
+    if (kind & STEP_SUMS) {
         run(e, LANE_MAIN, STAGE_COLLECT, kind);
         exchange_sums(e, e->halo.totals);
     }
@@ -216,11 +216,10 @@ static void integrate(engine *e, step_kind kind, bool may_send)
     }
     solve_chains(e, kind);
     e->has_sent = may_send && e->s.port && !(kind & (STEP_KINETIC | STEP_VIRIAL | STEP_PISTON));
-    const bool has_friction = e->s.dynamics.integrator == INTEGRATOR_STOCHASTIC;
     run(e, LANE_MAIN,
-        e->has_sent    ? STAGE_UPDATE_AND_SEND
-        : has_friction ? STAGE_LANGEVIN
-                       : STAGE_UPDATE,
+        e->has_sent           ? STAGE_UPDATE_AND_SEND
+        : has_friction(&e->s) ? STAGE_LANGEVIN
+                              : STAGE_UPDATE,
         kind);
     conclude(e, kind);
     build_sites(e);

@@ -43,7 +43,7 @@ static void print_device(FILE *out, const run_summary *run)
     placement_print(out, &hardware->place);
     if (!hardware->on_gpu) {
         fprintf(out, "\n%16sno GPU: %s\n", "", hardware->why_cpu);
-    } else if (hardware->place.idle_gpus > 0 && run->p->options.gpu_count == 0) {
+    } else if (hardware->place.idle_gpus > 0 && run->p->options.gpu_count != 1) {
         fprintf(out, "\n%16s%d more here will be idle, as a rank takes one GPU; see -ntmpi\n", "",
                 hardware->place.idle_gpus);
     } else {

@@ -3,19 +3,9 @@
 #include "formats/draft.h"
 #include "formats/frame.h"
 #include "model/whole.h"
-#include "run/schedule.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
-
-unsigned trajectory_parts_due(const run_settings *settings, int64_t step)
-{
-    const step_intervals *every = &settings->every;
-    return (step_is_due(step, every->positions) ? FRAME_X : 0U) |
-           (step_is_due(step, every->velocities) ? FRAME_V : 0U) |
-           (step_is_due(step, every->forces) ? FRAME_F : 0U) |
-           (step_is_due(step, every->compressed) ? FRAME_COMPRESSED : 0U);
-}
 
 static bool save_trr(const trajectory_frame *job, frame fr, error *err)
 {

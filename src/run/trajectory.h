@@ -3,19 +3,15 @@
 #define SUNDOG_RUN_TRAJECTORY_H
 
 #include "formats/output.h"
+#include "run/schedule.h"
 #include "run/snapshot.h"
 #include "run/writer.h"
-
-enum { FRAME_X = 1, FRAME_V = 2, FRAME_F = 4, FRAME_COMPRESSED = 8, FRAME_FINAL = 16 };
 
 typedef struct {
     int64_t step;
     double time;
     unsigned parts; /* what is to be saved */
 } frame_request;
-
-/* What the input's intervals ask for in this step. */
-unsigned trajectory_parts_due(const run_settings *settings, int64_t step);
 
 typedef struct {
     const md_system *sys;

@@ -5,7 +5,7 @@
 
 #include "physics/pair.h"
 #include "stages/access.h"
-#include "stages/prune.h"
+#include "stages/lists.h"
 
 STAGE_CODE int energy_group_of(const local_system *s, int slot)
 {
@@ -53,18 +53,17 @@ STAGE_CODE void stage_group_energies(const local_system *s, int slot, stage_cont
     int group = own;
     pair_output total = {0, 0, 0};
     for (int n = 0; n < list.front + list.back; n++) {
-        const list_entry partner =
-            list_atoms(s, &list)[n < list.front ? n : list_room(&list) - 1 - (n - list.front)];
-        const unsigned mask =
-            n < list.masked ? (unsigned)list_masks(s, cluster)[n] >> slot % CLUSTER_SIZE : 0;
-        if (mask >> CLUSTER_SIZE & 1 || s->tags[entry_index(partner)].id < 0) {
+        const list_entry partner = list_atoms(s, &list)[list_position(&list, n)];
+        const unsigned mask = n < list.masked ? list_masks(s, cluster)[n] : 0;
+        if (MASK_SKIPS(mask, slot % CLUSTER_SIZE) || s->tags[entry_index(partner)].id < 0) {
             continue;
         }
         if (energy_group_of(s, entry_index(partner)) != group) {
             flush_group_energies(group_sums(s, context.sums, own, group), &total);
             group = energy_group_of(s, entry_index(partner));
         }
-        const pair_output pair = pair_energies(s, slot, partner, mask & 1);
+        const pair_output pair =
+            pair_energies(s, slot, partner, MASK_EXCLUDES(mask, slot % CLUSTER_SIZE));
         total.coulomb += pair.coulomb;
         total.lj += pair.lj;
     }

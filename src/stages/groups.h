@@ -40,8 +40,7 @@ STAGE_CODE bool load_group(const local_system *s, int index, group_atoms *g)
         return false;
     }
     g->shape = &s->tables.shapes[g->at.kind];
-    /* The anchor fills the unused slots, so these loads need not wait for the shape. */
-    FOR_ATOMS (k, k == 0 || g->at.slot[k] != g->at.slot[0] ? GROUP_MAX_ATOMS : 0) {
+    FOR_ATOMS (k, group_has_atom(&g->at, k) ? GROUP_MAX_ATOMS : 0) {
         g->xq[k] = s->xq[g->at.slot[k]];
         g->v[k] = s->v[g->at.slot[k]];
         g->f[k] = vec4_xyz(s->f[g->at.slot[k]]);

@@ -90,8 +90,8 @@ STAGE_CODE void start_step(const local_system *s)
     s->state->step++;
 }
 
-/* For each term. This runs once in every step, before anything reads the step's number, so it also
- * advances that. */
+/* For each term. This runs once in every step, before all but spreading read the step's number, so
+ * it also advances that. */
 STAGE_CODE void stage_listed(const local_system *s, int index, stage_context context)
 {
     if (index == 0) {

@@ -15,6 +15,7 @@
 #include "physics/terms.h"
 #include "physics/thermostats.h"
 #include "stages/pair_list.h"
+#include "stages/phases.h"
 #include "stages/state.h"
 
 /* Where padding sits: beyond any cut-off, yet with a finite square. */
@@ -224,10 +225,21 @@ typedef struct {
     snapshot_atom *kept;
 } local_system;
 
+/* The anchor fills the unused slots, so this need not wait for the group's shape. */
+HOST_DEVICE bool group_has_atom(const local_group *group, int k)
+{
+    return k == 0 || group->slot[k] != group->slot[0];
+}
+
 /* Whether the system has terms of any type from `first` to before `end`. */
 HOST_DEVICE bool has_terms(const local_system *s, int first, int end)
 {
     return s->types_before[end] > s->types_before[first];
+}
+
+HOST_DEVICE bool has_friction(const local_system *s)
+{
+    return s->dynamics.integrator == INTEGRATOR_STOCHASTIC;
 }
 
 HOST_DEVICE bool step_moves_box(const local_system *s, step_kind kind)

@@ -4,6 +4,10 @@
 
 #include "stages/access.h"
 
+#include <assert.h>
+
+static_assert(PME_LEAST_ORDER == 4 && PME_MOST_ORDER == 6, "each order needs its own kernels");
+
 /* The grid points that an atom touches, and their weights. */
 typedef struct {
     int first[3];
@@ -26,6 +30,7 @@ HOST_DEVICE bool stencil_find(const grid_brick *brick, const periodic_box *box, 
     return least == 0;
 }
 
+/* Spreading may run before the step's number advances, and then blames the step before. */
 STAGE_CODE void report_stray(const local_system *s, int slot)
 {
     report_fault(s, FAULT_STRAYED, s->tags[slot].id, s->state->step);

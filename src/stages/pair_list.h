@@ -75,6 +75,10 @@ typedef struct ALIGNED(16) {
  * the pair is not this list's to compute. */
 typedef uint16_t atom_mask;
 
+/* These take vectors too. */
+#define MASK_EXCLUDES(mask, i) ((mask) >> (i)&1)
+#define MASK_SKIPS(mask, i) ((mask) >> ((int)CLUSTER_SIZE + (i)) & 1)
+
 /* Within a cluster, each pair is computed once, and no atom with itself. */
 HOST_DEVICE atom_mask mask_of(const marked_partner *partner, int cluster, int j)
 {

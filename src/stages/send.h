@@ -24,7 +24,7 @@ STAGE_CODE void send_group(const local_system *s, halo_turn turn, int index)
     for (int link = 0; link < s->layout.zone_count - 1; link++) {
         const int *places = s->export_places + (size_t)link * (size_t)s->capacity[CAPACITY_ZONE];
         vec4 *outbox = (vec4 *)halo_device_outbox(turn, link, 0);
-        FOR_ATOMS (k, k == 0 || group.slot[k] != group.slot[0] ? GROUP_MAX_ATOMS : 0) {
+        FOR_ATOMS (k, group_has_atom(&group, k) ? GROUP_MAX_ATOMS : 0) {
             const int place = places[group.slot[k] / CLUSTER_SIZE];
             if (place >= 0) {
                 outbox[place * CLUSTER_SIZE + group.slot[k] % CLUSTER_SIZE] = s->xq[group.slot[k]];

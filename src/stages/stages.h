@@ -73,7 +73,7 @@ typedef enum {
     STAGE_GHOST_PAIRS,
     STAGE_SPREAD,
     /* Together these turn the slab's charges into its potential, and clear them. With one FFT rank
-     * the stages of the lines are left out, and a back end does them in the others. */
+     * the stages of the lines are left out. A back end may always do their work in the others. */
     STAGE_FORWARD_FFT,
     STAGE_FORWARD_LINES,
     STAGE_SOLVE,

@@ -3,7 +3,7 @@
 #include "formats/tpr.h"
 #include "run/hardware.h"
 #include "run/step.h"
-#include "stages/prune.h"
+#include "stages/lists.h"
 
 #include <string.h>
 

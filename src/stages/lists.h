@@ -1,6 +1,6 @@
 /* What the back ends' pair kernels share: where a cluster's lists are, and the test of range. */
-#ifndef SUNDOG_STAGES_PRUNE_H
-#define SUNDOG_STAGES_PRUNE_H
+#ifndef SUNDOG_STAGES_LISTS_H
+#define SUNDOG_STAGES_LISTS_H
 
 #include "stages/local.h"
 
@@ -22,6 +22,12 @@ HOST_DEVICE atom_mask *list_masks(const local_system *s, int cluster)
 HOST_DEVICE list_entry *list_atoms(const local_system *s, const list_header *list)
 {
     return s->pairs.atoms + (size_t)list->start * CLUSTER_SIZE;
+}
+
+/* Places run through the front of the inner list and then its back. */
+HOST_DEVICE int list_position(const list_header *list, int place)
+{
+    return place < list->front ? place : place + list_room(list) - (list->front + list->back);
 }
 
 HOST_DEVICE bool belongs_in_front(int lj_type, atom_mask mask)

@@ -1,0 +1,9 @@
+/* The values that the stages read and that no step changes, from the input and the plan. */
+#ifndef SUNDOG_RUN_CONSTANTS_H
+#define SUNDOG_RUN_CONSTANTS_H
+
+#include "run/engine.h"
+
+void constants_set(engine *e, const engine_input *in);
+
+#endif
