@@ -73,6 +73,11 @@ def test_examples_in_the_help(sundog, shell, command):
     shell(re.search(r"^Examples:\n((  .*\n)+)", said, re.M)[1])
 
 
+def test_the_plot_shows_the_table():
+    drawn = subprocess.check_output([ROOT / "bench" / "plot_speed.py"])
+    assert drawn == (ROOT / "docs" / "speed.svg").read_bytes()
+
+
 def anchors(page):
     headings = re.findall(r"^#+ (.*)", page.read_text(), re.M)
     return {re.sub(r"[^\w\- ]", "", heading.lower()).replace(" ", "-") for heading in headings}
