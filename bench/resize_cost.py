@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Measures what a resize costs on one .tpr: the time from the last step before it to the first after.
+"""Measures the cost of a resize on one .tpr, from the last step before it to the first after.
 
 The figures are the ledger's. Other options go to sundog mdrun.
 """

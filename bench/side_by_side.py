@@ -96,7 +96,9 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--cores", type=int, default=len(os.sched_getaffinity(0)))
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--nstlist", nargs="+", help="the values to try for GROMACS")
-    parser.add_argument("--only", type=int, nargs="+", help="try only the settings of these numbers")
+    parser.add_argument(
+        "--only", type=int, nargs="+", help="try only the settings of these numbers"
+    )
     parser.add_argument("--gmx", type=program, default=os.environ.get("GMX", "gmx"))
     parser.add_argument(
         "--sundog", type=program, default=str(Path(__file__).parent.parent / "build" / "sundog")

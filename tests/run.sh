@@ -21,8 +21,9 @@ if [[ $device == gpu ]]; then
         export CUDA_MPS_PIPE_DIRECTORY=$scratch/mps CUDA_MPS_LOG_DIRECTORY=$scratch/mps
         mkdir "$scratch/mps" && nvidia-cuda-mps-control -d
     fi
-    "$python" -c 'import xdist' 2>/dev/null && options+=(-n 3)
 fi
+# Many tests mostly wait, so a few run at once.
+"$python" -c 'import xdist' 2>/dev/null && options+=(-n "$(($(nproc) > 2 ? 3 : 2))")
 
 "$python" -m pytest tests -q -p no:cacheprovider --build "$build" --device "$device" \
     --basetemp "$scratch/tests" "${options[@]}" "${@:3}"

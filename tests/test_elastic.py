@@ -10,6 +10,10 @@ import numpy as np
 import pytest
 from agreement import assert_runs_agree
 from conftest import EXAMPLE, LAUNCHER, contents
+from files import checkpoint_step, read_edr, series
+from systems import OFFBEAT, SPRING, STOCHASTIC, gmx, topology
+from test_faults import assert_ended, descendants
+
 from elastic import (
     assert_no_frame_is_lost_or_repeated,
     assert_segments_join,
@@ -18,16 +22,15 @@ from elastic import (
     under_way,
     until,
 )
-from files import checkpoint_step, read_edr, series
-from systems import OFFBEAT, SPRING, STOCHASTIC, gmx, topology
-from test_faults import assert_ended, descendants
 
 PLAN = ["-plan", "1,4,2,3", "-every"]
 
 
 @pytest.fixture
 def tpr(inputs):
-    return inputs.mixture("triclinic", **{**STOCHASTIC, **OFFBEAT, "nstvout": OFFBEAT["nstxout"]}, nsteps=44)
+    return inputs.mixture(
+        "triclinic", **{**STOCHASTIC, **OFFBEAT, "nstvout": OFFBEAT["nstxout"]}, nsteps=44
+    )
 
 
 def words_for(sundog, own, tpr, *mdrun):
@@ -233,7 +236,10 @@ def test_a_killed_supervisor_leaves_no_rank_and_loses_no_segment(sundog, tpr, si
 @pytest.mark.host
 @pytest.mark.parametrize(
     ("env", "words", "reasons"),
-    [({"SUNDOG_MPIEXEC": "false"}, [], ["start"]), ({}, ["-halo", "nvshmem"], ["start", "size_failed"])],
+    [
+        ({"SUNDOG_MPIEXEC": "false"}, [], ["start"]),
+        ({}, ["-halo", "nvshmem"], ["start", "size_failed"]),
+    ],
     ids=["launch", "run"],
 )
 def test_a_size_that_fails_is_left_alone(sundog, tpr, env, words, reasons):

@@ -90,7 +90,9 @@ def test_a_grid_that_leaves_ranks_for_pme_is_a_hint(sundog):
     assert run.summary["domains"] == 3
 
 
-@pytest.mark.parametrize(("words", "env"), [(["-gputasks", "99,99"], {}), ([], {"GMX_GPU_ID": "99,"})])
+@pytest.mark.parametrize(
+    ("words", "env"), [(["-gputasks", "99,99"], {}), ([], {"GMX_GPU_ID": "99,"})]
+)
 def test_every_way_to_name_a_gpu_counts(sundog, words, env):
     run = sundog.call("mdrun", "-s", EXAMPLE, "-nsteps", 0, *words, env=env)
     assert run.status == 2 and "GPU" in run.message

@@ -1,10 +1,8 @@
 """Installs libhalo, and uses it from outside the repository as C, C++ and Fortran projects do."""
 
 import itertools
-import os
 import re
 import shutil
-import subprocess
 
 import numpy as np
 import pytest

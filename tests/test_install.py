@@ -27,7 +27,8 @@ def test_the_installed_tree(installed, inputs, tmp_path):
 
 @pytest.mark.skipif(not shutil.which("dpkg-shlibdeps"), reason="needs Debian's tools")
 def test_the_debian_package(sundog, inputs, tmp_path):
-    run("cpack", "--config", sundog.build / "CPackConfig.cmake", "-B", tmp_path / "made")
+    cpack = ["cpack", "--config", sundog.build / "CPackConfig.cmake", "-B", tmp_path / "made"]
+    run("flock", sundog.build, *cpack)  # it runs make, as the manual's tests do
     (package,) = (tmp_path / "made").glob("sundog_*.deb")
     needs = run("dpkg-deb", "--field", package, "Depends")
     assert "libfftw3" in needs and re.search(r"openmpi-bin|\bmpich\b", needs)
@@ -44,7 +45,9 @@ def test_man_pages_have_every_option(installed, sundog):
     assert {"sundog", "sundog-inspect", "sundog-report", "halo-info", "halo-bench"} < set(pages)
     for command in ("mdrun", "elastic"):
         options = re.findall(r"^  (-\S+)", sundog.call(command, "-h").stderr, re.M)
-        assert options == re.findall(r"^ {7}(-\S+)", pages[f"sundog-{command}"], re.M)[: len(options)]
+        assert (
+            options == re.findall(r"^ {7}(-\S+)", pages[f"sundog-{command}"], re.M)[: len(options)]
+        )
 
 
 @pytest.mark.parametrize(

@@ -24,5 +24,7 @@ def test_the_check_of_includes(tmp_path, path, include, allowed):
     for folder in ("src", "halo", os.path.dirname(path)):
         (tmp_path / folder).mkdir(parents=True, exist_ok=True)
     (tmp_path / path).write_text(f'#include "{include}"\n')
-    done = subprocess.run([ROOT / "scripts" / "layers.sh", tmp_path], capture_output=True, text=True)
+    done = subprocess.run(
+        [ROOT / "scripts" / "layers.sh", tmp_path], capture_output=True, text=True
+    )
     assert (done.returncode == 0, path in done.stdout) == (allowed, not allowed)

@@ -47,8 +47,9 @@ def shell(sundog, project, tmp_path):
     env |= {"BUILD": str(sundog.build), "MAKEFLAGS": "", "OMP_NUM_THREADS": "1"}
 
     def run(text, in_checkout=False):
+        alone = ["flock", sundog.build] if in_checkout else []  # make writes in the build folder
         done = subprocess.run(
-            ["bash", "-e", "-o", "pipefail", "-c", text],
+            [*alone, "bash", "-e", "-o", "pipefail", "-c", text],
             cwd=ROOT if in_checkout else folder,
             env=env,
             capture_output=True,

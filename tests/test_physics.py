@@ -47,7 +47,11 @@ def test_run_agrees_with_gromacs(sundog, inputs, case):
 
 @pytest.mark.parametrize(
     ("words", "tunes"),
-    [(["-nsteps", 1000], True), (["-nsteps", 1000, "-notunepme"], False), (["-nsteps", 999], False)],
+    [
+        (["-nsteps", 1000], True),
+        (["-nsteps", 1000, "-notunepme"], False),
+        (["-nsteps", 999], False),
+    ],
     ids=["long", "-notunepme", "short"],
 )
 @pytest.mark.unsanitized

@@ -64,7 +64,9 @@ def test_the_writer_gets_the_idle_core(sundog, cores):
     assert said == f"pinned to core {cores[0]}, with core {cores[1]} for its other threads"
 
 
-@pytest.mark.parametrize("options", ["-pin off", "-ntomp 1", "-ntomp 3 -pin on", "-ntomp 1 -pin on -pinoffset 1"])
+@pytest.mark.parametrize(
+    "options", ["-pin off", "-ntomp 1", "-ntomp 3 -pin on", "-ntomp 1 -pin on -pinoffset 1"]
+)
 def test_what_is_not_pinned(sundog, cores, options):
     with running(sundog, cores, options) as (process, said):
         assert all(allowed == cores for allowed in threads_of(process.pid).values())

@@ -14,6 +14,9 @@ from pathlib import Path
 
 import pytest
 from conftest import ROOT
+from files import checkpoint_step
+from systems import OFFBEAT, STOCHASTIC
+
 from elastic import (
     assert_no_frame_is_lost_or_repeated,
     assert_segments_join,
@@ -22,8 +25,6 @@ from elastic import (
     under_way,
     until,
 )
-from files import checkpoint_step
-from systems import OFFBEAT, STOCHASTIC
 
 pytestmark = [pytest.mark.slurm, pytest.mark.host]
 both_mpis = pytest.mark.parametrize("cluster", ["build", "mpich_build"], indirect=True)

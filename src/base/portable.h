@@ -21,6 +21,17 @@
 #define NO_UNROLL _Pragma("GCC unroll 1")
 #endif
 
+/* FAST_RSQRT and FAST_QUOTIENT may be wrong by two units in the last place. */
+#ifdef __CUDA_ARCH__
+#define IN_KERNEL true
+#define FAST_RSQRT(x) rsqrtf(x)
+#define FAST_QUOTIENT(a, b) ((a)*__fdividef(1.0F, b))
+#else
+#define IN_KERNEL false
+#define FAST_RSQRT(x) (1 / sqrtf(x))
+#define FAST_QUOTIENT(a, b) ((a) / (b))
+#endif
+
 #ifdef __cplusplus
 #define C_LINKAGE extern "C"
 #else

@@ -27,13 +27,7 @@ static void require(reader *in, bool holds)
 /* Unlike a .tpr's strings, these have one length. */
 static char *read_text(reader *in)
 {
-    const int length = reader_index(in, CPT_LONGEST_TEXT + 2);
-    char *text = ARENA_NEW(in->pool, char, length + 1);
-    if (reader_has(in, length, 1)) {
-        memcpy(text, in->data + in->at, (size_t)length);
-    }
-    reader_skip_ints(in, (size_t)(length + 3) / 4);
-    return text;
+    return reader_text(in, reader_index(in, CPT_LONGEST_TEXT + 2));
 }
 
 static const char *read_line(reader *in)

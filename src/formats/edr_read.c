@@ -22,13 +22,7 @@ static void skip_text(reader *in, int length)
 
 static const char *read_text(reader *in)
 {
-    const int length = reader_int(in);
-    const char *start = (const char *)in->data + in->at;
-    skip_text(in, length);
-    if (in->problem) {
-        return "";
-    }
-    char *text = memcpy(ARENA_NEW(in->pool, char, (size_t)length + 1), start, (size_t)length);
+    char *text = reader_text(in, reader_int(in));
     text_make_printable(text);
     return text;
 }

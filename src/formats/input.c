@@ -58,5 +58,5 @@ void input_close(input_file *file)
 
 uint64_t input_checksum(const input_file *file)
 {
-    return XXH64(file->data, file->size, 0);
+    return file->data ? XXH64(file->data, file->size, 0) : 0;
 }

@@ -162,18 +162,22 @@ vec3 *reader_vectors(reader *in, int count)
     return vectors;
 }
 
+char *reader_text(reader *in, int64_t length)
+{
+    if (!reader_has(in, length, 1)) {
+        return ARENA_NEW(in->pool, char, 1);
+    }
+    char *text = memcpy(ARENA_NEW(in->pool, char, length + 1), in->data + in->at, (size_t)length);
+    reader_skip(in, (size_t)(in->packed ? length : (length + 3) / 4 * 4), 1);
+    return text;
+}
+
 const char *reader_string(reader *in)
 {
     /* XDR strings come after a redundant size that counts the terminator. */
     reader_skip_ints(in, in->packed ? 0 : 1);
-    const int64_t length = in->packed ? reader_int64(in) : reader_int(in);
-    if (!reader_has(in, length, 1)) {
-        return "";
-    }
-    char *text = ARENA_NEW(in->pool, char, length + 1);
-    memcpy(text, in->data + in->at, (size_t)length);
+    char *text = reader_text(in, in->packed ? reader_int64(in) : reader_int(in));
     text_make_printable(text);
-    reader_skip(in, (size_t)(in->packed ? length : (length + 3) / 4 * 4), 1);
     return text;
 }
 

@@ -45,7 +45,9 @@ periodic_box reader_box(reader *in);
 matrix reader_matrix(reader *in);
 /* In the pool. NULL if they cannot follow. */
 vec3 *reader_vectors(reader *in, int count);
-/* Control characters are replaced. Never NULL. */
+/* So many bytes as they are, terminated, and past their padding. Never NULL. */
+char *reader_text(reader *in, int64_t length);
+/* A .tpr's string, with its lengths. Control characters are replaced. Never NULL. */
 const char *reader_string(reader *in);
 
 /* Whether `count` items of at least `size` bytes can follow. If not, that is the problem. */

@@ -14,9 +14,9 @@ typedef struct {
  * The coefficients are those of Abramowitz and Stegun, 4.4.49. */
 HOST_DEVICE float angle_radians(float sine, float cosine)
 {
-#ifdef __CUDA_ARCH__
-    return atan2f(sine, cosine);
-#else
+    if (IN_KERNEL) {
+        return atan2f(sine, cosine);
+    }
     const float terms[] = {-0.0161657367F, 0.0429096138F, -0.0752896400F, 0.1065626393F,
                            -0.1420889944F, 0.1999355085F, -0.3333314528F};
     const float larger = float_max(fabsf(sine), fabsf(cosine));
@@ -29,7 +29,6 @@ HOST_DEVICE float angle_radians(float sine, float cosine)
     const float least = t + t * (t * t) * series;
     const float acute = fabsf(sine) > fabsf(cosine) ? (float)(PI / 2) - least : least;
     return copysignf(cosine < 0 ? (float)PI - acute : acute, sine);
-#endif
 }
 
 /* Between d[0] reversed and d[1]. A straight angle has no direction to bend in, and no gradient. */

@@ -11,13 +11,8 @@
 #ifndef PAIR_REAL
 #define PAIR_REAL float
 #define PAIR_WHERE(condition, x) ((condition) ? (x) : 0.0F)
-#ifdef __CUDA_ARCH__
-#define PAIR_RSQRT(x) rsqrtf(x)
-#define PAIR_QUOTIENT(a, b) ((a)*__fdividef(1.0F, b))
-#else
-#define PAIR_RSQRT(x) (1 / sqrtf(x))
-#define PAIR_QUOTIENT(a, b) ((a) / (b))
-#endif
+#define PAIR_RSQRT FAST_RSQRT
+#define PAIR_QUOTIENT FAST_QUOTIENT
 #endif
 
 typedef PAIR_REAL pair_real;

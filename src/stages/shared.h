@@ -12,6 +12,7 @@
 #include "stages/group_energies.h"
 #include "stages/listed.h"
 #include "stages/partners.h"
+#include "stages/reset.h"
 #include "stages/sites.h"
 #include "stages/sort.h"
 #include "stages/stages.h"
