@@ -61,7 +61,7 @@ def shell(sundog, project, tmp_path):
     return run
 
 
-@pytest.mark.parametrize(("text", "in_checkout"), blocks())
+@pytest.mark.parametrize(("text", "in_checkout"), list(blocks()))
 def test_block(shell, text, in_checkout):
     shell("sundog mdrun -deffnm md")
     shell(text, in_checkout)
