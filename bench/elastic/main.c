@@ -178,7 +178,7 @@ static bool parse_option(const char *name, const char *value, options *chosen)
 
 int main(int argc, char **argv)
 {
-    options chosen = {.cost = 3, .target = 0.8, .seeds = 10};
+    options chosen = {.cost = 1.3, .target = 0.8, .seeds = 10};
     bool understood = argc % 2 == 0;
     for (int i = 2; understood && i < argc; i += 2) {
         understood = parse_option(argv[i], argv[i + 1], &chosen);
