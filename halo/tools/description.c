@@ -21,7 +21,10 @@ const char description_help[] =
     "  peer-access=N     they can map each other in groups of N (as nvlink)\n"
     "  fabric=NAME       the NVLink domain that joins nodes (none)\n"
     "  network=KIND      infiniband, roce or other (other)\n"
-    "  gpudirect-rdma, mps, cuda-aware-mpi, nvshmem: these are available\n"
+    "  gpudirect-rdma    the network reaches the GPUs' memory\n"
+    "  mps               MPS is running\n"
+    "  cuda-aware-mpi    MPI takes device buffers\n"
+    "  nvshmem           NVSHMEM is built in\n"
     "  hidden-gpus       a rank can neither see nor map any GPU but its own\n"
     "  no-mpi-threads    MPI lacks MPI_THREAD_MULTIPLE\n";
 

@@ -140,7 +140,7 @@ void option_print_help(FILE *out)
             fprintf(out, "%*s%s\n", int_max(31 - width, 2), "", option->meaning);
         }
     }
-    fputs("\nThese hints are accepted, with no effect:\n", out);
+    fputs("\nThese are accepted, with no effect:\n", out);
     for (int i = 0, width = 0; i < LENGTH(options); i++) {
         if (options[i].id == OPTION_HINT) {
             width += fprintf(out, "-%s%c", options[i].name, width > 60 ? '\n' : ' ');
