@@ -31,6 +31,9 @@ if(HAVE_NVSHMEM)
   # Its device code is linked, which the driver cannot do from PTX.
   string(REGEX REPLACE "-(real|virtual)" "" architectures "${CMAKE_CUDA_ARCHITECTURES}")
   list(TRANSFORM architectures APPEND -real REGEX "^[0-9]")
+  # The link path alone would leave out an NVSHMEM that lies inside the checkout.
+  cmake_path(GET NVSHMEM_HOST_LIBRARY PARENT_PATH nvshmem_folder)
+  set_property(TARGET halo_nvshmem APPEND PROPERTY INSTALL_RPATH ${nvshmem_folder})
   set_target_properties(halo_nvshmem PROPERTIES
     CUDA_SEPARABLE_COMPILATION ON CUDA_ARCHITECTURES "${architectures}"
     LIBRARY_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR} INSTALL_RPATH_USE_LINK_PATH ON)
