@@ -324,6 +324,7 @@ def many_segments(count):
     return [ledgers.segment(int(n), "trial", 5 * i, 5, 100.0) for i, n in enumerate(sizes)]
 
 
+@pytest.mark.unsanitized  # the sanitizers' own memory would count
 def test_a_long_run_keeps_its_extremes_in_little_space(sundog, folder):
     count = 2_000_000
     values = np.random.RandomState(1).normal(300, 1, count)
