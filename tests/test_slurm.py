@@ -67,6 +67,14 @@ class Cluster:
         options = [f"--nodes={nodes}", f"--time={minutes}", "--exclusive", "--no-kill"]
         return self.sbatch('#!/bin/sh\nexec sundog "$@"\n', *options, words=words, **env)
 
+    def filter_submissions(self, pattern, action):
+        """Acts as a site's filter: sbatch runs `action` first, if its arguments match."""
+        wrapper = self.home / "sbatch"
+        wrapper.write_text(
+            f'#!/bin/sh\ncase "$*" in {pattern}) {action};; esac\nexec /usr/bin/sbatch "$@"\n'
+        )
+        wrapper.chmod(0o755)
+
     def jobs(self, *filters, field="%A"):
         return self.run("squeue", "-h", f"--format={field}", *filters).split()
 
@@ -225,13 +233,14 @@ def test_a_cancelled_job_goes_on_when_it_is_submitted_again(cluster):
 
 def test_a_successor_crosses_the_time_limit(cluster):
     """Slurm's shortest limit is a minute."""
+    cluster.filter_submissions("*afterany*", "mkdir refused 2>/dev/null && exit 1")  # once
     job = cluster.submit("-min 1 -max 2 -plan 2 -every 1 -sample 1", minutes=1)
     cluster.runs_on(2, "plan")
     cluster.until(lambda: under_way(cluster.folder).get("job", job) != job)
     cluster.runs_on(2, "plan")
     successor = under_way(cluster.folder)["job"]
     ledger = cluster.stop(successor)
-    assert cluster.outcomes()[job] == "COMPLETED"
+    assert cluster.outcomes()[job] == "COMPLETED" and (cluster.folder / "refused").exists()
     at = column(ledger, "job").index(successor)
     assert (ledger[at - 1]["ended_by"], ledger[at]["reason"]) == ("successor", "time_limit")
 
@@ -241,12 +250,14 @@ def test_a_successor_goes_on_after_a_requeue(cluster):
     cluster.runs_on(2, "plan")
     successor = under_way(cluster.folder)["job"]
     cluster.until(lambda: job not in cluster.jobs())
+    stale = cluster.sbatch("#!/bin/sh\n", "--hold", f"--job-name=sundog-expander-{successor}")
     cluster.run("scontrol", "requeue", successor)
-    cluster.until(lambda: cluster.jobs("--states=PD") == [successor])
+    cluster.until(lambda: successor in cluster.jobs("--states=PD"))
     time.sleep(3)  # Slurm revokes the job's credentials up to the present second
     cluster.run("scontrol", "update", f"job={successor}", "starttime=now", who="root")
     cluster.runs_on(2, "start")
     assert cluster.stop(successor)[-1]["first_step"] >= 20
+    assert cluster.outcomes()[stale] == "CANCELLED"
 
 
 def test_maxh_counts_over_all_jobs(cluster):
@@ -269,6 +280,33 @@ def test_where_ranks_cannot_span_jobs_it_resizes_by_successors(cluster):
         (job, 1, "successor"),
         (successor, 3, "signal"),
     ]
+
+
+def test_where_expanders_are_refused_it_resizes_by_successors(cluster):
+    cluster.filter_submissions("*--nice*", "echo no nice jobs here >&2; exit 1")
+    job = cluster.submit("-plan 1,2 -every 20 -sample 0.5")
+    cluster.runs_on(2, "plan")
+    successor = under_way(cluster.folder)["job"]
+    assert "no nice jobs here; from now on it resizes by successor jobs" in cluster.told()
+    assert column(cluster.stop(successor), "job", "nodes") == [(job, 1), (successor, 2)]
+
+
+def test_where_no_job_may_submit_it_keeps_its_size(cluster):
+    cluster.filter_submissions("*assist*", "echo too many jobs >&2; exit 1")
+    job = cluster.submit("-min 1 -max 4 -sample 0.3")
+    cluster.until(lambda: "too many jobs; it stays on 1" in cluster.told())
+    assert column(cluster.stop(job), "nodes", "ended_by") == [(1, "signal")]
+
+
+def test_expanders_that_never_run_are_reported_and_not_submitted_without_end(cluster):
+    stillborn = 'n=$(/usr/bin/sbatch --hold "$@"); scancel "$n"; echo "$n"; exit'
+    cluster.filter_submissions("*--nice*", stillborn)
+    job = cluster.submit("-min 1 -max 2 -sample 0.3")
+    cluster.until(lambda: "has ended before it could be used" in cluster.told())
+    steps = under_way(cluster.folder)["steps"]
+    cluster.until(lambda: under_way(cluster.folder).get("steps", 0) > 2 * steps)
+    assert column(cluster.stop(job), "nodes") == [1]
+    assert list(cluster.outcomes().values()).count("CANCELLED") == 3
 
 
 def test_a_smaller_successor_takes_over_on_a_full_cluster(cluster):
