@@ -17,9 +17,11 @@ def read_ledger(folder, name="out"):
 def under_way(folder, name="out"):
     """The segment that is running, once it has done a step; else an empty dictionary."""
     try:
-        return json.loads((folder / f".{name}.ledger.jsonl.unfinished").read_text())
+        segment = json.loads((folder / f".{name}.ledger.jsonl.unfinished").read_text())
     except (FileNotFoundError, json.JSONDecodeError):
         return {}
+    # That file is removed only after the segment has reached the ledger.
+    return {} if segment["started"] in column(read_ledger(folder, name), "started") else segment
 
 
 def column(ledger, *keys):
