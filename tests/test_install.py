@@ -32,6 +32,8 @@ def test_the_debian_package(sundog, inputs, tmp_path):
     (package,) = (tmp_path / "made").glob("sundog_*.deb")
     needs = run("dpkg-deb", "--field", package, "Depends")
     assert "libfftw3" in needs and re.search(r"openmpi-bin|\bmpich\b", needs)
+    for_libhalo = run("dpkg-deb", "--field", package, "Recommends")
+    assert re.fullmatch(r"pkg-config, lib(openmpi|mpich)-dev\s*", for_libhalo)
     run("dpkg-deb", "--extract", package, tmp_path / "root")
     check_in_use(Installation(tmp_path / "root" / "usr"), tmp_path, inputs.mixture())
 
