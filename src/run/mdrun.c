@@ -37,6 +37,9 @@ static void announce(outputs *out, const run_summary *run)
         summary_print_choices(stderr, run);
     }
     warnings_note_settings(&out->warnings, log);
+    if (!p->sys.settings.continuation && !p->from.path && !p->options.rerun) {
+        warnings_note_constraints(&out->warnings, log);
+    }
     if (p->from.overlooks_others) {
         fprintf(stderr,
                 "WARNING: there is no %s, so the run starts afresh, although previous or numbered "

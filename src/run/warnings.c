@@ -47,6 +47,49 @@ void warnings_note_settings(const warnings *w, FILE *log)
     }
 }
 
+typedef struct {
+    int first, second;
+    double distance, length; /* nm */
+    double miss;             /* relative */
+} constraint_miss;
+
+static void find_worse_constraint(const md_system *sys, const interaction_list *list,
+                                  int first_atom, constraint_miss *worst)
+{
+    for (int n = 0; n < list->count; n++) {
+        const int *entry = interaction_entry(list, n);
+        const int i = first_atom + entry[1];
+        const int j = first_atom + entry[2];
+        const double distance = sqrtf(vec3_norm2(box_separation(&sys->box, sys->x[i], sys->x[j])));
+        const double length = sys->top.parameters[entry[0]].values[0];
+        const double miss = fabs(distance / length - 1);
+        const bool is_held = (system_frozen_axes(sys, i) & system_frozen_axes(sys, j)) == ALL_AXES;
+        if (miss > worst->miss && !is_held) {
+            *worst = (constraint_miss){i, j, distance, length, miss};
+        }
+    }
+}
+
+void warnings_note_constraints(const warnings *w, FILE *log)
+{
+    constraint_miss worst = {0};
+    for (molecule m = {0}; topology_next_molecule(&w->sys->top, &m);) {
+        for (int function = FUNCTION_CONSTRAINT; function <= FUNCTION_BARE_CONSTRAINT; function++) {
+            find_worse_constraint(w->sys, &m.type->lists[function], m.first_atom, &worst);
+        }
+    }
+    /* Far beyond what a short series leaves of an ordinary error. */
+    if (worst.miss > 0.1) {
+        char text[256];
+        snprintf(text, sizeof text,
+                 "LINCS WARNING: the starting structure is too distorted to be constrained. Atoms "
+                 "%d and %d are left %.3g nm apart, not %.3g nm. Minimise it without constraints "
+                 "first.\n",
+                 worst.first + 1, worst.second + 1, worst.distance, worst.length);
+        tell(log, text);
+    }
+}
+
 void warnings_note_temperature(warnings *w, FILE *log, int64_t step, double temperature)
 {
     const bool was_told = is_too_hot(w);

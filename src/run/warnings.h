@@ -17,6 +17,8 @@ typedef struct {
 
 /* At the start. */
 void warnings_note_settings(const warnings *w, FILE *log);
+/* Once the starting structure has been constrained. */
+void warnings_note_constraints(const warnings *w, FILE *log);
 
 void warnings_note_temperature(warnings *w, FILE *log, int64_t step, double temperature);
 /* `turns` counts the LINCS warnings of this run before `step`. */
