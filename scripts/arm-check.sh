@@ -4,7 +4,7 @@
 set -euo pipefail
 build=$(realpath -m "${1:?usage: arm-check.sh BUILD_FOLDER}")
 cd "$(dirname "$0")/.."
-root=$build/root libraries=$build/root/usr/lib/aarch64-linux-gnu
+root=$build/sysroot libraries=$build/sysroot/usr/lib/aarch64-linux-gnu
 
 unpack_libraries() {
     local apt=(apt-get -qq -o APT::Architecture=arm64 -o APT::Architectures=arm64
