@@ -91,6 +91,16 @@ def test_a_box_that_gets_too_small_leaves_a_usable_checkpoint(sundog, inputs):
     assert 2 < read_edr(run.folder / "out.edr")[1][-1].values["Box-X"] < 2.005
 
 
+@pytest.mark.parametrize(("pressure", "told"), [(150, []), (300, ["10", "30"]), (-300, [])])
+def test_a_box_that_outruns_the_pair_lists_gets_a_warning(sundog, inputs, pressure, told):
+    """An empty box loses 0.4% a step at 300 bar. The lists last 10 steps, with 5% of buffer."""
+    squeeze = barostat("berendsen", ref_p=pressure, nstpcouple=1, compressibility=1e-2)
+    run = sundog.mdrun(inputs.custom(topology({"NIL": 1}), [("Z", (1, 1, 1))], 4.0, **squeeze))
+    for text in (run.stderr, (run.folder / "out.log").read_text()):
+        found = re.findall(r"WARNING: by step (\d+) the box had shrunk by (\S+)%", text)
+        assert found == [(step, "3.9") for step in told]
+
+
 @pytest.mark.host
 def test_a_warning_outlasts_a_restart(sundog, inputs):
     tpr = inputs.mixture(lincs_warnangle=5)

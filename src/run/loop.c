@@ -157,7 +157,11 @@ static bool search(loop *l)
 {
     findings found;
     engine_search(l->e);
-    bool ok = synchronise(l, &found) && (!may_checkpoint(l) || checkpoint_at_search(l, &found));
+    bool ok = synchronise(l, &found);
+    if (ok && l->out && l->checkpoints) {
+        warnings_note_box(&l->out->warnings, outputs_log(l->out), l->step, &l->state.box);
+    }
+    ok = ok && (!may_checkpoint(l) || checkpoint_at_search(l, &found));
     for (bool again = true; ok && again;) {
         const search_outcome outcome = {&l->state, l->step, found.halted, found.needed};
         ok = refit_after_search(l->e, &outcome, &again, l->err);

@@ -8,8 +8,7 @@ bool outputs_open(outputs *out, const preparation *p, error *err)
 {
     const run_options *options = &p->options;
     const resumption *from = &p->from;
-    *out = (outputs){.options = options,
-                     .warnings = {&p->sys, .planned_temperature = p->plan.temperature}};
+    *out = (outputs){.options = options, .warnings = {.sys = &p->sys, .plan = &p->plan}};
     energies_start(&out->energies, &p->sys, options->rerun != NULL, p->state.step, &out->memory);
     if (from->appends) {
         energies_restore(&out->energies, &from->cpt.energies);

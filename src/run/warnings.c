@@ -13,7 +13,7 @@ static void tell(FILE *log, const char *text)
 /* Beyond what the estimate's caution and a small system's fluctuations cover. */
 static bool is_too_hot(const warnings *w)
 {
-    return w->hottest > w->planned_temperature * (1.5 + 5 / sqrt(w->sys->top.atom_count));
+    return w->hottest > w->plan->temperature * (1.5 + 5 / sqrt(w->sys->top.atom_count));
 }
 
 static void tell_heat(const warnings *w, FILE *log, int64_t step)
@@ -22,7 +22,24 @@ static void tell_heat(const warnings *w, FILE *log, int64_t step)
     snprintf(text, sizeof text,
              "WARNING: by step %" PRId64 " the system reached %.0f K, but its pair lists were "
              "planned for %.0f K, so verlet-buffer-tolerance may not have held.\n",
-             step, w->hottest, w->planned_temperature);
+             step, w->hottest, w->plan->temperature);
+    tell(log, text);
+}
+
+/* The buffer is for thermal motion alone. Where it is thin, a box's ordinary noise would count. */
+static bool is_squeezed(const warnings *w)
+{
+    const double buffer = w->plan->outer_radius / settings_cutoff(&w->sys->settings) - 1;
+    return w->plan->search_interval > 1 && w->squeeze > fmax(buffer / 2, 0.02);
+}
+
+static void tell_squeeze(const warnings *w, FILE *log, int64_t step)
+{
+    char text[256];
+    snprintf(text, sizeof text,
+             "WARNING: by step %" PRId64 " the box had shrunk by %.1f%% between two pair searches, "
+             "so pairs may have been missed. Raise tau-p or lower -nstlist.\n",
+             step, 100 * w->squeeze);
     tell(log, text);
 }
 
@@ -99,6 +116,21 @@ void warnings_note_temperature(warnings *w, FILE *log, int64_t step, double temp
     }
 }
 
+void warnings_note_box(warnings *w, FILE *log, int64_t step, const periodic_box *box)
+{
+    const bool was_told = is_squeezed(w);
+    for (int axis = 0; axis < 3; axis++) {
+        const double height = box_height(box, axis);
+        if (height < w->heights[axis]) {
+            w->squeeze = fmax(w->squeeze, 1 - height / w->heights[axis]);
+        }
+        w->heights[axis] = height;
+    }
+    if (!was_told && is_squeezed(w)) {
+        tell_squeeze(w, log, step);
+    }
+}
+
 void warnings_note_turns(warnings *w, FILE *log, int64_t step, int64_t turns)
 {
     if (turns > 10 * w->turns_told) {
@@ -113,6 +145,9 @@ void warnings_repeat(const warnings *w, FILE *log, int64_t step, int64_t turns)
         tell_turns(w, log, step, turns);
     }
     if (is_too_hot(w)) {
-        tell_heat(w, log, step);
+        tell_heat(w, log, step - 1);
+    }
+    if (is_squeezed(w)) {
+        tell_squeeze(w, log, step - 1);
     }
 }

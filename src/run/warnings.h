@@ -3,14 +3,16 @@
 #ifndef SUNDOG_RUN_WARNINGS_H
 #define SUNDOG_RUN_WARNINGS_H
 
-#include "model/system.h"
+#include "run/plan.h"
 
 /* The caller sets the first two members, and leaves the rest zero. */
 typedef struct {
     const md_system *sys;
-    double planned_temperature; /* K, as in run_plan */
+    const run_plan *plan;
     double hottest;
     int64_t turns_told;
+    double heights[3]; /* nm, of the box at the last search */
+    double squeeze;    /* the largest share of a height that was lost between two searches */
 } warnings;
 
 /* These write to `log` and to standard error. */
@@ -21,9 +23,11 @@ void warnings_note_settings(const warnings *w, FILE *log);
 void warnings_note_constraints(const warnings *w, FILE *log);
 
 void warnings_note_temperature(warnings *w, FILE *log, int64_t step, double temperature);
+/* At each search of dynamics. */
+void warnings_note_box(warnings *w, FILE *log, int64_t step, const periodic_box *box);
 /* `turns` counts the LINCS warnings of this run before `step`. */
 void warnings_note_turns(warnings *w, FILE *log, int64_t step, int64_t turns);
-/* At the end, where people look. */
+/* At the end, where people look. `step` is the one after the last. */
 void warnings_repeat(const warnings *w, FILE *log, int64_t step, int64_t turns);
 
 #endif
