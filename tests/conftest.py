@@ -103,11 +103,9 @@ class Sundog:
         return self.mdrun(tpr, "-cpi", *words, folder=folder, **how)
 
     @contextmanager
-    def started(self, tpr, folder, *words, ranks=1, env=None, launcher=()):
-        """A run without an end, in the background."""
-        command = [*launcher, self.program, *self.options(tpr, ranks), "-nsteps", -1, *words]
+    def in_background(self, *words, folder, env=None, launcher=()):
         with subprocess.Popen(
-            [*map(str, command)],
+            [*launcher, self.program, *map(str, words)],
             cwd=folder,
             env={**os.environ, **(LAUNCHER if launcher else {}), **(env or {})},
             stderr=subprocess.PIPE,
@@ -117,6 +115,11 @@ class Sundog:
                 yield process
             finally:
                 process.kill()
+
+    def started(self, tpr, folder, *words, ranks=1, **how):
+        """A run without an end, in the background."""
+        endless = [*self.options(tpr, ranks), "-nsteps", -1]
+        return self.in_background(*endless, *words, folder=folder, **how)
 
     def needs(self, transport):
         """Skips a test of a transport that this build or back end lacks."""

@@ -3,8 +3,6 @@
 import os
 import shutil
 import signal
-import subprocess
-from contextlib import contextmanager
 
 import numpy as np
 import pytest
@@ -44,20 +42,9 @@ def elastic(sundog, own, tpr, *mdrun, status=0, **how):
     return run
 
 
-@contextmanager
 def started(sundog, folder, own, tpr, *mdrun, env=None):
     words = words_for(sundog, [*own, "-sample", 0.1], tpr, "-nsteps", -1, "-nstlist", 10, *mdrun)
-    with subprocess.Popen(
-        [sundog.program, *words],
-        cwd=folder,
-        env={**os.environ, **(env or {})},
-        stderr=subprocess.PIPE,
-        text=True,
-    ) as process:
-        try:
-            yield process
-        finally:
-            process.kill()
+    return sundog.in_background(*words, folder=folder, env=env)
 
 
 def stop(process):

@@ -5,7 +5,6 @@ import os
 import shutil
 import signal
 import subprocess
-from contextlib import contextmanager
 
 import pytest
 from agreement import assert_runs_agree, assert_runs_are_identical
@@ -52,19 +51,8 @@ def multidir(sundog, folder, *words, status=0, **how):
     return run
 
 
-@contextmanager
 def started(sundog, folder, *words, env=None):
-    with subprocess.Popen(
-        [sundog.program, *command(sundog, *words)],
-        cwd=folder,
-        env={**os.environ, **(env or {})},
-        stderr=subprocess.PIPE,
-        text=True,
-    ) as process:
-        try:
-            yield process
-        finally:
-            process.kill()
+    return sundog.in_background(*command(sundog, *words), folder=folder, env=env)
 
 
 def alone(sundog, tpr, *words, ranks=1):
