@@ -18,7 +18,7 @@ def under_way(folder, name="out"):
     """The segment that is running, once it has done a step; else an empty dictionary."""
     try:
         segment = json.loads((folder / f".{name}.ledger.jsonl.unfinished").read_text())
-    except (FileNotFoundError, json.JSONDecodeError):
+    except FileNotFoundError:
         return {}
     # That file is removed only after the segment has reached the ledger.
     return {} if segment["started"] in column(read_ledger(folder, name), "started") else segment

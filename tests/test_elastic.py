@@ -1,5 +1,6 @@
 """`sundog elastic` on one machine. test_slurm.py has the same under a scheduler."""
 
+import json
 import os
 import shutil
 import signal
@@ -208,6 +209,11 @@ def test_a_killed_supervisor_leaves_no_rank_and_loses_no_segment(sundog, tpr, si
     folder, own = sundog.new_folder(), ["-min", size, "-max", size]
     with started(sundog, folder, own, tpr, "-cpt", 0) as process:
         until(lambda: (folder / "out.cpt").exists() and under_way(folder).get("steps"))
+        with (folder / ".out.ledger.jsonl.unfinished").open() as record:
+            text = record.read()
+            until(lambda: under_way(folder)["steps"] > json.loads(text)["steps"])
+            record.seek(0)
+            assert record.read() == text, "it is rewritten in place, so a kill can tear it"
         second = elastic(sundog, own, tpr, "-cpi", folder=folder, status=2)
         assert "in use by another run" in second.message
         family = descendants(process)

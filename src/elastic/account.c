@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/path.h"
+#include "formats/draft.h"
 #include "formats/output.h"
 #include "run/progress.h"
 
@@ -16,16 +17,19 @@ ledger_word account_word(const char *text)
     return word;
 }
 
-static bool write_line(const char *path, const char *mode, const ledger_segment *segment,
-                       bool syncs, error *err)
+static void write_segment(FILE *out, const void *segment)
 {
-    output_file file = {.stream = fopen(path, mode), .path = path, .is_special = true};
+    ledger_write_segment(out, segment);
+}
+
+static bool append_line(const char *path, const ledger_segment *segment, error *err)
+{
+    output_file file = {.stream = fopen(path, "ae"), .path = path, .is_special = true};
     if (!file.stream) {
         return output_fail(path, err);
     }
     ledger_write_segment(file.stream, segment);
-    const bool ok =
-        output_flush(&file, err) && (!syncs || output_sync(fileno(file.stream), path, err));
+    const bool ok = output_flush(&file, err) && output_sync(fileno(file.stream), path, err);
     return output_close(&file, err) && ok;
 }
 
@@ -51,7 +55,7 @@ static bool mend(account *a, error *err)
     ledger_segment unfinished;
     if (ledger_read(a->path, &pool, &old, err) && end_last_line(a->path, &old, err) &&
         ledger_read_unfinished(a->path, &old, &unfinished)) {
-        write_line(a->path, "ae", &unfinished, true, err);
+        append_line(a->path, &unfinished, err);
     }
     arena_free(&pool);
     return err->code == STATUS_OK;
@@ -163,7 +167,7 @@ void account_take(account *a, const run_sample *sample)
     }
     a->last_step_date = sample->date;
     account_bill(a, a->billed_nodes);
-    write_line(a->unfinished_path, "we", &a->segment, false, &(error){0});
+    draft_overwrite((draft){write_segment, &a->segment}, a->unfinished_path, &(error){0});
 }
 
 void account_end(account *a, const char *ended_by)
@@ -174,7 +178,7 @@ void account_end(account *a, const char *ended_by)
     account_bill(a, a->billed_nodes);
     a->segment.ended_by = account_word(ended_by);
     error failure = {0};
-    if (!a->is_foreign && write_line(a->path, "ae", &a->segment, true, &failure)) {
+    if (!a->is_foreign && append_line(a->path, &a->segment, &failure)) {
         unlink(a->unfinished_path);
     } else if (a->failure.code == STATUS_OK) {
         a->failure = failure;
