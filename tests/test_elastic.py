@@ -170,7 +170,9 @@ def test_a_plan_outlives_a_waiting_rank_and_its_own_program(sundog, tpr, tmp_pat
     original, sundog.program = sundog.program, str(tmp_path / "sundog")
     shutil.copy(original, sundog.program)
     folder = sundog.new_folder()
-    with started(sundog, folder, ["-plan", "1,2", "-every", 3000], tpr) as process:
+    # If a rank dies as it starts, Open MPI 4's mpiexec can hang until Sundog's deadline ends it.
+    prompt = {"SUNDOG_DEADLINE": "30"}
+    with started(sundog, folder, ["-plan", "1,2", "-every", 3000], tpr, env=prompt) as process:
         until(lambda: under_way(folder).get("steps") and len(descendants(process)) >= 4)
         os.unlink(sundog.program)
         shutil.copy(original, sundog.program)
