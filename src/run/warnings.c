@@ -1,6 +1,7 @@
 #include "run/warnings.h"
 
 #include "base/terminal.h"
+#include "physics/constraints.h"
 
 #include <inttypes.h>
 
@@ -77,12 +78,12 @@ static void find_worse_constraint(const md_system *sys, const interaction_list *
         const int *entry = interaction_entry(list, n);
         const int i = first_atom + entry[1];
         const int j = first_atom + entry[2];
-        const double distance = sqrtf(vec3_norm2(box_separation(&sys->box, sys->x[i], sys->x[j])));
+        const vec3 bond = box_separation(&sys->box, sys->x[i], sys->x[j]);
         const double length = sys->top.parameters[entry[0]].values[0];
-        const double miss = fabs(distance / length - 1);
+        const double miss = sqrtf(constraint_error2((float)length, bond));
         const bool is_held = (system_frozen_axes(sys, i) & system_frozen_axes(sys, j)) == ALL_AXES;
         if (miss > worst->miss && !is_held) {
-            *worst = (constraint_miss){i, j, distance, length, miss};
+            *worst = (constraint_miss){i, j, sqrtf(vec3_norm2(bond)), length, miss};
         }
     }
 }
