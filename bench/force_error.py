@@ -82,6 +82,7 @@ def rerun(source: Input, frame: Path, ewald: dict[str, float]) -> list[float]:
     tpr = source.edited(folder / "again.tpr", *edits[: 2 if ewald else 1])
     words = ["mdrun", "-s", str(tpr), "-rerun", str(frame), "-deffnm", "again", "-nobackup"]
     words += ["-nb", "cpu", "-ntmpi", "1", "-notunepme"]
+    words += ["-reprod"]  # or else timing FFTW's plans takes far longer than the one frame
     subprocess.run([source.gmx, *words], cwd=folder, capture_output=True, check=True)
     return last_forces(folder / "again.trr", source.atoms)
 
