@@ -12,6 +12,9 @@
 /* Loads that a thread makes before it uses any, to hide their latency. */
 enum { WORDS_IN_FLIGHT = 2 };
 
+/* Whether a block looks for consecutive entries in a list, to move them together. */
+enum { SEEKS_RUNS = false };
+
 HALO_INLINE unsigned block_member(void)
 {
     return threadIdx.x;
@@ -63,7 +66,7 @@ HALO_INLINE void shared_add_floats(float *total, float a, float b, float c, floa
 
 #define HALO_UNROLL _Pragma("GCC unroll 4")
 
-enum { WORDS_IN_FLIGHT = 1 };
+enum { WORDS_IN_FLIGHT = 1, SEEKS_RUNS = true };
 
 HALO_INLINE unsigned block_member(void)
 {

@@ -26,6 +26,11 @@ HALO_INLINE share share_of(const halo_task *task, int count)
     return mine;
 }
 
+HALO_INLINE int index_at(const halo_end *end, unsigned place)
+{
+    return end->indices ? end->indices[place] : end->first + (int)place;
+}
+
 /* The index of a list's entry, or -1 if it is not this move's. */
 HALO_INLINE int move_selects(const halo_course *course, const halo_end *end, move_kind kind,
                              int index, bool *met_ghost)
@@ -94,9 +99,7 @@ HALO_INLINE bool move_words(const halo_course *course, const halo_end *end, cons
             const unsigned entry =
                 (unsigned)((uint64_t)words[k] * column->reciprocal >> column->reciprocal_bits);
             offsets[k] = (words[k] - entry * entry_words) * width;
-            indices[k] = words[k] >= stop ? -1
-                         : end->indices   ? end->indices[entry]
-                                          : end->first + (int)entry;
+            indices[k] = words[k] >= stop ? -1 : index_at(end, entry);
         }
         HALO_UNROLL
         for (unsigned k = 0; k < WORDS_IN_FLIGHT; k++) {
@@ -138,6 +141,71 @@ HALO_INLINE share move_bulk(const halo_end *end, const mover *m, share mine)
     return mine;
 }
 
+/* A run has a multiple of this many entries, so one of numbers fills words of 16 bytes. */
+enum { RUN_STEP = 4 };
+
+HALO_INLINE int fewer(int a, int b)
+{
+    return a < b ? a : b;
+}
+
+/* How many entries at the start of `rest` follow each other in the field. A run holds none that
+ * move_selects could blame or take for a ghost. */
+HALO_INLINE int run_length(const halo_course *course, const halo_end *end, move_kind kind,
+                           share rest)
+{
+    const int first = index_at(end, (unsigned)rest.begin);
+    const int limit = kind == MOVE_UNPACK ? course->entries : course->first_ghost;
+    if ((unsigned)first >= (unsigned)limit) {
+        return 0;
+    }
+    const int most = fewer(rest.end - rest.begin, limit - first);
+    int length = end->indices ? 1 : most;
+    while (length < most && end->indices[rest.begin + length] == first + length) {
+        length++;
+    }
+    return length - length % RUN_STEP;
+}
+
+HALO_INLINE void move_run(const halo_end *end, const mover *m, int begin, int length)
+{
+    char *in_field = word_in_field(m, index_at(end, (unsigned)begin), 0);
+    char *in_message = m->message + (size_t)begin * m->column->entry_bytes;
+    const size_t bytes = (size_t)length * m->column->entry_bytes;
+    if (m->kind == MOVE_UNPACK && m->sums) {
+        words_add(in_field, in_message, bytes, m->column->type);
+    } else if (m->kind == MOVE_UNPACK) {
+        memcpy(in_field, in_message, bytes);
+    } else if (m->kind != MOVE_PACK_GHOSTS) {
+        memcpy(in_message, in_field, bytes);
+        memset(in_field, 0, m->sums ? bytes : 0);
+    }
+}
+
+/* Moves the runs that `rest` starts with, which a lone thread does several times faster than word
+ * by word. Returns the entries up to the next run, and takes those from `rest` too. */
+HALO_INLINE share move_runs(const halo_course *course, const halo_end *end, const mover *m,
+                            share *rest)
+{
+    share loose = {rest->count, rest->begin, rest->end};
+    const bool shifts = m->shift && m->kind != MOVE_UNPACK;
+    while (!shifts && rest->end - rest->begin >= RUN_STEP) {
+        const int length = run_length(course, end, m->kind, *rest);
+        if (length == 0) {
+            /* The strides double, so a scattered list is hardly looked at. */
+            rest->begin += fewer(rest->begin - loose.begin + RUN_STEP, rest->end - rest->begin);
+        } else if (rest->begin == loose.begin) {
+            move_run(end, m, rest->begin, length);
+            loose.begin = rest->begin += length;
+        } else {
+            loose.end = rest->begin;
+            break;
+        }
+    }
+    rest->begin = loose.end;
+    return loose;
+}
+
 /* Returns whether this member met a ghost. */
 HALO_INLINE bool move_share(const halo_course *course, const halo_end *end, share whole,
                             move_kind kind, bool bulk)
@@ -147,12 +215,14 @@ HALO_INLINE bool move_share(const halo_course *course, const halo_end *end, shar
         const halo_column *column = &course->columns[field];
         const mover m = {column, halo_message_field(&course->port, end, field, whole.count),
                          column->coordinates ? end->shift : NULL, kind, course->port.sums};
-        const share mine =
-            bulk && kind == MOVE_PACK && !m.shift ? move_bulk(end, &m, whole) : whole;
-        met_ghost |= column->word_bytes == 16  ? move_words(course, end, &m, mine, 16)
-                     : column->word_bytes == 8 ? move_words(course, end, &m, mine, 8)
-                     : column->word_bytes == 4 ? move_words(course, end, &m, mine, 4)
-                                               : move_words(course, end, &m, mine, 1);
+        share rest = bulk && kind == MOVE_PACK && !m.shift ? move_bulk(end, &m, whole) : whole;
+        do {
+            const share mine = SEEKS_RUNS ? move_runs(course, end, &m, &rest) : rest;
+            met_ghost |= column->word_bytes == 16  ? move_words(course, end, &m, mine, 16)
+                         : column->word_bytes == 8 ? move_words(course, end, &m, mine, 8)
+                         : column->word_bytes == 4 ? move_words(course, end, &m, mine, 4)
+                                                   : move_words(course, end, &m, mine, 1);
+        } while (SEEKS_RUNS && rest.begin < rest.end);
     }
     return met_ghost;
 }

@@ -107,4 +107,14 @@ HALO_INLINE void word_add(char *total, word w, unsigned width, halo_type type)
     }
 }
 
+/* `bytes` is a multiple of 16. Only a host thread may have `totals` aligned for less. */
+HALO_INLINE void words_add(char *totals, const char *from, size_t bytes, halo_type type)
+{
+    for (size_t offset = 0; offset < bytes; offset += sizeof(word)) {
+        word w;
+        memcpy(&w, from + offset, sizeof w);
+        word_add(totals + offset, w, sizeof w, type);
+    }
+}
+
 #endif

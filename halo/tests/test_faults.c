@@ -202,6 +202,29 @@ void rewritten_lists_out_of_range_are_reported(void **state)
     }
 }
 
+/* Here the ghosts are entries 6 to 9. */
+void consecutive_entries_that_run_into_ghosts_are_reported(void **state)
+{
+    const setting *with = *state;
+    const harness *h = with->h;
+    ring r;
+    make_ring(&r, h);
+    r.export.entries.count = 0;
+    r.import.ghosts.first = 6;
+    halo_plan *plan = NULL;
+    assert_ok(halo_plan_create(with->context, &r.pattern, &plan));
+    fixture f = fixture_open(with->context, plan, (halo_array){10, .entry_bytes = 4}, HALO_FILL);
+    for (int first = 2; first <= 3; first++) {
+        const int indices[] = {first, first + 1, first + 2, first + 3};
+        harness_copy(h, halo_plan_lists(plan).export_indices, indices, sizeof indices);
+        harness_copy(h, halo_plan_lists(plan).export_counts, &r.export.capacity, sizeof(int));
+        assert_int_equal(outcome_of(h, with->context, halo_fill(f.exchange, h->stream), NULL),
+                         indices[3] < 6 ? HALO_OK : HALO_ERROR_LIST);
+    }
+    fixture_close(&f);
+    halo_context_clear(with->context);
+}
+
 /* Rank 0 needs the last rank's entry, and forwards it to itself. The last rank never calls. */
 void a_silent_peer_is_named_at_the_deadline(void **state)
 {

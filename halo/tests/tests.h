@@ -71,6 +71,7 @@ halo_status outcome_of(const harness *h, const halo_context *context, halo_statu
     X(bad_options_and_grids_are_refused_on_every_rank)                                             \
     X(calls_out_of_order_are_refused)                                                              \
     X(rewritten_lists_out_of_range_are_reported)                                                   \
+    X(consecutive_entries_that_run_into_ghosts_are_reported)                                       \
     X(a_silent_peer_is_named_at_the_deadline)                                                      \
     X(a_late_peer_gets_the_right_data_or_an_error)
 

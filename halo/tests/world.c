@@ -42,11 +42,15 @@ static void draw_ghosts(world *w, world_link *link, int count, int *end)
     list->indices = form == 1 ? link->ghosts : NULL;
 }
 
+/* In every other list most entries follow the one before, also from owned entries into ghosts. */
 static void draw_scattered(world *w, world_link *link, int count)
 {
+    const int mean_run = draw(&w->seed, 2) ? 20 : 1;
     link->export.entries = (halo_list){.count = count, .indices = link->entries};
     for (int k = 0; k < count; k++) {
-        link->entries[k] = draw(&w->seed, link->choice);
+        const bool jumps = k == 0 || draw(&w->seed, mean_run) == 0;
+        link->entries[k] =
+            jumps ? draw(&w->seed, link->choice) : (link->entries[k - 1] + 1) % link->choice;
     }
 }
 
