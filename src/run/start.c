@@ -1,6 +1,6 @@
 #include "run/start.h"
 
-#include "domain/grid.h"
+#include "domain/planes.h"
 #include "physics/sites.h"
 #include "run/start_ties.h"
 
@@ -127,13 +127,17 @@ static double local_density(const md_system *sys)
     }
     const int cell_count = cells[0] * cells[1] * cells[2];
     int *atoms_in = memory_alloc((size_t)cell_count, sizeof *atoms_in);
-    float *planes = grid_equal_planes(cells);
     double companions = 0;
     for (int i = 0; i < sys->top.atom_count; i++) {
-        companions += 2 * atoms_in[planes_place(cells, planes, &sys->box, sys->x[i]).owner]++;
+        const vec3 fractions = planes_wrap(cells, &sys->box, sys->x[i]).fractions;
+        int cell = 0;
+        for (int axis = 0; axis < 3; axis++) {
+            const int along = (int)(vec3_at(fractions, axis) * (float)cells[axis]);
+            cell = cell * cells[axis] + int_min(int_max(along, 0), cells[axis] - 1);
+        }
+        companions += 2 * atoms_in[cell]++;
     }
     free(atoms_in);
-    free(planes);
     const double atoms = sys->top.atom_count;
     return fmax(companions / atoms * cell_count, atoms) / box_volume(&sys->box);
 }
@@ -149,8 +153,13 @@ static void note_span(void *context, const local_term *term)
     const md_system *sys = search->sys;
     for (int k = 1; k < term_atoms(term->type); k++) {
         for (int l = 0; l < k; l++) {
-            const vec3 d = box_separation(&sys->box, sys->x[term->slot[k]], sys->x[term->slot[l]]);
-            search->longest2 = float_max(search->longest2, vec3_norm2(d));
+            const vec3 to = sys->x[term->slot[k]];
+            const vec3 from = sys->x[term->slot[l]];
+            /* The nearest image is no further, and far dearer to find. */
+            if (vec3_norm2(vec3_sub(to, from)) > search->longest2) {
+                search->longest2 =
+                    float_max(search->longest2, vec3_norm2(box_separation(&sys->box, to, from)));
+            }
         }
     }
 }
@@ -248,11 +257,16 @@ static int visit_own_atoms(const md_system *sys, const host_tables *tables, cons
     const topology *top = &sys->top;
     const periodic_box box = state_box(state);
     int count = 0;
+    int placed = -1; /* the anchor that `place` is of */
+    group_place place = {0};
     for (molecule m = {0}; topology_next_molecule(top, &m);) {
         for (int i = 0, id = m.first_atom; i < m.type->atom_count; i++, id++) {
             const int kind = tables_kind(tables, top, &m, i);
             const int anchor = id + tables->tables.kinds[kind].anchor_offset;
-            const group_place place = planes_place(layout->cells, planes, &box, state->x[anchor]);
+            if (anchor != placed) {
+                place = planes_place(layout->cells, planes, &box, state->x[anchor]);
+                placed = anchor;
+            }
             if (place.owner == layout->rank && records) {
                 records[count] = (atom_record){
                     .x = vec3_sub(state->x[id], place.shift),
