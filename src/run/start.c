@@ -133,7 +133,7 @@ static double local_density(const md_system *sys)
         int cell = 0;
         for (int axis = 0; axis < 3; axis++) {
             const int along = (int)(vec3_at(fractions, axis) * (float)cells[axis]);
-            cell = cell * cells[axis] + int_min(int_max(along, 0), cells[axis] - 1);
+            cell = cell * cells[axis] + int_clamp(along, 0, cells[axis] - 1);
         }
         companions += 2 * atoms_in[cell]++;
     }
