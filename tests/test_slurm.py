@@ -261,12 +261,13 @@ def test_a_successor_goes_on_after_a_requeue(cluster):
 
 
 def test_maxh_counts_over_all_jobs(cluster):
-    own = "-plan 1,2,1,2,1,2,1,2,1,2,1,2 -every 100 -sample 0.5 -resize successors"
-    cluster.submit(own, "-maxh", 6 / 3600)
+    """The first job hands over at its second sample or later, so a fresh -maxh would add 4 s."""
+    seconds = 16
+    cluster.submit("-plan 1,2 -every 20 -sample 2 -resize successors", "-maxh", seconds / 3600)
     cluster.outcomes()
     ledger = cluster.assert_whole(checkpoint_step(cluster.folder / "out.cpt"))
-    assert len(ledger) > 1 and ledger[-1]["ended_by"] == "maxh"
-    assert sum(column(ledger, "seconds")) < 7
+    assert column(ledger, "nodes", "ended_by") == [(1, "successor"), (2, "maxh")], cluster.told()
+    assert sum(column(ledger, "seconds")) < seconds + 1
 
 
 @both_mpis
