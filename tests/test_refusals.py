@@ -26,7 +26,6 @@ SETTINGS = {
     "integrator = md-vv": {"integrator": "md-vv"},
     "integrator = bd": {"integrator": "bd", **thermostat("no")},
     "integrator = cg": {"integrator": "cg"},
-    "C-rescale with pcoupltype = Anisotropic": {**STOCHASTIC, **FULL_TENSOR},
     "coulombtype = Ewald": {"coulombtype": "ewald"},
     "vdwtype = PME": {"vdwtype": "pme"},
     "pme-order = 3": {"pme_order": 3},
@@ -51,6 +50,16 @@ def assert_refused(run, status, words):
 @pytest.mark.parametrize("feature", SETTINGS)
 def test_a_missing_feature_is_named(sundog, inputs, feature):
     assert_refused(sundog.call("mdrun", "-s", inputs.mixture(**SETTINGS[feature])), 3, feature)
+
+
+def test_anisotropic_c_rescale_is_named(sundog, inputs):
+    try:
+        tpr = inputs.mixture(**STOCHASTIC | FULL_TENSOR)
+    except AssertionError as refusal:
+        if "C-rescale does not support" not in str(refusal):
+            raise
+        pytest.skip("only an older grompp writes such an input")
+    assert_refused(sundog.call("mdrun", "-s", tpr), 3, "C-rescale with pcoupltype = Anisotropic")
 
 
 @pytest.mark.parametrize(
