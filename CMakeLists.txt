@@ -12,7 +12,8 @@ if(SUNDOG_SANITIZE)
   # GCC's "undefined" leaves out float-cast-overflow.
   set(sanitizers -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all)
   set(CMAKE_C_FLAGS_RELEASE "-O2 -g1 -fno-omit-frame-pointer")
-  add_compile_options(${sanitizers})
+  # Less is inlined, so GCC would warn of bounds that no caller passes. Other builds keep the warning.
+  add_compile_options(${sanitizers} -Wno-array-bounds)
   add_link_options(${sanitizers})
   link_libraries(sanitizer_settings)
 endif()

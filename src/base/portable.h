@@ -15,7 +15,11 @@
 #define UNROLL _Pragma("unroll")
 #define NO_UNROLL _Pragma("unroll 1")
 #else
+#ifdef __SANITIZE_ADDRESS__ /* with all inlined, GCC takes minutes over each file of kernels */
+#define HOST_DEVICE static inline __attribute__((unused))
+#else
 #define HOST_DEVICE static inline __attribute__((always_inline, unused))
+#endif
 #define STAGE_CODE HOST_DEVICE
 #define UNROLL _Pragma("GCC unroll 8")
 #define NO_UNROLL _Pragma("GCC unroll 1")
