@@ -3,7 +3,7 @@
 #define HALO_CHORE_CODE_H
 
 #include "chores.h"
-#include "words.h"
+#include "move.h"
 
 #include <math.h>
 
@@ -36,7 +36,7 @@ HALO_INLINE int listed_entry(const halo_port *port, const halo_end *end, int k)
     while (k >= halo_sender_count(port, end)) {
         k -= halo_sender_count(port, end++);
     }
-    return end->indices ? end->indices[k] : end->first + k;
+    return index_at(end, (unsigned)k);
 }
 
 HALO_INLINE void mark(const halo_course *course, const halo_chore *chore, census c, int k)
