@@ -30,4 +30,4 @@ def test_argon_is_sampled_in_the_right_ensembles(sundog, capsys):
     words = ["--quick", "--sundog", sundog.program, "--device", sundog.device]
     status = validate.main(words)
     table = capsys.readouterr().out
-    assert status == 0 and "13 of 13 checks hold" in table, table
+    assert status == 0 and "15 of 15 checks hold" in table, table

@@ -9,7 +9,7 @@ from systems import gmx
 
 from . import estimates
 from .estimates import BOLTZMANN, Estimate
-from .runs import COUPLING_INTERVAL, SETTLING, read_mdp
+from .runs import COUPLING_INTERVAL, CRYSTAL, SETTLING, read_mdp
 
 STEPS = 500_000  # of a small box: 1 ns of water, 5 ns of argon
 # With twenty blocks, one sound measurement in 1,300 is further out than this.
@@ -114,6 +114,17 @@ def volumes(liquid, barostat, runner, pool):
         yield as_gromacs(f"{name}: density (kg/m³)", density)
 
 
+def crystal_area(runner):
+    """Semi-isotropic coupling. A solid's area relaxes in picoseconds, and a membrane's does not."""
+    lateral, normal = CRYSTAL.pressures
+    mdp = {**CRYSTAL.mdp("v-rescale", "c-rescale"), "pcoupltype": "semiisotropic"}
+    mdp |= {"ref-p": f"{lateral} {normal}", "compressibility": f"{mdp['compressibility']} " * 2}
+    area = runner.run(CRYSTAL, "c-rescale", mdp, STEPS).areas()
+    name = f"{CRYSTAL.name}, c-rescale"
+    yield as_gromacs(f"{name}: area (nm²)", estimates.jackknife(np.mean, area))
+    yield as_gromacs(f"{name}: width of the area (nm²)", estimates.jackknife(np.std, area))
+
+
 def nve_drift(system, runner):
     isolated = {"tcoupl": "no", "pcoupl": "no", "nstenergy": 100, "nstxout-compressed": 0}
     run = runner.run(system, "nve", {**read_mdp(system / "md.mdp"), **isolated}, 250_000)
@@ -128,8 +139,7 @@ def nve_drift(system, runner):
 
 def area_per_lipid(system, runner):
     mdp = {**read_mdp(system / "md.mdp"), "nstenergy": 1000, "nstxout-compressed": 0}
-    run = runner.run(system, "npt", mdp, 1_500_000)
-    area = run.series("Box-X") * run.series("Box-Y") / LIPIDS_IN_A_LEAFLET
+    area = runner.run(system, "npt", mdp, 1_500_000).areas() / LIPIDS_IN_A_LEAFLET
     yield Finding(
         f"{system.name}: area per lipid (nm²)",
         estimates.jackknife(np.mean, area),
@@ -151,4 +161,4 @@ def experiments(liquids, systems, pool):
             chosen.append(partial(kinetic_energy, liquid, "nose-hoover", interval=1))
         for barostat in ["c-rescale", "parrinello-rahman", *control]:
             chosen.append(partial(volumes, liquid, barostat, pool=pool))
-    return chosen
+    return [*chosen, crystal_area]

@@ -5,7 +5,9 @@ import lzma
 import shutil
 import subprocess
 import threading
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -27,7 +29,6 @@ AR 0
 [ system ]
 Argon
 [ molecules ]
-AR 216
 """
 
 WATER = """\
@@ -39,11 +40,25 @@ Water
 """
 
 
+def place_argon(basis, cells, edge, folder):
+    """On a cubic lattice, with the atoms of `basis` in each cell."""
+    corners = np.array(list(itertools.product(range(cells), repeat=3)))
+    sites = [("AR", edge * (corner + at)) for corner in corners for at in basis]
+    write_gro(folder / "conf.gro", sites, cells * edge * np.eye(3))
+    (folder / "topol.top").write_text(f"{ARGON}AR {len(sites)}\n")
+
+
+def place_water(folder):
+    (folder / "topol.top").write_text(WATER)
+    gmx(folder, "solvate", "-cs", "-box", 2.2, "-p", "topol.top", "-o", "conf.gro")
+
+
 @dataclass
-class Liquid:
+class Substance:
     name: str
+    place: Callable[[Path], None]  # writes conf.gro and topol.top into a folder
     temperature: int
-    pressures: tuple[int, int]  # their volumes are about two standard deviations apart
+    pressures: tuple[int, int]  # a liquid's volumes at them are about two standard deviations apart
     slowness: int  # the unit of its time step and coupling times, relative to water's
     settings: dict
 
@@ -68,9 +83,17 @@ class Liquid:
 
 
 LIQUIDS = [
-    Liquid("argon", 100, (100, 250), 5, {"rvdw": 0.85, "rcoulomb": 0.85, "compressibility": 2e-4}),
-    Liquid(
+    Substance(
+        "argon",
+        partial(place_argon, [(0, 0, 0)], 6, 0.37),
+        100,
+        (100, 250),
+        5,
+        {"rvdw": 0.85, "rcoulomb": 0.85, "compressibility": 2e-4},
+    ),
+    Substance(
         "water",
+        place_water,
         300,
         (1, 601),
         1,
@@ -78,23 +101,27 @@ LIQUIDS = [
     ),
 ]
 
+FACE_CENTRED = [(0, 0, 0), (0, 0.5, 0.5), (0.5, 0, 0.5), (0.5, 0.5, 0)]
+CRYSTAL = Substance(
+    "argon crystal",
+    partial(place_argon, FACE_CENTRED, 4, 0.535),
+    40,
+    (1, 101),
+    5,
+    {"rvdw": 0.8, "rcoulomb": 0.8, "compressibility": 1e-4},
+)
+
 
 def grompp(folder, mdp, *words):
     (folder / "grompp.mdp").write_text("".join(f"{k} = {v}\n" for k, v in mdp.items()))
     gmx(folder, "grompp", "-maxwarn", 2, *words)  # it warns of Berendsen's methods
 
 
-def build_liquid(folder, liquid):
-    """Leaves conf.gro at the liquid's temperature and lower pressure. GROMACS does the relaxing."""
-    if liquid.name == "argon":
-        sites = [("AR", 0.37 * np.array(at)) for at in itertools.product(range(6), repeat=3)]
-        write_gro(folder / "conf.gro", sites, 2.22 * np.eye(3))
-        (folder / "topol.top").write_text(ARGON)
-    else:
-        (folder / "topol.top").write_text(WATER)
-        gmx(folder, "solvate", "-cs", "-box", 2.2, "-p", "topol.top", "-o", "conf.gro")
-    mdp = liquid.mdp("v-rescale", "c-rescale", liquid.pressures[0])
-    descent = {**liquid.settings, "integrator": "steep", "nsteps": 50}
+def relax(folder, substance):
+    """Leaves conf.gro at its temperature and lower pressure. GROMACS does the relaxing."""
+    substance.place(folder)
+    mdp = substance.mdp("v-rescale", "c-rescale", substance.pressures[0])
+    descent = {**substance.settings, "integrator": "steep", "nsteps": 50}
     for stage in (descent, {**mdp, "nsteps": 3000, "gen-vel": "yes", "gen-temp": mdp["ref-t"]}):
         grompp(folder, stage)
         gmx_mdrun(folder, "-c", "conf.gro", program=GMX)
@@ -123,6 +150,9 @@ class Run:
         settled = self.frames[int(SETTLING * len(self.frames)) :]
         return np.array([frame.values[name] for frame in settled])
 
+    def areas(self):
+        return self.series("Box-X") * self.series("Box-Y")
+
 
 class Runner:
     """A run that has already finished in `folder` is not repeated."""
@@ -136,12 +166,12 @@ class Runner:
         return self.locks.setdefault(folder, threading.Lock())
 
     def start_of(self, system):
-        """For a Liquid, or the folder of a system."""
+        """For a Substance, or the folder of a system."""
         folder = self.folder / system.name
         with self.lock(folder):
             if not (folder / "ready").exists():
                 folder.mkdir(parents=True, exist_ok=True)
-                (build_liquid if isinstance(system, Liquid) else copy_system)(folder, system)
+                (relax if isinstance(system, Substance) else copy_system)(folder, system)
                 (folder / "ready").touch()
         return folder
 
@@ -153,7 +183,7 @@ class Runner:
                 folder.mkdir(exist_ok=True)
                 mdp = {**mdp, "nsteps": round(steps * self.length)}
                 grompp(folder, mdp, "-c", "../conf.gro", "-p", "../topol.top")
-                words = self.command(large=not isinstance(system, Liquid), mdp=mdp)
+                words = self.command(large=not isinstance(system, Substance), mdp=mdp)
                 done = subprocess.run(words, cwd=folder, capture_output=True, text=True)
                 assert done.returncode == 0, f"{folder}\n{done.stderr}"
         atoms = int((start / "conf.gro").read_text().splitlines()[1])
