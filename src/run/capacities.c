@@ -45,7 +45,7 @@ void capacities_estimate(local_system *s, const engine_input *in, const domain_s
         as_capacity((double)in->tables->group_total * fmin(1.1 * share, 1));
     s->capacity[CAPACITY_TERMS] = as_capacity((double)terms * fmin(1.5 * share, 1));
     s->capacity[CAPACITY_PLAIN] = as_capacity((alone ? 1.8 : 2.2) * partners);
-    s->capacity[CAPACITY_MARKED] = 24;
+    s->capacity[CAPACITY_MARKED] = 32; /* a million atoms of protein and water need up to 26 */
     s->capacity[CAPACITY_PARTNERS] = as_capacity((alone ? 1.05 : 1.2) * partners * home);
     s->capacity[CAPACITY_COLUMNS] = as_capacity(1.2 * (double)most->columns + 8);
     s->capacity[CAPACITY_BINS] = as_capacity(1.3 * (double)most->bins + 64);
