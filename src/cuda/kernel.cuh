@@ -23,4 +23,18 @@ static inline int blocks_for(int threads)
     return int_max(int_ceil_div(threads, BLOCK_THREADS), 1);
 }
 
+/* About where the pairs begin to fill the card, and the gain ends. */
+enum { FEW_SLOTS = 16384 };
+
+/* For the kernels that start beside the PME chain. A multiprocessor divides its memory anew between
+ * cache and shared memory only when it is idle, so cuFFT could otherwise wait for the pairs to end.
+ * A failure shows in the launch's error. */
+template <typename entry> static void leave_room_for_fft(entry kernel, const local_system *s)
+{
+    if (s->mesh.modes && s->layout.ranks == 1 && s->slots <= FEW_SLOTS) {
+        cudaFuncSetAttribute(kernel, cudaFuncAttributePreferredSharedMemoryCarveout,
+                             cudaSharedmemCarveoutMaxShared);
+    }
+}
+
 #endif

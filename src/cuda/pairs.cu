@@ -204,5 +204,6 @@ void launch_pairs(const local_system *s, int begin, int end, step_kind kind, cud
                         : variant.twin_range ? kernel_by_switch<true, true>
                                              : kernel_by_switch<true, false>;
     const pairs_entry kernel = choose(variant.switching, kind & STEP_VIRIAL);
+    leave_room_for_fft(kernel, s);
     kernel<<<int_ceil_div(end - begin, PAIR_WARPS), PAIR_THREADS, 0, stream>>>(*s, begin, end);
 }

@@ -155,5 +155,6 @@ void launch_spread(const local_system *s, cudaStream_t stream)
     const auto kernel = order == 4   ? spread_kernel<4>
                         : order == 5 ? spread_kernel<5>
                                      : spread_kernel<6>;
+    leave_room_for_fft(kernel, s);
     kernel<<<int_ceil_div(s->home_slots, TILE_ATOMS), TILE_ATOMS * order, 0, stream>>>(*s);
 }

@@ -76,6 +76,9 @@ STAGES_THAT_SUM(DEFINE_SUMMING_KERNEL)
 void launch_shared(const local_system *s, stage which, step_kind kind, cudaStream_t stream)
 {
     const int items = stage_items(s, which);
+    if (which == STAGE_LISTED && !(kind & STEP_SUMS)) {
+        leave_room_for_fft(listed_kernel<false>, s);
+    }
     switch (which) {
         STAGES_THAT_START_A_SEARCH(LAUNCH_SEARCH)
         STAGES_OF_A_SEARCH(LAUNCH_SEARCH)
