@@ -149,6 +149,9 @@ def test_nsteps_counts_once_and_a_fresh_run_keeps_the_old_ledger(sundog, tpr):
     elastic(sundog, plan, tpr, "-nsteps", 4, folder=folder)
     assert column(read_ledger(folder), "steps") == [4]
     assert (folder / "#out.ledger.jsonl.1#").read_bytes() == old
+    backups = set(folder.glob("#*"))
+    elastic(sundog, plan, tpr, "-nsteps", 6, "-nobackup", folder=folder)
+    assert sum(column(read_ledger(folder), "steps")) == 6 and set(folder.glob("#*")) == backups
     sundog.mdrun(tpr, "-nsteps", 4, folder=folder)
     assert not read_ledger(folder) and (folder / "#out.ledger.jsonl.2#").exists()
 

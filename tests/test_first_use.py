@@ -81,8 +81,8 @@ def test_a_gromacs_tool_is_named_as_such(sundog):
 def test_switches_may_precede_the_command(sundog):
     run = sundog.call("-quiet", "mdrun", "-s", EXAMPLE, "-nsteps", 0, "-nb", "cpu")
     assert run.status == 0 and "Device:" not in run.stderr
-    refused = sundog.call("-nobackup", "mdrun", "-s", EXAMPLE)
-    assert refused.status == 3 and "GMX_MAXBACKUP" in refused.message
+    refused = sundog.call("-nocopyright", "mdrun", "-s", EXAMPLE)
+    assert refused.status == 3 and "can be left out" in refused.message
 
 
 def test_a_grid_that_leaves_ranks_for_pme_is_a_hint(sundog):

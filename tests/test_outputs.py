@@ -115,3 +115,8 @@ def test_names_and_backups_follow_gromacs(sundog, inputs):
     full = sundog.call("mdrun", "-s", tpr, folder=folder, env={"GMX_MAXBACKUP": "2"})
     assert full.status == 2 and "GMX_MAXBACKUP" in full.message
     assert "Finished mdrun" in (folder / "md.log").read_text()
+    for words in (["-nobackup"], ["-backup", "no", "-ntmpi", 2]):
+        (folder / "md.log").write_text("earlier")
+        again = sundog.call("mdrun", "-s", tpr, "-e", "a b.1", "-noconfout", *words, folder=folder)
+        assert again.status == 0 and {path.name for path in folder.iterdir()} == kept
+        assert "Finished mdrun" in (folder / "md.log").read_text()

@@ -2,6 +2,7 @@
 
 #include "cli/option_table.h"
 #include "cli/values.h"
+#include "formats/claim.h"
 
 #include <ctype.h>
 #include <stdlib.h>
@@ -202,6 +203,9 @@ static void set_files(const parser *p, run_options *options)
     options->log = file_name(p, OPTION_LOG, "md", "log", "");
     options->json = value_of(p, OPTION_JSON, 0);
     options->write_gro = !p->given[OPTION_CONFOUT].info || p->given[OPTION_CONFOUT].on;
+    if (p->given[OPTION_BACKUP].info && !p->given[OPTION_BACKUP].on) {
+        claim_forgo_backups();
+    }
 }
 
 static void set_checkpoints(const parser *p, run_options *options)

@@ -6,7 +6,8 @@
 #include "base/memory.h"
 #include "run/options.h"
 
-/* `argv` starts after the word mdrun. Strings in the result live in `argv` or in `pool`. */
+/* `argv` starts after the word mdrun. Strings in the result live in `argv` or in `pool`.
+ * -nobackup is not in the result: it takes effect at once, for the whole process. */
 bool arguments_parse(int argc, char **argv, arena *pool, run_options *options, error *err);
 
 #endif

@@ -16,6 +16,8 @@ enum { DEFAULT_MAX_BACKUPS = 99 };
 /* The ranks of a job that was just killed can take a moment to let go. */
 enum { LOCK_PATIENCE_MS = 2000, LOCK_PAUSE_MS = 20 };
 
+static bool keeps_backups = true;
+
 static bool has_name(int descriptor, const char *path)
 {
     struct stat opened;
@@ -71,11 +73,17 @@ static bool is_regular(const char *path)
     return stat(path, &info) == 0 && S_ISREG(info.st_mode);
 }
 
+void claim_forgo_backups(void)
+{
+    keeps_backups = false;
+}
+
 /* *backup is NULL if none is to be kept. */
 static bool name_backup(const char *path, arena *pool, const char **backup, error *err)
 {
     const char *setting = getenv("GMX_MAXBACKUP");
-    const long most = setting && *setting ? strtol(setting, NULL, 10) : DEFAULT_MAX_BACKUPS;
+    const long limit = setting && *setting ? strtol(setting, NULL, 10) : DEFAULT_MAX_BACKUPS;
+    const long most = keeps_backups ? limit : 0;
     *backup = NULL;
     for (long n = 1; n <= most && !*backup; n++) {
         const char *name = path_around(pool, path, "#", arena_printf(pool, ".%ld#", n));

@@ -31,6 +31,9 @@ void claim_release(name_claim *claim);
  * if GMX_MAXBACKUP is -1 or 0. Anything else stays. */
 bool claim_back_up(const char *path, error *err);
 
+/* From now on this process acts as if GMX_MAXBACKUP were -1. */
+void claim_forgo_backups(void);
+
 /* A device or a pipe, which is written as it is. */
 bool claim_is_special(const char *path);
 
