@@ -9,10 +9,11 @@ for purpose in "$@"; do
     build)
         wanted+=(gcc g++ make cmake libopenmpi-dev openmpi-bin libfftw3-dev libjansson-dev
             librandom123-dev libxxhash-dev libmd-dev libhwloc-dev)
+        wanted+=(pkg-config) # for programs that link libhalo, as its example does
         ;;
     test)
         wanted+=(libcmocka-dev python3-pytest python3-pytest-xdist python3-numpy python3-mdanalysis gromacs spin gfortran
-            pkg-config iproute2 chromium fonts-dejavu-core groff-base dpkg-dev file)
+            iproute2 chromium fonts-dejavu-core groff-base dpkg-dev file)
         ;;
     slurm) wanted+=(slurmctld slurmd slurm-client munge mpich libmpich-dev clang libomp-dev) ;;
     lint) wanted+=(git clang-format clang-tidy libomp-dev shellcheck python3-venv) ;;
