@@ -1,5 +1,6 @@
 """Fixtures for running Sundog as a user would. tests/run.sh sets the options."""
 
+import fcntl
 import json
 import os
 import re
@@ -158,6 +159,22 @@ def two_hosts(layout):
 
 def contents(folder):
     return {path.name: path.read_bytes() for path in folder.iterdir()}
+
+
+@pytest.fixture(autouse=True)
+def turn_on_the_gpu(request, tmp_path_factory):
+    """Killing one client of MPS can make the others' kernels fail. A test that waits to be alone
+    holds the gate, so that it is not overtaken for ever."""
+    if request.config.getoption("device") != "gpu" or not hasattr(request.config, "workerinput"):
+        yield
+        return
+    shared = tmp_path_factory.getbasetemp().parent
+    is_alone = request.node.get_closest_marker("kills")
+    with (shared / "gpu.lock").open("w") as gpu:
+        with (shared / "gate.lock").open("w") as gate:
+            fcntl.flock(gate, fcntl.LOCK_EX)
+            fcntl.flock(gpu, fcntl.LOCK_EX if is_alone else fcntl.LOCK_SH)
+        yield
 
 
 @pytest.fixture

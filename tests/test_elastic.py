@@ -156,12 +156,13 @@ def test_nsteps_counts_once_and_a_fresh_run_keeps_the_old_ledger(sundog, tpr):
     assert not read_ledger(folder) and (folder / "#out.ledger.jsonl.2#").exists()
 
 
+@pytest.mark.kills
 def test_a_lost_rank_costs_the_steps_since_the_last_checkpoint(sundog, tpr):
     folder = sundog.new_folder()
     with started(sundog, folder, ["-min", 2, "-max", 2], tpr, "-cpt", 0) as process:
         until(lambda: (folder / "out_prev.cpt").exists())
         kill_a_rank(process)
-        until(lambda: under_way(folder).get("reason") == "node_lost")
+        until(lambda: under_way(folder).get("reason") == "node_lost" or process.poll())
         stop(process)
     ledger = read_ledger(folder)
     assert column(ledger, "ended_by") == ["loss", "signal"] and ledger[1]["first_step"] > 0
