@@ -162,7 +162,7 @@ def contents(folder):
 
 
 @pytest.fixture(autouse=True)
-def turn_on_the_gpu(request, tmp_path_factory):
+def take_turns_at_the_gpu(request, tmp_path_factory):
     """Killing one client of MPS can make the others' kernels fail. A test that waits to be alone
     holds the gate, so that it is not overtaken for ever."""
     if request.config.getoption("device") != "gpu" or not hasattr(request.config, "workerinput"):

@@ -112,6 +112,12 @@ static const char *value_of(const parser *p, option_id id, int which)
     return which < p->given[id].count ? p->given[id].values[which] : NULL;
 }
 
+/* For a switch that is on by default. */
+static bool is_left_on(const parser *p, option_id id)
+{
+    return !p->given[id].info || p->given[id].on;
+}
+
 static const char *name_of(const parser *p, option_id id)
 {
     return p->given[id].info ? p->given[id].info->name : "";
@@ -202,8 +208,8 @@ static void set_files(const parser *p, run_options *options)
     options->edr = file_name(p, OPTION_EDR, "ener", "edr", "");
     options->log = file_name(p, OPTION_LOG, "md", "log", "");
     options->json = value_of(p, OPTION_JSON, 0);
-    options->write_gro = !p->given[OPTION_CONFOUT].info || p->given[OPTION_CONFOUT].on;
-    if (p->given[OPTION_BACKUP].info && !p->given[OPTION_BACKUP].on) {
+    options->write_gro = is_left_on(p, OPTION_CONFOUT);
+    if (!is_left_on(p, OPTION_BACKUP)) {
         claim_forgo_backups();
     }
 }
@@ -221,7 +227,7 @@ static void set_checkpoints(const parser *p, run_options *options)
                       : append->on  ? APPEND_ALWAYS
                                     : APPEND_NEVER;
     options->max_seconds = 3600 * real_number(p, OPTION_MAX_HOURS, -1);
-    options->tunes_pme = !p->given[OPTION_TUNE_PME].info || p->given[OPTION_TUNE_PME].on;
+    options->tunes_pme = is_left_on(p, OPTION_TUNE_PME);
     options->reproducible = p->given[OPTION_REPRODUCIBLE].on;
 }
 
