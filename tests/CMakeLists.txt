@@ -20,7 +20,7 @@ target_link_libraries(elastic_simulation PRIVATE engine)
 add_library(file_faults MODULE file_faults.c)
 target_link_libraries(file_faults PRIVATE ${CMAKE_DL_LIBS})
 
-# Two libraries that the CUDA driver loads into a program, to watch it from outside.
+# Libraries that the CUDA driver loads into a program, to watch or to disturb it from outside.
 if(HAVE_CUDA)
   find_library(CUPTI_LIBRARY cupti HINTS ${CUDAToolkit_LIBRARY_DIR}
                                          ${CUDAToolkit_BIN_DIR}/../extras/CUPTI/lib64)
@@ -29,8 +29,9 @@ if(HAVE_CUDA)
 endif()
 if(CUPTI_LIBRARY AND CUPTI_INCLUDE)
   add_library(cuda_calls MODULE cuda_calls.c)
+  add_library(cuda_faults MODULE cuda_faults.c)
   add_library(kernel_trace MODULE ${PROJECT_SOURCE_DIR}/bench/kernel_trace.c)
-  foreach(name cuda_calls kernel_trace)
+  foreach(name cuda_calls cuda_faults kernel_trace)
     target_include_directories(${name} SYSTEM PRIVATE ${CUPTI_INCLUDE} ${CUDAToolkit_INCLUDE_DIRS})
     target_link_libraries(${name} PRIVATE ${CUPTI_LIBRARY})
   endforeach()

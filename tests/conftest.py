@@ -129,6 +129,12 @@ class Sundog:
         ):
             pytest.skip("needs a GPU, and a build with NVSHMEM")
 
+    def injecting(self, name):
+        """The environment in which the CUDA driver loads one of the tests' libraries."""
+        library = self.build / "tests" / f"lib{name}.so"
+        assert library.exists(), "CUPTI was not found when the tests were built"
+        return {"CUDA_INJECTION64_PATH": str(library)}
+
     def file_faults(self, **faults):
         """The environment for tests/file_faults.c."""
         checks = os.environ.get("ASAN_OPTIONS", "")
@@ -181,6 +187,12 @@ def take_turns_at_the_gpu(request, tmp_path_factory):
 def sundog(request, tmp_path):
     option = request.config.getoption
     return Sundog(option("build").resolve(), option("device"), tmp_path)
+
+
+@pytest.fixture
+def needs_gpu(sundog):
+    if sundog.device != "gpu":
+        pytest.skip("needs a GPU: make gpu-check")
 
 
 @pytest.fixture(scope="session")

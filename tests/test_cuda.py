@@ -20,18 +20,12 @@ from test_protocols import (
     two_axes,
 )
 
-
-@pytest.fixture(autouse=True)
-def needs_gpu(sundog):
-    if sundog.device != "gpu":
-        pytest.skip("needs a GPU: make gpu-check")
+pytestmark = pytest.mark.usefixtures("needs_gpu")
 
 
 def count_calls(sundog, tpr, steps, ranks):
     """The driver calls of each rank, in a run with one pair search."""
-    library = sundog.build / "tests" / "libcuda_calls.so"
-    assert library.exists(), "CUPTI was not found when the tests were built"
-    env = {"CUDA_INJECTION64_PATH": str(library)}
+    env = sundog.injecting("cuda_calls")
     run = sundog.mdrun(tpr, "-nsteps", steps, "-cpt", -1, "-halo", "direct", ranks=ranks, env=env)
     assert (run.summary["searches"], run.summary["domains"]) == (1, ranks)
     reports = list(run.folder.glob("cuda_calls.sundog.*"))  # the launcher asks about GPUs too

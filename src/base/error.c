@@ -24,3 +24,11 @@ bool error_set(error *err, exit_status code, const char *format, ...)
     }
     return false;
 }
+
+bool error_adopt(error *err, const error *kept)
+{
+    if (err->code == STATUS_OK && kept->code != STATUS_OK) {
+        *err = *kept;
+    }
+    return kept->code == STATUS_OK;
+}

@@ -19,12 +19,16 @@ enum { ERROR_TEXT_SIZE = 1024 };
 typedef struct {
     exit_status code;
     bool blames_peer;           /* if that rank has a failure of its own, it is the one to report */
+    bool blames_gpu;            /* for more than lack of memory, so a fresh start may succeed */
     char text[ERROR_TEXT_SIZE]; /* one line */
 } error;
 
 /* Records a failure unless one is recorded already, since the first is the cause of the rest.
  * Returns false, for `return error_set(...)`. */
 bool error_set(error *err, exit_status code, const char *format, ...) PRINTF_LIKE(3, 4);
+
+/* The same for a failure that was kept elsewhere. Returns true if `kept` holds none. */
+bool error_adopt(error *err, const error *kept);
 
 /* Replaces control characters, which a name from a file could carry to a terminal or a log. */
 void text_make_printable(char *text);

@@ -10,8 +10,9 @@ const char *cuda_describe_build(void)
     return NULL;
 }
 
-int cuda_device_count(const char **why_none)
+int cuda_device_count(const char **why_none, error *err)
 {
+    (void)err;
     *why_none = absent;
     return 0;
 }

@@ -26,17 +26,23 @@ static bool healthy(const cuda_backend *gpu)
     return gpu->failure.code == STATUS_OK;
 }
 
+static void fail(error *err, cudaError_t result, const char *doing)
+{
+    err->blames_gpu |= err->code == STATUS_OK && result != cudaErrorMemoryAllocation;
+    error_set(err, STATUS_FAILED, "the GPU failed while %s: %s", doing, cudaGetErrorString(result));
+}
+
 static void note(cuda_backend *gpu, cudaError_t result, const char *doing)
 {
     if (result != cudaSuccess) {
-        error_set(&gpu->failure, STATUS_FAILED, "the GPU failed while %s: %s", doing,
-                  cudaGetErrorString(result));
+        fail(&gpu->failure, result, doing);
     }
 }
 
 static void note_fft(cuda_backend *gpu, cufftResult result)
 {
     if (result != CUFFT_SUCCESS) {
+        gpu->failure.blames_gpu |= healthy(gpu) && result != CUFFT_ALLOC_FAILED;
         error_set(&gpu->failure, STATUS_FAILED, "cuFFT failed with code %d", (int)result);
     }
 }
@@ -171,8 +177,7 @@ static void cuda_replay(backend *self, work_recipe recipe, void *argument, unsig
 
 static bool cuda_check(backend *self, error *err)
 {
-    const cuda_backend *gpu = (cuda_backend *)self;
-    return healthy(gpu) || error_set(err, gpu->failure.code, "%s", gpu->failure.text);
+    return error_adopt(err, &((cuda_backend *)self)->failure);
 }
 
 static void cuda_destroy(backend *self)
@@ -214,10 +219,13 @@ const char *cuda_describe_build(void)
     return "gpu (" SUNDOG_CUDA_BUILD ")";
 }
 
-int cuda_device_count(const char **why_none)
+int cuda_device_count(const char **why_none, error *err)
 {
     int count = 0;
     const cudaError_t result = cudaGetDeviceCount(&count);
+    if (result == cudaErrorMpsServerNotReady) {
+        fail(err, result, "starting");
+    }
     if (result != cudaSuccess || count == 0) {
         *why_none = result == cudaErrorInsufficientDriver
                         ? "no NVIDIA driver was found, or it is too old for this build"

@@ -180,8 +180,8 @@ void account_end(account *a, const char *ended_by)
     error failure = {0};
     if (!a->is_foreign && append_line(a->path, &a->segment, &failure)) {
         unlink(a->unfinished_path);
-    } else if (a->failure.code == STATUS_OK) {
-        a->failure = failure;
+    } else {
+        error_adopt(&a->failure, &failure);
     }
     a->segments++;
     a->total.steps += a->segment.steps;

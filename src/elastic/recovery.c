@@ -12,9 +12,7 @@ static const double least_survey_seconds = 0.5;
 
 void recovery_give_up(supervision *s, const error *failure)
 {
-    if (s->err->code == STATUS_OK) {
-        *s->err = *failure;
-    }
+    error_adopt(s->err, failure);
     s->then = INTENT_GIVE_UP;
     segment_close(&s->next);
 }
@@ -108,16 +106,18 @@ static bool avoid(supervision *s, int size, const error *failure)
     return true;
 }
 
-/* The ranks stop as for a signal when Slurm ends their expander. */
+/* The ranks stop as for a signal when Slurm ends their expander. Under MPS, a rank that is killed
+ * in mid-step can make the GPU fail for the others, and for those that start next. */
 void recovery_after_run(supervision *s, const error *failure)
 {
     const int size = s->running.size;
     const bool has_begun = s->running.samples > 0;
-    const bool lacks_ranks = failure->blames_peer || failure->code == STATUS_STOPPED;
-    if (survey(s, size) && (lacks_ranks || !has_begun)) {
+    const bool may_pass =
+        failure->blames_peer || failure->blames_gpu || failure->code == STATUS_STOPPED;
+    if (survey(s, size) && (may_pass || !has_begun)) {
         const error loss = node_loss();
         lose_running(s, &loss);
-    } else if (lacks_ranks && (has_begun || !can_avoid(s, size))) {
+    } else if (may_pass && (has_begun || !can_avoid(s, size))) {
         lose_running(s, failure);
     } else {
         close_running(s, "failure");

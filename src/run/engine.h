@@ -2,6 +2,7 @@
 #ifndef SUNDOG_RUN_ENGINE_H
 #define SUNDOG_RUN_ENGINE_H
 
+#include "base/error.h"
 #include "model/state.h"
 #include "run/meter.h"
 #include "run/plan.h"
@@ -15,7 +16,7 @@ typedef struct {
 /* All NULL with one domain. */
 typedef struct {
     halo_context *context;
-    char failure[320]; /* the first */
+    error failure;
     halo_route route;
     /* These last for the run. */
     halo_allreduce *totals, *loads;

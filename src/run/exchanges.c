@@ -3,19 +3,24 @@
 #include "run/storage.h"
 #include "stages/mesh.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 
 static bool usable(const engine *e)
 {
-    return e->halo.context && !e->halo.failure[0];
+    return e->halo.context && e->halo.failure.code == STATUS_OK;
 }
+
+static bool check(halo_status status, const char *lead, error *err)
+{
+    err->blames_gpu |= err->code == STATUS_OK && status == HALO_ERROR_DEVICE;
+    return status == HALO_OK || error_set(err, STATUS_FAILED, "%s: %s", lead, halo_error_text());
+}
+
+static const char *const failed = "the halo exchange failed";
 
 static void note(engine *e, halo_status status)
 {
-    if (status != HALO_OK) {
-        snprintf(e->halo.failure, sizeof e->halo.failure, "%s", halo_error_text());
-    }
+    check(status, failed, &e->halo.failure);
 }
 
 /* Makes a collective call under the watchdog, unless an earlier one has failed. */
@@ -60,9 +65,8 @@ bool exchanges_open(engine *e, const engine_input *in, error *err)
     if (status == HALO_ERROR_UNAVAILABLE) {
         return error_set(err, STATUS_BAD_INPUT, "cannot use that -halo: %s", halo_error_text());
     }
-    if (status != HALO_OK) {
-        return error_set(err, STATUS_FAILED, "cannot set up the halo exchange: %s",
-                         halo_error_text());
+    if (!check(status, "cannot set up the halo exchange", err)) {
+        return false;
     }
     SET_UP(e, halo_allreduce_create(halo->context, e->s.sum_count, HALO_DOUBLE, HALO_SUM,
                                     &halo->totals));
@@ -315,7 +319,5 @@ bool exchanges_check(const engine *e, error *err)
             "rank %d waited in vain for rank %d; SUNDOG_DEADLINE sets the limit in seconds",
             e->ranks->rank, peer);
     }
-    return (found == HALO_OK && !e->halo.failure[0]) ||
-           error_set(err, STATUS_FAILED, "the halo exchange failed: %s",
-                     e->halo.failure[0] ? e->halo.failure : halo_error_text());
+    return error_adopt(err, &e->halo.failure) && check(found, failed, err);
 }

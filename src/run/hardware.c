@@ -8,9 +8,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-static int count_gpus(const run_options *options, const char **why_none)
+static int count_gpus(const run_options *options, const char **why_none, error *err)
 {
-    return options->device == DEVICE_CPU || options->reproducible ? 0 : cuda_device_count(why_none);
+    return options->device == DEVICE_CPU || options->reproducible
+               ? 0
+               : cuda_device_count(why_none, err);
 }
 
 /* Whether the topology has a say in which GPU a rank takes. */
@@ -27,7 +29,7 @@ static bool gpus_lie_apart(const rank_view *view)
 static void view_rank(const run_options *options, rank_view *view)
 {
     const char *why_none = NULL;
-    machine_view(count_gpus(options, &why_none), view);
+    machine_view(count_gpus(options, &why_none, &(error){0}), view);
     const char *rank_text = getenv("OMPI_COMM_WORLD_LOCAL_RANK");
     const char *ranks_text = getenv("OMPI_COMM_WORLD_LOCAL_SIZE");
     const int rank = rank_text ? (int)strtol(rank_text, NULL, 10) : -1;
@@ -147,7 +149,7 @@ bool hardware_choose(const run_options *options, const rank_set *ranks, hardware
     const char *why_none = options->reproducible
                                ? "-reprod needs the CPU, as a GPU adds forces in no fixed order"
                                : "another rank has no GPU";
-    const int present = count_gpus(options, &why_none);
+    const int present = count_gpus(options, &why_none, err);
     *choice = (hardware_choice){.on_gpu = ranks_sum(ranks, present > 0) == ranks->count};
     choice->place = place_rank(options, ranks, node, choice->on_gpu);
     choice->nodes = (int)ranks_sum(ranks, ranks->rank == 0 || node->own == 0);
@@ -159,6 +161,7 @@ bool hardware_choose(const run_options *options, const rank_set *ranks, hardware
         }
     } else if (options->device == DEVICE_GPU ||
                (options->device == DEVICE_AUTO && options->gpu_count)) {
+        err->blames_peer |= present > 0;
         error_set(err, STATUS_BAD_INPUT, "a GPU was asked for, but there is none to use: %s",
                   why_none);
     } else {

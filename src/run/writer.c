@@ -91,8 +91,7 @@ bool writer_has_done(writer *w, int64_t number)
 bool writer_check(writer *w, error *err)
 {
     pthread_mutex_lock(&w->lock);
-    const bool ok =
-        w->failure.code == STATUS_OK || error_set(err, w->failure.code, "%s", w->failure.text);
+    const bool ok = error_adopt(err, &w->failure);
     pthread_mutex_unlock(&w->lock);
     return ok;
 }
