@@ -4,6 +4,7 @@
 
 #define PI 3.14159265358979323846
 #define RADIANS_PER_DEGREE (PI / 180)
+#define ANGSTROMS_PER_NM 10
 #define BOLTZMANN 0.00831446261815324     /* kJ/mol/K */
 #define COULOMB_CONSTANT 138.935457644382 /* kJ/mol nm/e^2 */
 #define BAR_PER_UNIT 16.6053906717385     /* bar in 1 kJ/mol/nm^3 */

@@ -1,9 +1,8 @@
-/* Trajectory and structure files. Write errors stay in the stream, for output_flush to report. */
+/* Trajectory files. Write errors stay in the stream, for output_flush to report. */
 #ifndef SUNDOG_FORMATS_FRAME_H
 #define SUNDOG_FORMATS_FRAME_H
 
 #include "formats/xdr.h"
-#include "model/topology.h"
 
 typedef struct {
     int64_t step; /* both trajectory formats keep its low 32 bits */
@@ -18,8 +17,5 @@ void trr_write(FILE *out, const frame *fr);
 /* `precision` is the number of stored steps in 1 nm. Returns false, with nothing written, if a
  * position is not finite or is too large for that. */
 bool xtc_write(FILE *out, const frame *fr, double precision);
-
-/* Needs positions. */
-void gro_write(FILE *out, const topology *top, const frame *fr);
 
 #endif

@@ -1,5 +1,6 @@
 #include "formats/tpr_parts.h"
 
+#include "model/labels.h"
 #include "model/limits.h"
 
 #include <string.h>
@@ -81,7 +82,7 @@ static void read_atom(const topology_reader *r, const molecule_type *type, topol
     reader_short(r->in);
     atom->particle = reader_int(r->in);
     atom->residue = reader_index(r->in, type->residue_count);
-    reader_skip_ints(r->in, 1); /* the element */
+    atom->atomic_number = reader_int(r->in);
     if (atom->lj_type >= r->top->lj_type_count || atom->mass < 0) {
         reader_fail(r->in, inconsistent);
     }
@@ -103,7 +104,7 @@ static void read_atoms(const topology_reader *r, molecule_type *type)
     for (int i = 0; i < type->residue_count; i++) {
         type->residues[i].name = read_symbol(r);
         type->residues[i].number = reader_int(r->in);
-        reader_byte(r->in); /* the insertion code */
+        type->residues[i].insertion_code = (uint8_t)reader_byte(r->in);
     }
 }
 
@@ -219,7 +220,7 @@ static void read_blocks(const topology_reader *r, int atom_count)
         reader_skip_reals(r->in, 3 * (size_t)reader_count(r->in, 12)); /* those of the B state */
         if (size > 0) {
             top->blocks[top->block_count++] = (molecule_block){
-                type, molecules, (int)atoms, referenced == size ? references : NULL};
+                type, molecules, (int)atoms, .references = referenced == size ? references : NULL};
             type->copies += molecules;
             atoms += size;
         }
@@ -313,6 +314,7 @@ void tpr_read_topology(reader *in, int version, int atom_count, topology *top)
     read_parameters(&r);
     read_molecule_types(&r);
     read_blocks(&r, atom_count);
+    labels_number_residues(top);
     if (version >= TPR_INTERMOLECULAR && reader_bool(in)) {
         read_lists(&r, atom_count, top->intermolecular);
     }

@@ -25,11 +25,13 @@ typedef struct {
     int particle;
     int residue;
     const char *name;
+    int atomic_number; /* not positive if it is not known */
 } topology_atom;
 
 typedef struct {
     const char *name;
     int number;
+    uint8_t insertion_code;
 } topology_residue;
 
 typedef struct {
@@ -50,7 +52,8 @@ typedef struct {
     const molecule_type *type;
     int molecules;
     int first_atom;
-    const vec3 *references; /* of position restraints, for each atom; or NULL */
+    const vec3 *references;  /* of position restraints, for each atom; or NULL */
+    int64_t residues_before; /* molecules of one residue are numbered on from this */
 } molecule_block;
 
 /* The ways in which a run input divides the atoms into groups, in the file's order. */

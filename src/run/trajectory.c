@@ -1,7 +1,7 @@
 #include "run/trajectory.h"
 
-#include "formats/draft.h"
 #include "formats/frame.h"
+#include "formats/structure.h"
 #include "model/whole.h"
 
 #include <inttypes.h>
@@ -39,31 +39,22 @@ static bool save_xtc(const trajectory_frame *job, frame fr, arena *pool, error *
     return output_flush(job->xtc, err);
 }
 
-typedef struct {
-    const topology *top;
-    const frame *fr;
-} structure;
-
-static void write_structure(FILE *out, const void *content)
-{
-    const structure *final = content;
-    gro_write(out, final->top, final->fr);
-}
-
 static bool sync_if_open(const output_file *file, error *err)
 {
     return !file->stream || output_sync(fileno(file->stream), file->path, err);
 }
 
-static void save_gro(const trajectory_frame *job, const frame *fr, vec3 *x, error *err)
+static void save_structure(const trajectory_frame *job, const frame *fr, vec3 *x, error *err)
 {
+    const topology *top = &job->sys->top;
     if (!sync_if_open(job->trr, err) || !sync_if_open(job->xtc, err)) {
         return;
     }
     if (!job->sys->settings.periodic_molecules) {
-        molecules_make_whole(&job->sys->top, &fr->box, x);
+        molecules_make_whole(top, &fr->box, x);
     }
-    draft_publish((draft){write_structure, &(structure){&job->sys->top, fr}}, job->gro, err);
+    const structure final = {top, top->title, fr->box, fr->atom_count, .x = x, .v = fr->v};
+    structure_save(&final, job->gro, err);
 }
 
 static void save(const trajectory_frame *job, error *err)
@@ -83,7 +74,7 @@ static void save(const trajectory_frame *job, error *err)
                       f};
     if (snapshot_order(&job->taken, atoms, fr.step, x, v, f, err) && save_trr(job, fr, err) &&
         (!(job->request.parts & FRAME_COMPRESSED) || save_xtc(job, fr, &pool, err)) && job->gro) {
-        save_gro(job, &fr, x, err);
+        save_structure(job, &fr, x, err);
     }
     arena_free(&pool);
 }

@@ -1,0 +1,25 @@
+/* Writes atoms with their names, as a .gro, a .pdb (also named .brk or .ent) or a .g96. */
+#ifndef SUNDOG_FORMATS_STRUCTURE_H
+#define SUNDOG_FORMATS_STRUCTURE_H
+
+#include "base/box.h"
+#include "base/error.h"
+#include "model/topology.h"
+
+typedef struct {
+    const topology *top;
+    const char *title; /* one line */
+    periodic_box box;
+    int atom_count;    /* the length of the three arrays */
+    const int *atoms;  /* global numbers, which the file keeps; NULL for all atoms in order */
+    const vec3 *x, *v; /* `v` may be NULL, and a .pdb has no place for it */
+} structure;
+
+/* Whether the extension, in any case of letters, is that of one of these formats. */
+bool structure_knows_extension(const char *path);
+
+/* The extension chooses the format, and any other gives a .gro. The file appears whole or not at
+ * all, and one that has its name is backed up. */
+bool structure_save(const structure *content, const char *path, error *err);
+
+#endif
