@@ -31,7 +31,7 @@ _sundog() {
         fi
         options+=("${name/\[no\]/}")
         [[ $name == *'[no]'* ]] && options+=("${name/\[no\]/no}")
-    done < <("$program" "$command" -h 2>/dev/null | grep '^  -')
+    done < <("$program" "$command" -h -hidden 2>/dev/null | grep '^  -')
     if [[ $word == -* ]]; then
         _sundog_offer "$word" -W "${options[*]}"
     elif [[ $previous == -deffnm ]]; then

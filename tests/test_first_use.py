@@ -9,7 +9,7 @@ import termios
 from contextlib import suppress
 
 import pytest
-from conftest import EXAMPLE, LAUNCHER, contents
+from conftest import EXAMPLE, LAUNCHER
 from systems import thermostat
 
 pytestmark = pytest.mark.host
@@ -81,8 +81,6 @@ def test_a_gromacs_tool_is_named_as_such(sundog):
 def test_switches_may_precede_the_command(sundog):
     run = sundog.call("-quiet", "mdrun", "-s", EXAMPLE, "-nsteps", 0, "-nb", "cpu")
     assert run.status == 0 and "Device:" not in run.stderr
-    refused = sundog.call("-nocopyright", "mdrun", "-s", EXAMPLE)
-    assert refused.status == 3 and "can be left out" in refused.message
 
 
 def test_a_grid_that_leaves_ranks_for_pme_is_a_hint(sundog):
@@ -96,13 +94,6 @@ def test_a_grid_that_leaves_ranks_for_pme_is_a_hint(sundog):
 def test_every_way_to_name_a_gpu_counts(sundog, words, env):
     run = sundog.call("mdrun", "-s", EXAMPLE, "-nsteps", 0, *words, env=env)
     assert run.status == 2 and "GPU" in run.message
-
-
-def test_a_rerun_does_not_write_over_its_frames(sundog):
-    folder = sundog.mdrun(EXAMPLE, "-nsteps", 0).folder
-    before = contents(folder)
-    run = sundog.mdrun(EXAMPLE, "-rerun", folder=folder, env={"GMX_MAXBACKUP": "-1"}, status=2)
-    assert "write over out.xtc" in run.message and contents(folder) == before
 
 
 def test_ranks_with_different_inputs_are_refused(sundog, inputs):

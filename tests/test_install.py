@@ -58,6 +58,8 @@ def test_man_pages_have_every_option(installed, sundog):
         ("md", ["mdrun"]),
         ("mdrun -noapp", ["-noappend"]),
         ("mdrun -nb ", ["auto", "cpu", "gpu"]),
+        ("mdrun -xvg xmgra", ["xmgrace"]),
+        ("mdrun -noddc", ["-noddcheck"]),
         ("mdrun -deffnm a", ["a run"]),
         ("elastic -ta", ["-target"]),
         ("elastic -max 2 -- -maxh", ["-maxh"]),

@@ -1,5 +1,7 @@
 #include "base/words.h"
 
+#include <ctype.h>
+#include <stdlib.h>
 #include <string.h>
 
 void words_add(word_list *list, const char *word)
@@ -55,4 +57,44 @@ char *words_join(const word_list *list, const char *separator)
         end = stpcpy(stpcpy(end, i > 0 ? separator : ""), list->words[i]);
     }
     return text;
+}
+
+static bool is_plain(char c)
+{
+    return (unsigned char)c < 128 && (isalnum((unsigned char)c) || strchr("+,-./_", c));
+}
+
+void words_add_escaped(word_list *list, int count, char *const *words)
+{
+    for (int i = 0; i < count; i++) {
+        const size_t size = 3 * strlen(words[i]) + 1;
+        char *escaped = ARENA_NEW(list->pool, char, size);
+        size_t length = 0;
+        for (const char *at = words[i]; *at; at++) {
+            length += (size_t)snprintf(escaped + length, size - length,
+                                       is_plain(*at) ? "%c" : "%%%02X", (unsigned char)*at);
+        }
+        words_add(list, length > 0 ? escaped : "%");
+    }
+}
+
+static void unescape(char *word)
+{
+    char *end = word;
+    for (const char *at = word; *at; at++) {
+        if (*at != '%') {
+            *end++ = *at;
+        } else if (at[1] && at[2]) {
+            *end++ = (char)strtol((char[]){at[1], at[2], '\0'}, NULL, 16);
+            at += 2;
+        }
+    }
+    memset(end, 0, strlen(end)); /* ps shows the rest too */
+}
+
+void words_unescape(int count, char **words)
+{
+    for (int i = 0; i < count; i++) {
+        unescape(words[i]);
+    }
 }

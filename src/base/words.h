@@ -24,4 +24,11 @@ word_list words_split(arena *pool, const char *text, const char *separators);
 int words_find(const word_list *list, const char *word);
 char *words_join(const word_list *list, const char *separator);
 
+/* For words that pass through a launcher, which may read them as its own: mpiexec and srun start
+ * another program at a lone colon, and an empty word can be lost. Adds each with all but its plain
+ * characters written as %XX, and an empty one as %. */
+void words_add_escaped(word_list *list, int count, char *const *words);
+/* Undoes that, in place. */
+void words_unescape(int count, char **words);
+
 #endif

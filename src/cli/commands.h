@@ -23,9 +23,4 @@ static inline bool asks_for_help(const char *word)
     return strcmp(word, "-h") == 0 || strcmp(word, "-help") == 0 || strcmp(word, "--help") == 0;
 }
 
-static inline bool asks_for_version(const char *word)
-{
-    return strcmp(word, "-version") == 0 || strcmp(word, "--version") == 0;
-}
-
 #endif

@@ -4,16 +4,16 @@
 #include "formats/claim.h"
 
 #include <errno.h>
-#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* Something that one run must have to itself. */
+/* Something that one run must have to itself, or that several may only read. */
 typedef struct {
     const char *key; /* equal for one thing, however it is spelled */
     int run;
+    bool is_shared; /* an input, which is at stake only if another run writes it */
 } possession;
 
 static int compare_possessions(const void *one, const void *other)
@@ -21,19 +21,25 @@ static int compare_possessions(const void *one, const void *other)
     const possession *a = one;
     const possession *b = other;
     const int order = strcmp(a->key, b->key);
-    return order != 0 ? order : a->run - b->run;
+    return order != 0                     ? order
+           : a->is_shared != b->is_shared ? a->is_shared - b->is_shared
+                                          : a->run - b->run;
 }
 
-/* Sorts them. Returns the first of two neighbours that are one thing in two runs, or NULL. */
-static const possession *find_clash(possession *all, int count)
+/* Sorts them. Finds two that are one thing in two runs, of which the first is not shared. */
+static bool find_clash(possession *all, int count, possession clash[2])
 {
     qsort(all, (size_t)count, sizeof *all, compare_possessions);
-    for (int i = 0; i + 1 < count; i++) {
-        if (all[i].run != all[i + 1].run && strcmp(all[i].key, all[i + 1].key) == 0) {
-            return &all[i];
+    for (int first = 0, i = 1; i < count; i++) {
+        if (strcmp(all[first].key, all[i].key) != 0) {
+            first = i;
+        } else if (!all[first].is_shared && all[first].run != all[i].run) {
+            clash[0] = all[first];
+            clash[1] = all[i];
+            return true;
         }
     }
-    return NULL;
+    return false;
 }
 
 static bool fail_to_enter(const char *directory, error *err)
@@ -54,57 +60,59 @@ static bool check_distinct(const run_options *options, arena *pool, error *err)
             return fail_to_enter(directory, err);
         }
         all[run] = (possession){
-            arena_printf(pool, "%ju %ju", (uintmax_t)info.st_dev, (uintmax_t)info.st_ino), run};
+            arena_printf(pool, "%ju %ju", (uintmax_t)info.st_dev, (uintmax_t)info.st_ino), run,
+            false};
     }
-    const possession *clash = find_clash(all, options->directory_count);
-    return !clash ||
+    possession clash[2];
+    return !find_clash(all, options->directory_count, clash) ||
            error_set(err, STATUS_BAD_INPUT, "-multidir: '%s' and '%s' are the same directory",
                      options->directories[clash[0].run], options->directories[clash[1].run]);
 }
 
-/* Where a run in `directory` would write `name`. NULL for a device, which runs may share, and if
- * the folder is missing, which the run itself reports. */
-static const char *locate_output(const char *directory, const char *name, arena *pool)
+static bool refuse_file(const run_options *options, const possession clash[2], error *err)
 {
-    const char *path = name[0] == '/' ? name : arena_printf(pool, "%s/%s", directory, name);
-    char real[PATH_MAX];
-    if (claim_is_special(path)) {
-        return NULL;
+    const char *one = options->directories[clash[0].run];
+    const char *other = options->directories[clash[1].run];
+    if (clash[1].is_shared) {
+        return error_set(err, STATUS_BAD_INPUT,
+                         "-multidir: the run in '%s' would write over %s, which the run in '%s' "
+                         "reads",
+                         one, clash[0].key, other);
     }
-    if (realpath(path, real)) {
-        return arena_printf(pool, "%s", real);
-    }
-    return realpath(path_folder(pool, path), real)
-               ? arena_printf(pool, "%s/%s", real[1] ? real : "", path_name(path))
-               : NULL;
+    return error_set(err, STATUS_BAD_INPUT,
+                     "-multidir: the runs in '%s' and '%s' would both write %s; name outputs that "
+                     "lie inside each directory",
+                     one, other, clash[0].key);
 }
 
-static bool check_outputs(const run_options *options, arena *pool, error *err)
+/* Runs may share a device. Each run checks its own files against each other. */
+static bool check_files(const run_options *options, arena *pool, error *err)
 {
-    const char *const names[] = {options->log,
+    enum { INPUTS = 3 };
+    const bool is_rerun = options->rerun != NULL;
+    const char *const names[] = {options->input,
+                                 options->rerun,
+                                 options->checkpoint_in,
+                                 options->log,
                                  options->edr,
                                  options->trr,
-                                 options->xtc,
-                                 options->write_gro ? options->gro : NULL,
                                  options->json,
-                                 options->checkpoint_out};
+                                 is_rerun ? NULL : options->xtc,
+                                 is_rerun || !options->write_gro ? NULL : options->gro,
+                                 is_rerun ? NULL : options->checkpoint_out};
     possession *all = ARENA_NEW(pool, possession, options->directory_count * LENGTH(names));
     int count = 0;
     for (int run = 0; run < options->directory_count; run++) {
         for (int i = 0; i < LENGTH(names); i++) {
-            const char *place =
-                names[i] ? locate_output(options->directories[run], names[i], pool) : NULL;
-            if (place) {
-                all[count++] = (possession){place, run};
+            const char *path =
+                names[i] ? path_from(pool, options->directories[run], names[i]) : NULL;
+            if (path && !claim_is_special(path)) {
+                all[count++] = (possession){path_resolve(pool, path), run, i < INPUTS};
             }
         }
     }
-    const possession *clash = find_clash(all, count);
-    return !clash || error_set(err, STATUS_BAD_INPUT,
-                               "-multidir: the runs in '%s' and '%s' would both write %s; name "
-                               "outputs that lie inside each directory",
-                               options->directories[clash[0].run],
-                               options->directories[clash[1].run], clash->key);
+    possession clash[2];
+    return !find_clash(all, count, clash) || refuse_file(options, clash, err);
 }
 
 static bool check_shares(const run_options *options, error *err)
@@ -125,7 +133,7 @@ bool directories_check(const run_options *options, error *err)
 {
     arena pool = {0};
     const bool ok = check_distinct(options, &pool, err) && check_shares(options, err) &&
-                    check_outputs(options, &pool, err);
+                    check_files(options, &pool, err);
     arena_free(&pool);
     return ok;
 }

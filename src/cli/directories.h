@@ -5,8 +5,8 @@
 #include "base/error.h"
 #include "run/options.h"
 
-/* Whether they exist and differ, get equal shares of `options->ranks` and of the threads, and have
- * no output in common. Changes nothing. */
+/* Whether they exist and differ, get equal shares of `options->ranks` and of the threads, and write
+ * no file that another of them reads or writes. Changes nothing. */
 bool directories_check(const run_options *options, error *err);
 
 bool directories_enter(const char *directory, error *err);

@@ -1,5 +1,6 @@
 #include "base/clock.h"
 #include "base/signals.h"
+#include "cli/command_line.h"
 #include "cli/commands.h"
 #include "cli/elastic_arguments.h"
 #include "elastic/agent.h"
@@ -22,11 +23,13 @@ static void run(int argc, char **argv, const char *predecessor, error *err)
 
 void command_elastic(int argc, char **argv, error *err)
 {
-    for (int i = 0; i < argc; i++) {
-        if (asks_for_help(argv[i])) {
-            elastic_print_help(stdout);
-            return;
-        }
+    if (command_line_asks_for(OPTION_HELP, argc, argv)) {
+        elastic_print_help(stdout);
+        return;
+    }
+    if (command_line_asks_for(OPTION_VERSION, argc, argv)) {
+        command_version();
+        return;
     }
     if (launched_ranks() != 1) {
         error_set(err, STATUS_BAD_INPUT,
@@ -48,6 +51,7 @@ void command_assist(int argc, char **argv, error *err)
         watchdog_read_deadline(&deadline, err);
         guardian_hold_node(argv[1], argv[2], deadline);
     } else if (argc > 2 && strcmp(role, "succeed") == 0) {
+        words_unescape(argc - 2, argv + 2);
         run(argc - 2, argv + 2, argv[1], err);
     } else {
         error_set(err, STATUS_BAD_INPUT, "sundog assist is only for sundog elastic's own use");

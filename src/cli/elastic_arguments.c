@@ -2,6 +2,7 @@
 
 #include "cli/arguments.h"
 #include "cli/option_table.h"
+#include "cli/refusals.h"
 #include "cli/spelling.h"
 #include "cli/values.h"
 #include "run/watchdog.h"
@@ -135,18 +136,28 @@ static void read_sizes(const char *const *given, arena *pool, elastic_options *o
     }
 }
 
-static bool suits_resizing(const run_options *run, error *err)
+static bool suits_resizing(const run_options *run, arena *pool, error *err)
 {
-    const char *obstacle =
-        run->total_threads > 0        ? "-nt, as the number of ranks changes; use -ntomp"
-        : run->ranks > 0              ? "-ntmpi, as the number of ranks changes"
-        : run->cells[0] > 0           ? "-dd, as the number of domains changes"
-        : run->directory_count > 0    ? "-multidir; start one for each directory"
-        : run->rerun                  ? "-rerun, which has no checkpoints to resize by"
-        : run->number_checkpoints     ? "-cpnum, as each segment resumes from one name"
-        : run->append == APPEND_NEVER ? "-noappend, as each segment goes on in the same files"
-                                      : NULL;
-    return !obstacle || error_set(err, STATUS_BAD_INPUT, "sundog elastic cannot take %s", obstacle);
+    const struct {
+        bool is_there;
+        const char *text;
+    } obstacles[] = {
+        {run->total_threads > 0, "-nt, as the number of ranks changes (use -ntomp)"},
+        {run->ranks > 0 && run->total_threads == 0, "-ntmpi, as the number of ranks changes"},
+        {run->cells[0] > 0, "-dd, as the number of domains changes"},
+        {run->directory_count > 0, "-multidir (start one for each directory)"},
+        {run->rerun != NULL, "-rerun, which has no checkpoints to resize by"},
+        {run->number_checkpoints, "-cpnum, as each segment resumes from one name"},
+        {run->append == APPEND_NEVER, "-noappend, as each segment goes on in the same files"},
+    };
+    word_list found = {.pool = pool};
+    for (int i = 0; i < LENGTH(obstacles); i++) {
+        if (obstacles[i].is_there) {
+            words_add(&found, obstacles[i].text);
+        }
+    }
+    return found.count == 0 || error_set(err, STATUS_BAD_INPUT, "sundog elastic cannot take %s",
+                                         words_join(&found, "; nor "));
 }
 
 bool elastic_arguments_parse(int argc, char **argv, arena *pool, elastic_options *options,
@@ -167,5 +178,6 @@ bool elastic_arguments_parse(int argc, char **argv, arena *pool, elastic_options
     }
     return err->code == STATUS_OK && watchdog_read_deadline(&options->deadline, err) &&
            arguments_parse(argc - rest, argv + rest, pool, &options->run, err) &&
-           suits_resizing(&options->run, err);
+           refusals_check(argc - rest, argv + rest, &options->run, err) &&
+           suits_resizing(&options->run, pool, err);
 }

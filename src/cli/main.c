@@ -1,6 +1,7 @@
 #include "base/outcome.h"
 #include "base/path.h"
 #include "base/terminal.h"
+#include "cli/command_line.h"
 #include "cli/commands.h"
 #include "cli/spelling.h"
 #include "cli/values.h"
@@ -50,22 +51,38 @@ static void refuse_command(const char *name, error *err)
               closest.best ? closest.best : "", closest.best ? "?" : "");
 }
 
-/* gmx takes switches such as -quiet before its command too. This moves mdrun in front of them. */
-static void put_mdrun_first(int count, char **words)
+/* gmx takes switches such as -quiet before its command too. They are mdrun's, so this moves them to
+ * where its options begin: after the word mdrun, or after the -- of elastic. */
+static void move_leading_switches(int count, char **words)
 {
-    int at = 0;
-    while (at < count && words[at][0] == '-') {
-        at++;
+    int switches = 0;
+    while (switches < count && words[switches][0] == '-') {
+        switches++;
     }
-    if (at < count && strcmp(words[at], "mdrun") == 0) {
-        char *name = words[at];
-        memmove(words + 1, words, (size_t)at * sizeof *words);
-        words[0] = name;
+    int place = switches;
+    const bool is_elastic = place < count && strcmp(words[place], "elastic") == 0;
+    while (is_elastic && place < count && strcmp(words[place], "--") != 0) {
+        place++;
+    }
+    const bool fits = place < count && (is_elastic || strcmp(words[place], "mdrun") == 0);
+    for (int i = 0; fits && i < switches; i++) {
+        char *first = words[0];
+        memmove(words, words + 1, (size_t)place * sizeof *words);
+        words[place] = first;
     }
 }
 
-static void dispatch(const char *name, int argc, char **argv, error *err)
+/* As in `gmx -quiet -version`, the switch need not come first. */
+static bool asks_for(option_id id, int count, char **words)
 {
+    return words[0][0] == '-' && command_line_asks_for(id, count, words);
+}
+
+static void dispatch(int count, char **words, error *err)
+{
+    const char *name = words[0];
+    const int argc = count - 1;
+    char **argv = words + 1;
     if (strcmp(name, "mdrun") == 0) {
         command_mdrun(argc, argv, err);
     } else if (strcmp(name, "elastic") == 0) {
@@ -76,9 +93,9 @@ static void dispatch(const char *name, int argc, char **argv, error *err)
         command_inspect(argc, argv, err);
     } else if (strcmp(name, "report") == 0) {
         command_report(argc, argv, err);
-    } else if (asks_for_version(name)) {
+    } else if (asks_for(OPTION_VERSION, count, words)) {
         command_version();
-    } else if (asks_for_help(name) || strcmp(name, "help") == 0) {
+    } else if (asks_for(OPTION_HELP, count, words) || strcmp(name, "help") == 0) {
         fputs(usage, stdout);
     } else {
         refuse_command(name, err);
@@ -108,8 +125,8 @@ int main(int argc, char **argv)
     if (strcmp(path_name(argv[0]), CONTROL_AGENT) == 0) {
         agent_reach(argc - 1, argv + 1, &err);
     } else {
-        put_mdrun_first(argc - 1, argv + 1);
-        dispatch(argv[1], argc - 2, argv + 2, &err);
+        move_leading_switches(argc - 1, argv + 1);
+        dispatch(argc - 1, argv + 1, &err);
     }
     has_ended = true;
     if (err.code != STATUS_OK) {

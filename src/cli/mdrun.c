@@ -3,11 +3,14 @@
 #include "base/clock.h"
 #include "base/outcome.h"
 #include "base/signals.h"
+#include "base/words.h"
 #include "cli/arguments.h"
+#include "cli/command_line.h"
 #include "cli/commands.h"
+#include "cli/common_options.h"
 #include "cli/directories.h"
 #include "cli/multidir.h"
-#include "cli/option_table.h"
+#include "cli/refusals.h"
 #include "cli/supervised.h"
 #include "cli/supervisor.h"
 #include "formats/tpr.h"
@@ -61,6 +64,7 @@ static bool input_is_runnable(const char *path, error *err)
 static void run_here(const run_options *options, const rank_set *ranks, const invocation *call,
                      error *err)
 {
+    common_options_apply(options, ranks->rank == 0);
     double next_look = 0;
     const stop_source stop = {stop_is_requested, &next_look};
     if (options->directory_count > 0) {
@@ -85,7 +89,8 @@ static void run_on(const rank_set *ranks, bool launched, const invocation *call,
     if (several && options.ranks == 0) {
         options.ranks = launched ? ranks->count : options.directory_count;
     }
-    if (several && err->code == STATUS_OK && ranks->rank == 0) {
+    if (err->code == STATUS_OK && ranks->rank == 0 &&
+        refusals_check(call->argc, call->argv, &options, err) && several) {
         directories_check(&options, err);
     }
     run_watcher watcher;
@@ -153,15 +158,16 @@ static void run_under_launcher(long expected_ranks, const invocation *call, erro
 
 void command_mdrun(int argc, char **argv, error *err)
 {
-    for (int i = 0; i < argc; i++) {
-        if (asks_for_help(argv[i])) {
-            option_print_help(stdout);
-            return;
-        }
-        if (asks_for_version(argv[i])) {
-            command_version();
-            return;
-        }
+    if (supervisor_is_present()) {
+        words_unescape(argc, argv);
+    }
+    if (command_line_asks_for(OPTION_HELP, argc, argv)) {
+        option_print_help(stdout, command_line_asks_for(OPTION_HIDDEN, argc, argv));
+        return;
+    }
+    if (command_line_asks_for(OPTION_VERSION, argc, argv)) {
+        command_version();
+        return;
     }
     const invocation call = {argc, argv, clock_seconds()};
     signals_watch();

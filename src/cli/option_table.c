@@ -4,25 +4,17 @@
 
 #include <string.h>
 
-#define HINT(name, form)                                                                           \
-    {                                                                                              \
-        name, OPTION_HINT, form, NULL, NULL                                                        \
-    }
-#define REFUSED(name, feature)                                                                     \
-    {                                                                                              \
-        name, OPTION_REFUSED, TAKES_NOTHING, NULL, feature                                         \
-    }
-
 static const option_info options[] = {
     {"s", OPTION_INPUT, TAKES_ONE_AT_MOST, "FILE", "the run input (topol.tpr)"},
     {"deffnm", OPTION_DEFAULT_NAME, TAKES_ONE, "NAME", "the default name of every file"},
     {"rerun", OPTION_RERUN, TAKES_ONE_AT_MOST, "FILE",
-     "evaluate the frames of a .xtc, .trr or .gro (rerun.xtc)"},
+     "evaluate each frame of a trajectory or structure (rerun.xtc)"},
     {"multidir", OPTION_DIRECTORIES, TAKES_ONE_AT_LEAST, "DIR...",
      "an independent run in each, on an equal share of the ranks"},
     {"o", OPTION_TRR, TAKES_ONE_AT_MOST, "FILE", "the full-precision trajectory (traj.trr)"},
     {"x", OPTION_XTC, TAKES_ONE_AT_MOST, "FILE", "the compressed trajectory (traj_comp.xtc)"},
-    {"c", OPTION_GRO, TAKES_ONE_AT_MOST, "FILE", "the final structure (confout.gro)"},
+    {"c", OPTION_GRO, TAKES_ONE_AT_MOST, "FILE",
+     "the final structure, also as .pdb or .g96 (confout.gro)"},
     {"e", OPTION_EDR, TAKES_ONE_AT_MOST, "FILE", "the energies (ener.edr)"},
     {"g", OPTION_LOG, TAKES_ONE_AT_MOST, "FILE", "the log (md.log)"},
     {"json", OPTION_JSON, TAKES_ONE, "FILE", "the run's choices and speed, for programs"},
@@ -33,14 +25,18 @@ static const option_info options[] = {
     {"resethway", OPTION_RESET_HALFWAY, TAKES_NOTHING, "", "time only the second half"},
     {"resetstep", OPTION_RESET_STEP, TAKES_ONE, "N", "time only what follows the first N steps"},
     {"v", OPTION_VERBOSE, TAKES_NOTHING, "", "show progress every 10 s in a batch log too"},
+    {"stepout", OPTION_PROGRESS_INTERVAL, TAKES_ONE, "N", "with -v, show it every N steps instead"},
     {"quiet", OPTION_QUIET, TAKES_NOTHING, "", "show neither the choices made nor progress"},
+    {"copyright", OPTION_COPYRIGHT, TAKES_NOTHING, "", "start by showing the copyright"},
+    {"nice", OPTION_NICE, TAKES_ONE, "N", "add N to the niceness of every rank"},
     {"nb", OPTION_DEVICE, TAKES_ONE, "auto|cpu|gpu", "where the whole step runs"},
     {"gpu_id", OPTION_GPUS, TAKES_ONE, "IDS", "the GPUs to use on each node, as 01 or 0,1"},
     {"nt", OPTION_TOTAL_THREADS, TAKES_ONE, "N", "CPU threads in all"},
     {"ntmpi", OPTION_RANKS, TAKES_ONE, "N", "start N ranks, each with one domain"},
     {"ntomp", OPTION_THREADS, TAKES_ONE, "N", "CPU threads for each rank"},
-    {"pin", OPTION_PIN, TAKES_ONE, "auto|on|off", "tie CPU threads to cores"},
-    {"dd", OPTION_CELLS, TAKES_THREE, "X Y Z", "the grid of domains"},
+    {"pin", OPTION_PIN, TAKES_ONE, "auto|on|off|inherit",
+     "tie CPU threads to the cores that the job was given"},
+    {"dd", OPTION_CELLS, TAKES_ONE_OR_THREE, "X Y Z", "the grid of domains"},
     {"halo", OPTION_HALO, TAKES_ONE, "TRANSPORT",
      "auto, direct, nvshmem, mpi, mpi-stream or mpi-kernel"},
     {"halo-route", OPTION_HALO_ROUTE, TAKES_ONE, "auto|neighbours|pulses",
@@ -64,50 +60,75 @@ static const option_info options[] = {
      "a hint: unless 0, other jobs are here, so pin nothing"},
     {"npme", OPTION_PME_RANKS, TAKES_ONE, "N",
      "a hint: above 0 it voids -dd, as all ranks get domains"},
+    {"version", OPTION_VERSION, TAKES_NOTHING, "", "list what this build can do, and stop"},
+    {"h", OPTION_HELP, TAKES_NOTHING, "", "show this help, and stop"},
+    {"hidden", OPTION_HIDDEN, TAKES_NOTHING, "",
+     "with -h, list the options without an effect in full"},
 
-    HINT("pme", TAKES_ONE),
-    HINT("pmefft", TAKES_ONE),
-    HINT("bonded", TAKES_ONE),
-    HINT("update", TAKES_ONE),
-    HINT("ntomp_pme", TAKES_ONE),
-    HINT("pinstride", TAKES_ONE),
-    HINT("rdd", TAKES_ONE),
-    HINT("rcon", TAKES_ONE),
-    HINT("dds", TAKES_ONE),
-    HINT("ddorder", TAKES_ONE),
+    {"replex", OPTION_REPLICA_EXCHANGE, TAKES_ONE, "N", "refused above 0"},
+    {"multi", OPTION_MULTI, TAKES_ONE, "N", "refused above 0"},
+    {"pforce", OPTION_PRINT_FORCES, TAKES_ONE, "REAL", "refused unless it is negative"},
+    {"field", OPTION_FIELD, TAKES_ONE_AT_MOST, "FILE",
+     "refused if the input has an electric field"},
+    {"rerunvsite", OPTION_RERUN_SITES, TAKES_NOTHING, "", "refused for a rerun with virtual sites"},
+    {"plumed", OPTION_PLUMED, TAKES_ONE_AT_MOST, "FILE", "refused"},
+    {"ei", OPTION_ESSENTIAL_DYNAMICS, TAKES_ONE_AT_MOST, "FILE", "refused"},
+    {"membed", OPTION_MEMBRANE_EMBEDDING, TAKES_ONE_AT_MOST, "FILE", "refused"},
 
-    REFUSED("plumed", "PLUMED"),
-    REFUSED("replex", "replica exchange"),
-    REFUSED("ei", "essential dynamics"),
-    REFUSED("table", "tabulated potentials"),
-    REFUSED("membed", "membrane embedding"),
-    REFUSED("copyright", "it can be left out"),
-    REFUSED("ddcheck", "it can be left out"),
-    REFUSED("nice", "use the command nice"),
-    REFUSED("stepout", "it can be left out"),
-    REFUSED("xvg", "it can be left out"),
-};
+    {"pme", OPTION_HINT, TAKES_ONE, "auto|cpu|gpu", NULL},
+    {"pmefft", OPTION_HINT, TAKES_ONE, "auto|cpu|gpu", NULL},
+    {"bonded", OPTION_HINT, TAKES_ONE, "auto|cpu|gpu", NULL},
+    {"update", OPTION_HINT, TAKES_ONE, "auto|cpu|gpu", NULL},
+    {"nbfe", OPTION_HINT, TAKES_ONE, "auto|cpu|gpu", NULL},
+    {"ntomp_pme", OPTION_HINT, TAKES_ONE, "N", NULL},
+    {"pinstride", OPTION_HINT, TAKES_ONE, "N", NULL},
+    {"gcom", OPTION_HINT, TAKES_ONE, "N", NULL},
+    {"rdd", OPTION_HINT, TAKES_ONE, "REAL", NULL},
+    {"rcon", OPTION_HINT, TAKES_ONE, "REAL", NULL},
+    {"dds", OPTION_HINT, TAKES_ONE, "REAL", NULL},
+    {"ddorder", OPTION_HINT, TAKES_ONE, "interleave|pp_pme|cartesian", NULL},
+    {"ddcsx", OPTION_HINT, TAKES_ONE, "SIZES", NULL},
+    {"ddcsy", OPTION_HINT, TAKES_ONE, "SIZES", NULL},
+    {"ddcsz", OPTION_HINT, TAKES_ONE, "SIZES", NULL},
+    {"ddcheck", OPTION_HINT, TAKES_NOTHING, "", NULL},
+    {"ddbondcomm", OPTION_HINT, TAKES_NOTHING, "", NULL},
 
-/* The rest of gmx mdrun's. */
-static const char *const other_refused[] = {
-    "tablep", "tableb", "awh",      "mp",      "mn",      "dhdl",    "field",   "tpi",
-    "tpid",   "eo",     "px",       "pf",      "ro",      "ra",      "rs",      "rt",
-    "mtx",    "if",     "swap",     "pforce",  "nex",     "reseed",  "nbfe",    "ddbondcomm",
-    "ddcsx",  "ddcsy",  "ddcsz",    "imdport", "imdwait", "imdterm", "imdpull", "rerunvsite",
-    "debug",  "hidden", "fpexcept", "gcom",    "multi",
+    {"dhdl", OPTION_UNUSED, TAKES_ONE_AT_MOST, "FILE", NULL},
+    {"tpi", OPTION_UNUSED, TAKES_ONE_AT_MOST, "FILE", NULL},
+    {"tpid", OPTION_UNUSED, TAKES_ONE_AT_MOST, "FILE", NULL},
+    {"eo", OPTION_UNUSED, TAKES_ONE_AT_MOST, "FILE", NULL},
+    {"px", OPTION_UNUSED, TAKES_ONE_AT_MOST, "FILE", NULL},
+    {"pf", OPTION_UNUSED, TAKES_ONE_AT_MOST, "FILE", NULL},
+    {"ro", OPTION_UNUSED, TAKES_ONE_AT_MOST, "FILE", NULL},
+    {"ra", OPTION_UNUSED, TAKES_ONE_AT_MOST, "FILE", NULL},
+    {"rs", OPTION_UNUSED, TAKES_ONE_AT_MOST, "FILE", NULL},
+    {"rt", OPTION_UNUSED, TAKES_ONE_AT_MOST, "FILE", NULL},
+    {"mtx", OPTION_UNUSED, TAKES_ONE_AT_MOST, "FILE", NULL},
+    {"if", OPTION_UNUSED, TAKES_ONE_AT_MOST, "FILE", NULL},
+    {"swap", OPTION_UNUSED, TAKES_ONE_AT_MOST, "FILE", NULL},
+    {"awh", OPTION_UNUSED, TAKES_ONE_AT_MOST, "FILE", NULL},
+    {"mp", OPTION_UNUSED, TAKES_ONE_AT_MOST, "FILE", NULL},
+    {"mn", OPTION_UNUSED, TAKES_ONE_AT_MOST, "FILE", NULL},
+    {"table", OPTION_UNUSED, TAKES_ONE_AT_MOST, "FILE", NULL},
+    {"tablep", OPTION_UNUSED, TAKES_ONE_AT_MOST, "FILE", NULL},
+    {"tableb", OPTION_UNUSED, TAKES_ANY_NUMBER, "FILE...", NULL},
+    {"xvg", OPTION_UNUSED, TAKES_ONE, "xmgrace|xmgr|none", NULL},
+    {"nex", OPTION_UNUSED, TAKES_ONE, "N", NULL},
+    {"reseed", OPTION_UNUSED, TAKES_ONE, "N", NULL},
+    {"imdport", OPTION_UNUSED, TAKES_ONE, "N", NULL},
+    {"imdwait", OPTION_UNUSED, TAKES_NOTHING, "", NULL},
+    {"imdterm", OPTION_UNUSED, TAKES_NOTHING, "", NULL},
+    {"imdpull", OPTION_UNUSED, TAKES_NOTHING, "", NULL},
+    {"fpexcept", OPTION_UNUSED, TAKES_NOTHING, "", NULL},
+    {"debug", OPTION_DEBUG, TAKES_ONE_AT_MOST, "N", NULL},
 };
 
 const option_info *option_find(const char *name)
 {
-    static const option_info other = REFUSED("", NULL);
+    name = strcmp(name, "help") == 0 ? "h" : name;
     for (int i = 0; i < LENGTH(options); i++) {
         if (strcmp(options[i].name, name) == 0) {
             return &options[i];
-        }
-    }
-    for (int i = 0; i < LENGTH(other_refused); i++) {
-        if (strcmp(other_refused[i], name) == 0) {
-            return &other;
         }
     }
     return NULL;
@@ -118,36 +139,53 @@ const char *option_suggest(const char *name, arena *pool)
     suggestion closest = {.word = name};
     for (int i = 0; i < LENGTH(options); i++) {
         suggestion_consider(&closest, options[i].name);
-        if (options[i].form == TAKES_NOTHING && options[i].id != OPTION_REFUSED) {
+        if (options[i].form == TAKES_NOTHING) {
             suggestion_consider(&closest, arena_printf(pool, "no%s", options[i].name));
         }
     }
     return closest.best ? arena_printf(pool, "-%s", closest.best) : NULL;
 }
 
-void option_print_help(FILE *out)
+static const char *prefix_of(const option_info *option)
+{
+    return option->form == TAKES_NOTHING ? "-[no]" : "-";
+}
+
+static void print_line(FILE *out, const option_info *option)
+{
+    const int width = fprintf(out, "  %s%s %s", prefix_of(option), option->name, option->value);
+    fprintf(out, "%*s%s\n", int_max(31 - width, 2), "",
+            option->meaning ? option->meaning : "no effect");
+}
+
+static void print_names_without_effect(FILE *out)
+{
+    fputs("\nThe rest of gmx mdrun's options are accepted, with no effect:", out);
+    for (int i = 0, width = INT16_MAX; i < LENGTH(options); i++) {
+        if (!options[i].meaning) {
+            const bool wraps = width > 72;
+            width = (wraps ? 0 : width) + fprintf(out, "%c%s%s", wraps ? '\n' : ' ',
+                                                  prefix_of(&options[i]), options[i].name);
+        }
+    }
+    fputc('\n', out);
+}
+
+void option_print_help(FILE *out, bool in_full)
 {
     fputs("Usage: sundog mdrun [options]\n\n"
           "Runs a GROMACS .tpr, and writes the files that gmx mdrun would.\n\n"
           "Options:\n",
           out);
     for (int i = 0; i < LENGTH(options); i++) {
-        const option_info *option = &options[i];
-        if (option->value) {
-            const int width =
-                fprintf(out, "  -%s%s %s", option->form == TAKES_NOTHING ? "[no]" : "",
-                        option->name, option->value);
-            fprintf(out, "%*s%s\n", int_max(31 - width, 2), "", option->meaning);
+        if (options[i].meaning || in_full) {
+            print_line(out, &options[i]);
         }
     }
-    fputs("\nThese are accepted, with no effect:\n", out);
-    for (int i = 0, width = 0; i < LENGTH(options); i++) {
-        if (options[i].id == OPTION_HINT) {
-            width += fprintf(out, "-%s%c", options[i].name, width > 60 ? '\n' : ' ');
-            width = width > 72 ? 0 : width;
-        }
+    if (!in_full) {
+        print_names_without_effect(out);
     }
-    fputs("\n\nEvery other option of gmx mdrun is refused, with exit status 3.\n\n"
+    fputs("\nIf options are refused, one message names them all, and the exit status is 3.\n\n"
           "Examples:\n"
           "  sundog mdrun -deffnm md                  # md.tpr, on the GPU if there is one\n"
           "  sundog mdrun -deffnm md -cpi -maxh 24    # go on for a day from md.cpt, if any\n"

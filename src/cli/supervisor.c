@@ -40,7 +40,7 @@ bool supervisor_run(const run_options *options, int argc, char **argv, error *er
     command what = command_new(&pool);
     launch_use_local_mpiexec(&what, options->ranks);
     WORDS_ADD(&what.words, process_self(&pool), "mdrun");
-    words_add_all(&what.words, argc, argv);
+    words_add_escaped(&what.words, argc, argv);
     launch_start(&ranks, &what);
     await_end(&ranks);
     if (!collect_outcome(&ranks, options, err)) {

@@ -11,7 +11,11 @@ double value_real(const char *option, const char *text, double absent, error *er
 
 /* Which of the words between bars `word` is, or -1. */
 int value_index(const char *words, const char *word);
-/* The same, with the first word if `text` is NULL or wrong. */
+/* The same, with the first word if `text` is NULL or wrong. As in GROMACS, `text` may be just the
+ * start of a word, and then means the shortest one that it fits. */
 int value_choice(const char *option, const char *text, const char *words, error *err);
+
+/* 1 for yes, true or 1, and 0 for no, false or 0, in capitals or not; otherwise -1. */
+int value_truth(const char *text);
 
 #endif

@@ -1,7 +1,7 @@
 /* How a supervisor and its ranks talk. Launchers mangle signals and exit statuses, so all goes
  * through files in a private folder, which the supervisor locks while it lives. Only the ranks on
  * its host use the folder, and the first rank must be one of them. launch.h is the supervisor's
- * side, and cli/supervised.h the ranks'. */
+ * side, and cli/supervised.h the ranks'. The ranks' arguments are escaped, by words_add_escaped. */
 #ifndef SUNDOG_ELASTIC_CONTROL_H
 #define SUNDOG_ELASTIC_CONTROL_H
 

@@ -20,7 +20,7 @@ bool segment_start(segment *s, launcher *nodes, const elastic_options *options, 
     command what = command_new(&pool);
     nodes->place(nodes, size, s->ranks.folder.text, &what);
     WORDS_ADD(&what.words, process_self(&pool), "mdrun");
-    words_add_all(&what.words, options->mdrun_words.count, options->mdrun_words.words);
+    words_add_escaped(&what.words, options->mdrun_words.count, options->mdrun_words.words);
     WORDS_ADD(&what.settings, arena_printf(&pool, CONTROL_HOST "=%s", host),
               arena_printf(&pool, CONTROL_RANKS "=%d", size * nodes->ranks_per_node));
     launch_start(&s->ranks, &what);

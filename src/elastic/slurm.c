@@ -247,7 +247,7 @@ static bool slurm_queue_successor(launcher *self, int size, bool waits, error *e
     }
     word_list program = {.pool = &pool};
     WORDS_ADD(&program, process_self(&pool), "assist", "succeed", self->job);
-    words_add_all(&program, s->options->words.count, s->options->words.words);
+    words_add_escaped(&program, s->options->words.count, s->options->words.words);
     const char *number = slurm_submit(&options, &program, err);
     if (number) {
         note_successor(s, number, size);

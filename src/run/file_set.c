@@ -66,7 +66,7 @@ bool file_set_open(output_file files[FILE_KINDS], const run_options *options,
     const bool minimises = settings_minimise(&energies->sys->settings);
     const char *const paths[FILE_KINDS] = {options->log, options->edr, options->trr, options->xtc};
     const bool needed[FILE_KINDS] = {true, true, settings_write_trr(&energies->sys->settings),
-                                     every->compressed > 0 && !minimises};
+                                     every->compressed > 0 && !minimises && !options->rerun};
     bool ok = !from->appends || reopen_all(files, paths, from, energies, err);
     for (int kind = 0; kind < FILE_KINDS && ok; kind++) {
         ok = files[kind].stream || !needed[kind] || claim_is_possible(paths[kind], err);

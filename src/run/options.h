@@ -17,10 +17,9 @@ typedef struct {
     char *const *directories; /* of -multidir. The files are named from inside each. */
     int directory_count;      /* 0 without it */
     const char *input;
-    const char *rerun; /* the trajectory to evaluate; NULL without -rerun */
-    const char *trr, *xtc, *gro, *edr, *log;
-    const char *json; /* NULL for none */
-    bool write_gro;
+    const char *rerun;                       /* the trajectory to evaluate; NULL without -rerun */
+    const char *trr, *xtc, *gro, *edr, *log; /* `gro` may be a .pdb or a .g96 */
+    const char *json;                        /* NULL for none */
 
     const char *checkpoint_in; /* NULL without -cpi */
     const char *checkpoint_out;
@@ -32,16 +31,20 @@ typedef struct {
     bool reproducible;
 
     int64_t steps;
-    int search_interval; /* 0: choose */
-    int64_t reset_step;  /* steps after which timing starts again; negative: never */
+    int search_interval;   /* 0: choose */
+    int progress_interval; /* steps between the lines of -v; not positive: go by the clock */
+    int64_t reset_step;    /* steps after which timing starts again; negative: never */
     bool reset_halfway;
+    bool write_gro;
     bool verbose, quiet;
+    bool shows_copyright, asks_for_debug_file;
 
     device_choice device;
     int gpu_count; /* 0: use them all */
     int gpus[MAX_GPU_IDS];
     int ranks, total_threads, threads; /* 0: choose */
     pin_choice pin;
+    int niceness;           /* to add to the process's */
     int cells[3];           /* zeros: choose */
     halo_options transport; /* without its memory and deadline */
     halo_route route;

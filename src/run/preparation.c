@@ -1,9 +1,9 @@
 #include "run/preparation.h"
 
-#include "base/path.h"
 #include "formats/input.h"
 #include "formats/tpr.h"
 #include "model/limits.h"
+#include "run/name_clashes.h"
 #include "run/rerun_frames.h"
 #include "run/watcher.h"
 
@@ -83,14 +83,6 @@ static bool prepare_evaluation(preparation *p, const rank_set *ranks, error *err
         return true;
     }
     options->write_gro = false;
-    const step_intervals *every = &p->sys.settings.every;
-    if ((every->compressed > 0 && paths_are_same(options->rerun, options->xtc)) ||
-        (settings_write_trr(&p->sys.settings) && paths_are_same(options->rerun, options->trr))) {
-        return error_set(err, STATUS_BAD_INPUT,
-                         "the rerun would write over %s, which it reads; give its outputs another "
-                         "name, as with -deffnm again",
-                         options->rerun);
-    }
     if (settings_minimise(&p->sys.settings)) {
         return error_set(err, STATUS_BAD_INPUT,
                          "-rerun needs an input for dynamics, not for minimisation");
@@ -156,6 +148,14 @@ static bool all_have_one_input(const char *path, const rank_set *ranks, error *e
                       path));
 }
 
+/* The file of -cpi is kept safe even from a run that ignores it. */
+static bool check_names(const preparation *p, const run_options *given, error *err)
+{
+    run_options names = p->options;
+    names.checkpoint_in = given->checkpoint_in;
+    return name_clashes_check(&names, &p->sys.settings, err);
+}
+
 bool preparation_make(preparation *p, const run_options *options, const rank_set *ranks, error *err)
 {
     *p = (preparation){.options = *options, .ranks = ranks->count};
@@ -177,7 +177,9 @@ bool preparation_make(preparation *p, const run_options *options, const rank_set
     const pair_model model = pair_model_of(&p->sys.settings);
     p->tables = tables_of(&p->sys, &model, &p->sys.memory);
     start_summary planned;
-    prepare_state(p, &planned, err);
+    if (ranks->rank != 0 || check_names(p, options, err)) {
+        prepare_state(p, &planned, err);
+    }
     if (!ranks_agree(ranks, err) || !hardware_choose(options, ranks, &p->hardware, err)) {
         return false;
     }

@@ -30,6 +30,8 @@ progress_line progress_start(const schedule *plan, const run_options *options)
                            .is_verbose = options->verbose,
                            .first = plan->first,
                            .last = plan->last,
+                           .interval = options->verbose ? options->progress_interval : 0,
+                           .last_seen = plan->first - 1,
                            .dt = plan->settings->dt,
                            .started = now,
                            .last_shown = options->verbose ? -INFINITY : now};
@@ -75,24 +77,13 @@ static void draw(const char *words, double share_done, int columns, bool is_last
     }
 }
 
-void progress_show(progress_line *line, const timing *clock, bool is_last)
+static void show_step(progress_line *line, const timing *clock, int64_t step, bool is_last)
 {
-    const double now = clock->start + clock->seconds;
-    const double waited = now - line->last_shown;
-    if (!line->is_wanted || clock->steps == 0 ||
-        (!is_last && waited < pause_between_lines(line, true))) {
-        return;
-    }
-    const int columns = terminal_columns();
-    const bool closes = is_last && (line->is_verbose || line->was_shown);
     char words[128] = "";
-    FILE *text = closes || waited >= pause_between_lines(line, columns > 0)
-                     ? fmemopen(words, sizeof words, "w")
-                     : NULL;
+    FILE *text = fmemopen(words, sizeof words, "w");
     if (!text) {
         return;
     }
-    const int64_t step = clock->first_step + clock->steps - 1;
     const bool has_end = line->last > line->first && line->last != ENDLESS;
     const double share =
         has_end ? (double)(step - line->first) / (double)(line->last - line->first) : -1;
@@ -105,11 +96,45 @@ void progress_show(progress_line *line, const timing *clock, bool is_last)
         print_time_left(text, (double)(line->last - step) * clock->seconds / (double)clock->steps);
     }
     fclose(text);
+    const int columns = terminal_columns();
     if (columns > 0) {
         draw(words, share, columns, is_last);
     } else {
         fprintf(stderr, "%s\n", words);
     }
     line->was_shown = true;
-    line->last_shown = now;
+    line->last_shown = clock->start + clock->seconds;
+}
+
+/* The host learns of many steps at a time, so several may be due. */
+static void show_due_steps(progress_line *line, const timing *clock, int64_t until)
+{
+    const int64_t next = line->last_seen + 1;
+    const int64_t wait = (line->interval - next % line->interval) % line->interval;
+    for (int64_t step = next + wait; step <= until; step += line->interval) {
+        show_step(line, clock, step, false);
+    }
+    line->last_seen = until;
+}
+
+static bool has_paused_enough(const progress_line *line, const timing *clock)
+{
+    const double waited = clock->start + clock->seconds - line->last_shown;
+    return waited >= pause_between_lines(line, true) &&
+           waited >= pause_between_lines(line, terminal_columns() > 0);
+}
+
+void progress_show(progress_line *line, const timing *clock, bool is_last)
+{
+    if (!line->is_wanted || clock->steps == 0) {
+        return;
+    }
+    const int64_t step = clock->first_step + clock->steps - 1;
+    if (line->interval > 0) {
+        show_due_steps(line, clock, is_last ? step - 1 : step);
+    }
+    if ((is_last && (line->is_verbose || line->was_shown)) ||
+        (line->interval <= 0 && has_paused_enough(line, clock))) {
+        show_step(line, clock, step, is_last);
+    }
 }

@@ -20,13 +20,16 @@ double timing_ns_per_day(const timing *clock, double dt);
 typedef struct {
     bool is_wanted, is_verbose, was_shown;
     int64_t first, last;        /* the steps that were asked for, even if the run stops early */
+    int interval;               /* of -stepout; not positive: lines go by the clock */
+    int64_t last_seen;          /* the step at the call before */
     double dt;                  /* ps */
     double started, last_shown; /* seconds */
 } progress_line;
 
 progress_line progress_start(const schedule *plan, const run_options *options);
 
-/* On a terminal it redraws a bar several times a second; elsewhere it adds a line now and then. */
+/* On a terminal it redraws a bar several times a second; elsewhere it adds a line now and then, or
+ * one for each step of -stepout that has passed since the call before. */
 void progress_show(progress_line *line, const timing *clock, bool is_last);
 
 #endif

@@ -33,7 +33,7 @@ static bool evaluate_frame(const evaluator *run, const preparation *p, const md_
         outputs_add_evaluation(run->out, &found.record, time, run->err);
     }
     const frame_request request = {
-        state->step, time, frame_parts_due(&p->sys.settings, state->step) & ~(unsigned)FRAME_V};
+        state->step, time, frame_parts_due(&p->sys.settings, state->step) & (FRAME_X | FRAME_F)};
     return ranks_agree(run->e->ranks, run->err) &&
            (!request.parts ||
             deliver_frame(run->e, run->out, request, &found.record.box, run->err));

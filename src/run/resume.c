@@ -124,7 +124,7 @@ static bool has_relatives(const char *path)
             continue;
         }
         const char *rest = entry->d_name + stem;
-        found = strcmp(path_extension(rest), ".cpt") == 0 &&
+        found = path_has_extension(rest, ".cpt") &&
                 (strncmp(rest, "_prev.", 6) == 0 || strncmp(rest, "_step", 5) == 0);
     }
     if (folder) {
