@@ -4,6 +4,14 @@
 
 #include "formats/xdr.h"
 
+/* A .gro or a .g96 lists a box as its diagonal and, unless it is rectangular, the other six. */
+enum { LISTED_BOX_NUMBERS = 9 };
+
+static inline int listed_box_numbers(const periodic_box *box)
+{
+    return box->b.x != 0 || box->c.x != 0 || box->c.y != 0 ? LISTED_BOX_NUMBERS : 3;
+}
+
 typedef struct {
     int64_t step; /* both trajectory formats keep its low 32 bits */
     double time;

@@ -17,9 +17,9 @@ typedef struct {
 } frame_format;
 
 static const frame_format formats[] = {
-    {".xtc", xtc_read_frame},
-    {".trr", trr_read_frame},
-    {".gro", gro_read_frame},
+    {".xtc", xtc_read_frame}, {".trr", trr_read_frame}, {".gro", gro_read_frame},
+    {".g96", g96_read_frame}, {".pdb", pdb_read_frame}, {".brk", pdb_read_frame},
+    {".ent", pdb_read_frame},
 };
 
 struct frame_reader {
@@ -52,7 +52,8 @@ frame_reader *frames_open_bytes(const uint8_t *data, size_t size, const char *na
     const frame_format *format = find_format(name);
     if (!format) {
         error_set(err, STATUS_UNSUPPORTED,
-                  "cannot read %s: Sundog reads frames from .xtc, .trr and .gro files", name);
+                  "cannot read %s: Sundog reads frames from .xtc, .trr, .gro, .pdb and .g96 files",
+                  name);
         return NULL;
     }
     if (size == 0) {
@@ -103,12 +104,14 @@ frames_status frames_next(frame_reader *frames, stored_frame *out, error *err)
         return FRAMES_END;
     }
     if (!in->problem) {
+        source->previous = source->current;
         source->current = (stored_frame){0};
         frames->format->read_frame(source);
     }
     if (in->problem) {
         report(frames, err);
-        return FRAMES_FAILED;
+        const bool is_cut = in->problem_kind == PROBLEM_ENDS_EARLY && source->frames > 0;
+        return is_cut ? FRAMES_CUT_SHORT : FRAMES_FAILED;
     }
     if (in->at - frames->released >= RELEASE_BYTES) {
         input_release(&frames->file, frames->released, in->at);

@@ -4,18 +4,24 @@
 
 #include <inttypes.h>
 
-bool frames_set_atom_count(frame_source *source, int64_t count)
+bool frames_check_atom_count(frame_source *source, int64_t count)
 {
     reader *in = &source->in;
-    if (!reader_within(in, count, MAX_ATOMS, "atoms")) {
-        return false;
-    }
-    if (source->frames > 0 && count != source->atom_count) {
+    if (source->has_atom_count && count != source->atom_count) {
         reader_fail(in, arena_printf(in->pool, "it has %" PRId64 " atoms, but frame 1 has %d",
                                      count, source->atom_count));
+    }
+    return !in->problem;
+}
+
+bool frames_set_atom_count(frame_source *source, int64_t count)
+{
+    if (!frames_check_atom_count(source, count) ||
+        !reader_within(&source->in, count, MAX_ATOMS, "atoms")) {
         return false;
     }
     source->current.frame.atom_count = source->atom_count = (int)count;
+    source->has_atom_count = true;
     return true;
 }
 

@@ -24,7 +24,7 @@ void g96_write(FILE *out, const structure *content)
     if (content->v) {
         write_block(out, "VELOCITY", content, content->v);
     }
-    float box[BOX_NUMBERS];
+    float box[LISTED_BOX_NUMBERS];
     fputs("BOX\n", out);
     structure_print_numbers(out, real_columns, box, structure_list_box(&content->box, box));
     fputs("\nEND\n", out);

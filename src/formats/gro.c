@@ -2,7 +2,7 @@
 
 static void write_box(FILE *out, const periodic_box *box)
 {
-    float numbers[BOX_NUMBERS];
+    float numbers[LISTED_BOX_NUMBERS];
     const int count = structure_list_box(box, numbers);
     fprintf(out, "%10.5f", numbers[0]);
     for (int k = 1; k < count; k++) {

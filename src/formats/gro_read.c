@@ -1,80 +1,29 @@
 /* A frame is a title, the number of atoms, a line for each atom, and the box. An atom's line has 20
  * columns of names and numbers, which are not read, and then three or six fields of one width that
  * may touch. So a line of any other length has shifted, and is refused before it can be misread. */
-#include "formats/frames_parts.h"
-#include "formats/gro_text.h"
+#include "formats/frames_text.h"
 
 #include <string.h>
 
 enum {
     LABEL_COLUMNS = 20,
     LEAST_ATOM_BYTES = LABEL_COLUMNS + 3 * 2, /* a digit and a point in each field */
-    BOX_NUMBERS = 9,
     PRINTED_BOX_DECIMALS = 5,
-    MOST_QUOTED_BYTES = 40,
 };
-
-static text_span read_line(frame_source *source)
-{
-    source->line += !source->in.problem;
-    return text_read_line(&source->in);
-}
-
-/* Whether the last line read has no line end, as one that was cut short would not. */
-static bool line_is_open(const reader *in)
-{
-    return in->at == in->size && in->data[in->size - 1] != '\n' && in->data[in->size - 1] != '\r';
-}
-
-static void refuse_line(reader *in, const char *problem)
-{
-    reader_has(in, line_is_open(in), 1);
-    reader_fail(in, problem);
-}
-
-static void refuse_text(reader *in, text_span text, const char *problem)
-{
-    refuse_line(in, arena_printf(in->pool, "'%.*s' %s", int_min(text.length, MOST_QUOTED_BYTES),
-                                 text.start, problem));
-}
-
-/* What follows a word that starts with `key`, up to a blank or closing punctuation. */
-static text_span find_value(text_span title, const char *key)
-{
-    const int key_length = (int)strlen(key);
-    text_span word = text_take_word(&title);
-    while (word.length > 0 &&
-           (word.length < key_length || memcmp(word.start, key, (size_t)key_length) != 0)) {
-        word = text_take_word(&title);
-    }
-    word = word.length == key_length ? text_take_word(&title) : text_after(word, key_length);
-    word.length -= word.length > 0 && strchr(",;)", word.start[word.length - 1]);
-    return word;
-}
-
-static void read_title(frame_source *source)
-{
-    static const char byte_order_mark[] = "\xef\xbb\xbf";
-    const int mark_length = sizeof byte_order_mark - 1;
-    text_span title = read_line(source);
-    if (title.length >= mark_length && memcmp(title.start, byte_order_mark, mark_length) == 0) {
-        title = text_after(title, mark_length);
-    }
-    stored_frame *out = &source->current;
-    out->has_time = text_parse_real(find_value(title, "t="), &out->frame.time);
-    out->has_step = text_parse_integer(find_value(title, "step="), &out->frame.step);
-}
 
 static bool read_atom_count(frame_source *source)
 {
     reader *in = &source->in;
-    const text_span line = read_line(source);
+    const text_span line = frames_read_line(source);
     text_span rest = line;
     int64_t count = 0;
     if (!text_parse_integer(text_take_word(&rest), &count) || count < 0) {
-        refuse_text(in, line, "is not the number of atoms, which must follow the title");
+        frames_refuse_text(source, line, "is not the number of atoms, which must follow the title");
     }
-    return reader_has(in, count, LEAST_ATOM_BYTES) && frames_set_atom_count(source, count);
+    /* An open line may have lost digits. Later frames are read as far as they go. */
+    return reader_has(in, 1, 1) &&
+           reader_has(in, source->frames == 0 ? count : 0, LEAST_ATOM_BYTES) &&
+           frames_set_atom_count(source, count);
 }
 
 /* The distance between the decimal points of x, y and z, or 0. */
@@ -105,18 +54,6 @@ static text_span find_fields(text_span line, int width)
                : text_after(line, text_bytes_of_characters(line, LABEL_COLUMNS));
 }
 
-static vec3 parse_vector(reader *in, text_span fields, int width)
-{
-    double value[3] = {0};
-    for (int k = 0; k < 3 && !in->problem; k++) {
-        const text_span field = {fields.start + k * width, width};
-        if (!text_parse_real(field, &value[k])) {
-            refuse_text(in, field, "is not a finite number that ends where its columns do");
-        }
-    }
-    return vec3_of((float)value[0], (float)value[1], (float)value[2]);
-}
-
 /* As in GROMACS, an atom without a velocity is at rest if others have one. */
 static vec3 *add_velocities(frame_source *source)
 {
@@ -131,22 +68,24 @@ static void read_atoms(frame_source *source)
     vec3 *v = NULL;
     int width = 0;
     for (int i = 0; i < source->atom_count && !in->problem; i++) {
-        const text_span line = read_line(source);
+        const text_span line = frames_read_line(source);
         width = i == 0 ? find_field_width(line) : width;
         const text_span fields = find_fields(line, width);
         if (width == 0) {
-            refuse_line(in, "the first atom lacks three numbers with evenly spaced decimal points "
-                            "after column 20; a .gro has fixed columns");
+            frames_refuse_line(
+                source, "the first atom lacks three numbers with evenly spaced decimal points "
+                        "after column 20; a .gro has fixed columns");
         } else if (!holds_vectors(fields, width)) {
-            refuse_line(in, arena_printf(in->pool,
-                                         "atom %d of %d does not have 20 columns of names and then "
-                                         "3 or 6 numbers of %d columns each",
-                                         i + 1, source->atom_count, width));
+            frames_refuse_line(
+                source, arena_printf(in->pool,
+                                     "atom %d of %d does not have 20 columns of names and then "
+                                     "3 or 6 numbers of %d columns each",
+                                     i + 1, source->atom_count, width));
         } else {
-            x[i] = parse_vector(in, fields, width);
+            x[i] = frames_parse_vector(source, fields, width, 1);
             if (fields.length > 3 * width) {
                 v = v ? v : add_velocities(source);
-                v[i] = parse_vector(in, text_after(fields, 3 * width), width);
+                v[i] = frames_parse_vector(source, text_after(fields, 3 * width), width, 1);
             }
         }
     }
@@ -158,45 +97,39 @@ static int count_decimals(text_span word)
     return point ? (int)(word.start + word.length - point) - 1 : 0;
 }
 
-/* With no line end after it, only its neighbours can show that the last number has lost digits. */
-static bool box_is_cut_short(const reader *in, const text_span *words, int count)
+/* With no line end after it, only its neighbours and the box before can show that the line has lost
+ * numbers, or that its last one has lost digits. */
+static bool box_is_cut_short(const frame_source *source, text_span line, int count)
 {
-    const int decimals = count_decimals(words[0]);
-    bool cut = line_is_open(in) && decimals >= PRINTED_BOX_DECIMALS;
+    const int decimals = count_decimals(text_take_word(&line));
+    bool lost_digits = decimals >= PRINTED_BOX_DECIMALS || decimals == source->box_decimals;
     for (int k = 1; k < count; k++) {
-        cut &= k < count - 1 ? count_decimals(words[k]) == decimals
-                             : count_decimals(words[k]) < decimals;
+        const int found = count_decimals(text_take_word(&line));
+        lost_digits &= k < count - 1 ? found == decimals : found < decimals;
     }
-    return cut;
+    return frames_line_is_open(source) &&
+           (lost_digits || count < listed_box_numbers(&source->previous.frame.box));
 }
 
 static void read_box(frame_source *source)
 {
-    reader *in = &source->in;
-    const text_span line = read_line(source);
+    const text_span line = frames_read_line(source);
     text_span rest = line;
-    text_span words[BOX_NUMBERS] = {0};
-    double n[BOX_NUMBERS] = {0};
-    int count = 0;
-    bool sound = true;
-    for (; count < BOX_NUMBERS && rest.length > 0; count++) {
-        words[count] = text_take_word(&rest);
-        sound &= text_parse_real(words[count], &n[count]);
+    double numbers[LISTED_BOX_NUMBERS] = {0};
+    const int count = text_take_reals(&rest, numbers, LISTED_BOX_NUMBERS);
+    if (rest.length > 0 || (count != 3 && count != LISTED_BOX_NUMBERS) ||
+        box_is_cut_short(source, line, count)) {
+        frames_refuse_text(source, line,
+                           "is not a box of 3 or 9 finite numbers; is the number of atoms right?");
     }
-    if (!sound || rest.length > 0 || (count != 3 && count != BOX_NUMBERS) ||
-        box_is_cut_short(in, words, count)) {
-        refuse_text(in, line,
-                    "is not a box of 3 or 9 finite numbers; is the number of atoms right?");
-    }
-    source->current.frame.box = box_of(vec3_of((float)n[0], (float)n[3], (float)n[4]),
-                                       vec3_of((float)n[5], (float)n[1], (float)n[6]),
-                                       vec3_of((float)n[7], (float)n[8], (float)n[2]));
-    source->current.has_box = true;
+    frames_set_listed_box(source, numbers);
+    rest = line;
+    source->box_decimals = count_decimals(text_take_word(&rest));
 }
 
 void gro_read_frame(frame_source *source)
 {
-    read_title(source);
+    frames_parse_title(source, frames_read_line(source));
     if (read_atom_count(source)) {
         read_atoms(source);
         read_box(source);

@@ -5,8 +5,6 @@
 #include <float.h>
 #include <string.h>
 
-static const char *const ends_early = "it ends early, so it is truncated or damaged";
-
 static void record(reader *in, reader_problem_kind kind, const char *problem)
 {
     if (!in->problem) {
@@ -19,6 +17,11 @@ static void record(reader *in, reader_problem_kind kind, const char *problem)
 void reader_fail(reader *in, const char *problem)
 {
     record(in, PROBLEM_DAMAGE, problem);
+}
+
+void reader_end_early(reader *in)
+{
+    record(in, PROBLEM_ENDS_EARLY, "it ends early, so it is truncated or damaged");
 }
 
 exit_status reader_status(const reader *in)
@@ -48,7 +51,7 @@ bool reader_has(reader *in, int64_t count, size_t size)
     if (count < 0) {
         reader_fail(in, "a count is negative, so it is damaged");
     } else if (size > 0 && (uint64_t)count > (in->size - in->at) / size) {
-        record(in, PROBLEM_ENDS_EARLY, ends_early);
+        reader_end_early(in);
     }
     return !in->problem;
 }

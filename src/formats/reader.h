@@ -22,6 +22,8 @@ typedef struct {
 } reader;
 
 void reader_fail(reader *in, const char *problem);
+/* The problem is that more should follow. */
+void reader_end_early(reader *in);
 /* Returns whether there is no problem. If there is, `err` says what it is, and where in `name`. */
 bool reader_report(const reader *in, const char *name, error *err);
 /* The exit status that the problem calls for. */

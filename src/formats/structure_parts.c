@@ -40,10 +40,10 @@ void structure_print_vector(FILE *out, number_columns columns, vec3 v)
     structure_print_numbers(out, columns, (const float[]){v.x, v.y, v.z}, 3);
 }
 
-int structure_list_box(const periodic_box *box, float numbers[BOX_NUMBERS])
+int structure_list_box(const periodic_box *box, float numbers[LISTED_BOX_NUMBERS])
 {
-    const float listed[BOX_NUMBERS] = {box->a.x, box->b.y, box->c.z, box->a.y, box->a.z,
-                                       box->b.x, box->b.z, box->c.x, box->c.y};
+    const float listed[LISTED_BOX_NUMBERS] = {box->a.x, box->b.y, box->c.z, box->a.y, box->a.z,
+                                              box->b.x, box->b.z, box->c.x, box->c.y};
     memcpy(numbers, listed, sizeof listed);
-    return box->b.x != 0 || box->c.x != 0 || box->c.y != 0 ? BOX_NUMBERS : 3;
+    return listed_box_numbers(box);
 }

@@ -2,6 +2,7 @@
 #ifndef SUNDOG_FORMATS_STRUCTURE_PARTS_H
 #define SUNDOG_FORMATS_STRUCTURE_PARTS_H
 
+#include "formats/frame.h"
 #include "formats/structure.h"
 #include "model/labels.h"
 
@@ -29,9 +30,7 @@ typedef struct {
 void structure_print_numbers(FILE *out, number_columns columns, const float *numbers, int count);
 void structure_print_vector(FILE *out, number_columns columns, vec3 v);
 
-enum { BOX_NUMBERS = 9 };
-
-/* A box as a .gro or a .g96 lists it. Returns 3 for a rectangular one, and otherwise 9. */
-int structure_list_box(const periodic_box *box, float numbers[BOX_NUMBERS]);
+/* A box as a .gro or a .g96 lists it. Returns how many of the numbers it lists. */
+int structure_list_box(const periodic_box *box, float numbers[LISTED_BOX_NUMBERS]);
 
 #endif

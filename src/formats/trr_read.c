@@ -1,6 +1,9 @@
 #include "formats/frames_parts.h"
 #include "formats/trr_format.h"
 
+/* The usual name has 12. A length beyond this is damage, and not the sign of an early end. */
+enum { MOST_NAME_BYTES = 64 };
+
 static int64_t block_vectors(int block, int atom_count)
 {
     const bool rows = block == TRR_BOX || block == TRR_VIRIAL || block == TRR_PRESSURE;
@@ -36,7 +39,7 @@ void trr_read_frame(frame_source *source)
         reader_fail(in, "it does not start as a .trr frame does");
     }
     reader_skip_ints(in, 1); /* the format's name, after its two lengths */
-    reader_skip_ints(in, ((size_t)reader_count(in, 1) + 3) / 4);
+    reader_skip_ints(in, ((size_t)reader_index(in, MOST_NAME_BYTES + 1) + 3) / 4);
     uint32_t sizes[TRR_BLOCKS];
     for (int block = 0; block < TRR_BLOCKS; block++) {
         sizes[block] = (uint32_t)reader_int(in);
@@ -48,7 +51,8 @@ void trr_read_frame(frame_source *source)
     source->current.frame.time = reader_real(in);
     reader_skip_reals(in, 1); /* lambda */
     source->current.has_step = source->current.has_time = true;
-    if (!reader_has(in, bytes, 1) || !frames_set_atom_count(source, atom_count)) {
+    if (!frames_check_atom_count(source, atom_count) || !reader_has(in, bytes, 1) ||
+        !frames_set_atom_count(source, atom_count)) {
         return;
     }
     if (sizes[TRR_BOX]) {

@@ -15,12 +15,16 @@ typedef struct {
     xtc_point low, high;
     float unit; /* nm */
     int step_bits;
+    bool is_cut; /* `end` is the end of the file, which comes before that of the frame */
 } decoder;
 
 static uint32_t take_bits(decoder *d, int bits)
 {
     for (; d->pending_bits < bits; d->pending_bits += 8) {
         if (d->next == d->end) {
+            if (d->is_cut) {
+                reader_end_early(d->in);
+            }
             reader_fail(d->in,
                         "its compressed positions end before its last atom, so it is damaged");
             return 0;
@@ -107,7 +111,7 @@ static void take_runs(decoder *d, vec3 *x, int atom_count)
         take_steps(d, full, steps, x + i);
         d->step_bits += code % 3 - 1;
     }
-    if (d->next != d->end) {
+    if (d->next != d->end || d->is_cut) {
         reader_fail(d->in, "its compressed positions go on after its last atom, so it is damaged");
     }
 }
@@ -135,23 +139,28 @@ static decoder start_decoder(reader *in)
     return d;
 }
 
+/* A frame that goes past the end of the file is decoded too, unless it is the first. Its atoms then
+ * show whether it was cut short or its count of bytes is wrong. */
 static void read_compressed(frame_source *source, int magic, int atom_count)
 {
     reader *in = &source->in;
     decoder d = start_decoder(in);
     const int64_t bytes = magic == XTC_LARGE_MAGIC ? reader_int64(in) : (uint32_t)reader_int(in);
-    if (!reader_has(in, bytes, 1) || !reader_has(in, (bytes + 3) / 4, 4)) {
+    if (!reader_has(in, bytes, source->frames == 0 ? 1 : 0)) {
         return;
     }
-    if (atom_count > MOST_ATOMS_PER_BYTE * bytes) {
+    if (atom_count / MOST_ATOMS_PER_BYTE > bytes) {
         reader_fail(in, "it has more atoms than its bytes can hold, so it is damaged");
     }
-    if (frames_set_atom_count(source, atom_count)) {
-        d.next = in->data + in->at;
-        d.end = d.next + bytes;
-        take_runs(&d, frames_add_vectors(source, VECTORS_X), atom_count);
-        reader_skip_ints(in, (size_t)(bytes + 3) / 4);
+    if (!frames_set_atom_count(source, atom_count)) {
+        return;
     }
+    const size_t left = in->size - in->at;
+    d.is_cut = (uint64_t)bytes > left;
+    d.next = in->data + in->at;
+    d.end = d.next + (d.is_cut ? left : (size_t)bytes);
+    take_runs(&d, frames_add_vectors(source, VECTORS_X), atom_count);
+    reader_skip_ints(in, ((size_t)bytes + 3) / 4);
 }
 
 void xtc_read_frame(frame_source *source)
@@ -169,6 +178,7 @@ void xtc_read_frame(frame_source *source)
     if (reader_int(in) != atom_count || atom_count < 0) {
         reader_fail(in, "its two counts of atoms differ or are negative, so it is damaged");
     }
+    frames_check_atom_count(source, atom_count);
     if (atom_count > XTC_MOST_PLAIN_ATOMS) {
         read_compressed(source, magic, atom_count);
     } else if (frames_set_atom_count(source, atom_count)) {

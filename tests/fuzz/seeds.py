@@ -4,6 +4,7 @@ Usage, in tests/: python3 -m fuzz.seeds FOLDER SUNDOG. The files go to FOLDER/tp
 """
 
 import itertools
+import re
 import shutil
 import subprocess
 import sys
@@ -14,7 +15,7 @@ import ledgers
 import numpy as np
 from systems import GMX, REFERENCE, SHAPES, Inputs, barostat, gmx, gmx_mdrun, topology
 
-FORMATS = ["tpr", "xtc", "trr", "gro", "cpt", "edr", "log", "ledger"]
+FORMATS = ["tpr", "xtc", "trr", "gro", "pdb", "g96", "cpt", "edr", "log", "ledger"]
 FIXTURES = Path(__file__).parent.parent / "fixtures"
 BOX = [[5.3, 0, 0], [-1.2, 5.1, 0], [1.3, 1.4, 4.8]]
 FILES = {"nsteps": 4, "nstxout": 2, "nstvout": 4, "nstfout": 3, "nstxout_compressed": 2}
@@ -60,6 +61,15 @@ def write_outputs(folder, name, tpr, sundog):
     assert done.returncode == 0, done.stderr
 
 
+def write_text_frames(folder):
+    source = ["-s", "mixture.tpr", "-f", "mixture-gmx.trr"]
+    for kind in ("gro", "pdb", "g96"):
+        gmx(folder, "trjconv", *source, "-o", f"frames.{kind}", answer="System\n")
+    gmx(folder, "editconf", "-f", "mixture.tpr", "-o", "named.g96")
+    models = (folder / "frames.pdb").read_text()
+    (folder / "ends.pdb").write_text(re.sub(r"MODEL.*\n", "", models).replace("ENDMDL", "END"))
+
+
 def write_seeds(folder, sundog):
     with tempfile.TemporaryDirectory() as scratch:
         scratch = Path(scratch)
@@ -71,8 +81,7 @@ def write_seeds(folder, sundog):
         gmx_mdrun(scratch, "-s", "mixture.tpr", "-deffnm", "double")
         words = ["-s", "mixture.tpr", "-o", "double.tpr"]
         gmx(scratch, "convert-tpr", *words, "-nsteps", 5, program=REFERENCE)
-        words = ["-s", "mixture.tpr", "-f", "mixture-gmx.trr", "-o", "frames.gro"]
-        gmx(scratch, "trjconv", *words, answer="System\n")
+        write_text_frames(scratch)
         with_blocks = small_input(inputs, {"ION": 2}, **ENERGY_BLOCKS)
         gmx_mdrun(scratch, "-s", with_blocks, "-e", "blocks.edr", "-g", "blocks.log", program=GMX)
         for launcher in ("local", "slurm"):

@@ -1,8 +1,11 @@
-#include "formats/gro_text.h"
+#include "formats/text.h"
 
 #include "model/limits.h"
 
 #include <float.h>
+#include <string.h>
+
+static const char byte_order_mark[] = "\xef\xbb\xbf";
 
 static bool is_blank(char c)
 {
@@ -36,7 +39,9 @@ text_span text_read_line(reader *in)
     while (length > 0 && is_blank(start[length - 1])) {
         length--;
     }
-    return (text_span){start, (int)length};
+    const text_span line = {start, (int)length};
+    return text_after(line,
+                      text_starts_with(line, byte_order_mark) ? sizeof byte_order_mark - 1 : 0);
 }
 
 void text_skip_blank_end(reader *in)
@@ -136,6 +141,38 @@ bool text_parse_real(text_span text, double *value)
     }
     *value = sign * number;
     return true;
+}
+
+int text_take_reals(text_span *text, double *values, int most)
+{
+    int count = 0;
+    for (text_span rest = *text;
+         count < most && text_parse_real(text_take_word(&rest), &values[count]); count++) {
+        *text = rest;
+    }
+    return count;
+}
+
+bool text_take_columns(text_span *text, int width, double *values, int count)
+{
+    for (int k = 0; k < count; k++) {
+        if (text->length < width || !text_parse_real((text_span){text->start, width}, &values[k])) {
+            return false;
+        }
+        *text = text_after(*text, width);
+    }
+    return true;
+}
+
+bool text_starts_with(text_span text, const char *start)
+{
+    const size_t length = strlen(start);
+    return (size_t)text.length >= length && memcmp(text.start, start, length) == 0;
+}
+
+bool text_is(text_span text, const char *whole)
+{
+    return (size_t)text.length == strlen(whole) && text_starts_with(text, whole);
 }
 
 int text_bytes_of_characters(text_span text, int count)
