@@ -49,7 +49,7 @@ static bool read_run(page_content *run, arena *pool, error *err)
         ok = read_log(&run->log, files->logs[i], pool, err);
     }
     if (!ok || !curves_read(&run->energies, files->edrs, files->count, err) ||
-        !read_ledger(&book, files->ledger, pool, err)) {
+        (!run->log.is_rerun && !read_ledger(&book, files->ledger, pool, err))) {
         return false;
     }
     run->has_failed = run->log.parts[run->log.part_count - 1].has_failed;

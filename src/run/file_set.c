@@ -75,8 +75,10 @@ bool file_set_open(output_file files[FILE_KINDS], const run_options *options,
         ok = files[kind].stream ? output_cut(&files[kind], err)
                                 : !needed[kind] || output_open(&files[kind], paths[kind], err);
     }
-    /* A ledger describes the log of its name. An elastic run's supervisor sees to its own. */
-    ok = ok && (from->appends || options->watcher || ledger_put_aside(options->log, err));
+    /* A ledger describes the log of its name. An elastic run's supervisor sees to its own, and a
+     * rerun takes nothing from the run whose frames it reads. */
+    ok = ok && (from->appends || options->watcher || options->rerun ||
+                ledger_put_aside(options->log, err));
     if (ok && files[FILE_EDR].size == 0) {
         write_energy_names(files[FILE_EDR].stream, energies);
     }

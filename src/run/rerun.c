@@ -1,5 +1,6 @@
 #include "run/rerun.h"
 
+#include "base/terminal.h"
 #include "run/delivery.h"
 #include "run/rerun_frames.h"
 
@@ -39,6 +40,24 @@ static bool evaluate_frame(const evaluator *run, const preparation *p, const md_
             deliver_frame(run->e, run->out, request, &found.record.box, run->err));
 }
 
+/* Collective. A file that is still growing may end sooner for one rank than for another. */
+static bool all_have_frame(const evaluator *run, frames_status found)
+{
+    const rank_set *ranks = run->e->ranks;
+    if (!ranks_agree(ranks, run->err)) {
+        return false;
+    }
+    int64_t any[] = {found != FRAMES_READ, found == FRAMES_CUT_SHORT};
+    ranks_max(ranks, any, LENGTH(any), NULL);
+    if (any[1] && run->out) {
+        static const char warning[] =
+            "%sWARNING: the last frame of %s is incomplete, so the rerun ends before it.\n";
+        fprintf(outputs_log(run->out), warning, "", run->options->rerun);
+        fprintf(stderr, warning, terminal_fresh_line(), run->options->rerun);
+    }
+    return !any[0];
+}
+
 bool rerun(const evaluator *run, const preparation *p)
 {
     const char *path = p->options.rerun;
@@ -49,15 +68,13 @@ bool rerun(const evaluator *run, const preparation *p)
     frame_reader *frames = frames_open(path, run->err);
     for (bool goes_on = true; goes_on; state.step++) {
         stored_frame next = {0};
-        const bool has_frame =
-            frames && rerun_frames_next(frames, path, &p->sys, &next, run->err) == FRAMES_READ;
+        const frames_status found =
+            frames ? rerun_frames_next(frames, path, &p->sys, &next, run->err) : FRAMES_FAILED;
         state.step = next.has_step ? next.frame.step : state.step;
-        if (has_frame) {
+        if (found == FRAMES_READ) {
             prepare_frame(p, &next.frame, &state, run->err);
         }
-        /* A file that is still growing may end sooner for one rank than for another. */
-        goes_on = ranks_agree(run->e->ranks, run->err) &&
-                  ranks_sum(run->e->ranks, !has_frame) == 0 &&
+        goes_on = all_have_frame(run, found) &&
                   evaluate_frame(run, p, &state,
                                  next.has_time ? next.frame.time
                                                : settings_time(&p->sys.settings, state.step)) &&

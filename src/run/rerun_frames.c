@@ -3,9 +3,13 @@
 frames_status rerun_frames_next(frame_reader *frames, const char *path, const md_system *sys,
                                 stored_frame *out, error *err)
 {
-    frames_status found = frames_next(frames, out, err);
+    error flaw = {0};
+    frames_status found = frames_next(frames, out, &flaw);
     while (found == FRAMES_READ && !out->frame.x) {
-        found = frames_next(frames, out, err);
+        found = frames_next(frames, out, &flaw);
+    }
+    if (found == FRAMES_FAILED) {
+        error_adopt(err, &flaw);
     }
     if (found == FRAMES_READ && out->frame.atom_count != sys->top.atom_count) {
         error_set(err, STATUS_BAD_INPUT, "%s has %d atoms, but the run input has %d", path,
@@ -26,6 +30,7 @@ bool rerun_frames_check(const char *path, const md_system *sys, error *err)
     const frames_status found =
         frames ? rerun_frames_next(frames, path, sys, &first, err) : FRAMES_FAILED;
     frames_close(frames);
-    return found == FRAMES_END ? error_set(err, STATUS_BAD_INPUT, "%s has no positions", path)
-                               : found == FRAMES_READ;
+    return found == FRAMES_READ ||
+           (found != FRAMES_FAILED &&
+            error_set(err, STATUS_BAD_INPUT, "%s has no whole frame with positions", path));
 }

@@ -5,7 +5,8 @@
 #include "formats/frames.h"
 #include "model/system.h"
 
-/* The next frame with positions. Fails unless it has the system's atoms, and a box. */
+/* The next frame with positions. Fails unless it has the system's atoms, and a box. A last
+ * frame that is cut short is no failure, and leaves `err` alone. */
 frames_status rerun_frames_next(frame_reader *frames, const char *path, const md_system *sys,
                                 stored_frame *out, error *err);
 
