@@ -224,7 +224,7 @@ def gmx_mdrun(folder, *words, program=REFERENCE):
 def write_gro(path, atoms, box):
     """`atoms` holds a name and a position for each."""
     lines = [
-        f"{1:5}{'MOL':5}{name:>5}{n:5}{x[0]:8.3f}{x[1]:8.3f}{x[2]:8.3f}\n"
+        f"{1:5}{'MOL':5}{name:>5}{n % 100000:5}" + "".join(f"{k:8.3f}"[:8] for k in x) + "\n"
         for n, (name, x) in enumerate(atoms, 1)
     ]
     (ax, _, _), (bx, by, _), (cx, cy, cz) = box
