@@ -78,7 +78,8 @@ void command_inspect(int argc, char **argv, error *err)
     const char *extension = strrchr(argv[0], '.');
     if (asks_for_help(argv[0])) {
         printf("Usage: %s\n\nSays what a .tpr holds, and whether Sundog can run it. Reads a .cpt, "
-               ".xtc, .trr or .gro\nto its end, and says what it holds or where it is damaged.\n\n"
+               ".xtc, .trr, .gro,\n.pdb or .g96 to its end, and says what it holds or where it is "
+               "damaged.\n\n"
                "Examples:\n  sundog inspect md.tpr\n  sundog inspect md.cpt\n",
                usage);
     } else if (extension && strcasecmp(extension, ".cpt") == 0) {
