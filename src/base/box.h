@@ -63,7 +63,7 @@ HOST_DEVICE float box_least_diagonal(const periodic_box *box)
     return float_min(box->a.x, float_min(box->b.y, box->c.z));
 }
 
-/* With room for rounding, and for a barostat that has just sheared it. */
+/* With room for rounding. */
 HOST_DEVICE bool box_is_reduced(const periodic_box *box)
 {
     const float most_skew = 0.51F;

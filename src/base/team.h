@@ -48,6 +48,16 @@ STAGE_CODE void team_add(double *total, float value)
     }
 }
 
+/* Raises *most to the largest of the members' values. None may be negative, so that their bits are
+ * in the same order. */
+STAGE_CODE void team_raise(float *most, float value)
+{
+    const int bits = __reduce_max_sync(TEAM_ALL, __float_as_int(value));
+    if (team_lane() == 0 && bits > __float_as_int(*most)) {
+        atomicMax((int *)most, bits);
+    }
+}
+
 STAGE_CODE void force_add(vec4 *total, vec3 f)
 {
 #if __CUDA_ARCH__ >= 900
@@ -135,6 +145,15 @@ STAGE_CODE void force_add(vec4 *total, vec3 f)
 }
 
 // NOLINTBEGIN(readability-non-const-parameter): the built-ins write through these pointers
+STAGE_CODE void team_raise(float *most, float value)
+{
+    float seen = 0;
+    __atomic_load(most, &seen, __ATOMIC_RELAXED);
+    while (seen < value && !__atomic_compare_exchange(most, &seen, &value, true, __ATOMIC_RELAXED,
+                                                      __ATOMIC_RELAXED)) {
+    }
+}
+
 STAGE_CODE int atomic_add(int *target, int value)
 {
     return __atomic_fetch_add(target, value, __ATOMIC_RELAXED);

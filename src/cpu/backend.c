@@ -17,6 +17,7 @@ typedef struct {
     cpu_pairs pairs;
     int *first_planes;
     cpu_fft *fft;
+    grid_slab slab; /* that it is for */
 } cpu_backend;
 
 static void *cpu_alloc(backend *self, size_t bytes)
@@ -46,6 +47,11 @@ static void cpu_bind(backend *self, const local_system *s)
     cpu->first_planes = memory_alloc((size_t)s->home_slots + MOST_LANES, sizeof(int));
     if (!cpu->pairs.cuts) {
         cpu_pairs_create(&cpu->pairs, s, cpu->threads.count, cpu->long_run);
+    }
+    if (!slabs_are_same(&cpu->slab, &s->mesh.slab)) {
+        cpu_fft_destroy(cpu->fft);
+        cpu->fft = NULL;
+        cpu->slab = s->mesh.slab;
     }
     if (s->mesh.modes && !cpu->fft) {
         cpu->fft = cpu_fft_create(&s->mesh, cpu->threads.count, cpu->long_run);

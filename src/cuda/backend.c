@@ -17,6 +17,7 @@ typedef struct {
     cudaEvent_t events[LANE_COUNT];
     graph_cache graphs;
     cuda_fft fft;
+    grid_slab slab; /* that it is for */
     void *scan_scratch;
     size_t scan_bytes;
 } cuda_backend;
@@ -81,6 +82,10 @@ static void cuda_bind(backend *self, const local_system *s)
     cuda_backend *gpu = (cuda_backend *)self;
     gpu->s = s;
     graph_cache_clear(&gpu->graphs);
+    if (!slabs_are_same(&gpu->slab, &s->mesh.slab)) {
+        cuda_fft_destroy(&gpu->fft);
+        gpu->slab = s->mesh.slab;
+    }
     if (healthy(gpu) && s->mesh.modes && gpu->fft.count == 0) {
         note_fft(gpu, cuda_fft_create(&gpu->fft, &s->mesh, gpu->streams[LANE_MESH]));
     }

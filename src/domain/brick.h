@@ -16,6 +16,12 @@ HOST_DEVICE int slab_points(const grid_slab *slab, const int size[3])
     return slab->count[0] * size[1] * size[2];
 }
 
+HOST_DEVICE bool slabs_are_same(const grid_slab *a, const grid_slab *b)
+{
+    return a->first[0] == b->first[0] && a->first[1] == b->first[1] && a->count[0] == b->count[0] &&
+           a->count[1] == b->count[1];
+}
+
 /* Points are stored with z fastest. */
 typedef struct {
     int size[3];   /* of the whole grid */

@@ -41,9 +41,9 @@ grid_zones grid_zones_of(const int cells[3], const periodic_box *box, double rea
     return zones;
 }
 
-/* Home and halo together, as a share of the box. Cells thinner than the reach cut the lists into
- * more and shorter ones. A cut across z shortens the columns, and so adds padding. */
-static double grid_cost(const int cells[3], const periodic_box *box, double reach)
+/* Cells thinner than the reach cut the lists into more and shorter ones. A cut across z shortens
+ * the columns, and so adds padding. */
+double grid_cost(const int cells[3], const periodic_box *box, double reach)
 {
     const grid_zones zones = grid_zones_of(cells, box, reach);
     double volume = (cells[2] > 1 ? 1.02 : 1) * (1 + 0.15 * zones.depth);

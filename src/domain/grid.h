@@ -1,4 +1,4 @@
-/* The grid of cells that a run starts with. */
+/* Chooses a grid of cells for a box. */
 #ifndef SUNDOG_DOMAIN_GRID_H
 #define SUNDOG_DOMAIN_GRID_H
 
@@ -12,6 +12,9 @@ typedef struct {
 
 /* What equal cells need. */
 grid_zones grid_zones_of(const int cells[3], const periodic_box *box, double reach);
+
+/* Home and halo together, as a share of the box; infinite if there are too many zones. */
+double grid_cost(const int cells[3], const periodic_box *box, double reach);
 
 /* The grid for at most `ranks` ranks that uses the most of them, and then has the least halo. It
  * uses all, unless every such grid has too many zones. */

@@ -11,6 +11,13 @@ HOST_DEVICE int planes_start(const int cells[3], int axis)
     return axis + (axis > 0) * cells[0] + (axis > 1) * cells[1] + (axis > 2) * cells[2];
 }
 
+/* The most that any grid of so many cells has. */
+HOST_DEVICE int planes_most(int cell_count)
+{
+    const int row[3] = {cell_count, 1, 1};
+    return planes_start(row, 3);
+}
+
 /* The lower plane of a cell, which may be one of a periodic image. */
 HOST_DEVICE float plane_below(const int cells[3], const float *planes, int axis, int cell)
 {

@@ -29,9 +29,10 @@ typedef struct {
     double time;
     int cells[3];
 
-    md_state state; /* half_kinetic is known only with Sundog's part */
+    md_state state; /* half_kinetic and flips are known only with Sundog's part */
     /* NULL, or the state at the last pair search before `state`. An exact restart needs it. */
     md_state *searched;
+    plan_conditions conditions; /* known only if they are revised; an exact restart needs them */
     energy_history energies;
     int file_count;
     output_mark *files; /* the log is first */

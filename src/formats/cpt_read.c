@@ -121,9 +121,9 @@ static void skip_entry(reader *in)
     reader_skip_reals(in, (size_t)start_entry(in));
 }
 
-static void check_box(reader *in, const md_state *state)
+static void check_box(reader *in, const matrix *vectors)
 {
-    const periodic_box box = state_box(state);
+    const periodic_box box = box_of_matrix(vectors);
     const float longest2 = fmaxf(vec3_norm2(box.a), fmaxf(vec3_norm2(box.b), vec3_norm2(box.c)));
     if (box.a.y != 0 || box.a.z != 0 || box.b.z != 0 ||
         !(box_least_diagonal(&box) >= MIN_CUTOFF && longest2 <= 3 * MAX_LENGTH * MAX_LENGTH)) {
@@ -145,7 +145,7 @@ static void read_state_entry(reader *in, checkpoint *cpt, int entry)
     if (entry == STATE_BOX || entry == STATE_BOX_VELOCITY) {
         require(in, count == 9);
         *(entry == STATE_BOX ? &coupling->box : &coupling->box_velocity) = reader_matrix(in);
-        check_box(in, &cpt->state);
+        check_box(in, &coupling->box);
     } else if (entry == STATE_PRESSURE) {
         require(in, count == 9);
         const matrix p = reader_matrix(in);
@@ -240,7 +240,7 @@ static void read_files(reader *in, checkpoint *cpt)
 }
 
 /* Version 1 has a box in single precision and a factor for it, and nothing of Nose-Hoover or
- * Parrinello-Rahman. */
+ * Parrinello-Rahman. Before version 3 no box was flipped. */
 static void read_coupling(reader *in, const checkpoint *cpt, md_state *state)
 {
     coupling_state *coupling = &state->coupling;
@@ -261,8 +261,34 @@ static void read_coupling(reader *in, const checkpoint *cpt, md_state *state)
     read_reals(in, coupling->half_kinetic, groups);
     read_reals(in, coupling->friction, cpt->own_version > 1 ? groups : 0);
     read_reals(in, coupling->friction_integral, cpt->own_version > 1 ? groups : 0);
+    double flips[3] = {0};
+    read_reals(in, flips, cpt->own_version > 2 ? LENGTH(flips) : 0);
+    for (int i = 0; i < LENGTH(flips); i++) {
+        require(in, fabs(flips[i]) < 1e9 && flips[i] == rint(flips[i]));
+    }
+    coupling->flips = (box_flips){flips[0], flips[1], flips[2]};
     in->real_size = 4;
-    check_box(in, state);
+    check_box(in, &coupling->box);
+}
+
+static void read_conditions(reader *in, plan_conditions *conditions)
+{
+    conditions->is_revised = true;
+    in->real_size = 8;
+    read_reals(in, &conditions->temperature, 1);
+    read_reals(in, &conditions->density, 1);
+    read_reals(in, conditions->speed, LIST_LEVELS);
+    read_reals(in, conditions->contraction, LIST_LEVELS);
+    in->real_size = 4;
+    const matrix box = reader_matrix(in);
+    check_box(in, &box);
+    conditions->box = box_of_matrix(&box);
+    require(in, conditions->temperature >= 0 && conditions->temperature <= 2 * MAX_TEMPERATURE &&
+                    conditions->density >= pow(2 * MAX_LENGTH, -3) && conditions->density < 1e30);
+    for (int level = 0; level < LIST_LEVELS; level++) {
+        require(in, conditions->speed[level] >= 0 && conditions->speed[level] < MAX_LENGTH &&
+                        conditions->contraction[level] >= 0 && conditions->contraction[level] < 1);
+    }
 }
 
 static bool read_own_part(cpt_reader *r)
@@ -285,6 +311,9 @@ static bool read_own_part(cpt_reader *r)
         read_coupling(in, cpt, cpt->searched);
         cpt->searched->x = reader_vectors(in, cpt->atom_count);
         cpt->searched->v = reader_vectors(in, cpt->atom_count);
+    }
+    if (cpt->own_version > 2 && reader_bool(in)) {
+        read_conditions(in, &cpt->conditions);
     }
     require(in, in->size - in->at == CPT_SIGNATURE_SIZE + CPT_CHECKSUM_SIZE);
     return true;

@@ -177,6 +177,19 @@ static void put_coupling(FILE *out, const md_state *state, int groups)
     put_doubles(out, coupling->half_kinetic, groups);
     put_doubles(out, coupling->friction, groups);
     put_doubles(out, coupling->friction_integral, groups);
+    put_doubles(out, (double[]){coupling->flips.ba, coupling->flips.ca, coupling->flips.cb}, 3);
+}
+
+static void put_conditions(FILE *out, const plan_conditions *conditions)
+{
+    xdr_put_int(out, conditions->is_revised);
+    if (conditions->is_revised) {
+        const periodic_box *box = &conditions->box;
+        put_doubles(out, (double[]){conditions->temperature, conditions->density}, 2);
+        put_doubles(out, conditions->speed, LIST_LEVELS);
+        put_doubles(out, conditions->contraction, LIST_LEVELS);
+        xdr_put_vectors(out, (vec3[]){box->a, box->b, box->c}, 3);
+    }
 }
 
 static void put_own_part(FILE *out, const checkpoint *cpt)
@@ -190,6 +203,7 @@ static void put_own_part(FILE *out, const checkpoint *cpt)
         xdr_put_vectors(out, cpt->searched->x, cpt->atom_count);
         xdr_put_vectors(out, cpt->searched->v, cpt->atom_count);
     }
+    put_conditions(out, &cpt->conditions);
     xdr_put_bytes(out, CPT_SIGNATURE, CPT_SIGNATURE_SIZE);
 }
 

@@ -2,12 +2,14 @@
 #ifndef SUNDOG_MODEL_STATE_H
 #define SUNDOG_MODEL_STATE_H
 
+#include "base/lattice.h"
 #include "model/support.h"
 
 /* It has only doubles. */
 typedef struct {
     matrix box;          /* in double precision, so that rounding cannot change its shape */
     matrix box_velocity; /* Parrinello-Rahman's, in nm/ps */
+    box_flips flips;     /* since the input's box */
     double pressure[TENSOR_SIZE]; /* what that will next act on */
     double work;                  /* kJ/mol that rescaling has taken out so far */
     /* For each thermostat group. */
@@ -21,6 +23,30 @@ typedef struct {
     vec3 *x, *v;  /* as in md_system */
     coupling_state coupling;
 } md_state;
+
+/* The inner pair list is pruned from the outer one. */
+enum { LIST_INNER, LIST_OUTER, LIST_LEVELS };
+
+/* What a run's pair lists and domains are planned for. */
+typedef struct {
+    bool is_revised;    /* by what the run has measured; otherwise they come from its start */
+    double temperature; /* K */
+    double density;     /* atoms/nm^3, as the average atom sees it */
+    /* For each list. They are 0 until the list has been too short without them. */
+    double speed[LIST_LEVELS];       /* nm a step, of the fastest atom over the list's life */
+    double contraction[LIST_LEVELS]; /* the share of a length that the barostat takes at once */
+    periodic_box box;
+} plan_conditions;
+
+/* Whether they have any speed or contraction. */
+static inline bool conditions_allow_for_motion(const plan_conditions *conditions)
+{
+    bool has_any = false;
+    for (int level = 0; level < LIST_LEVELS; level++) {
+        has_any |= conditions->speed[level] > 0 || conditions->contraction[level] > 0;
+    }
+    return has_any;
+}
 
 static inline periodic_box state_box(const md_state *state)
 {

@@ -101,9 +101,8 @@ STAGE_CODE matrix piston_force(const barostat_settings *barostat, const matrix *
 {
     matrix excess = matrix_add_scaled(*pressure, -1, &barostat->pressure);
     for (int axis = 0; axis < 2 && barostat->shape == PRESSURE_SURFACE_TENSION; axis++) {
-        /* As in GROMACS, the tension is divided by the edge along this axis. */
-        excess.m[axis][axis] =
-            tension_excess(barostat, pressure, pressure->m[2][2], box->m[axis][axis]);
+        /* GROMACS divides by the edge along this axis, and so misses the reference tension. */
+        excess.m[axis][axis] = tension_excess(barostat, pressure, pressure->m[2][2], box->m[2][2]);
     }
     const double volume = box->m[0][0] * box->m[1][1] * box->m[2][2];
     const matrix inverse = matrix_inverse(box);

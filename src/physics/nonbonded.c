@@ -210,3 +210,8 @@ uniform_terms uniform_terms_of(const md_system *sys, const pair_model *model)
     }
     return terms;
 }
+
+double lj_core(const double c[2])
+{
+    return c[1] > 0 ? pow((sqrt(c[0] * c[0] + 4 * c[1]) - c[0]) / 2, 1.0 / 6) : 0;
+}

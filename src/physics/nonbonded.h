@@ -49,6 +49,9 @@ typedef struct {
     double tail_energy, tail_virial;
 } uniform_terms;
 
+/* The distance, in nm, within which a pair with this C6 and C12 has an energy above 1 kJ/mol. */
+double lj_core(const double c[2]);
+
 pair_model pair_model_of(const run_settings *settings);
 uniform_terms uniform_terms_of(const md_system *sys, const pair_model *model);
 

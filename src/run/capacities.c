@@ -8,14 +8,15 @@ static int as_capacity(double count)
 }
 
 /* A zone's share of a cell's clusters, if all cells were equal. */
-static void estimate_zones(local_system *s, const engine_input *in, double home)
+static void estimate_zones(local_system *s, const run_plan *plan, const periodic_box *box,
+                           double home)
 {
     for (int zone = 0; zone < s->layout.zone_count; zone++) {
         const cell_offset offset = layout_zone_offset(&s->layout, zone);
         double clusters = home;
         for (int axis = 0; axis < 3; axis++) {
-            const double width = box_height(&in->sys->box, axis) / (float)s->layout.cells[axis];
-            const double depth = in->plan->reach + s->group_radius + 1.2 * in->plan->cluster_edge;
+            const double width = box_height(box, axis) / (float)s->layout.cells[axis];
+            const double depth = plan->reach + s->group_radius + 1.2 * plan->cluster_edge;
             clusters *= fmin(fmax(depth / width - (offset.at[axis] - 1), 0), 1);
         }
         s->capacity[CAPACITY_ZONE + zone] = as_capacity(clusters);
@@ -30,20 +31,19 @@ static void note_layout(local_system *s)
     }
 }
 
-void capacities_estimate(local_system *s, const engine_input *in, const domain_size *most,
-                         int64_t terms)
+void capacities_estimate(engine *e, const periodic_box *box, const domain_size *most)
 {
+    local_system *s = &e->s;
     const int most_atoms = (int)most->atoms;
     const bool alone = s->layout.ranks == 1;
     const double atoms = alone ? most_atoms : 1.08 * most_atoms + 64;
-    const double share = fmin(atoms / in->sys->top.atom_count, 1);
+    const double share = fmin(atoms / e->atom_count, 1);
     const double home = atoms / CLUSTER_SIZE + fmin(0.6 * (double)most->columns + 8, atoms);
-    const double partners = 2 * PI / 3 * pow(s->outer_radius / in->plan->cluster_edge + 1.15, 3);
-    estimate_zones(s, in, home);
+    const double partners = 2 * PI / 3 * pow(s->outer_radius / e->plan->cluster_edge + 1.15, 3);
+    estimate_zones(s, e->plan, box, home);
     s->capacity[CAPACITY_MIGRANTS] = as_capacity(atoms / 10 + 64);
-    s->capacity[CAPACITY_GROUPS] =
-        as_capacity((double)in->tables->group_total * fmin(1.1 * share, 1));
-    s->capacity[CAPACITY_TERMS] = as_capacity((double)terms * fmin(1.5 * share, 1));
+    s->capacity[CAPACITY_GROUPS] = as_capacity((double)e->group_count * fmin(1.1 * share, 1));
+    s->capacity[CAPACITY_TERMS] = as_capacity((double)e->term_count * fmin(1.5 * share, 1));
     s->capacity[CAPACITY_PLAIN] = as_capacity((alone ? 1.8 : 2.2) * partners);
     s->capacity[CAPACITY_MARKED] = 32; /* a million atoms of protein and water need up to 26 */
     s->capacity[CAPACITY_PARTNERS] = as_capacity((alone ? 1.05 : 1.2) * partners * home);
@@ -55,17 +55,28 @@ void capacities_estimate(local_system *s, const engine_input *in, const domain_s
     }
 }
 
-/* The zones are numbered afresh, and each keeps its capacity. */
-static bool change_depths(local_system *s, const int64_t needed[CAPACITY_KINDS])
+static bool widen(domain_layout *layout, const int64_t needed[CAPACITY_KINDS])
 {
-    const local_system before = *s;
     int depth[3];
     int hops[3];
     for (int axis = 0; axis < 3; axis++) {
         depth[axis] = (int)needed[CAPACITY_DEPTH + axis];
-        hops[axis] = int_max((int)needed[CAPACITY_HOPS + axis], s->layout.hops[axis]);
+        hops[axis] = int_max((int)needed[CAPACITY_HOPS + axis], layout->hops[axis]);
     }
-    const bool fits = layout_widen(&s->layout, depth, hops);
+    return layout_widen(layout, depth, hops);
+}
+
+bool capacities_can_grow(const local_system *s, const int64_t needed[CAPACITY_KINDS])
+{
+    domain_layout layout = s->layout;
+    return widen(&layout, needed);
+}
+
+/* The zones are numbered afresh, and each keeps its capacity. */
+static void change_depths(local_system *s, const int64_t needed[CAPACITY_KINDS])
+{
+    const local_system before = *s;
+    widen(&s->layout, needed);
     for (int zone = 0; zone < s->layout.zone_count; zone++) {
         cell_offset nearest = layout_zone_offset(&s->layout, zone);
         int thinning = 1;
@@ -77,13 +88,11 @@ static bool change_depths(local_system *s, const int64_t needed[CAPACITY_KINDS])
             before.capacity[CAPACITY_ZONE + layout_zone_at(&before.layout, nearest)], thinning);
     }
     note_layout(s);
-    return fits;
 }
 
 /* Growing is slow, so whatever is nearly full grows along. A search cannot tell how many marked
  * partners it would have needed. */
-bool capacities_grow(local_system *s, const int64_t needed[CAPACITY_KINDS], bool planes_move,
-                     error *err)
+void capacities_grow(local_system *s, const int64_t needed[CAPACITY_KINDS], bool planes_move)
 {
     const double headroom = planes_move ? 1.4 : 1.15;
     for (int kind = 0; kind < CAPACITY_DEPTH; kind++) {
@@ -93,11 +102,7 @@ bool capacities_grow(local_system *s, const int64_t needed[CAPACITY_KINDS], bool
                 as_capacity((kind == CAPACITY_MARKED ? 2 : headroom) * (double)needed[kind] + 4);
         }
     }
-    return change_depths(s, needed) ||
-           error_set(err, STATUS_FAILED,
-                     "a domain has come to need atoms of over %d others, or to send atoms to over "
-                     "%d; resume from the checkpoint, which chooses new domains, or use -dlb no",
-                     MAX_ZONES - 1, MAX_NEIGHBOURS);
+    change_depths(s, needed);
 }
 
 bool capacities_lay_out(local_system *s, error *err)

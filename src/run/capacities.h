@@ -11,13 +11,12 @@ typedef struct {
 
 /* The first capacities, from the most that any rank starts with. With SUNDOG_TINY_BUFFERS set, they
  * are as small as they can be, to test growth. */
-void capacities_estimate(local_system *s, const engine_input *in, const domain_size *most,
-                         int64_t terms);
+void capacities_estimate(engine *e, const periodic_box *box, const domain_size *most);
 
-/* It also gives the layout the depths and hops that are needed, and fails if it cannot have them.
- */
-bool capacities_grow(local_system *s, const int64_t needed[CAPACITY_KINDS], bool planes_move,
-                     error *err);
+/* Whether the layout can have the depths and hops that are needed. */
+bool capacities_can_grow(const local_system *s, const int64_t needed[CAPACITY_KINDS]);
+/* It also gives the layout those. */
+void capacities_grow(local_system *s, const int64_t needed[CAPACITY_KINDS], bool planes_move);
 
 /* Sets the sizes that follow from the capacities. Fails if slots would not fit in a list entry. */
 bool capacities_lay_out(local_system *s, error *err);

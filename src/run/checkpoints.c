@@ -119,7 +119,8 @@ static void post(checkpointer *c, bool with_searched, error *err)
                             .entries = cpt_entries_for(&sys->settings),
                             .part = c->from->part,
                             .time = settings_time(&sys->settings, step),
-                            .cells = {cells[0], cells[1], cells[2]}};
+                            .cells = {cells[0], cells[1], cells[2]},
+                            .conditions = c->e->plan->conditions};
     job->cpt.energies = energies_save(&c->out->energies, step, &job->cpt.memory);
     pledge_files(job, FILE_LOG, FILE_EDR);
     c->last_job = writer_post(c->out->writer, save_and_release, job);
@@ -129,6 +130,8 @@ static bool capture(checkpointer *c, captured_state *into, const run_state *read
 {
     outputs_await_job(c->e->ranks, c->out, c->last_job);
     into->state = (md_state){read->step + 1, .coupling = read->coupling};
+    /* Between two searches the box may have become too skewed for GROMACS. */
+    lattice_reduce(&into->state.coupling.box, SKEW_TO_WRITE, &into->state.coupling.flips);
     return snapshot_fetch(&into->atoms, c->e, c->e->s.kept, err);
 }
 

@@ -1,5 +1,8 @@
 #include "run/constants.h"
 
+/* Their neighbours give a liquid's density to a few per cent. */
+enum { MOST_SAMPLED_ATOMS = 256 };
+
 static local_dynamics dynamics_of(const md_system *sys)
 {
     const run_settings *s = &sys->settings;
@@ -37,17 +40,23 @@ static void lay_out_sums(local_system *s)
     s->sum_stride = (int_ceil_div(s->sum_count, cache_line) + 1) * cache_line;
 }
 
+void constants_follow_plan(engine *e)
+{
+    local_system *s = &e->s;
+    const run_plan *plan = e->plan;
+    s->outer_radius = (float)plan->outer_radius;
+    s->inner_radius = (float)plan->inner_radius;
+    s->sort.rule = (column_rule){(float)plan->cluster_edge,
+                                 4 * (float)e->atom_count / (float)plan->domains + 4096};
+    s->mesh.margin = 0.95F * (float)plan->stray; /* so that the box can shrink a little */
+}
+
 void constants_set(engine *e, const engine_input *in)
 {
     local_system *s = &e->s;
     s->model = pair_model_of(&in->sys->settings);
     s->uniform = uniform_terms_of(in->sys, &s->model);
     s->dynamics = dynamics_of(in->sys);
-    s->outer_radius = (float)in->plan->outer_radius;
-    s->inner_radius = (float)in->plan->inner_radius;
-    s->sort.rule =
-        (column_rule){(float)in->plan->cluster_edge,
-                      4 * (float)in->sys->top.atom_count / (float)e->ranks->count + 4096};
     s->always_balances = in->plan->balance == BALANCE_YES;
     s->group_radius = (float)in->plan->group_radius;
     s->has_water_sites = in->tables->has_water_sites;
@@ -58,5 +67,10 @@ void constants_set(engine *e, const engine_input *in)
         s->types_before[type + 1] =
             (uint8_t)(s->types_before[type] + (in->tables->term_totals[type] > 0));
     }
+    e->atom_count = in->sys->top.atom_count;
+    e->group_count = in->tables->group_total;
     e->term_count = tables_count_terms(in->tables, 0, TERM_TYPES);
+    s->sample_stride = int_ceil_div(e->atom_count, MOST_SAMPLED_ATOMS);
+    s->sample_count = int_ceil_div(e->atom_count, s->sample_stride);
+    constants_follow_plan(e);
 }

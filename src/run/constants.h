@@ -5,5 +5,7 @@
 #include "run/engine.h"
 
 void constants_set(engine *e, const engine_input *in);
+/* Those among them that a revised plan can change. */
+void constants_follow_plan(engine *e);
 
 #endif

@@ -52,7 +52,7 @@ cpu_set_t cpu_list_to_set(cpu_list list)
     return set;
 }
 
-bool cpu_list_starts_part(cpu_list list, int i, level of)
+bool cpu_list_starts_part(cpu_list list, int i, cpu_level of)
 {
     bool starts = i == 0;
     for (int above = (int)of; above < LEVEL_NODE && !starts; above++) {
@@ -61,7 +61,7 @@ bool cpu_list_starts_part(cpu_list list, int i, level of)
     return starts;
 }
 
-int cpu_list_count_parts(cpu_list list, level of)
+int cpu_list_count_parts(cpu_list list, cpu_level of)
 {
     int parts = 0;
     for (int i = 0; i < list.count; i++) {
@@ -70,7 +70,7 @@ int cpu_list_count_parts(cpu_list list, level of)
     return parts;
 }
 
-cpu_list cpu_list_take_parts(cpu_list list, level of, int first, int end)
+cpu_list cpu_list_take_parts(cpu_list list, cpu_level of, int first, int end)
 {
     cpu_list taken = {list.at, 0};
     for (int i = 0, part = -1; i < list.count; i++) {

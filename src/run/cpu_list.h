@@ -9,7 +9,7 @@
 #include <sched.h>
 #include <stdio.h>
 
-typedef enum { LEVEL_CORE, LEVEL_NUMA, LEVEL_SOCKET, LEVEL_NODE } level;
+typedef enum { LEVEL_CORE, LEVEL_NUMA, LEVEL_SOCKET, LEVEL_NODE } cpu_level;
 
 typedef struct {
     int number;
@@ -32,11 +32,11 @@ cpu_list cpu_list_of(hwloc_topology_t topology, const cpu_set_t *set, arena *poo
 
 cpu_set_t cpu_list_to_set(cpu_list list);
 
-bool cpu_list_starts_part(cpu_list list, int i, level of);
+bool cpu_list_starts_part(cpu_list list, int i, cpu_level of);
 
-int cpu_list_count_parts(cpu_list list, level of);
+int cpu_list_count_parts(cpu_list list, cpu_level of);
 
 /* The list's cores, NUMA nodes or sockets from `first` to before `end`. */
-cpu_list cpu_list_take_parts(cpu_list list, level of, int first, int end);
+cpu_list cpu_list_take_parts(cpu_list list, cpu_level of, int first, int end);
 
 #endif

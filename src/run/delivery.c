@@ -26,6 +26,11 @@ void deliver_group_energies(engine *e, outputs *out, int64_t record)
     }
 }
 
+static bool is_wanted(const delivery *d, int64_t step)
+{
+    return step >= d->first && step < d->spoilt;
+}
+
 static void deliver_records(int records, const delivery *d, error *err)
 {
     engine *e = d->e;
@@ -37,7 +42,7 @@ static void deliver_records(int records, const delivery *d, error *err)
         e->device->download(e->device, batch, e->s.records + at, (size_t)count * sizeof *batch);
         for (int i = 0; i < count; i++) {
             deliver_group_energies(e, d->out, next + i);
-            if (engine_check(e, err) && err->code == STATUS_OK && batch[i].step < d->spoilt) {
+            if (engine_check(e, err) && err->code == STATUS_OK && is_wanted(d, batch[i].step)) {
                 outputs_add_record(d->out, d->plan, &batch[i], err);
             }
         }
@@ -75,6 +80,6 @@ bool backlog_deliver(backlog *waiting, const delivery *d, error *err)
     if (d->out) {
         deliver_records(due.records, d, err);
     }
-    return !due.has_snapshot || due.snapshot_step >= d->spoilt ||
+    return !due.has_snapshot || !is_wanted(d, due.snapshot_step) ||
            deliver_snapshot(due.snapshot_step, d, err);
 }

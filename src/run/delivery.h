@@ -20,7 +20,7 @@ typedef struct {
     outputs *out; /* NULL on all ranks but the first */
     const schedule *plan;
     const run_state *read; /* fresh from the device */
-    int64_t spoilt;        /* output from this step on is dropped */
+    int64_t first, spoilt; /* only the output from the first step to before the second is wanted */
 } delivery;
 
 /* Collective. Empties the backlog. A failure to write may stay in `err` on the first rank, with

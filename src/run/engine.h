@@ -10,15 +10,16 @@
 /* Blocks of the back end's memory that are released together. */
 typedef struct {
     int count;
-    void *blocks[40];
+    void *blocks[48];
 } block_list;
 
 /* All NULL with one domain. */
 typedef struct {
     halo_context *context;
     error failure;
+    halo_options options;
     halo_route route;
-    /* These last for the run. */
+    /* These last for as long as the ranks stay the same. */
     halo_allreduce *totals, *loads;
     /* These are made again when a capacity grows. */
     halo_plan *ghost_plan, *migration_plan, *brick_plan, *lines_plan, *planes_plan;
@@ -29,14 +30,18 @@ typedef struct {
 
 typedef struct {
     backend *device;
-    const rank_set *ranks;
+    rank_set *ranks; /* a new grid may drop some, whose count then becomes 0 */
     local_system s;
     exchanges halo;
     block_list lasting, sized;
     bool replays;       /* false if the host takes part in exchanges, or graphs are switched off */
     bool atoms_placed;  /* false while the atoms are only in their records */
     bool has_sent;      /* while steps are enqueued: the last update has begun the next fill */
-    int64_t term_count; /* in the whole system */
+    bool has_stepped;   /* since the last search */
+    run_state searched; /* as the last search that fitted left it */
+    /* In the whole system. */
+    int atom_count;
+    int64_t group_count, term_count;
     int growths;
     meter meter;
 
@@ -63,8 +68,7 @@ typedef struct {
 
 /* Collective. Loads this rank's atoms, ready for the first search. engine_destroy must follow even
  * after a failure; the back end stays the caller's. */
-bool engine_create(engine *e, backend *device, const rank_set *ranks, const engine_input *in,
-                   error *err);
+bool engine_create(engine *e, backend *device, rank_set *ranks, const engine_input *in, error *err);
 /* Collective. */
 void engine_destroy(engine *e);
 
@@ -76,6 +80,23 @@ bool engine_grow(engine *e, const int64_t needed[CAPACITY_KINDS], error *err);
  * follow. */
 bool engine_load(engine *e, const md_system *sys, const host_tables *tables, const md_state *state,
                  double time, error *err);
+
+/* These two are collective, and take the atoms from their records, as a search or engine_roll_back
+ * leaves them. A search must follow. */
+
+/* After the plan has been revised. */
+bool engine_follow_plan(engine *e, error *err);
+/* The same, but it cuts the box into equal cells even if the grid is the same. A rank that the
+ * grid has no cell for must then only destroy its engine. */
+bool engine_regrid(engine *e, error *err);
+
+static inline int64_t engine_searched_step(const engine *e)
+{
+    return e->searched.step + 1;
+}
+
+/* One for each home slot, for the caller to free. */
+atom_record *engine_read_records(engine *e);
 
 void engine_set_reach(engine *e, float reach);
 void engine_read_planes(engine *e);

@@ -48,15 +48,14 @@ static exchange_lists lists_of(const halo_plan *plan)
     return (exchange_lists){lists.export_indices, lists.export_counts, lists.import_counts};
 }
 
-bool exchanges_open(engine *e, const engine_input *in, error *err)
+bool exchanges_open(engine *e, error *err)
 {
     exchanges *halo = &e->halo;
-    halo->route = in->route;
     if (e->ranks->count == 1) {
         e->s.totals = storage_alloc(e, &e->lasting, (size_t)e->s.sum_count, sizeof(double));
         return true;
     }
-    halo_options options = in->transport;
+    halo_options options = halo->options;
     options.memory = e->device->on_gpu ? HALO_MEMORY_DEVICE : HALO_MEMORY_HOST;
     options.deadline_seconds = e->ranks->deadline;
     watchdog_arm(e->ranks->dog, NULL);
@@ -70,7 +69,7 @@ bool exchanges_open(engine *e, const engine_input *in, error *err)
     }
     SET_UP(e, halo_allreduce_create(halo->context, e->s.sum_count, HALO_DOUBLE, HALO_SUM,
                                     &halo->totals));
-    SET_UP(e, halo_allreduce_create(halo->context, planes_start(e->s.layout.cells, 3), HALO_DOUBLE,
+    SET_UP(e, halo_allreduce_create(halo->context, planes_most(e->ranks->count), HALO_DOUBLE,
                                     HALO_SUM, &halo->loads));
     e->s.loads = halo->loads ? halo_allreduce_data(halo->loads) : NULL;
     e->s.totals = halo->totals ? halo_allreduce_data(halo->totals) : NULL;
@@ -102,6 +101,7 @@ void exchanges_create_mesh(engine *e, const mesh_split *split)
 {
     local_mesh *mesh = &e->s.mesh;
     exchanges *halo = &e->halo;
+    mesh->modes = mesh->plane_modes = NULL;
     mesh->brick = slabs_brick_of(split, e->ranks->rank);
     mesh->slab = slabs_slab_of(split, e->ranks->rank);
     arena pool = {0};
@@ -283,7 +283,7 @@ void exchanges_close(engine *e)
     halo_allreduce_destroy(e->halo.totals);
     halo_context_destroy(e->halo.context);
     watchdog_disarm(e->ranks->dog);
-    e->halo = (exchanges){0};
+    e->halo = (exchanges){.options = e->halo.options, .route = e->halo.route};
 }
 
 void exchange(engine *e, lane on, exchange_call call, halo_exchange *which)

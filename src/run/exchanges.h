@@ -8,7 +8,7 @@
 #include "run/engine.h"
 
 /* Chooses the transport, and sets up the totals and the loads. */
-bool exchanges_open(engine *e, const engine_input *in, error *err);
+bool exchanges_open(engine *e, error *err);
 void exchanges_close(engine *e);
 
 /* Positions, forces, tags and records, for the present capacities. The first call with a choice

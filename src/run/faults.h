@@ -1,10 +1,12 @@
-/* What can go wrong with the physics during a run, in words. */
+/* Turns a fault that the stages have noted into the run's message. */
 #ifndef SUNDOG_RUN_FAULTS_H
 #define SUNDOG_RUN_FAULTS_H
 
-#include "run/engine.h"
+#include "run/outputs.h"
 
-/* Collective. `step` is the earliest in which any rank has a fault. Returns false. */
-bool fault_report(const rank_set *ranks, const fault *own, int64_t step, error *err);
+/* Collective. Reports the earliest of the ranks' faults, which was in `step`, and returns false.
+ * The engine's records must hold the last sound positions. Those near the atoms at fault go to a
+ * .pdb beside the log. Without `out` on the first rank, as in a replay, the message says little. */
+bool fault_report(engine *e, const outputs *out, const fault *own, int64_t step, error *err);
 
 #endif

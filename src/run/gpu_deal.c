@@ -3,7 +3,8 @@
 #include <hwloc/glibc-sched.h>
 #include <string.h>
 
-cpu_set_t gpu_cpus_around(hwloc_topology_t topology, const rank_view *rank, int gpu, level reach)
+cpu_set_t gpu_cpus_around(hwloc_topology_t topology, const rank_view *rank, int gpu,
+                          cpu_level reach)
 {
     cpu_set_t around;
     memset(&around, 0xff, sizeof around);
@@ -24,7 +25,7 @@ cpu_set_t gpu_cpus_around(hwloc_topology_t topology, const rank_view *rank, int 
 }
 
 typedef struct {
-    level to[MAX_GPU_IDS];
+    cpu_level to[MAX_GPU_IDS];
     bool differ;
 } distances;
 
@@ -33,7 +34,7 @@ static distances distances_of(hwloc_topology_t topology, const rank_view *rank)
     distances found = {0};
     for (int gpu = 0; gpu < rank->gpu_count; gpu++) {
         found.to[gpu] = LEVEL_NODE;
-        for (level reach = LEVEL_SOCKET; reach >= LEVEL_NUMA; reach--) {
+        for (cpu_level reach = LEVEL_SOCKET; reach >= LEVEL_NUMA; reach--) {
             const cpu_set_t around = gpu_cpus_around(topology, rank, gpu, reach);
             found.to[gpu] = cpus_overlap(&around, &rank->allowed) ? reach : found.to[gpu];
         }
@@ -79,7 +80,7 @@ typedef struct {
 static void match_nearest(claimant *claimants, int count, int gpus, int *users)
 {
     for (int most = 1; gpus > 0 && (most - 1) * gpus < count; most++) {
-        for (level reach = LEVEL_NUMA; reach <= LEVEL_NODE; reach++) {
+        for (cpu_level reach = LEVEL_NUMA; reach <= LEVEL_NODE; reach++) {
             for (claimant *c = claimants; c < claimants + count; c++) {
                 for (int gpu = 0; gpu < gpus && c->gpu < 0; gpu++) {
                     if (users[gpu] < most && c->far.to[gpu] <= reach) {

@@ -30,7 +30,8 @@ typedef struct node_view {
 
 /* The CPUs beside a GPU, those of their sockets, or all. Any of them may be beside an unknown GPU.
  */
-cpu_set_t gpu_cpus_around(hwloc_topology_t topology, const rank_view *rank, int gpu, level reach);
+cpu_set_t gpu_cpus_around(hwloc_topology_t topology, const rank_view *rank, int gpu,
+                          cpu_level reach);
 
 /* The GPU of each rank, by that rank's own numbers. */
 int *gpu_deal(hwloc_topology_t topology, const node_view *node, const run_options *options,

@@ -5,6 +5,7 @@
 
 #include "run/checkpoints.h"
 #include "run/progress.h"
+#include "run/replan.h"
 #include "run/watcher.h"
 
 /* Asked now and then, on every rank, whether the run should end early. */
@@ -17,21 +18,23 @@ typedef struct {
     int64_t steps; /* done in all */
     timing timed;  /* since the counters were last reset */
     double seconds_to_first_step;
-    int64_t searches, lincs_warnings;
+    int64_t searches, replans, repeated_steps, lincs_warnings;
     stop_cause stopped;
     efficiency efficiency; /* of the timed steps */
 } loop_result;
 
 /* Collective. Runs the checkpointer's engine into its outputs. A run that is stopped ends at a
- * search, with a checkpoint. */
-bool loop_run(checkpointer *c, schedule plan, stop_source stop, loop_result *result, error *err);
+ * search, with a checkpoint. A rank that a new grid of domains drops gets false, with no error. */
+bool loop_run(replanner *r, checkpointer *c, schedule plan, stop_source stop, loop_result *result,
+              error *err);
 
 /* Collective. Does the steps from plan.first_search up to plan.first, with no output. */
-bool loop_replay(engine *e, schedule plan, error *err);
+bool loop_replay(replanner *r, schedule plan, error *err);
 
 /* What a minimisation or a rerun works with. */
 typedef struct {
     engine *e;
+    replanner *replanner;
     outputs *out; /* NULL on all ranks but the first */
     const run_options *options;
     stop_source stop;

@@ -10,12 +10,13 @@
 
 /* One rank's part of the run. */
 typedef struct {
-    const preparation *p;
-    const rank_set *ranks;
+    preparation *p;
+    rank_set *ranks;
     schedule plan;
     const md_state *origin;
     backend *device;
     engine e;
+    replanner replanner;
 } domain;
 
 static void announce(outputs *out, const run_summary *run)
@@ -35,10 +36,6 @@ static void announce(outputs *out, const run_summary *run)
         fprintf(stderr, "Sundog %s: '%s', %d atoms\n", SUNDOG_VERSION, p->sys.top.title,
                 p->sys.top.atom_count);
         summary_print_choices(stderr, run);
-    }
-    warnings_note_settings(&out->warnings, log);
-    if (!p->sys.settings.continuation && !p->from.path && !p->options.rerun) {
-        warnings_note_constraints(&out->warnings, log);
     }
     if (p->from.overlooks_others) {
         fprintf(stderr,
@@ -71,10 +68,19 @@ static void report_results(outputs *out, const run_summary *run, const loop_resu
     }
 }
 
+/* Dynamics that -maxh stops has status 0 and no final structure, so one from another run must not
+ * pass for its own. */
+static bool put_stale_structure_aside(const preparation *p, const loop_result *result, error *err)
+{
+    return result->stopped != STOP_TIME_LIMIT || preparation_evaluates(p) || p->from.path ||
+           !p->options.write_gro || claim_back_up(p->options.gro, err);
+}
+
 static void sign_off(outputs *out, const run_summary *run, const loop_result *result, error *err)
 {
     /* The next segment would cut the results off the log again. */
-    if (outputs_finish(out, err) && err->code == STATUS_OK && result->stopped != STOP_PAUSE) {
+    if (outputs_finish(out, err) && err->code == STATUS_OK && result->stopped != STOP_PAUSE &&
+        put_stale_structure_aside(run->p, result, err)) {
         report_results(out, run, result, err);
     }
     if (outputs_log(out) && err->code != STATUS_OK) {
@@ -97,20 +103,21 @@ static void run_engine(domain *d, stop_source stop, error *err)
     checkpoints_start(&checkpoints);
     if (out && outputs_open(out, p, err)) {
         announce(out, &run);
+        d->replanner.log = &out->files[FILE_LOG].stream;
     }
     loop_result result = {.timed = timing_start(0)};
     if (ranks_agree(d->ranks, err)) {
         hardware_pin_threads(&p->hardware);
-        const evaluator evaluations = {&d->e, out, &p->options, stop, &result, err};
+        const evaluator evaluations = {&d->e, &d->replanner, out, &p->options, stop, &result, err};
         if (p->options.rerun) {
             rerun(&evaluations, p);
         } else if (settings_minimise(&p->sys.settings)) {
             minimise(&evaluations, &p->sys, &d->plan);
         } else {
-            loop_run(&checkpoints, d->plan, stop, &result, err);
+            loop_run(&d->replanner, &checkpoints, d->plan, stop, &result, err);
         }
     }
-    if (ranks_agree(d->ranks, err)) {
+    if (d->ranks->count > 0 && ranks_agree(d->ranks, err)) {
         result.efficiency = meter_read(&d->e.meter, d->ranks);
         engine_read_planes(&d->e);
     }
@@ -125,7 +132,7 @@ static void run_engine(domain *d, stop_source stop, error *err)
 /* Collective. domain_close must follow, even after a failure. */
 static bool domain_open(domain *d, const md_state *origin, error *err)
 {
-    const preparation *p = d->p;
+    preparation *p = d->p;
     const engine_input in = {&p->sys,
                              &p->tables,
                              origin,
@@ -136,6 +143,7 @@ static bool domain_open(domain *d, const md_state *origin, error *err)
     d->origin = origin;
     d->plan.first_search = origin->step;
     d->e = (engine){.ranks = d->ranks};
+    d->replanner = (replanner){&d->e, &p->plan, &p->sys, &p->options, .log = NULL};
     d->device = hardware_open(&p->hardware, p->is_long, err);
     return ranks_agree(d->ranks, err) && engine_create(&d->e, d->device, d->ranks, &in, err);
 }
@@ -148,12 +156,12 @@ static void domain_close(domain *d)
     }
 }
 
-static void run_domain(preparation *p, const rank_set *ranks, stop_source stop, error *err)
+static void run_domain(preparation *p, rank_set *ranks, stop_source stop, error *err)
 {
     domain d = {.p = p, .ranks = ranks, .plan = preparation_schedule(p)};
     const md_state *searched = preparation_replay_origin(p);
     bool ok = domain_open(&d, searched ? searched : &p->state, err);
-    if (ok && searched && !replay_reaches(&d.e, d.plan, &p->state)) {
+    if (ok && searched && !replay_reaches(&d.replanner, d.plan, &p->state)) {
         domain_close(&d);
         ok = domain_open(&d, &p->state, err);
     }
@@ -173,12 +181,12 @@ bool mdrun(const run_options *options, const rank_set *ranks, stop_source stop, 
     bool is_idle = false;
     if (preparation_make(&p, options, ranks, err)) {
         rank_set domains = ranks_first(ranks, p.plan.domains);
-        is_idle = domains.count == 0;
-        if (is_idle) {
+        if (domains.count == 0) {
             preparation_shed(&p);
         } else {
             run_domain(&p, &domains, stop, err);
         }
+        is_idle = domains.count == 0; /* from the start, or since a new grid was chosen */
         ranks_free(&domains);
     }
     preparation_free(&p);

@@ -98,6 +98,10 @@ phase phase_of(stage which)
         return PHASE_TRANSFORM;
     case STAGE_GATHER:
         return PHASE_GATHER;
+    case STAGE_MARK_ORIGINS:
+    case STAGE_TRACK_MOTION:
+    case STAGE_COLLECT_MOTION:
+        return PHASE_SEARCH;
     default:
         return which <= STAGE_PARTNERS ? PHASE_SEARCH : PHASE_UPDATE;
     }

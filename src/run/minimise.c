@@ -1,6 +1,7 @@
 #include "run/minimise.h"
 
 #include "run/delivery.h"
+#include "run/faults.h"
 #include "run/step.h"
 
 #include <inttypes.h>
@@ -89,10 +90,8 @@ static bool try_state(descent *d)
         return false;
     }
     if (d->step == 0 && !is_usable(&trial)) {
-        return error_set(run->err, STATUS_FAILED,
-                         "the energy or the force on atom %d is not finite; atoms overlap in the "
-                         "starting structure",
-                         strongest_atom(&trial));
+        const fault found = {1, FAULT_NOT_FINITE, d->step, 1, {strongest_atom(&trial) - 1}};
+        return fault_report(run->e, run->out, &found, d->step, run->err);
     }
     const double potential = record_potential(&trial.record);
     if (run->out && run->options->verbose) {

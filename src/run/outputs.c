@@ -8,7 +8,7 @@ bool outputs_open(outputs *out, const preparation *p, error *err)
 {
     const run_options *options = &p->options;
     const resumption *from = &p->from;
-    *out = (outputs){.options = options, .warnings = {.sys = &p->sys, .plan = &p->plan}};
+    *out = (outputs){.options = options, .tables = &p->tables, .warnings = {&p->sys.settings, 0}};
     energies_start(&out->energies, &p->sys, options->rerun != NULL, p->state.step, &out->memory);
     if (from->appends) {
         energies_restore(&out->energies, &from->cpt.energies);
@@ -30,8 +30,9 @@ bool outputs_open(outputs *out, const preparation *p, error *err)
 static bool write_energy_frame(outputs *out, int64_t step, double time, error *err)
 {
     energy_table *table = &out->energies;
-    const edr_frame fr = {step, time, table->sys->settings.dt, step + 1 - table->frame_start,
-                          table->frame_samples};
+    const run_settings *s = &table->sys->settings;
+    const edr_frame fr = {step, time, settings_minimise(s) ? 0 : s->dt,
+                          step + 1 - table->frame_start, table->frame_samples};
     edr_write_frame(out->files[FILE_EDR].stream, &fr, table->terms, table->count);
     table->frame_samples = 0;
     table->frame_start = step + 1;
@@ -77,8 +78,6 @@ bool outputs_add_record(outputs *out, const schedule *plan, const energy_record 
     if (!take_record(out, record, err)) {
         return false;
     }
-    warnings_note_temperature(&out->warnings, outputs_log(out), step,
-                              table->terms[table->temperature].value);
     if (table->conserved >= 0) {
         note_drift(&out->drift, time, table->terms[table->conserved].value);
     }
@@ -98,7 +97,7 @@ void outputs_add_frame(outputs *out, frame_request request, const periodic_box *
                             .trr = &out->files[FILE_TRR],
                             .xtc = &out->files[FILE_XTC],
                             .request = request,
-                            .box = *box,
+                            .box = lattice_reduced(box, SKEW_TO_WRITE),
                             .taken = taken};
     if (request.parts & FRAME_FINAL) {
         job.gro = out->options->gro;

@@ -12,6 +12,7 @@
 typedef struct {
     arena memory;
     const run_options *options;
+    const host_tables *tables;
     name_claim gro, json;
     output_file files[FILE_KINDS]; /* the trajectories belong to the writer's thread */
     writer *writer;

@@ -50,7 +50,7 @@ static cpu_list share_around(problem *p, const cpu_set_t *around, int rank)
 }
 
 /* Empty unless there is a share for every rank. */
-static cpu_list share_near_gpu(problem *p, const int *gpu_of, level reach)
+static cpu_list share_near_gpu(problem *p, const int *gpu_of, cpu_level reach)
 {
     const node_view *node = p->node;
     cpu_set_t *around = ARENA_NEW(&p->pool, cpu_set_t, node->count);
@@ -81,7 +81,7 @@ static void place_on_gpu(problem *p, rank_place *place)
     if (!may_bind(p, takes_all_cpus && takes_all_gpus)) {
         return;
     }
-    for (level reach = LEVEL_NUMA; reach <= LEVEL_NODE && place->binds != BIND_RANK; reach++) {
+    for (cpu_level reach = LEVEL_NUMA; reach <= LEVEL_NODE && place->binds != BIND_RANK; reach++) {
         const cpu_list share = share_near_gpu(p, gpu_of, reach);
         if (share.count > 0) {
             place->binds = BIND_RANK;
@@ -91,7 +91,7 @@ static void place_on_gpu(problem *p, rank_place *place)
 }
 
 /* How many ranks each NUMA node or socket gets, so that the smallest share is largest. */
-static int *apportion(problem *p, level of, int parts)
+static int *apportion(problem *p, cpu_level of, int parts)
 {
     int *cores = ARENA_NEW(&p->pool, int, parts);
     int *ranks = ARENA_NEW(&p->pool, int, parts);
@@ -110,7 +110,7 @@ static int *apportion(problem *p, level of, int parts)
 }
 
 /* Whole cores of one NUMA node or socket. Empty unless every rank gets that many cores and CPUs. */
-static cpu_list share_within(problem *p, level of, int least_cores, int least_cpus)
+static cpu_list share_within(problem *p, cpu_level of, int least_cores, int least_cpus)
 {
     const int parts = cpu_list_count_parts(p->cpus, of);
     const int *ranks = apportion(p, of, parts);
@@ -138,7 +138,7 @@ static cpu_list share_for_threads(problem *p, int threads, int spare)
     const int ranks = p->node->count;
     const int cores =
         int_min(threads + (spare > 0), cpu_list_count_parts(p->cpus, LEVEL_CORE) / ranks);
-    for (level of = LEVEL_NUMA; of <= LEVEL_NODE; of++) {
+    for (cpu_level of = LEVEL_NUMA; of <= LEVEL_NODE; of++) {
         const cpu_list share = share_within(p, of, cores, threads + spare);
         if (share.count > 0) {
             return share;

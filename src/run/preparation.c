@@ -24,6 +24,13 @@ md_system preparation_system_at(const md_system *sys, const md_state *state)
     return at;
 }
 
+void preparation_adopt_box(const md_system *sys, coupling_state *coupling)
+{
+    lattice_reduce(&coupling->box, SKEW_TO_WRITE, &coupling->flips);
+    const periodic_box box = box_of_matrix(&coupling->box);
+    coupling->flips = lattice_guess_flips(&sys->box, &box);
+}
+
 static bool prepare_resumed(const preparation *p, const md_state *state, start_summary *summary,
                             error *err)
 {
@@ -43,7 +50,10 @@ static bool prepare_resumed(const preparation *p, const md_state *state, start_s
  * first run's plan, which came from the input's. */
 static bool prepare_state(preparation *p, start_summary *planned, error *err)
 {
-    const checkpoint *cpt = &p->from.cpt;
+    checkpoint *cpt = &p->from.cpt;
+    if (p->from.path && cpt->own_version == 0) {
+        preparation_adopt_box(&p->sys, &cpt->state.coupling);
+    }
     if (!p->from.path || p->options.reproducible) {
         if (!start_prepare(&p->sys, &p->tables, true, planned, err)) {
             return false;
@@ -129,6 +139,16 @@ static void tune(preparation *p)
     }
 }
 
+/* With -reprod a run goes on with the plan that it had come to. */
+static bool restore_plan(preparation *p, error *err)
+{
+    if (!p->options.reproducible || !p->from.cpt.conditions.is_revised) {
+        return true;
+    }
+    p->plan.conditions = p->from.cpt.conditions;
+    return plan_revise(&p->sys, &p->options, &p->plan, err);
+}
+
 /* Collective. Ranks in different folders can find different files under one name. */
 static bool all_have_one_input(const char *path, const rank_set *ranks, error *err)
 {
@@ -184,7 +204,8 @@ bool preparation_make(preparation *p, const run_options *options, const rank_set
         return false;
     }
     tune(p);
-    return plan_make(&p->sys, &planned, options, ranks->count, p->hardware.on_gpu, &p->plan, err);
+    return plan_make(&p->sys, &planned, options, ranks->count, p->hardware.on_gpu, &p->plan, err) &&
+           restore_plan(p, err);
 }
 
 void preparation_shed(preparation *p)

@@ -41,6 +41,10 @@ static inline bool preparation_evaluates(const preparation *p)
 /* The input, as it would be with this state in it. They share their memory. */
 md_system preparation_system_at(const md_system *sys, const md_state *state);
 
+/* For a box from another program or from a trajectory, which does not say how its vectors follow
+ * from the input's. Reduces it, and guesses that. */
+void preparation_adopt_box(const md_system *sys, coupling_state *coupling);
+
 /* Of dynamics that starts or resumes at `first`. */
 int64_t preparation_last_step(const run_options *options, const run_settings *s, int64_t first);
 /* For a run that starts with a search. */

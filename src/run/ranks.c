@@ -1,6 +1,7 @@
 #include "run/ranks.h"
 
 #include "base/clock.h"
+#include "base/memory.h"
 
 rank_set ranks_alone(void)
 {
@@ -97,12 +98,46 @@ int64_t ranks_sum(const rank_set *ranks, int64_t value)
     return value;
 }
 
+static MPI_Datatype type_of_size(size_t size)
+{
+    MPI_Datatype item;
+    MPI_Type_contiguous((int)size, MPI_BYTE, &item);
+    MPI_Type_commit(&item);
+    return item;
+}
+
+static int *starts_of(const int *counts, int n, arena *pool)
+{
+    int *starts = ARENA_NEW(pool, int, n + 1);
+    for (int i = 0; i < n; i++) {
+        starts[i + 1] = starts[i] + counts[i];
+    }
+    return starts;
+}
+
+void *ranks_all_to_all(const rank_set *ranks, const void *items, const int *counts,
+                       size_t item_size, int *received)
+{
+    arena pool = {0};
+    MPI_Datatype item = type_of_size(item_size);
+    int *arriving = ARENA_NEW(&pool, int, ranks->count);
+    watchdog_arm(ranks->dog, NULL);
+    MPI_Alltoall(counts, 1, MPI_INT, arriving, 1, MPI_INT, ranks->comm);
+    const int *places = starts_of(arriving, ranks->count, &pool);
+    *received = places[ranks->count];
+    void *own = memory_alloc((size_t)*received, item_size);
+    MPI_Alltoallv(items, counts, starts_of(counts, ranks->count, &pool), item, own, arriving,
+                  places, item, ranks->comm);
+    watchdog_disarm(ranks->dog);
+    MPI_Type_free(&item);
+    arena_free(&pool);
+    return own;
+}
+
 void ranks_gather(const rank_set *ranks, void *items, int count, size_t item_size)
 {
     if (ranks->count > 1) {
-        MPI_Datatype item;
-        MPI_Type_contiguous((int)item_size, MPI_BYTE, &item);
-        MPI_Type_commit(&item);
+        MPI_Datatype item = type_of_size(item_size);
         watchdog_arm(ranks->dog, NULL);
         MPI_Gather(ranks->rank == 0 ? MPI_IN_PLACE : items, count, item, items, count, item, 0,
                    ranks->comm);

@@ -39,6 +39,10 @@ int64_t ranks_sum(const rank_set *ranks, int64_t value);
 
 /* Rank 0 gets the `count` items of each rank after its own, for which it must have room. */
 void ranks_gather(const rank_set *ranks, void *items, int count, size_t item_size);
+/* For several ranks. `items` holds counts[r] items for each rank r in turn. Returns those for this
+ * rank, for the caller to free. */
+void *ranks_all_to_all(const rank_set *ranks, const void *items, const int *counts,
+                       size_t item_size, int *received);
 /* From rank 0. */
 void ranks_broadcast(const rank_set *ranks, void *bytes, size_t size);
 

@@ -1,5 +1,7 @@
 #include "run/refit.h"
 
+#include "run/capacities.h"
+
 #include <inttypes.h>
 
 static const float reach_growth = 1.25F;
@@ -37,10 +39,13 @@ static bool reach_further(engine *e, const search_outcome *found, int64_t missin
     return true;
 }
 
-bool refit_after_search(engine *e, const search_outcome *found, bool *again, error *err)
+bool refit_after_search(replanner *r, const search_outcome *found, bool *again, error *err)
 {
-    const local_system *s = &e->s;
+    engine *e = r->e;
     *again = true;
+    if (found->halted && !capacities_can_grow(&e->s, found->needed)) {
+        return replan_domains(r, &found->state->box, found->step, err) && engine_regrid(e, err);
+    }
     if (found->halted) {
         return engine_grow(e, found->needed, err);
     }
@@ -54,9 +59,6 @@ bool refit_after_search(engine *e, const search_outcome *found, bool *again, err
     }
     *again = false;
     e->planes_rest = e->balancings > 0 && found->state->moving_axes == 0;
-    return box_holds_lists(&found->state->box, s->outer_radius, s->group_radius) ||
-           error_set(err, STATUS_FAILED,
-                     "step %" PRId64 ": the box has shrunk, and has no room for pair lists of "
-                     "%.2f nm; use a smaller -nstlist",
-                     found->step, s->outer_radius);
+    e->searched = *found->state;
+    return true;
 }

@@ -2,7 +2,7 @@
 #ifndef SUNDOG_RUN_REFIT_H
 #define SUNDOG_RUN_REFIT_H
 
-#include "run/engine.h"
+#include "run/replan.h"
 
 typedef struct {
     const run_state *state; /* this rank's, as the search left it */
@@ -13,7 +13,9 @@ typedef struct {
 } search_outcome;
 
 /* Collective. Makes room for what did not fit, deepens the halo for a listed term that no rank
- * holds, or drops zones that have long been empty. *again says that the search must be repeated. */
-bool refit_after_search(engine *e, const search_outcome *found, bool *again, error *err);
+ * holds, drops zones that have long been empty, or chooses a new grid if there would be too many.
+ * *again says that the search must be repeated. A rank that the new grid drops gets false, with no
+ * error. */
+bool refit_after_search(replanner *r, const search_outcome *found, bool *again, error *err);
 
 #endif

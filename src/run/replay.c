@@ -34,10 +34,11 @@ static bool coupling_matches(engine *e, const md_state *goal)
            read.coupling.friction[0] == goal->coupling.friction[0];
 }
 
-bool replay_reaches(engine *e, schedule plan, const md_state *goal)
+bool replay_reaches(replanner *r, schedule plan, const md_state *goal)
 {
+    engine *e = r->e;
     error ignored = {0}; /* a fault that is not the replay's own will come again */
-    if (!loop_replay(e, plan, &ignored)) {
+    if (!loop_replay(r, plan, &ignored)) {
         return false;
     }
     return ranks_sum(e->ranks, own_atoms_match(e, goal) && coupling_matches(e, goal)) ==

@@ -3,12 +3,12 @@
 #ifndef SUNDOG_RUN_REPLAY_H
 #define SUNDOG_RUN_REPLAY_H
 
-#include "run/engine.h"
+#include "run/replan.h"
 #include "run/schedule.h"
 
 /* Collective, on an engine that was created with the state of step plan.first_search. Returns
  * whether the steps led to exactly `goal`. If not, as on another layout or with another input, the
  * engine is of no further use. */
-bool replay_reaches(engine *e, schedule plan, const md_state *goal);
+bool replay_reaches(replanner *r, schedule plan, const md_state *goal);
 
 #endif

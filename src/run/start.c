@@ -217,7 +217,7 @@ static void rest_if_minimising(md_system *sys)
 bool start_prepare(md_system *sys, const host_tables *tables, bool builds_sites,
                    start_summary *summary, error *err)
 {
-    *summary = (start_summary){0};
+    *summary = (start_summary){.core_radius = tables->core_radius};
     for (int atom = 0; atom < sys->top.atom_count && !sys->settings.continuation; atom++) {
         sys->v[atom] = system_free_part(sys, atom, sys->v[atom]);
     }
@@ -275,6 +275,7 @@ static int visit_own_atoms(const md_system *sys, const host_tables *tables, cons
                     .kind = kind,
                     .groups = groups_packed(tables_groups_of(sys, id)),
                     .owner = place.owner,
+                    .anchor = anchor,
                     .energy_group = grouping_of_atom(&top->groupings[GROUPING_ENERGY], id),
                     .reference = tables->references ? tables->references[id] : (vec4){0}};
             }

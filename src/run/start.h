@@ -10,6 +10,7 @@ typedef struct {
     double temperature;  /* K */
     double density;      /* atoms/nm^3, as the average atom sees it */
     double group_radius; /* nm: the farthest that an atom is, or will be held, from its anchor */
+    double core_radius;  /* nm: the largest of any atom */
     double term_span;    /* nm: the farthest that two atoms of a listed term are apart */
 } start_summary;
 

@@ -52,6 +52,14 @@ static void solve_mesh(engine *e, step_kind kind)
     transform(e, STAGE_INVERSE_FFT, kind);
 }
 
+/* It must follow the update before, and precede the next. */
+static void watch_lists(engine *e, lane on, step_kind kind)
+{
+    if (kind & STEP_PRUNE && !(kind & STEP_STILL)) {
+        run(e, on, kind & STEP_AFTER_SEARCH ? STAGE_MARK_ORIGINS : STAGE_TRACK_MOTION, 0);
+    }
+}
+
 static void forces_alone(engine *e, step_kind kind)
 {
     order(e, LANE_MAIN, LANE_LISTED);
@@ -62,6 +70,7 @@ static void forces_alone(engine *e, step_kind kind)
         run(e, LANE_MESH, STAGE_GATHER, kind);
     }
     run(e, LANE_LISTED, STAGE_LISTED, kind);
+    watch_lists(e, LANE_LISTED, kind);
     run(e, LANE_MAIN, STAGE_HOME_PAIRS, kind);
     run(e, LANE_MAIN, STAGE_MERGE_FORCES, kind);
     order(e, LANE_LISTED, LANE_MAIN);
@@ -83,6 +92,7 @@ static void forces_with_peers(engine *e, step_kind kind)
         order(e, LANE_MAIN, LANE_MESH);
         run(e, LANE_MESH, STAGE_SPREAD, kind);
     }
+    watch_lists(e, LANE_MAIN, kind);
     run(e, LANE_MAIN, STAGE_HOME_PAIRS, kind);
     if (e->has_sent) {
         exchange(e, LANE_HALO, exchange_relay, e->halo.fill_xq);
@@ -263,16 +273,34 @@ static void count_scan_list(engine *e, stage count, stage list)
     each(e, list);
 }
 
-static void search(engine *e, unsigned key)
+void engine_measure_motion(engine *e)
 {
-    const local_sort *sort = &e->s.sort;
+    run(e, LANE_MAIN, STAGE_TRACK_MOTION, STEP_KINETIC);
+    each(e, STAGE_COLLECT_MOTION);
+}
+
+/* Takes the atoms from their slots to their records. */
+static void pack(engine *e, unsigned key)
+{
+    if (e->plan->is_dynamics) {
+        engine_measure_motion(e);
+    }
+    if (e->plan->is_dynamics && e->s.dynamics.barostat.method != BAROSTAT_NONE) {
+        each(e, STAGE_FLIP);
+    }
     if (key == KEY_BALANCING_SEARCH) {
         each(e, STAGE_WEIGH);
         exchange_sums(e, e->halo.loads);
         each(e, STAGE_BALANCE);
     }
+    each(e, STAGE_PACK);
+}
+
+static void search(engine *e, unsigned key)
+{
+    const local_sort *sort = &e->s.sort;
     if (key != KEY_FIRST_SEARCH) {
-        each(e, STAGE_PACK);
+        pack(e, key);
     }
     each(e, STAGE_RESET);
     each(e, STAGE_SURVEY);
@@ -297,6 +325,11 @@ static void search(engine *e, unsigned key)
     }
     each(e, STAGE_EXCLUSIONS);
     count_scan_list(e, STAGE_PARTNERS, STAGE_RESERVE);
+    if (key == KEY_FIRST_SEARCH) {
+        each(e, STAGE_OVERLAPS);
+    } else if (e->plan->is_dynamics) {
+        each(e, STAGE_NEIGHBOURS);
+    }
 }
 
 static void recipe(void *argument, unsigned key)
@@ -327,7 +360,9 @@ static void submit(engine *e, unsigned key)
 
 void engine_steps(engine *e, step_kind kind, int plain)
 {
-    const unsigned key = kind | (unsigned)plain << STEP_KIND_BITS;
+    const unsigned key =
+        kind | (e->has_stepped ? 0U : STEP_AFTER_SEARCH) | (unsigned)plain << STEP_KIND_BITS;
+    e->has_stepped = true;
     const bool urgent = e->plan->balance != BALANCE_NO && !e->planes_rest;
     submit(e, meter_samples(&e->meter, key, 1 + plain, urgent) ? key | KEY_TIMED : key);
 }
@@ -345,9 +380,21 @@ void engine_search(engine *e)
     }
     submit(e, balances ? KEY_BALANCING_SEARCH : e->atoms_placed ? KEY_SEARCH : KEY_FIRST_SEARCH);
     e->atoms_placed = true;
+    e->has_stepped = false;
 }
 
 void engine_keep_atoms(engine *e)
 {
     e->device->run(e->device, LANE_MAIN, STAGE_PACK, 0);
+}
+
+void engine_roll_back(engine *e)
+{
+    if (e->has_stepped) {
+        engine_keep_atoms(e);
+    }
+    e->device->run(e->device, LANE_MAIN, STAGE_ROLL_BACK, 0);
+    e->device->upload(e->device, e->s.state, &e->searched, sizeof e->searched);
+    e->reach = e->searched.reach;
+    e->atoms_placed = e->has_stepped = false;
 }

@@ -16,4 +16,11 @@ void engine_search(engine *e);
 /* Fills `kept` as a search would, and changes nothing else that a step reads. */
 void engine_keep_atoms(engine *e);
 
+/* Brings the state's `motion` up to date, between two searches. A search does that itself. */
+void engine_measure_motion(engine *e);
+
+/* In dynamics, after steps and at most one search that has not yet been refitted: returns to the
+ * state that the search before them left, with the atoms in their records. A search must follow. */
+void engine_roll_back(engine *e);
+
 #endif

@@ -58,7 +58,8 @@ static void allocate_state(engine *e)
     local_system *s = &e->s;
     ALLOC(e, &e->lasting, s->state, 1);
     ALLOC(e, &e->lasting, s->clocks, 1);
-    s->planes = UPLOAD(e, e->planes, planes_start(s->layout.cells, 3));
+    ALLOC(e, &e->lasting, s->planes, planes_most(s->layout.ranks));
+    ALLOC(e, &e->lasting, s->origins.planes, planes_most(s->layout.ranks));
     ALLOC(e, &e->lasting, s->shifts, SHIFT_COUNT);
     ALLOC(e, &e->lasting, s->sums, s->sum_copies * s->sum_stride);
     ALLOC(e, &e->lasting, s->records, RECORD_CAPACITY);
@@ -71,7 +72,6 @@ static void describe_mesh(engine *e, const run_settings *settings)
     local_mesh *mesh = &e->s.mesh;
     const int *size = settings->grid;
     mesh->brick = (grid_brick){{size[0], size[1], size[2]}, .order = settings->pme_order};
-    mesh->margin = 0.95F * (float)e->plan->stray; /* so that the box can shrink a little */
     const int count = size[0] + size[1] + size[2];
     float *corrections = memory_alloc((size_t)count, sizeof *corrections);
     for (int axis = 0, at = 0; axis < 3; axis++) {
@@ -158,6 +158,11 @@ void storage_create_sized(engine *e)
     if (has_terms(s, TERM_CONSTRAINT, TERM_SITE)) {
         ALLOC(e, &e->sized, s->aims, s->capacity[CAPACITY_TERMS]);
         ALLOC(e, &e->sized, s->kicked, s->home_slots);
+    }
+    if (e->plan->is_dynamics) {
+        ALLOC(e, &e->sized, s->origins.x, s->home_slots);
+        ALLOC(e, &e->sized, s->origins.v, s->home_slots);
+        ALLOC(e, &e->sized, s->origins.pruned, s->home_slots);
     }
     allocate_sort(e);
     allocate_pair_lists(e);

@@ -195,6 +195,8 @@ static json_t *describe(const run_summary *run, const loop_result *result)
         {"longest_checkpoint_pause", json_real(run->checkpoints->longest_pause)},
         {"seconds_to_first_step", json_real(result->seconds_to_first_step)},
         {"searches", json_integer(result->searches)},
+        {"replans", json_integer(result->replans)},
+        {"repeated_steps", json_integer(result->repeated_steps)},
         {"buffer_growths", json_integer(run->e->growths)},
         {"lincs_warnings", json_integer(result->lincs_warnings)},
         {"timed_steps", json_integer(result->timed.steps)},

@@ -82,6 +82,12 @@ STAGE_CODE vec3 position_of(const local_system *s, int slot)
     return vec4_xyz(s->xq[slot]);
 }
 
+STAGE_CODE lj_parameters lj_between(const local_system *s, int slot, int other)
+{
+    return s->tables
+        .lj[int_max(s->lj_type[slot], 0) * s->tables.lj_type_count + int_max(s->lj_type[other], 0)];
+}
+
 /* The index-th term of the types from `first` to before `end`, or -1. */
 STAGE_CODE int term_among(const local_system *s, int first, int end, int index)
 {
@@ -110,6 +116,19 @@ STAGE_CODE vec3 take_force(const local_system *s, int slot)
     const vec3 f = vec4_xyz(s->f[slot]);
     s->f[slot] = vec4_of(vec3_of(0, 0, 0), 0);
     return f;
+}
+
+/* Adds up a sum's copies, and clears them. */
+STAGE_CODE double take_sum(const local_system *s, int index)
+{
+    double total = 0;
+    for (int copy = 0; copy < s->sum_copies; copy++) {
+        total += s->sums[copy * s->sum_stride + index];
+    }
+    for (int copy = 0; copy < s->sum_copies; copy++) {
+        s->sums[copy * s->sum_stride + index] = 0;
+    }
+    return total;
 }
 
 STAGE_CODE double time_now(const local_system *s)

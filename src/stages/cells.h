@@ -18,7 +18,7 @@ STAGE_CODE void stage_weigh(const local_system *s, int index)
 {
     const domain_layout *layout = &s->layout;
     const uint64_t load = s->clocks->of[CLOCK_STEPS].load;
-    for (int i = 0; i < planes_start(layout->cells, 3); i++) {
+    for (int i = 0; i < planes_most(layout->ranks); i++) {
         s->loads[i] = 0;
     }
     for (int axis = 0; axis < 3; axis++) {

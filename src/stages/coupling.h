@@ -81,11 +81,21 @@ STAGE_CODE void change_box(const local_system *s, const matrix *box, const matri
     }
     state->coupling.box = *box;
     state->box = box_of_matrix(box);
-    if (!box_is_reduced(&state->box)) {
-        report_fault(s, FAULT_SKEWED_BOX, -1, state->step + 1);
-    } else if (sqrtf(s->model.cutoff2) > box_longest_cutoff(&state->box)) {
+    const periodic_box reduced =
+        box_is_reduced(&state->box) ? state->box : lattice_reduced(&state->box, SKEW_TO_FLIP);
+    if (sqrtf(s->model.cutoff2) > box_longest_cutoff(&reduced)) {
         report_fault(s, FAULT_SMALL_BOX, -1, state->step + 1);
     }
+}
+
+/* Once, at the start of a search, which then gives the atoms to their new owners. As in GROMACS,
+ * the velocity of the box stays as it is, and so does the conserved energy. */
+STAGE_CODE void stage_flip(const local_system *s, int index)
+{
+    coupling_state *coupling = &s->state->coupling;
+    lattice_reduce(&coupling->box, SKEW_TO_FLIP, &coupling->flips);
+    s->state->box = box_of_matrix(&coupling->box);
+    (void)index;
 }
 
 STAGE_CODE void move_piston(const local_system *s)

@@ -4,17 +4,10 @@
 
 #include "stages/coupling.h"
 
-/* For each sum: adds up its copies, and clears them. */
+/* For each sum. */
 STAGE_CODE void stage_collect(const local_system *s, int index, stage_context context)
 {
-    double total = 0;
-    for (int copy = 0; copy < s->sum_copies; copy++) {
-        total += s->sums[copy * s->sum_stride + index];
-    }
-    for (int copy = 0; copy < s->sum_copies; copy++) {
-        s->sums[copy * s->sum_stride + index] = 0;
-    }
-    s->totals[index] = total;
+    s->totals[index] = take_sum(s, index);
     (void)context;
 }
 

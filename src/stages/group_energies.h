@@ -18,7 +18,17 @@ STAGE_CODE double *group_sums(const local_system *s, double *sums, int a, int b)
            (size_t)GROUP_ENERGIES * (size_t)group_pair(s->dynamics.energy_group_count, a, b);
 }
 
-/* Zero beyond the cut-off. */
+/* For two slots that are `d` apart. Zero beyond the cut-off. */
+STAGE_CODE pair_output pair_between(const local_system *s, int slot, int other, vec3 d,
+                                    bool excluded)
+{
+    const lj_parameters lj = lj_between(s, slot, other);
+    const pair_input in = {s->model.coulomb * s->xq[slot].w * s->xq[other].w, lj.c6, lj.c12,
+                           vec3_norm2(d) + PAIR_LEAST_R2, excluded ? 0.0F : 1.0F};
+    const pair_output none = {0, 0, 0};
+    return in.r2 < s->model.cutoff2 ? pair_interact_any(&s->model, in) : none;
+}
+
 STAGE_CODE pair_output pair_energies(const local_system *s, int slot, list_entry partner,
                                      bool excluded)
 {
@@ -26,12 +36,7 @@ STAGE_CODE pair_output pair_energies(const local_system *s, int slot, list_entry
     const vec3 d =
         vec3_sub(position_of(s, slot),
                  vec3_add(position_of(s, other), vec4_xyz(s->shifts[entry_shift(partner)])));
-    const lj_parameters lj = s->tables.lj[int_max(s->lj_type[slot], 0) * s->tables.lj_type_count +
-                                          int_max(s->lj_type[other], 0)];
-    const pair_input in = {s->model.coulomb * s->xq[slot].w * s->xq[other].w, lj.c6, lj.c12,
-                           vec3_norm2(d) + PAIR_LEAST_R2, excluded ? 0.0F : 1.0F};
-    const pair_output none = {0, 0, 0};
-    return in.r2 < s->model.cutoff2 ? pair_interact_any(&s->model, in) : none;
+    return pair_between(s, slot, other, d, excluded);
 }
 
 STAGE_CODE void flush_group_energies(double *sums, pair_output *total)

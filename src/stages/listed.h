@@ -40,8 +40,8 @@ STAGE_CODE float apply_restraint(const local_system *s, const local_term *term, 
                            : scaling == REFERENCES_CENTRED
                                ? s->tables.reference_centres[(int)reference.w]
                                : none;
-    const vec3 d = box_separation(box, position_of(s, term->slot[0]),
-                                  vec3_add(box_combine(box, fractions), fixed));
+    const vec3 scaled = box_combine(box, lattice_fractions(&s->state->coupling.flips, fractions));
+    const vec3 d = box_separation(box, position_of(s, term->slot[0]), vec3_add(scaled, fixed));
     const term_parameters *p = &s->tables.parameters[term->parameters];
     const restraint_output out =
         term->type == TERM_FLAT_BOTTOM ? restraint_flat_bottom(p, d) : restraint_harmonic(p, d);

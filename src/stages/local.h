@@ -26,7 +26,8 @@ enum { TYPE_CHARGE_ONLY = 0, TYPE_INERT = -1 };
 
 /* What is the same for an atom in every copy of its molecule. Offsets are in global numbers. */
 typedef struct {
-    float charge;
+    float charge, mass;
+    float core_radius; /* nm; two atoms repel each other strongly only within the sum of theirs */
     int lj_type;
     int anchor_offset;
     int exclusion_start, exclusion_end;
@@ -81,6 +82,7 @@ typedef struct ALIGNED(16) {
     int kind;
     float groups;
     int owner, energy_group;
+    int anchor;     /* its global number */
     vec4 reference; /* of position restraints; w is the centre's index */
 } atom_record;
 
@@ -132,6 +134,14 @@ typedef struct {
     int *column_start; /* in clusters; likewise */
     exchange_lists migration;
 } local_sort;
+
+/* Where the home atoms were when the lists were made. */
+typedef struct {
+    vec4 *x; /* at the search; w is the core's radius, or negative if the slot has no pairs */
+    vec3 *v;
+    vec4 *pruned;  /* in fractions of the box, at the last pruning; w is the mass */
+    float *planes; /* at the search */
+} list_origins;
 
 typedef struct {
     grid_brick brick;
@@ -210,6 +220,8 @@ typedef struct {
     local_group *groups;
     local_term *terms;
     pair_lists pairs;
+    list_origins origins;
+    int sample_stride, sample_count; /* of the global numbers whose neighbours are counted */
     local_mesh mesh;
 
     /* Sums are spread over copies, so that threads seldom meet in one. */

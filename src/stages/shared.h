@@ -11,6 +11,8 @@
 #include "stages/globals.h"
 #include "stages/group_energies.h"
 #include "stages/listed.h"
+#include "stages/motion.h"
+#include "stages/neighbours.h"
 #include "stages/partners.h"
 #include "stages/reset.h"
 #include "stages/sites.h"

@@ -14,6 +14,9 @@ int stage_items(const local_system *s, stage which)
     switch (which) {
     case STAGE_PACK:
     case STAGE_ROUTE:
+    case STAGE_MARK_ORIGINS:
+    case STAGE_TRACK_MOTION:
+    case STAGE_ROLL_BACK:
     case STAGE_SNAPSHOT:
     case STAGE_FIELD:
     case STAGE_LIFT_SITES:
@@ -44,6 +47,12 @@ int stage_items(const local_system *s, stage which)
     case STAGE_PARTNERS:
     case STAGE_RESERVE:
         return s->slots / CLUSTER_SIZE;
+    case STAGE_OVERLAPS:
+        return int_max(s->slots / CLUSTER_SIZE, s->capacity[CAPACITY_TERMS]);
+    case STAGE_NEIGHBOURS:
+        return s->sample_count;
+    case STAGE_COLLECT_MOTION:
+        return LENGTH(s->state->motion.kinetic);
     case STAGE_COLLECT:
         return s->sum_count;
     case STAGE_RESCALE:

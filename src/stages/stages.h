@@ -7,7 +7,7 @@
 
 /* stage_name(s, item). They run whether or not the search has halted. */
 #define STAGES_THAT_START_A_SEARCH(X)                                                              \
-    X(WEIGH, weigh) X(BALANCE, balance) X(PACK, pack) X(RESET, reset)
+    X(FLIP, flip) X(WEIGH, weigh) X(BALANCE, balance) X(PACK, pack) X(RESET, reset)
 
 /* stage_name(s, item). They are skipped once the search has halted. */
 #define STAGES_OF_A_SEARCH(X)                                                                      \
@@ -24,15 +24,19 @@
     X(COUNT_TERMS, count_terms)                                                                    \
     X(LIST_TERMS, list_terms)                                                                      \
     X(EXCLUSIONS, exclusions)                                                                      \
-    X(RESERVE, reserve)
+    X(RESERVE, reserve)                                                                            \
+    X(OVERLAPS, overlaps)
 
 /* The same, with a whole team for each item. */
-#define STAGES_OF_A_SEARCH_BY_TEAMS(X) X(PARTNERS, partners)
+#define STAGES_OF_A_SEARCH_BY_TEAMS(X) X(NEIGHBOURS, neighbours) X(PARTNERS, partners)
 
 // clang-format off
 /* stage_name(s, item, context). */
 #define STAGES_OF_A_STEP(X)                                                                        \
     X(STAMP, stamp)                                                                                \
+    X(MARK_ORIGINS, mark_origins)                                                                  \
+    X(COLLECT_MOTION, collect_motion)                                                              \
+    X(ROLL_BACK, roll_back)                                                                        \
     X(FIELD, field)                                                                                \
     X(LIFT_SITES, lift_sites)                                                                      \
     X(SPREAD_WATER, spread_water)                                                                  \
@@ -49,6 +53,7 @@
 
 /* The same, but they add to sums, so a team runs whole: items past the end are passed too. */
 #define STAGES_THAT_SUM(X)                                                                         \
+    X(TRACK_MOTION, track_motion)                                                                  \
     X(LISTED, listed)                                                                              \
     X(GROUP_ENERGIES, group_energies)                                                              \
     X(SPREAD_SITES, spread_sites)                                                                  \

@@ -23,7 +23,8 @@ enum {
     STEP_STILL = 1 << 9,
     STEP_DESCEND = 1 << 10,
     STEP_RETREAT = 1 << 11,
-    STEP_KIND_BITS = 12,
+    STEP_AFTER_SEARCH = 1 << 12,
+    STEP_KIND_BITS = 13,
     STEP_SUMS = STEP_VIRIAL | STEP_KINETIC,
 };
 typedef unsigned step_kind;
@@ -48,6 +49,8 @@ enum {
     SUM_KINETIC = SUM_VIRIAL + TENSOR_SIZE, /* the mean of the two half steps */
     SUM_CONSTRAINT_ERROR = SUM_KINETIC + TENSOR_SIZE,
     SUM_FORCE2,
+    SUM_MOTION, /* the two of motion_state.kinetic */
+    SUM_MOTION_CUBED,
     SUM_GROUP_KINETIC, /* for each thermostat group, before and after the update */
 };
 
@@ -102,7 +105,8 @@ typedef enum {
     FAULT_STRAYED,    /* an atom outran the PME brick */
     FAULT_BOX,        /* the barostat asked for an absurd change */
     FAULT_SMALL_BOX,  /* it left less than twice the cut-off */
-    FAULT_SKEWED_BOX, /* it sheared the box out of its reduced form */
+    FAULT_OVERLAP,    /* atoms that interact are on one spot */
+    FAULT_NOT_FINITE, /* a minimisation cannot start from these forces */
 } fault_kind;
 
 enum { FAULT_KIND_BITS = 3, FAULT_MOST_ATOMS = 6 };
@@ -138,11 +142,26 @@ typedef struct {
     int needed[CAPACITY_KINDS];
     int halted; /* by an overflow or a fault: the remaining stages of the search do nothing */
     int clusters, groups;
+    int neighbours;                 /* pairs within the cut-off, of a sample of the atoms */
     int first_term[TERM_TYPES + 1]; /* of each type; the last is their number */
     int migrants[MAX_NEIGHBOURS];   /* whether or not they fit */
     unsigned round_axes;            /* a bit for each along which a cell reaches its own image */
     column_grid grids[MAX_ZONES];   /* that each zone's owner sorted its atoms into */
 } search_state;
+
+/* The most that has happened to any one list of a level since the last search. */
+typedef struct {
+    periodic_box box;  /* when the present list was made */
+    float contraction; /* of the box, as a share */
+    float farthest;    /* nm that an atom has moved, beyond following the box */
+    float reach;       /* nm: that plus the radius of the atom's core */
+} list_motion;
+
+/* Of this rank's atoms. */
+typedef struct {
+    list_motion lists[LIST_LEVELS];
+    double kinetic[2]; /* the sums of m v^2 and of its cube */
+} motion_state;
 
 typedef struct {
     int64_t step;        /* the one under way, or the one just done */
@@ -166,6 +185,7 @@ typedef struct {
 
     int64_t records_kept; /* ever; they go round a ring of RECORD_CAPACITY */
     periodic_box snapshot_box;
+    motion_state motion;
     search_state search;
 } run_state;
 

@@ -59,6 +59,27 @@ static int *build_lj_table(const topology *top, arena *pool, local_tables *table
     return renumbered;
 }
 
+/* Half of the widest core that each type has with one that is present, so that no pair's core is
+ * wider than the sum for its two atoms. */
+static float *find_core_radii(const md_system *sys, arena *pool)
+{
+    const topology *top = &sys->top;
+    bool *is_present = ARENA_NEW(pool, bool, top->lj_type_count);
+    for (const molecule_type *type = top->types; type < top->types + top->type_count; type++) {
+        for (int i = 0; i < type->atom_count && type->copies > 0; i++) {
+            is_present[type->atoms[i].lj_type] = true;
+        }
+    }
+    float *radii = ARENA_NEW(pool, float, top->lj_type_count);
+    for (int i = 0; i < top->lj_type_count; i++) {
+        for (int j = 0; j < top->lj_type_count; j++) {
+            const double core = is_present[j] ? lj_core(topology_lennard_jones(top, i, j)) : 0;
+            radii[i] = fmaxf(radii[i], (float)fmin(core, sys->settings.rvdw) / 2);
+        }
+    }
+    return radii;
+}
+
 /* The tables while they are being filled. */
 typedef struct {
     const md_system *sys;
@@ -67,6 +88,7 @@ typedef struct {
     group_shape *shapes;
     int *exclusions;
     term_template *terms;
+    const float *core_radii; /* by the input's Lennard-Jones types */
 } table_builder;
 
 /* Completes the next `count` kinds, among which the terms' first atoms are. It sorts the terms by
@@ -106,6 +128,9 @@ static void add_atom(const table_builder *b, const molecule_type *type, int i, i
     done->group_total += shape->atoms > 0 ? type->copies : 0;
     done->has_water_sites |= group_has_site(shape);
     kind->charge = type->atoms[i].charge;
+    kind->mass = type->atoms[i].mass;
+    kind->core_radius = b->core_radii[type->atoms[i].lj_type];
+    done->core_radius = fmax(done->core_radius, kind->core_radius);
     kind->lj_type = lj_type == TYPE_CHARGE_ONLY && kind->charge == 0 ? TYPE_INERT : lj_type;
     kind->anchor_offset = groups->anchor[i] - i;
     kind->exclusion_start = done->exclusion_count;
@@ -219,7 +244,8 @@ static table_builder start_tables(const md_system *sys, arena *pool, host_tables
                            ARENA_NEW(pool, atom_kind, kinds),
                            ARENA_NEW(pool, group_shape, kinds),
                            ARENA_NEW(pool, int, exclusions),
-                           ARENA_NEW(pool, term_template, terms)};
+                           ARENA_NEW(pool, term_template, terms),
+                           find_core_radii(sys, pool)};
 }
 
 atom_groups tables_groups_of(const md_system *sys, int atom)

@@ -15,6 +15,7 @@ typedef struct {
     /* In the whole system. */
     int64_t term_totals[TERM_TYPES], group_total;
     bool has_water_sites;
+    double core_radius; /* the largest */
 } host_tables;
 
 /* For a system that support_check has passed. */
