@@ -153,7 +153,7 @@ def test_every_format_version_resumes(sundog, path):
     folder = sundog.new_folder()
     shutil.copy(path, folder / "out.cpt")
     sundog.resume(FIXTURES / "small.tpr", folder, "-noappend", "-reprod", "-nsteps", 0)
-    (got,) = read_edr(folder / "out.part0002.edr")[1]
+    (got,) = read_edr(*folder.glob("out.part*.edr"))[1]
     want = read_edr(path.with_suffix(".edr"))[1][-1]
     assert got.step == want.step == checkpoint_step(path)
     assert_energies_agree(got.values, want.values, 2e-4, skip=("Vir", "#Surf"))

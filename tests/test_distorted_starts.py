@@ -1,11 +1,13 @@
-"""Minimisation from structures that are far from their constraints."""
+"""Minimisation and dynamics from structures that are far from sound."""
 
+import itertools
 import re
 
 import numpy as np
 import pytest
-from files import read_trr, series
-from systems import GMX, gmx_mdrun, topology
+from bad_starts import FLAWS, BadStart
+from files import read_edr, read_trr, series
+from systems import GMX, SHAPES, gmx, gmx_mdrun, thermostat, topology
 
 TRIANGLE = """
 [ moleculetype ]
@@ -21,11 +23,11 @@ TRI 2
 """
 
 
-def descent_of_triangles(inputs, second, third):
+def descent_of_triangles(inputs, second, third, top=TRIANGLE, **more):
     corners = np.array([[0, 0, 0], [*second, 0], [*third, 0]])
     atoms = [("T", tuple(x + at)) for at in ([1, 1, 1], [1.1, 1.1, 1.35]) for x in corners]
     descent = {"integrator": "steep", "nsteps": 50, "continuation": "no", "coulombtype": "Cut-off"}
-    return inputs.custom(topology({"TRI": 2}, TRIANGLE), atoms, 3.0, **descent)
+    return inputs.custom(topology({"TRI": 2}, top), atoms, 3.0, **{**descent, **more})
 
 
 def sides_of_triangles(folder):
@@ -33,8 +35,8 @@ def sides_of_triangles(folder):
     return np.linalg.norm(x - np.roll(x, -1, axis=1), axis=2)
 
 
-def test_descent_mends_triangles_that_would_end_dynamics(sundog, inputs):
-    tpr = descent_of_triangles(inputs, (-0.01, -0.04), (0.13, 0.19))
+def test_descent_of_triangles_ends_where_that_of_gromacs_does(sundog, inputs):
+    tpr = descent_of_triangles(inputs, (0.142, 0), (0.187, 0.088))
     folders = (sundog.mdrun(tpr).folder, sundog.new_folder())
     gmx_mdrun(folders[1], "-s", tpr, "-deffnm", "out", program=GMX)  # gmx_d 2022 gets NaN here
     # The limits allow for LINCS of order 4, and for rounding over some 20 steps.
@@ -43,11 +45,136 @@ def test_descent_mends_triangles_that_would_end_dynamics(sundog, inputs):
     assert got[-1] == pytest.approx(want[-1], rel=1e-3)
 
 
-def test_a_start_that_cannot_be_constrained_gets_a_warning(sundog, inputs):
-    """GROMACS leaves the same side 70% short, and says so."""
-    run = sundog.mdrun(descent_of_triangles(inputs, (0, -0.15), (-0.05, 0.09)), "-quiet")
-    assert sides_of_triangles(run.folder)[:, 1] == pytest.approx(0.0297, abs=1e-4)
-    for text in (run.stderr, (run.folder / "out.log").read_text()):
-        assert re.search(r"LINCS WARNING.* (2 and 3|5 and 6) are left 0.0297 nm .*not 0.1 nm", text)
-    slightly_off = descent_of_triangles(inputs, (0.17, 0), (0.2, 0.08))
-    assert "WARNING" not in sundog.mdrun(slightly_off).stderr
+@pytest.mark.parametrize("continuation", ["no", "yes"])
+@pytest.mark.parametrize(
+    "corners",
+    [[(0, -0.15), (-0.05, 0.09)], [(-0.01, -0.04), (0.13, 0.19)], [(0.1, 0), (0.2, 0)], [(0, 0), (0, 0)]],
+    ids=["twisted", "folded", "on a line", "on a spot"],
+)
+def test_a_start_that_lincs_cannot_constrain_is_repaired(sundog, inputs, corners, continuation):
+    """GROMACS leaves a side of the first 70% short."""
+    run = sundog.mdrun(descent_of_triangles(inputs, *corners, continuation=continuation))
+    assert np.abs(sides_of_triangles(run.folder) - [0.14, 0.10, 0.20]).max() < 1e-3
+    assert "WARNING" not in run.stderr
+
+
+def test_constraints_that_no_shape_meets_are_an_error(sundog, inputs):
+    impossible = TRIANGLE.replace("1 3 1 0.20", "1 3 1 0.30")
+    run = sundog.mdrun(descent_of_triangles(inputs, (0.14, 0), (0.2, 0.08), impossible), status=4)
+    assert re.search(r"constraint between atoms \d and \d \(. of TRI 1, . of TRI 1\)", run.message)
+    assert not (run.folder / "out.gro").exists()
+
+
+def final_positions(run):
+    return read_trr(run.folder / "out.trr")[-1].x
+
+
+KINDS = [*itertools.product(FLAWS, ["SOL", "FOUR"], ["h-bonds", "all-bonds"])]
+LATER = pytest.mark.unsanitized
+
+
+@pytest.mark.parametrize("seed", [0, *(pytest.param(n, marks=LATER) for n in (1, 2, 3))])
+@pytest.mark.parametrize(("flaw", "water", "constraints"), KINDS)
+def test_a_bad_start_converges_and_then_runs(sundog, inputs, flaw, water, constraints, seed):
+    """GROMACS stalls on some of those with displaced atoms."""
+    start, ranks = BadStart(flaw, water, constraints, seed), 1 + (seed == 1)
+    run = sundog.mdrun(start.descent(inputs), ranks=ranks)
+    assert "converged to Fmax < 1000" in run.stderr
+    assert start.worst_constraint(final_positions(run)) < 0.005
+    warm = thermostat("v-rescale", tc_grps="System", ref_t=300, tau_t=0.1, gen_vel="yes", gen_seed=1)
+    dynamics = sundog.mdrun(start.input(inputs, final_positions(run), nsteps=100, **warm), ranks=ranks)
+    assert series(dynamics.folder / "out.edr", "Temperature").max() < 2000
+
+
+@pytest.mark.parametrize("steps", [1, 2, 5, 9])
+@pytest.mark.parametrize("constraints", ["h-bonds", "all-bonds"])
+def test_a_minimisation_cut_short_meets_its_constraints(sundog, inputs, constraints, steps):
+    start = BadStart("displaced atoms", "SOL", constraints, 0)
+    run = sundog.mdrun(start.descent(inputs, nsteps=steps, emstep=0.04))
+    assert start.worst_constraint(final_positions(run)) < 0.005
+    assert run.summary["steps"] == steps + 1
+
+
+def test_forces_whose_squares_are_beyond_a_float_are_minimised(sundog, inputs):
+    atoms = [("X", (1, 1, 1)), ("X", (1, 1, 1.003))]
+    run = sundog.mdrun(inputs.custom(topology({"ION": 2}), atoms, 3, integrator="steep", nsteps=99))
+    assert np.linalg.norm(np.diff(final_positions(run), axis=0)) > 0.4
+
+
+@pytest.mark.parametrize("ranks", [1, 4])
+@pytest.mark.parametrize("axes", ["N N Y", "Y Y N"])
+def test_molecules_frozen_along_some_axes_are_minimised(sundog, inputs, axes, ranks):
+    frozen = {"freezegrps": "System", "freezedim": axes}
+    start = BadStart("overlapping faces", "SOL", "all-bonds", 0)
+    x = final_positions(sundog.mdrun(start.descent(inputs)))
+    descent = {"integrator": "steep", "nsteps": 60, "emtol": 1, **frozen}
+    before, after = (
+        sundog.mdrun(start.input(inputs, x, **{**descent, "nsteps": steps}), ranks=ranks)
+        for steps in (0, 60)
+    )
+    moves = final_positions(after) - final_positions(before)
+    moves -= start.edge * np.round(moves / start.edge)
+    assert np.abs(moves[:, [axis == "Y" for axis in axes.split()]]).max() < 1e-4
+    assert start.worst_constraint(final_positions(after)) < 0.005
+    potential = series(after.folder / "out.edr", "Potential")
+    assert len(potential) > 20 and potential[-1] < potential[0] - 10
+
+
+@pytest.mark.parametrize("ranks", [1, 2])
+@pytest.mark.parametrize("constraints", ["h-bonds", "all-bonds"])
+def test_frozen_molecules_are_constrained_once_as_in_gromacs(sundog, inputs, constraints, ranks):
+    """They start 10% too large."""
+    atoms = [
+        (name, tuple(1.1 * np.array(x) + place))
+        for place, kind in [(0.5, "PRB"), (1.2, "SOL"), (2, "ION")]
+        for name, x in SHAPES[kind].items()
+    ]
+    top = topology({"PRB": 1, "SOL": 1, "ION": 1})
+    frozen = {"freezegrps": "ONE TWO SOL", "freezedim": "Y " * 9, "comm_mode": "none"}
+    exact = {"constraints": constraints, "continuation": "no", "lincs_order": 12, "lincs_iter": 3}
+    tpr = inputs.custom(top, atoms, 3, **frozen, **exact)
+    first, last = read_trr(sundog.mdrun(tpr, ranks=ranks).folder / "out.trr")
+    folder = sundog.new_folder()
+    gmx_mdrun(folder, "-s", tpr, "-deffnm", "out", program=GMX)
+    assert first.x == pytest.approx(read_trr(folder / "out.trr")[0].x, abs=1e-5)
+    assert np.linalg.norm(first.x[0] - first.x[1]) == pytest.approx(0.109, abs=1e-5)
+    assert last.x[:-1] == pytest.approx(first.x[:-1], abs=1e-6)
+
+
+@pytest.mark.parametrize("continuation", ["no", "yes"])
+@pytest.mark.parametrize("lengths", ["0.14 0.10 0.20", "0.02 0.02 0.20"])
+def test_frozen_molecules_run_however_distorted(sundog, inputs, lengths, continuation):
+    top = TRIANGLE[: TRIANGLE.index("1 2 1")] + "1 2 1 {}\n2 3 1 {}\n1 3 1 {}\n".format(*lengths.split())
+    atoms = [("A", x) for x in [(1, 1, 1), (1.3, 1, 1), (1, 1.3, 1), (2, 2, 2)]]
+    atoms += [(name, tuple(1.6 * np.array(x) + 0.4)) for name, x in SHAPES["AMM"].items()]
+    frozen = {"freezegrps": "TRI AMM", "freezedim": "Y Y Y Y Y Y", "comm_mode": "none"}
+    settings = {**frozen, "continuation": continuation, "constraints": "h-bonds"}
+    run = sundog.mdrun(inputs.custom(topology({"TRI": 1, "ION": 1, "AMM": 1}, top), atoms, 3, **settings))
+    first, last = read_trr(run.folder / "out.trr")
+    assert np.delete(last.x - first.x, 3, axis=0) == pytest.approx(0, abs=1e-6)
+    assert "WARNING" not in run.stderr
+
+
+def test_a_minimisation_that_maxh_stops_writes_its_structure(sundog, inputs):
+    start, folder = BadStart("random placement", "SOL", "h-bonds", 0), sundog.new_folder()
+    (folder / "out.gro").write_text("another run's")
+    run = sundog.mdrun(start.descent(inputs, emtol=1e-3), "-maxh", 1e-7, folder=folder)
+    assert run.summary["stopped_by"] == "maxh"
+    lines = (folder / "out.gro").read_text().splitlines()[2:-1]
+    assert start.worst_constraint(np.array([line[20:44].split() for line in lines], float)) < 0.02
+    assert read_edr(folder / "out.edr")[1]
+
+
+@pytest.mark.host
+def test_dynamics_that_maxh_stops_leaves_no_other_runs_structure(sundog, inputs):
+    folder = sundog.new_folder()
+    (folder / "out.gro").write_text("another run's")
+    sundog.mdrun(inputs.mixture(), "-nsteps", -1, "-maxh", 1e-7, folder=folder)
+    assert not (folder / "out.gro").exists()
+    assert (folder / "#out.gro.1#").read_text() == "another run's"
+
+
+@pytest.mark.host
+def test_the_energies_of_a_minimisation_have_no_time_step(sundog, inputs):
+    folder = sundog.mdrun(descent_of_triangles(inputs, (0.14, 0), (0.2, 0.08), dt=0.02)).folder
+    assert set(re.findall(r"delta_t: +(\S+)", gmx(folder, "dump", "-e", "out.edr"))) == {"0.00000e+00"}

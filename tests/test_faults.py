@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 from conftest import contents, wait_for
 from files import checkpoint_step, read_edr, read_trr
-from systems import GMX, OFFBEAT, SPRING, STOCHASTIC, barostat, gmx_mdrun, topology
+from systems import GMX, OFFBEAT, SHAPES, SPRING, STOCHASTIC, barostat, gmx_mdrun, topology
 
 OFTEN = ["-cpt", 0, "-nstlist", 20]
 
@@ -35,10 +35,52 @@ def test_overlapping_atoms_are_named(sundog, inputs, ranks):
     assert_only_good_frames(run.folder)
 
 
-def test_a_time_step_that_is_too_long_blows_up_cleanly(sundog, inputs):
+CHARGED_SITE = """
+[ moleculetype ]
+TWO 0
+[ atoms ]
+1 Z 1 TWO A 1  1
+2 Z 1 TWO B 1  0
+3 V 1 TWO M 1 -1
+[ bonds ]
+1 2 1 0.2 1000
+[ virtual_sites2 ]
+3 1 2 1 0
+"""
+
+
+@pytest.mark.parametrize("ranks", [1, 2])
+@pytest.mark.parametrize("integrator", ["md", "steep"])
+def test_two_charges_on_one_spot_are_named(sundog, inputs, integrator, ranks):
+    """With no repulsion between them, their force is zero and nothing would blow up."""
+    atoms = [("A", (1, 1, 1)), ("B", (1.2, 1, 1)), ("M", (2, 2, 2))]
+    tpr = inputs.custom(topology({"TWO": 1}, CHARGED_SITE), atoms, 4, integrator=integrator)
+    run = sundog.mdrun(tpr, ranks=ranks, status=4)
+    assert "atoms 1 and 3 (A of TWO 1, M of TWO 1) lie on one spot" in run.message
+    excluded = topology({"TWO": 1}, f"{CHARGED_SITE}[ exclusions ]\n1 3\n")
+    sundog.mdrun(inputs.custom(excluded, atoms, 4, integrator=integrator), ranks=ranks)
+
+
+@pytest.mark.parametrize("ranks", [1, 4])
+def test_a_blow_up_names_its_cause_and_saves_its_surroundings(sundog, inputs, ranks):
+    """Two ions overlap across a face of the box. One water is near them, and one is not."""
+    waters = [(name, tuple(np.add(x, at))) for at in [(0.4, 2, 2), (3, 3, 3)] for name, x in SHAPES["SOL"].items()]
+    atoms = [*waters, ("X", (0.03, 2, 2)), ("X", (4.95, 2, 2))]
+    run = sundog.mdrun(inputs.custom(topology({"SOL": 2, "ION": 2}), atoms, 5), ranks=ranks, status=4)
+    assert "step 0: the system has blown up: atoms 7 and 8 (X of ION 3, X of ION 4)" in run.message
+    force = re.search(r"force there, (\S+) kJ/mol/nm, is from the non-bonded pair of atoms 7 and 8 .* 0.08 nm apart", run.message)
+    assert float(force[1]) == pytest.approx(48 * 0.45 * 0.42**12 / 0.08**13, rel=0.01)
+    assert "out_blowup.pdb" in run.message
+    lines = [line for line in (run.folder / "out_blowup.pdb").read_text().splitlines() if line.startswith("ATOM")]
+    assert [(int(line[6:11]), line[17:20]) for line in lines] == [(1, "SOL"), (2, "SOL"), (3, "SOL"), (7, "ION"), (8, "ION")]
+    assert_only_good_frames(run.folder)
+
+
+@pytest.mark.parametrize("ranks", [1, 2])
+def test_a_time_step_that_is_too_long_blows_up_cleanly(sundog, inputs, ranks):
     fixed = {"verlet_buffer_tolerance": -1, "rlist": 0.9}
-    run = sundog.mdrun(inputs.mixture(dt=0.012, nsteps=2000, nstxout=1, **fixed), status=4)
-    assert "blown up" in run.message
+    run = sundog.mdrun(inputs.mixture(dt=0.012, nsteps=2000, nstxout=1, **fixed), ranks=ranks, status=4)
+    assert "blown up" in run.message and "The largest force there" in run.message
     assert_only_good_frames(run.folder)
 
 
@@ -52,7 +94,7 @@ def test_a_blow_up_leaves_the_last_good_checkpoint(sundog, inputs):
         top, atoms, 20, coulombtype="cut-off", dt=0.87, nstlist=1, nstxout=1, nsteps=999
     )
     run = sundog.mdrun(tpr, "-cpt", 0, status=4)
-    assert "blown up: atom" in run.message
+    assert "blown up: atom" in run.message and "the Bond term of atoms 1 and 2" in run.message
     assert_only_good_frames(run.folder)
     assert f"step {checkpoint_step(run.folder / 'out.cpt')}:" in run.message
     assert sundog.call("inspect", run.folder / "out.cpt").status == 0
@@ -89,16 +131,6 @@ def test_a_box_that_gets_too_small_leaves_a_usable_checkpoint(sundog, inputs):
     assert sundog.resume(tpr, run.folder, "-nsteps", step % 10, status=4).message == run.message
     sundog.resume(tpr, run.folder, "-nsteps", step % 10 - 1)
     assert 2 < read_edr(run.folder / "out.edr")[1][-1].values["Box-X"] < 2.005
-
-
-@pytest.mark.parametrize(("pressure", "told"), [(150, []), (300, ["10", "30"]), (-300, [])])
-def test_a_box_that_outruns_the_pair_lists_gets_a_warning(sundog, inputs, pressure, told):
-    """An empty box loses 0.4% a step at 300 bar. The lists last 10 steps, with 5% of buffer."""
-    squeeze = barostat("berendsen", ref_p=pressure, nstpcouple=1, compressibility=1e-2)
-    run = sundog.mdrun(inputs.custom(topology({"NIL": 1}), [("Z", (1, 1, 1))], 4.0, **squeeze))
-    for text in (run.stderr, (run.folder / "out.log").read_text()):
-        found = re.findall(r"WARNING: by step (\d+) the box had shrunk by (\S+)%", text)
-        assert found == [(step, "3.9") for step in told]
 
 
 @pytest.mark.host

@@ -1,6 +1,7 @@
 """One domain, against GROMACS and against worked answers."""
 
 import math
+import re
 
 import numpy as np
 import pytest
@@ -159,10 +160,11 @@ def test_a_long_bond_in_a_dodecahedron_takes_the_nearest_image(sundog, inputs):
 
 
 @pytest.mark.host
-def test_a_start_at_rest_keeps_the_inputs_lists_and_warns_when_it_heats(sundog, inputs):
+def test_a_start_at_rest_keeps_the_inputs_lists_and_widens_them_when_it_heats(sundog, inputs):
     cold = thermostat("v-rescale", ref_t="1 1", tau_t="100 100")
     run = sundog.mdrun(inputs.mixture(**cold, continuation="no", gen_vel="yes", gen_temp=1))
-    assert run.summary["nstlist"] == 10 and "planned for 1 K" in run.stderr
+    assert re.search(r"Pair lists: +0.800 nm every 10 steps", run.stderr)
+    assert run.summary["nstlist"] == 10 and run.summary["rlist"] > 0.8
 
 
 def test_steps_pass_two_to_the_32(sundog, inputs):
@@ -184,3 +186,12 @@ def test_a_fixed_rlist_is_honoured(sundog, inputs):
     assert "fixed rlist" in sundog.mdrun(tpr, "-nstlist", 200, status=2).message
     want = read_trr(inputs.reference(tpr) / "out.trr")
     assert_forces_agree(read_trr(run.folder / "out.trr")[0].f, want[0].f)
+
+
+def test_the_pressure_of_one_ion_is_that_of_its_wigner_lattice(sundog, inputs):
+    """Its energy is -2.837297 q^2 / 2L, so its pressure is E / 3V. GROMACS's is 5% off."""
+    tpr = inputs.custom(topology({"ION": 1}), [("X", (1, 1, 1))], 2.5, nsteps=0, pme_order=6)
+    got = first_energies(sundog.mdrun(tpr))
+    energy = -2.837297 * 138.935458 / (2 * 2.5)
+    assert got["Potential"] == pytest.approx(energy, rel=1e-3)
+    assert got["Pressure"] == pytest.approx(16.6054 * energy / (3 * 2.5**3), rel=2e-3)

@@ -64,6 +64,8 @@ HOST_DEVICE vec3 vec3_times(vec3 a, vec3 b)
     return vec3_of(a.x * b.x, a.y * b.y, a.z * b.z);
 }
 
+enum { ALL_AXES = 7 };
+
 /* Along the axes that have a bit in `axes` it is `chosen`, and along the others `other`. */
 HOST_DEVICE vec3 vec3_select(unsigned axes, vec3 chosen, vec3 other)
 {

@@ -31,6 +31,4 @@ static inline vec3 system_free_part(const md_system *sys, int atom, vec3 motion)
     return vec3_select(system_frozen_axes(sys, atom), vec3_of(0, 0, 0), motion);
 }
 
-enum { ALL_AXES = 7 };
-
 #endif

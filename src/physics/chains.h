@@ -12,7 +12,14 @@ enum {
     ROUND_AIMS_AT_REST = 4, /* no move along the bond at all, to project forces */
     ROUND_OF_TRIANGLES = 8, /* only their sides take part, as their series converges slowly */
     ROUND_MEASURES = 16,    /* moves nothing, and sums the errors that are left */
+    ROUND_RELAXES = 32,     /* is one of chain_relax instead */
 };
+
+/* Enough of those to cut the slowest error of a protein's bonds, or of a triangle, 10,000-fold. */
+HOST_DEVICE int chain_relaxation_rounds(bool has_triangles)
+{
+    return has_triangles ? 256 : 64;
+}
 
 HOST_DEVICE int chain_projection_rounds(const lincs_settings *settings, bool has_triangles)
 {
@@ -46,7 +53,11 @@ HOST_DEVICE chain_output chain_correct(const lincs_settings *settings, unsigned 
     const vec3 direction = vec3_unit(bond);
     const vec3 change = vec3_sub(vec4_xyz(second), vec4_xyz(first));
     const float along = vec3_dot(direction, change);
+    const float mobility = first.w + second.w;
     chain_output out = {{0, 0, 0}, false};
+    if (!(mobility > 0)) {
+        return out;
+    }
     if (round & ROUND_AIMS_AT_LENGTH) {
         *aim = length - vec3_dot(direction, bond);
     } else if (round & ROUND_AIMS_AT_TURN) {
@@ -54,8 +65,22 @@ HOST_DEVICE chain_output chain_correct(const lincs_settings *settings, unsigned 
     } else if (round & ROUND_AIMS_AT_REST) {
         *aim = 0;
     }
+    out.impulse = vec3_scale((along - *aim) / mobility, direction);
+    return out;
+}
+
+/* A round that converges from any move, and for twice the coupling that LINCS can take: it mends
+ * half of the error, along the bond as it now lies. If it `projects`, the moves are forces. */
+HOST_DEVICE chain_output chain_relax(bool projects, float length, vec3 bond, vec4 first,
+                                     vec4 second)
+{
+    const vec3 change = vec3_sub(vec4_xyz(second), vec4_xyz(first));
+    const vec3 now = projects ? bond : vec3_add(bond, change);
+    const vec3 direction = vec3_unit(now);
+    const float excess = projects ? vec3_dot(direction, change) : vec3_dot(direction, now) - length;
     const float mobility = first.w + second.w;
-    out.impulse = vec3_scale(mobility > 0 ? (along - *aim) / mobility : 0, direction);
+    const chain_output out = {vec3_scale(mobility > 0 ? excess / (2 * mobility) : 0, direction),
+                              false};
     return out;
 }
 

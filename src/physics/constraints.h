@@ -17,6 +17,7 @@ typedef struct {
     /* A bond that has turned too far to be mended gives a NaN, which ends a run. A minimisation
      * must start from anything, so there it is mended as far as it can be. */
     bool forgives;
+    bool is_exact; /* a minimisation has gone over to solving the constraints to convergence */
 } lincs_settings;
 
 typedef struct {
@@ -28,15 +29,15 @@ typedef struct {
 
 typedef struct {
     vec3 x, y, z;
-} axes;
+} settle_frame;
 
-HOST_DEVICE vec3 axes_into(const axes *frame, vec3 v)
+HOST_DEVICE vec3 axes_into(const settle_frame *frame, vec3 v)
 {
     return vec3_of(vec3_dot(frame->x, v), vec3_dot(frame->y, v), vec3_dot(frame->z, v));
 }
 
 /* A move within the frame's xy plane. */
-HOST_DEVICE vec3 axes_out_of_plane(const axes *frame, float x, float y)
+HOST_DEVICE vec3 axes_out_of_plane(const settle_frame *frame, float x, float y)
 {
     return vec3_add_scaled(vec3_scale(x, frame->x), y, frame->y);
 }
@@ -54,7 +55,7 @@ HOST_DEVICE void settle(const group_shape *shape, const vec3 *from, const vec3 *
     const vec3 ab = vec3_sub(to[1], to[0]);
     const vec3 ac = vec3_sub(to[2], to[0]);
     const vec3 a = vec3_scale(-share, vec3_add(ab, ac));
-    axes frame;
+    settle_frame frame;
     frame.z = vec3_unit(vec3_cross(from[1], from[2]));
     frame.x = vec3_unit(vec3_cross(a, frame.z));
     frame.y = vec3_cross(frame.z, frame.x);
@@ -179,6 +180,12 @@ HOST_DEVICE float constraint_error2(float length, vec3 bond)
     return relative * relative;
 }
 
+/* The size of a relative error, in a form that survives taking a maximum. */
+HOST_DEVICE float constraint_badness(float relative_error)
+{
+    return fabsf(relative_error) < 1e9F ? fabsf(relative_error) : 1e9F;
+}
+
 HOST_DEVICE void lincs(const group_shape *shape, const lincs_settings *settings, unsigned frozen,
                        const vec3 *from, const vec3 *to, constraint_output *out)
 {
@@ -191,8 +198,10 @@ HOST_DEVICE void lincs(const group_shape *shape, const lincs_settings *settings,
     lincs_project(&star, settings->order, excess, out);
     for (int iteration = 0; iteration < settings->iterations; iteration++) {
         FOR_ARMS (k, star.arms) {
-            excess[k] = lincs_turn_excess(settings, shape->length[k + 1],
-                                          lincs_arm(to, out->move, k), &out->turned_far);
+            excess[k] = star.root_mass[k] == 0
+                            ? 0
+                            : lincs_turn_excess(settings, shape->length[k + 1],
+                                                lincs_arm(to, out->move, k), &out->turned_far);
         }
         lincs_project(&star, settings->order, excess, out);
     }

@@ -10,7 +10,7 @@
 #define R123_USE_AES_NI 0
 #include <Random123/philox.h>
 
-typedef enum { RANDOM_THERMOSTAT, RANDOM_BAROSTAT, RANDOM_FRICTION } random_purpose;
+typedef enum { RANDOM_THERMOSTAT, RANDOM_BAROSTAT, RANDOM_FRICTION, RANDOM_REPAIR } random_purpose;
 
 typedef struct {
     philox4x32_key_t key;

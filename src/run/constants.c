@@ -1,5 +1,7 @@
 #include "run/constants.h"
 
+#include "run/start_constraints.h"
+
 /* Their neighbours give a liquid's density to a few per cent. */
 enum { MOST_SAMPLED_ATOMS = 256 };
 

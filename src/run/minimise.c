@@ -2,6 +2,7 @@
 
 #include "run/delivery.h"
 #include "run/faults.h"
+#include "run/start_repair.h"
 #include "run/step.h"
 
 #include <inttypes.h>
@@ -11,21 +12,31 @@
 static const double growth = 1.2, shrinkage = 0.5;
 static const double shortest_step = 1e-6; /* nm */
 
+/* Relative errors of constraints: the most that SETTLE and LINCS may leave after a step, and at the
+ * end, and that the exact solution may. Rounding alone leaves 4e-5 in a box of 50 nm. */
+static const float rough_error = 0.05F, final_error = 0.005F, exact_error = 0.0005F;
+/* nm. Steps this short may be failing only through those errors. */
+static const double doubtful_step = 1e-4;
+enum { MOST_TIGHTENINGS = 20 };
+
 typedef struct {
     const evaluator *run;
     const run_settings *settings;
     evaluation lowest;
-    int64_t constraints, step, accepted;
-    double length;     /* nm, of the next move of the atom with the strongest force */
-    bool was_accepted; /* the last trial */
+    float lowest_error; /* the worst of its constraints */
+    int64_t step, accepted;
+    double length;      /* nm, of the next move of the atom with the strongest force */
+    bool was_accepted;  /* the last trial */
+    bool is_rough;      /* it has constraints, and solves them as dynamics does */
+    bool must_be_exact; /* that has been found not to do */
 } descent;
 
 static double strongest_force(const evaluation *found)
 {
     const uint32_t bits = (uint32_t)(found->strongest_force >> 32);
-    float square = 0;
-    memcpy(&square, &bits, sizeof square);
-    return sqrtf(square);
+    float size = 0;
+    memcpy(&size, &bits, sizeof size);
+    return size;
 }
 
 static int strongest_atom(const evaluation *found)
@@ -33,26 +44,40 @@ static int strongest_atom(const evaluation *found)
     return (int)(uint32_t)found->strongest_force + 1;
 }
 
-static void advance(const descent *d)
+/* Collective. Moves the atom with the strongest force by `length`, and returns the worst error that
+ * the move leaves in any constraint. */
+static float advance(const descent *d, double length)
 {
     engine *e = d->run->e;
-    const float factor = (float)(d->length / strongest_force(&d->lowest));
+    const float factor = length > 0 ? (float)(length / strongest_force(&d->lowest)) : 0;
+    float worst = 0;
     e->device->upload(e->device, &e->s.state->descent_factor, &factor, sizeof factor);
+    e->device->upload(e->device, &e->s.state->worst_constraint, &worst, sizeof worst);
     engine_steps(e, STEP_DESCEND, 0);
+    e->device->download(e->device, &worst, &e->s.state->worst_constraint, sizeof worst);
+    int64_t billionths = (int64_t)(1e9 * worst);
+    ranks_max(e->ranks, &billionths, 1, NULL);
+    return 1e-9F * (float)billionths;
 }
 
-/* Forces do not survive a search, so those of the lowest state are found again. That is no step. */
-static bool retreat(const descent *d)
+/* A step counts once, however often it evaluates. */
+static bool evaluate(const descent *d, evaluation *found)
 {
     const evaluator *run = d->run;
-    const loop_result before = *run->result;
+    const stop_cause stopped = run->result->stopped;
     const int64_t previous = d->step - 1;
-    engine_steps(run->e, STEP_DESCEND | STEP_RETREAT, 0);
     run->e->device->upload(run->e->device, &run->e->s.state->step, &previous, sizeof previous);
-    const bool ok = loop_evaluate(run, d->step, &(evaluation){0});
-    run->result->steps = before.steps;
-    run->result->stopped = run->result->stopped ? run->result->stopped : before.stopped;
+    run->result->steps = d->step;
+    const bool ok = loop_evaluate(run, d->step, found);
+    run->result->stopped = run->result->stopped ? run->result->stopped : stopped;
     return ok;
+}
+
+/* Forces do not survive a search, so those of the lowest state are found again. */
+static bool retreat(const descent *d)
+{
+    engine_steps(d->run->e, STEP_DESCEND | STEP_RETREAT, 0);
+    return evaluate(d, &(evaluation){0});
 }
 
 static bool save_frame(const descent *d, unsigned parts)
@@ -72,43 +97,86 @@ static bool is_usable(const evaluation *found)
     return isfinite(record_potential(&found->record)) && isfinite(strongest_force(found));
 }
 
-/* Besides a gross error, each constraint may gain one of a part in a thousand. */
-static bool is_lower(const descent *d, const evaluation *trial)
+/* For a state that has no other to fall back on. */
+static bool evaluate_lowest(descent *d)
 {
-    const double allowed = WORST_DESCENT_ERROR2 + 1e-6 * (double)d->constraints;
-    return is_usable(trial) &&
-           record_potential(&trial->record) < record_potential(&d->lowest.record) &&
-           trial->record.constraint_error2 < d->lowest.record.constraint_error2 + allowed;
-}
-
-/* Ends at the lowest state. */
-static bool try_state(descent *d)
-{
-    const evaluator *run = d->run;
-    evaluation trial;
-    if (!loop_evaluate(run, d->step, &trial)) {
+    if (!evaluate(d, &d->lowest)) {
         return false;
     }
-    if (d->step == 0 && !is_usable(&trial)) {
-        const fault found = {1, FAULT_NOT_FINITE, d->step, 1, {strongest_atom(&trial) - 1}};
-        return fault_report(run->e, run->out, &found, d->step, run->err);
-    }
-    const double potential = record_potential(&trial.record);
-    if (run->out && run->options->verbose) {
+    const fault found = {1, FAULT_NOT_FINITE, d->step, 1, {strongest_atom(&d->lowest) - 1}};
+    return is_usable(&d->lowest) ||
+           fault_report(d->run->e, d->run->out, &found, d->step, d->run->err);
+}
+
+static void show(const descent *d, const evaluation *trial)
+{
+    if (d->run->out && d->run->options->verbose) {
         fprintf(stderr, "Step=%5" PRId64 ", Dmax= %6.1e nm, Epot= %12.5e Fmax= %11.5e, atom= %d\n",
-                d->step, d->length, potential, strongest_force(&trial), strongest_atom(&trial));
+                d->step, d->length, record_potential(&trial->record), strongest_force(trial),
+                strongest_atom(trial));
     }
-    d->was_accepted = d->step == 0 || is_lower(d, &trial);
-    d->length *= d->step == 0 ? 1 : d->was_accepted ? growth : shrinkage;
+}
+
+static bool record_lowest(descent *d)
+{
+    const evaluator *run = d->run;
+    d->was_accepted = true;
+    d->accepted++;
+    if (run->out) {
+        outputs_add_evaluation(run->out, &d->lowest.record, (double)d->step, run->err);
+    }
+    return ranks_agree(run->e->ranks, run->err);
+}
+
+/* Ends at the lowest state. A move that breaks a constraint is too long, whatever its energy. */
+static bool try_step(descent *d)
+{
+    const float worst = advance(d, d->length);
+    const bool holds = worst <= (d->is_rough ? rough_error : fmaxf(exact_error, d->lowest_error));
+    evaluation trial;
+    if (holds && !evaluate(d, &trial)) {
+        return false;
+    }
+    if (holds) {
+        show(d, &trial);
+    }
+    d->was_accepted = holds && is_usable(&trial) &&
+                      record_potential(&trial.record) < record_potential(&d->lowest.record);
+    d->length *= d->was_accepted ? growth : shrinkage;
+    d->must_be_exact |= !holds || d->length < doubtful_step;
     if (!d->was_accepted) {
         return retreat(d);
     }
     d->lowest = trial;
-    d->accepted++;
-    if (run->out) {
-        outputs_add_evaluation(run->out, &trial.record, (double)d->step, run->err);
+    d->lowest_error = worst;
+    return record_lowest(d);
+}
+
+/* Goes over to the exact solution. The lowest state first has to meet the constraints as well as
+ * the later ones will, since their energies are compared with its own. */
+static bool tighten(descent *d)
+{
+    engine *e = d->run->e;
+    e->s.dynamics.lincs.is_exact = true;
+    e->device->bind(e->device, &e->s);
+    d->is_rough = false;
+    d->length = d->length < doubtful_step ? d->settings->descent_step : d->length;
+    float worst = INFINITY;
+    for (int n = 0; n < MOST_TIGHTENINGS && worst > exact_error / 10; n++) {
+        worst = advance(d, 0);
     }
-    return ranks_agree(run->e->ranks, run->err);
+    d->lowest_error = worst;
+    if (d->run->out) {
+        fprintf(outputs_log(d->run->out),
+                "From step %" PRId64 " on, the constraints are solved to convergence.\n\n",
+                d->step);
+    }
+    return worst <= START_WORST_CONSTRAINT
+               ? evaluate_lowest(d)
+               : error_set(d->run->err, STATUS_FAILED,
+                           "step %" PRId64 ": the constraints cannot be met to within %g%%. "
+                           "Minimise without them first, or freeze fewer atoms.",
+                           d->step, 100 * START_WORST_CONSTRAINT);
 }
 
 static unsigned parts_due(const descent *d)
@@ -150,23 +218,48 @@ static bool finish(descent *d, bool writes_gro)
                              (writes_gro ? FRAME_FINAL : 0U));
 }
 
+static bool is_done(const descent *d, const schedule *plan)
+{
+    return has_converged(d) || d->step == plan->last || d->length < shortest_step ||
+           strongest_force(&d->lowest) == 0;
+}
+
+/* SETTLE and LINCS would move such atoms along their frozen axes. */
+static bool freezes_some_axes(const md_system *sys)
+{
+    bool found = false;
+    for (int atom = 0; atom < sys->top.atom_count; atom++) {
+        found |= system_frozen_axes(sys, atom) % ALL_AXES != 0;
+    }
+    return found;
+}
+
 bool minimise(const evaluator *run, const md_system *sys, const schedule *plan)
 {
-    descent d = {run, plan->settings, .constraints = topology_count_constraints(&sys->top),
-                 .length = plan->settings->descent_step};
-    for (; try_state(&d); d.step++) {
-        if (has_converged(&d) || d.step == plan->last || d.length < shortest_step ||
-            strongest_force(&d.lowest) == 0) {
-            run->result->stopped = STOP_NONE;
-            return finish(&d, plan->final_structure);
+    descent d = {run, plan->settings, .length = plan->settings->descent_step,
+                 .is_rough = topology_count_constraints(&sys->top) > 0 ||
+                             topology_count(&sys->top, FUNCTION_SETTLE) > 0,
+                 .must_be_exact = freezes_some_axes(sys)};
+    if (!evaluate_lowest(&d) || !record_lowest(&d)) {
+        return false;
+    }
+    show(&d, &d.lowest);
+    stop_cause *stopped = &run->result->stopped;
+    for (;;) {
+        d.must_be_exact |= (is_done(&d, plan) || *stopped) && d.lowest_error > final_error;
+        if (d.is_rough && d.must_be_exact && !tighten(&d)) {
+            return false;
         }
-        if (run->result->stopped != STOP_NONE) {
-            return finish(&d, false);
+        *stopped = is_done(&d, plan) ? STOP_NONE : *stopped;
+        if (is_done(&d, plan) || *stopped) {
+            return finish(&d, plan->final_structure && *stopped != STOP_SIGNAL);
         }
         if (!save_frame(&d, parts_due(&d))) {
             return false;
         }
-        advance(&d);
+        d.step++;
+        if (!try_step(&d)) {
+            return false;
+        }
     }
-    return false;
 }

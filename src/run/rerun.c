@@ -1,6 +1,5 @@
 #include "run/rerun.h"
 
-#include "base/terminal.h"
 #include "run/delivery.h"
 #include "run/rerun_frames.h"
 
@@ -51,10 +50,13 @@ static bool all_have_frame(const evaluator *run, frames_status found)
     int64_t any[] = {found != FRAMES_READ, found == FRAMES_CUT_SHORT};
     ranks_max(ranks, any, LENGTH(any), NULL);
     if (any[1] && run->out) {
-        static const char warning[] =
-            "%sWARNING: the last frame of %s is incomplete, so the rerun ends before it.\n";
-        fprintf(outputs_log(run->out), warning, "", run->options->rerun);
-        fprintf(stderr, warning, terminal_fresh_line(), run->options->rerun);
+        arena pool = {0};
+        warnings_tell(
+            outputs_log(run->out),
+            arena_printf(
+                &pool, "WARNING: the last frame of %s is incomplete, so the rerun ends before it.",
+                run->options->rerun));
+        arena_free(&pool);
     }
     return !any[0];
 }

@@ -2,78 +2,41 @@
 
 #include "domain/planes.h"
 #include "physics/sites.h"
+#include "run/start_constraints.h"
 #include "run/start_ties.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
-lincs_settings lincs_settings_of(const run_settings *settings)
+static void make_groups_whole(md_system *sys, const host_tables *tables)
 {
-    const double cosine = cos(fmin(settings->lincs_warn_angle, 90) * RADIANS_PER_DEGREE);
-    return (lincs_settings){settings->lincs_order, settings->lincs_iterations,
-                            (float)(cosine * cosine), settings_minimise(settings)};
-}
-
-/* The moves that would constrain the group after a drift of `time` ps. */
-static constraint_output constrain_drift(const md_system *sys, const group_shape *shape, int anchor,
-                                         float time)
-{
-    const lincs_settings lincs = lincs_settings_of(&sys->settings);
-    vec3 from[GROUP_MAX_ATOMS] = {{0}};
-    vec3 to[GROUP_MAX_ATOMS] = {{0}};
-    unsigned frozen = 0;
-    for (int k = 0; k < shape->atoms; k++) {
-        const int atom = anchor + shape->offset[k];
-        from[k] = vec3_sub(sys->x[atom], sys->x[anchor]);
-        to[k] = vec3_add_scaled(from[k], time, sys->v[atom]);
-        frozen |= (unsigned)(shape->mass[k] > 0 && system_frozen_axes(sys, atom) == ALL_AXES) << k;
-    }
-    return group_constrain(shape, &lincs, frozen, from, to);
-}
-
-/* Velocities lag by half a step, so they are made to have led here from constrained positions. As
- * in GROMACS, this once an atom may move along a frozen axis. */
-static void constrain_group(md_system *sys, const group_shape *shape, int anchor)
-{
-    const float dt = (float)sys->settings.dt;
-    vec3 *x = sys->x + anchor;
-    vec3 *v = sys->v + anchor;
-    constraint_output fixed = constrain_drift(sys, shape, anchor, 0);
-    for (int k = 0; k < shape->atoms; k++) {
-        x[shape->offset[k]] = vec3_add(x[shape->offset[k]], fixed.move[k]);
-    }
-    fixed = constrain_drift(sys, shape, anchor, -dt);
-    for (int k = 0; k < shape->atoms; k++) {
-        v[shape->offset[k]] =
-            system_free_part(sys, anchor + shape->offset[k],
-                             vec3_add_scaled(v[shape->offset[k]], -1 / dt, fixed.move[k]));
+    for (molecule m = {0}; topology_next_molecule(&sys->top, &m);) {
+        for (int i = 0; i < m.type->atom_count; i++) {
+            vec3 *x = &sys->x[m.first_atom + i];
+            const int anchor =
+                tables->tables.kinds[tables_kind(tables, &sys->top, &m, i)].anchor_offset;
+            if (anchor != 0) {
+                const vec3 images = box_image_count(&sys->box, vec3_sub(*x, x[anchor]));
+                *x = vec3_sub(*x, box_combine(&sys->box, images));
+            }
+        }
     }
 }
 
-static bool prepare_group(md_system *sys, const group_shape *shape, int anchor, bool builds_sites,
-                          double *radius)
+/* Returns how far the group's atoms are, or will be held, from its anchor. */
+static float finish_group(vec3 *x, const group_shape *shape, bool builds_sites)
 {
-    vec3 *x = sys->x + anchor;
-    vec3 *v = sys->v + anchor;
-    for (int k = 1; k < shape->atoms; k++) {
-        const vec3 images = box_image_count(&sys->box, vec3_sub(x[shape->offset[k]], x[0]));
-        x[shape->offset[k]] = vec3_sub(x[shape->offset[k]], box_combine(&sys->box, images));
-    }
-    if (!sys->settings.continuation && shape->atoms > 1) {
-        constrain_group(sys, shape, anchor);
-    }
     if (builds_sites && group_has_site(shape)) {
         x[shape->offset[WATER_SITE]] =
             water_site_of(shape, (vec3[]){x[0], x[shape->offset[1]], x[shape->offset[2]]});
     }
-    bool finite = true;
-    for (int k = 0; k < shape->atoms; k++) {
+    float radius = 0;
+    for (int k = 1; k < shape->atoms; k++) {
         const float distance = sqrtf(vec3_norm2(vec3_sub(x[shape->offset[k]], x[0])));
-        *radius = fmax(*radius, k > 0 ? fmaxf(distance, shape->length[k]) : 0);
-        finite &= isfinite(distance) && isfinite(vec3_norm2(v[shape->offset[k]]));
+        radius = fmaxf(radius, fmaxf(distance, shape->length[k]));
     }
-    return finite;
+    return radius;
 }
 
 static void stop_centres_of_mass(md_system *sys, const host_tables *tables)
@@ -181,37 +144,39 @@ static bool check_atoms(const md_system *sys, error *err)
     return true;
 }
 
+/* For a state that has just been constrained, from velocities that were finite. */
+static bool check_velocities(const md_system *sys, error *err)
+{
+    for (int atom = 0; atom < sys->top.atom_count; atom++) {
+        if (!isfinite(vec3_norm2(sys->v[atom]))) {
+            return error_set(err, STATUS_FAILED,
+                             "step %" PRId64
+                             ": atom %d is too fast for its constraints in the starting structure",
+                             sys->settings.first_step, atom + 1);
+        }
+    }
+    return true;
+}
+
 static bool prepare_atoms(md_system *sys, const host_tables *tables, bool builds_sites,
                           double *group_radius, error *err)
 {
-    const lincs_settings lincs = lincs_settings_of(&sys->settings);
-    if (!sys->settings.continuation) {
-        ties_constrain_chains(sys, tables, &lincs);
+    make_groups_whole(sys, tables);
+    if (!start_constrain(sys, tables, err) || !check_velocities(sys, err)) {
+        return false;
     }
     for (molecule m = {0}; topology_next_molecule(&sys->top, &m);) {
-        for (int i = 0, atom = m.first_atom; i < m.type->atom_count; i++, atom++) {
+        for (int i = 0; i < m.type->atom_count; i++) {
             const group_shape *shape =
                 &tables->tables.shapes[tables_kind(tables, &sys->top, &m, i)];
-            if (!prepare_group(sys, shape, atom, builds_sites, group_radius)) {
-                return error_set(err, STATUS_FAILED,
-                                 "step %" PRId64 ": the constraints on atom %d cannot be met in "
-                                 "the starting structure; minimise it first%s",
-                                 sys->settings.first_step, atom + 1,
-                                 settings_minimise(&sys->settings) ? " without them" : "");
-            }
+            *group_radius =
+                fmax(*group_radius, finish_group(sys->x + m.first_atom + i, shape, builds_sites));
         }
     }
     if (builds_sites) {
         ties_build_sites(sys, tables);
     }
     return check_atoms(sys, err);
-}
-
-static void rest_if_minimising(md_system *sys)
-{
-    if (settings_minimise(&sys->settings)) {
-        memset(sys->v, 0, (size_t)sys->top.atom_count * sizeof *sys->v);
-    }
 }
 
 bool start_prepare(md_system *sys, const host_tables *tables, bool builds_sites,
@@ -221,12 +186,13 @@ bool start_prepare(md_system *sys, const host_tables *tables, bool builds_sites,
     for (int atom = 0; atom < sys->top.atom_count && !sys->settings.continuation; atom++) {
         sys->v[atom] = system_free_part(sys, atom, sys->v[atom]);
     }
-    rest_if_minimising(sys);
+    if (settings_minimise(&sys->settings)) {
+        memset(sys->v, 0, (size_t)sys->top.atom_count * sizeof *sys->v);
+    }
     if (!check_atoms(sys, err) ||
         !prepare_atoms(sys, tables, builds_sites, &summary->group_radius, err)) {
         return false;
     }
-    rest_if_minimising(sys);
     span_search span = {sys, 0};
     tables_visit_terms(tables, &sys->top, 0, TERM_TYPES, note_span, &span);
     summary->term_span = sqrtf(span.longest2);

@@ -14,8 +14,6 @@ typedef struct {
     double term_span;    /* nm: the farthest that two atoms of a listed term are apart */
 } start_summary;
 
-lincs_settings lincs_settings_of(const run_settings *settings);
-
 /* Makes each group whole. Unless the run is a continuation, it then constrains the positions and
  * the velocities, and stops the centres of mass. */
 bool start_prepare(md_system *sys, const host_tables *tables, bool builds_sites,

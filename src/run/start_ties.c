@@ -37,19 +37,17 @@ static void mend(void *context, const local_term *term)
     s->collected[atoms[1]] = vec3_sub(s->collected[atoms[1]], impulse);
 }
 
-/* Leaves in `work` the constrained moves of a drift for `time` ps. Only chained atoms get an
- * inverse mass. */
-static void solve(solver *s, float time)
+/* Leaves the constrained moves in `work`. Only chained atoms get an inverse mass. */
+static void solve(solver *s, start_move move)
 {
     const topology *top = &s->sys->top;
     for (molecule m = {0}; topology_next_molecule(top, &m);) {
         for (int i = 0, atom = m.first_atom; i < m.type->atom_count; i++, atom++) {
             const group_shape *shape =
                 &s->tables->tables.shapes[tables_kind(s->tables, top, &m, i)];
-            const bool moves =
-                shape->form == GROUP_CHAINED && system_frozen_axes(s->sys, atom) != ALL_AXES;
-            s->work[atom] =
-                vec4_of(vec3_scale(time, s->sys->v[atom]), moves ? 1 / shape->mass[0] : 0);
+            const float mass = start_move_mass(move, s->sys, atom, shape->mass[0]);
+            s->work[atom] = vec4_of(vec3_scale(move.time, s->sys->v[atom]),
+                                    shape->form == GROUP_CHAINED ? 1 / mass : 0);
         }
     }
     const bool has_triangles = s->tables->term_totals[TERM_TRIANGLE_SIDE] > 0;
@@ -66,14 +64,14 @@ static void solve(solver *s, float time)
     }
 }
 
-void ties_constrain_chains(md_system *sys, const host_tables *tables, const lincs_settings *lincs)
+void ties_correct_chains(md_system *sys, const host_tables *tables, const lincs_settings *lincs,
+                         start_move move, vec3 *corrections)
 {
     const int64_t count = tables_count_terms(tables, TERM_CONSTRAINT, TERM_SITE);
     if (count == 0) {
         return;
     }
     const int atoms = sys->top.atom_count;
-    const float dt = (float)sys->settings.dt;
     arena pool = {0};
     solver s = {sys,
                 tables,
@@ -81,14 +79,10 @@ void ties_constrain_chains(md_system *sys, const host_tables *tables, const linc
                 ARENA_NEW(&pool, vec4, atoms),
                 ARENA_NEW(&pool, vec3, atoms),
                 .aims = ARENA_NEW(&pool, float, count)};
-    solve(&s, 0);
-    for (int atom = 0; atom < atoms; atom++) {
-        sys->x[atom] = vec3_add(sys->x[atom], vec4_xyz(s.work[atom]));
-    }
-    solve(&s, -dt);
+    solve(&s, move);
     for (int atom = 0; atom < atoms; atom++) {
         if (s.work[atom].w > 0) {
-            sys->v[atom] = system_free_part(sys, atom, vec3_scale(-1 / dt, vec4_xyz(s.work[atom])));
+            corrections[atom] = vec3_add_scaled(vec4_xyz(s.work[atom]), -move.time, sys->v[atom]);
         }
     }
     arena_free(&pool);
@@ -112,7 +106,7 @@ static void aim(void *context, const local_term *term)
     *move = vec3_add(*move, site_move(&s->tables->tables.parameters[term->parameters], links));
 }
 
-static void move(void *context, const local_term *term)
+static void move_site(void *context, const local_term *term)
 {
     const solver *s = context;
     const int site = term->slot[0];
@@ -130,7 +124,7 @@ void ties_build_sites(md_system *sys, const host_tables *tables)
     for (int type = TERM_SITE; type < TERM_TYPES; type++) {
         tables_visit_terms(tables, &sys->top, type, type + 1, bring_near, &s);
         tables_visit_terms(tables, &sys->top, type, type + 1, aim, &s);
-        tables_visit_terms(tables, &sys->top, type, type + 1, move, &s);
+        tables_visit_terms(tables, &sys->top, type, type + 1, move_site, &s);
     }
     arena_free(&pool);
 }

@@ -4,8 +4,20 @@
 
 #include "stages/tables.h"
 
-/* Constrains the positions, and makes the velocities have led to them. */
-void ties_constrain_chains(md_system *sys, const host_tables *tables, const lincs_settings *lincs);
+/* A move that is to be constrained. */
+typedef struct {
+    float time; /* ps, at the starting velocities */
+    float frozen_mass;
+} start_move;
+
+static inline float start_move_mass(start_move move, const md_system *sys, int atom, float mass)
+{
+    return system_frozen_axes(sys, atom) == ALL_AXES ? move.frozen_mass : mass;
+}
+
+/* Sets the corrections of the chained atoms that have a finite mass. */
+void ties_correct_chains(md_system *sys, const host_tables *tables, const lincs_settings *lincs,
+                         start_move move, vec3 *corrections);
 
 void ties_build_sites(md_system *sys, const host_tables *tables);
 

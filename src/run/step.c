@@ -173,12 +173,14 @@ static void solve_chains_once(engine *e, step_kind kind, unsigned pass)
     const lincs_settings *lincs = &e->s.dynamics.lincs;
     const bool has_triangles = has_terms(&e->s, TERM_TRIANGLE_SIDE, TERM_SITE);
     const bool projects = kind & STEP_STILL;
-    const int rounds = projects ? chain_projection_rounds(lincs, has_triangles)
-                                : chain_rounds(lincs, has_triangles);
+    const int rounds = lincs->is_exact ? chain_relaxation_rounds(has_triangles)
+                       : projects      ? chain_projection_rounds(lincs, has_triangles)
+                                       : chain_rounds(lincs, has_triangles);
     run(e, LANE_MAIN, STAGE_START_CHAINS, step_with_detail(kind, pass));
     for (int n = 0; n < rounds; n++) {
-        const unsigned round =
-            projects && n == 0 ? ROUND_AIMS_AT_REST : chain_round(lincs, has_triangles, n);
+        const unsigned round = lincs->is_exact      ? ROUND_RELAXES
+                               : projects && n == 0 ? ROUND_AIMS_AT_REST
+                                                    : chain_round(lincs, has_triangles, n);
         share_work(e);
         scatter(e, STAGE_MEND_CHAINS, step_with_detail(kind, round));
         run(e, LANE_MAIN, STAGE_MOVE_CHAINS, kind);
@@ -194,7 +196,7 @@ static void solve_chains(engine *e, step_kind kind)
     if (has_friction(&e->s)) {
         solve_chains_once(e, 0, 1); /* friction adds no virial */
     }
-    if (kind & STEP_RECORD) {
+    if (kind & (STEP_RECORD | STEP_DESCEND)) {
         share_work(e);
         run(e, LANE_MAIN, STAGE_MEND_CHAINS, step_with_detail(kind, ROUND_MEASURES));
     }

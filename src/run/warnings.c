@@ -4,15 +4,20 @@
 
 #include <inttypes.h>
 
+void warnings_tell(FILE *log, const char *text)
+{
+    fprintf(log, "%s\n\n", text);
+    fprintf(stderr, "%s%s\n", terminal_fresh_line(), text);
+}
+
 static void tell_turns(const warnings *w, FILE *log, int64_t step, int64_t turns)
 {
     char text[256];
     snprintf(text, sizeof text,
              "LINCS WARNING: %" PRId64 " times before step %" PRId64 ", a bond turned by more than "
-             "%g degrees in one step. The time step may be too long.\n",
+             "%g degrees in one step. The time step may be too long.",
              turns, step, w->settings->lincs_warn_angle);
-    fprintf(log, "%s\n", text);
-    fprintf(stderr, "%s%s", terminal_fresh_line(), text);
+    warnings_tell(log, text);
 }
 
 void warnings_note_turns(warnings *w, FILE *log, int64_t step, int64_t turns)

@@ -15,6 +15,8 @@ typedef struct {
 
 /* These write to `log` and to standard error. */
 
+void warnings_tell(FILE *log, const char *text);
+
 /* `turns` counts the LINCS warnings of this run before `step`. */
 void warnings_note_turns(warnings *w, FILE *log, int64_t step, int64_t turns);
 /* At the end, where people look. `step` is the one after the last. */

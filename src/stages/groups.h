@@ -61,6 +61,15 @@ STAGE_CODE vec3 unless_frozen(vec4 v, vec3 motion)
     return vec3_select(groups_unpacked(v.w).frozen, vec3_of(0, 0, 0), motion);
 }
 
+/* Makes a water's site arrive where its atoms will put it. */
+STAGE_CODE void follow_with_site(const group_atoms *g, float rate, vec3 *travel)
+{
+    if (group_has_site(g->shape)) {
+        const vec3 miss = vec3_sub(water_site_of(g->shape, g->from), g->from[WATER_SITE]);
+        travel[WATER_SITE] = vec3_add_scaled(water_site_of(g->shape, travel), rate, miss);
+    }
+}
+
 /* Corrects the mean velocities of a step. A chained atom's are known by now. */
 STAGE_CODE constraint_output constrain_travel(const local_system *s, const group_atoms *g,
                                               vec3 *travel)
@@ -79,10 +88,7 @@ STAGE_CODE constraint_output constrain_travel(const local_system *s, const group
     FOR_ATOMS (k, g->atoms) {
         travel[k] = unless_frozen(g->v[k], vec3_add_scaled(travel[k], rate, fixed.move[k]));
     }
-    if (group_has_site(g->shape)) {
-        const vec3 miss = vec3_sub(water_site_of(g->shape, g->from), g->from[WATER_SITE]);
-        travel[WATER_SITE] = vec3_add_scaled(water_site_of(g->shape, travel), rate, miss);
-    }
+    follow_with_site(g, rate, travel);
     return fixed;
 }
 

@@ -44,7 +44,6 @@
     X(COUPLE, couple)                                                                              \
     X(START_CHAINS, start_chains)                                                                  \
     X(MOVE_CHAINS, move_chains)                                                                    \
-    X(DESCEND, descend)                                                                            \
     X(COLLECT, collect)                                                                            \
     X(CONCLUDE, conclude)                                                                          \
     X(RESCALE, rescale)                                                                            \
@@ -53,6 +52,7 @@
 
 /* The same, but they add to sums, so a team runs whole: items past the end are passed too. */
 #define STAGES_THAT_SUM(X)                                                                         \
+    X(DESCEND, descend)                                                                            \
     X(TRACK_MOTION, track_motion)                                                                  \
     X(LISTED, listed)                                                                              \
     X(GROUP_ENERGIES, group_energies)                                                              \

@@ -57,10 +57,6 @@ enum {
 /* What is summed for each pair of energy groups. */
 enum { GROUP_COULOMB, GROUP_LJ, GROUP_COULOMB_14, GROUP_LJ_14, GROUP_ENERGIES };
 
-/* In a minimisation, a group sits out a move that would leave the squared relative errors of its
- * constraints above this, and a move that adds as much to those of chains is taken back. */
-#define WORST_DESCENT_ERROR2 2.5e-3F
-
 /* The pairs are in the order 0-0, 0-1, ... 1-1, and so on. */
 HOST_DEVICE int group_pair(int groups, int a, int b)
 {
@@ -181,7 +177,8 @@ typedef struct {
     vec3 drift_velocity[MAX_DRIFT_GROUPS + 1];
 
     float descent_factor;     /* of the forces */
-    uint64_t strongest_force; /* the bits of its square, above the atom's number */
+    float worst_constraint;   /* the largest relative error after the last move */
+    uint64_t strongest_force; /* its bits, above the atom's number */
 
     int64_t records_kept; /* ever; they go round a ring of RECORD_CAPACITY */
     periodic_box snapshot_box;

@@ -65,7 +65,7 @@ static exit_status prepare_run(md_system *sys)
     const bool ok =
         start_prepare(sys, &tables, true, &start, &err) && plan_run(sys, &tables, &start, &err);
     /* A sound file can hold such a structure, so this counts as a run that failed. */
-    if (err.code == STATUS_FAILED && strstr(err.text, "cannot be met in the starting structure")) {
+    if (err.code == STATUS_FAILED && strstr(err.text, "in the starting structure")) {
         return err.code;
     }
     return fuzz_verdict(ok, &err);

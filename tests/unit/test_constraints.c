@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-static const lincs_settings thorough = {8, 3, 0.75F, false};
+static const lincs_settings thorough = {8, 3, 0.75F, false, false};
 
 static double distance(vec3 a, vec3 b)
 {
@@ -37,18 +37,18 @@ static void check_group(const group_shape *shape, const vec3 *from, random_strea
     assert_false(out.turned_far);
 }
 
-static axes random_axes(random_stream *stream)
+static settle_frame random_axes(random_stream *stream)
 {
     const vec3 x = vec3_unit(random_vector(stream, 1));
     const vec3 y = vec3_unit(vec3_cross(x, random_vector(stream, 1)));
-    return (axes){x, y, vec3_cross(x, y)};
+    return (settle_frame){x, y, vec3_cross(x, y)};
 }
 
 static const group_shape water = {GROUP_WATER, 3, {0, 1, 2}, {16, 1, 1}, {0.16F, 0.1F, 0.1F}, {0}};
 
 static void place_water(random_stream *stream, vec3 *from)
 {
-    const axes frame = random_axes(stream);
+    const settle_frame frame = random_axes(stream);
     from[1] = axes_into(&frame, vec3_of(0.08F, 0.06F, 0));
     from[2] = axes_into(&frame, vec3_of(-0.08F, 0.06F, 0));
 }
@@ -58,7 +58,7 @@ static group_shape place_star(int atoms, random_stream *stream, vec3 *from)
     const vec3 corners[] = {{1, 1, 1}, {1, -1, -1}, {-1, 1, -1}, {-1, -1, 1}};
     const group_shape star = {
         GROUP_STAR, atoms, {0}, {12, 1, 3, 1, 2}, {0, 0.1F, 0.11F, 0.09F, 0.1F}, {0}};
-    const axes frame = random_axes(stream);
+    const settle_frame frame = random_axes(stream);
     for (int k = 1; k < atoms; k++) {
         from[k] = vec3_scale(star.length[k], axes_into(&frame, vec3_unit(corners[k - 1])));
     }
@@ -92,7 +92,7 @@ static void lincs_meets_its_constraints(void **state)
 static void frozen_atoms_of_a_star_stay_put(void **state)
 {
     (void)state;
-    const lincs_settings settings = {32, 3, 0.75F, false};
+    const lincs_settings settings = {32, 3, 0.75F, false, false};
     random_stream stream = random_start(4, 0, RANDOM_THERMOSTAT, 0);
     for (unsigned trial = 0; trial < 320; trial++) {
         const unsigned frozen = trial % 16;
@@ -132,7 +132,7 @@ static void check_projection(group_shape shape, unsigned frozen, const vec3 *fro
         push[k] = random_vector(stream, frozen >> k & 1 ? 0 : 1);
     }
     const constraint_output out =
-        group_project(&shape, &(lincs_settings){32, 1, 0.75F, false}, frozen, from, push);
+        group_project(&shape, &(lincs_settings){32, 1, 0.75F, false, false}, frozen, from, push);
     vec3 force = {0};
     vec3 torque = {0};
     for (int k = 0; k < shape.atoms; k++) {
@@ -247,8 +247,9 @@ static void rounds_converge_on_a_chain_and_a_triangle(void **state)
         for (int k = 0; k < GROUP_MAX_ATOMS; k++) {
             unconstrained[k] = random_vector(&stream, 0.002);
         }
-        assert_near(solve_chain(c, (lincs_settings){4, 1, 0.75F, false}, unconstrained, move), 0,
-                    1e-4);
+        assert_near(
+            solve_chain(c, (lincs_settings){4, 1, 0.75F, false, false}, unconstrained, move), 0,
+            1e-4);
         assert_near(solve_chain(c, thorough, unconstrained, move), 0, 2e-7);
     }
 }
@@ -259,7 +260,7 @@ static void rounds_sum_the_same_series_as_a_star(void **state)
     (void)state;
     random_stream stream = random_start(7, 0, RANDOM_THERMOSTAT, 0);
     for (int trial = 0; trial < 60; trial++) {
-        const lincs_settings settings = {trial % 3, trial % 2, 0.75F, false};
+        const lincs_settings settings = {trial % 3, trial % 2, 0.75F, false, false};
         chain c = {.bonds = 4, .ends = {{0, 1}, {0, 2}, {0, 3}, {0, 4}}};
         const group_shape star = place_star(GROUP_MAX_ATOMS, &stream, c.from);
         vec3 unconstrained[GROUP_MAX_ATOMS];
