@@ -147,7 +147,7 @@ def with_version(data, version):
         (lambda data: b"", 2, "empty"),
         (lambda data: data[: len(data) // 2], 2, "truncated"),
         (lambda data: b"integrator = md\n" * 9, 2, "not a GROMACS run input"),
-        (lambda data: with_version(data, 139), 3, "version 139"),
+        (lambda data: with_version(data, 140), 3, "version 140"),
         (lambda data: with_version(data, 73), 3, "version 73"),
     ],
 )

@@ -11,6 +11,7 @@ enum { SIZED_BODY_GENERATION = 27 };
 typedef struct {
     int atom_count, thermostat_groups;
     bool has_velocities, has_forces;
+    size_t body_end; /* 0 if the file does not say */
 } tpr_header;
 
 /* The file opens with the string "VERSION ...", after its two lengths. */
@@ -37,9 +38,10 @@ static bool read_identity(reader *in, const char *name, md_system *sys, int *gen
     if (!in->problem &&
         (sys->file_version < TPR_OLDEST_VERSION || sys->file_version > TPR_NEWEST_VERSION)) {
         return error_set(err, STATUS_UNSUPPORTED,
-                         "%s has .tpr version %d (GROMACS %s); Sundog reads versions %d to %d, "
-                         "from GROMACS 4.6 to 2026",
-                         name, sys->file_version, sys->written_by, TPR_OLDEST_VERSION,
+                         "%s has .tpr version %d (GROMACS %s), which is too %s: Sundog reads "
+                         "versions %d to %d; make it again with gmx grompp of 4.6 to 2026",
+                         name, sys->file_version, sys->written_by,
+                         sys->file_version < TPR_OLDEST_VERSION ? "old" : "new", TPR_OLDEST_VERSION,
                          TPR_NEWEST_VERSION);
     }
     *generation = reader_int(in);
@@ -70,12 +72,17 @@ static tpr_header read_header(reader *in, int version, int generation)
     }
     if (version >= TPR_SIZED_BODY && generation >= SIZED_BODY_GENERATION) {
         const int64_t body = reader_int64(in);
-        if (reader_has(in, body, 1) && in->size - in->at == 4 * (size_t)body) {
-            reader_fail(in, "it has the encoding of GROMACS 2020's betas, which no release reads");
-        }
+        header.body_end = reader_has(in, body, 1) ? in->at + (size_t)body : 0;
         in->packed = true;
     }
     return header;
+}
+
+/* They gave each byte of the body a word of its own. */
+static bool is_from_2020_beta(const reader *in, const tpr_header *header, int version)
+{
+    return version == TPR_SIZED_BODY && header->body_end > 0 &&
+           in->size - in->at == 4 * (header->body_end - in->at);
 }
 
 static void read_body(reader *in, const tpr_header *header, md_system *sys)
@@ -84,16 +91,15 @@ static void read_body(reader *in, const tpr_header *header, md_system *sys)
     reader_skip_reals(in, 9); /* its shape */
     sys->box_velocity = reader_matrix(in);
     reader_skip_reals(in, (size_t)header->thermostat_groups); /* obsolete */
-    tpr_read_topology(in, sys->file_version, header->atom_count, &sys->top);
+    tpr_read_topology(in, header->atom_count, sys);
     sys->x = reader_vectors(in, header->atom_count);
     sys->v = header->has_velocities || in->problem ? reader_vectors(in, header->atom_count)
                                                    : ARENA_NEW(in->pool, vec3, header->atom_count);
     reader_skip_reals(in, header->has_forces ? 3 * (size_t)header->atom_count : 0);
-    tpr_read_settings(in, sys->file_version, &sys->settings);
-    /* The body is padded to four bytes. More than that would be settings that went unread. */
-    if (sys->settings.complete && in->size - in->at >= 4) {
-        reader_fail(in, "unknown data follows the settings");
-    }
+    tpr_read_settings(in, sys);
+    /* Like GROMACS, this ignores what follows the body. What is left inside it went unread. */
+    tpr_note_extra(&sys->settings, sys->settings.complete && in->at < header->body_end,
+                   "unknown data after the settings");
 }
 
 bool tpr_parse(const uint8_t *data, size_t size, const char *name, md_system *sys, error *err)
@@ -108,6 +114,9 @@ bool tpr_parse(const uint8_t *data, size_t size, const char *name, md_system *sy
     bool ok = read_identity(&in, name, sys, &generation, err);
     if (ok && !in.problem) {
         const tpr_header header = read_header(&in, sys->file_version, generation);
+        ok = !is_from_2020_beta(&in, &header, sys->file_version) ||
+             error_set(err, STATUS_UNSUPPORTED,
+                       "%s has the encoding of GROMACS 2020's betas, which no release reads", name);
         read_body(&in, &header, sys);
     }
     ok = ok && reader_report(&in, name, err);

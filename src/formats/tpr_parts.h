@@ -16,7 +16,6 @@ enum {
     TPR_LONG_SEED = 97,
     TPR_INTERACTIVE = 99,
     TPR_OBSOLETE_REMOVED = 100,
-    TPR_PULL_FLAG = 101,
     TPR_INTERMOLECULAR = 103,
     TPR_ADRESS_REMOVED = 106,
     TPR_TWIN_RANGE_REMOVED = 108,
@@ -35,13 +34,13 @@ enum {
     TPR_MASS_REPARTITIONING = 131,
     TPR_PRESSURE_TOLERANCE = 133,
     TPR_SEVERAL_RESTRAINT_CENTRES = 135,
+    TPR_OUTPUT_IN_TREE = 139,
 };
 
-void tpr_read_topology(reader *in, int version, int atom_count, topology *top);
-void tpr_read_settings(reader *in, int version, run_settings *settings);
-
-/* Reads a key-value tree, and adds each module that it switches on to the settings' extras. */
-void tpr_read_tree(reader *in, run_settings *settings);
+/* What the topology holds and no run could use is added to the settings' extras. */
+void tpr_read_topology(reader *in, int atom_count, md_system *sys);
+/* After the topology. */
+void tpr_read_settings(reader *in, md_system *sys);
 
 /* Adds `name` to the settings' extras if `used`. Returns `used`. */
 bool tpr_note_extra(run_settings *settings, bool used, const char *name);

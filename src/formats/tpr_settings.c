@@ -1,10 +1,17 @@
-/* The .mdp settings, in the file's order. A field is skipped only if it has no effect unless a
- * feature is on that is noted as an extra or refused as a choice. */
-#include "formats/tpr_parts.h"
+/* The .mdp settings, in the file's order. A field is left out of run_settings only if it has no
+ * effect unless a feature is on that is noted as an extra or refused as a choice. A setting that is
+ * newer than the file is listed with the value that describes how such files run. */
+#include "formats/tpr_fields.h"
 
+#include "model/limits.h"
+
+#include <float.h>
 #include <string.h>
 
-enum { FREE_ENERGY_COMPONENTS = 7, ENSEMBLE_TEMPERATURE_CONSTANT = 1 };
+enum { FREE_ENERGY_COMPONENTS = 7 };
+enum { ENSEMBLE_NONE, ENSEMBLE_CONSTANT, ENSEMBLE_VARIABLE };
+
+static const double default_time_step = 0.001; /* ps */
 
 bool tpr_note_extra(run_settings *settings, bool used, const char *name)
 {
@@ -18,140 +25,221 @@ bool tpr_note_extra(run_settings *settings, bool used, const char *name)
     return used;
 }
 
-static bool any_real_set(reader *in, int count)
+/* A switch that files have from the version `since` on. */
+static bool read_switch(const settings_reader *r, const char *name, int since)
 {
-    bool any = false;
-    for (int i = 0; i < count; i++) {
-        any |= reader_real(in) != 0;
-    }
-    return any;
+    const bool on = r->version >= since && reader_bool(r->in);
+    listing_add_bool(r->list, name, on);
+    return on;
 }
 
-static bool any_int_set(reader *in, int count)
+/* Likewise a number, which may not be finite. */
+static double read_real_since(const settings_reader *r, const char *name, int since, double before)
 {
-    bool any = false;
-    for (int i = 0; i < count; i++) {
-        any |= reader_int(in) != 0;
-    }
-    return any;
+    const double value = r->version >= since ? field_unused_real(r, NULL) : before;
+    listing_add_real(r->list, name, value);
+    return value;
 }
 
-static void read_integrator(reader *in, int version, run_settings *s)
+static void list_ensemble_temperature(const settings_reader *r, int kind, double temperature)
 {
-    s->choices[CHOICE_PERIODICITY] = reader_int(in);
-    s->periodic_molecules = reader_bool(in);
-    s->choices[CHOICE_INTEGRATOR] = reader_int(in);
-    s->steps = reader_int64(in);
-    s->first_step = reader_int64(in);
-    reader_skip_ints(in, 1); /* simulation-part */
-    if (version >= TPR_MULTIPLE_TIME_STEPS &&
-        tpr_note_extra(s, reader_bool(in), "multiple time stepping (mts)")) {
-        reader_skip_ints(in, 2 * (size_t)reader_count(in, 8));
+    static const char *const kinds[] = {"not available", "constant", "variable", "auto"};
+    listing_add_text(r->list, "ensemble-temperature-setting",
+                     kind >= 0 && kind < LENGTH(kinds) ? kinds[kind] : "(unknown)");
+    listing_add_real(r->list, kind == ENSEMBLE_CONSTANT ? "ensemble-temperature" : NULL,
+                     temperature);
+}
+
+/* Before it became a setting, it followed from the thermostat. */
+static void list_implied_ensemble_temperature(const settings_reader *r)
+{
+    const run_settings *s = r->s;
+    const bool is_held =
+        s->choices[CHOICE_THERMOSTAT] != THERMOSTAT_NONE || settings_have_friction(s);
+    int kind = is_held && s->thermostat_group_count > 0 ? ENSEMBLE_CONSTANT : ENSEMBLE_NONE;
+    for (int g = 0; g < s->thermostat_group_count; g++) {
+        kind = s->thermostat_groups[g].annealing ? ENSEMBLE_VARIABLE : kind;
+    }
+    list_ensemble_temperature(r, kind,
+                              kind == ENSEMBLE_CONSTANT ? s->thermostat_groups[0].temperature : -1);
+}
+
+static void read_integrator(const settings_reader *r)
+{
+    run_settings *s = r->s;
+    field_choice(r, CHOICE_PERIODICITY);
+    s->periodic_molecules = field_bool(r, "periodic-molecules");
+    field_choice(r, CHOICE_INTEGRATOR);
+    s->steps = field_int64(r, "nsteps");
+    s->first_step = field_int64(r, "init-step");
+    field_int(r, "simulation-part");
+    if (tpr_note_extra(s, read_switch(r, "mts", TPR_MULTIPLE_TIME_STEPS),
+                       "multiple time stepping (mts)")) {
+        reader_skip_ints(r->in, 2 * (size_t)reader_count(r->in, 8));
     }
     /* The masses in the topology are repartitioned already. */
-    reader_skip_reals(in, version >= TPR_MASS_REPARTITIONING);
+    read_real_since(r, "mass-repartition-factor", TPR_MASS_REPARTITIONING, 1);
     s->ensemble_temperature = -1;
-    if (version >= TPR_ENSEMBLE_TEMPERATURE) {
-        const bool constant = reader_int(in) == ENSEMBLE_TEMPERATURE_CONSTANT;
-        const double temperature = reader_real(in);
-        s->ensemble_temperature = constant ? temperature : -1;
+    if (r->version >= TPR_ENSEMBLE_TEMPERATURE) {
+        const int kind = reader_int(r->in);
+        const double temperature = field_unused_real(r, NULL);
+        if (kind == ENSEMBLE_CONSTANT) {
+            s->ensemble_temperature = field_finite(r, "ensemble-temperature", temperature);
+        }
+        list_ensemble_temperature(r, kind, temperature);
     }
 }
 
-static void read_intervals(reader *in, int version, run_settings *s)
+static void read_intervals(const settings_reader *r)
 {
-    s->every.energy_sum = reader_int(in);
-    const int verlet = version >= TPR_VERLET_SCHEME_FIRST ? 0 : 1;
-    tpr_note_extra(s, reader_int(in) != verlet, "cutoff-scheme = group");
+    run_settings *s = r->s;
+    reader *in = r->in;
+    const bool has_output = r->version < TPR_OUTPUT_IN_TREE;
+    s->every.energy_sum = has_output ? reader_int(in) : 0;
+    const bool verlet = reader_int(in) == (r->version >= TPR_VERLET_SCHEME_FIRST ? 0 : 1);
+    listing_add_text(r->list, "cutoff-scheme", verlet ? "Verlet" : "Group");
+    tpr_note_extra(s, !verlet, "cutoff-scheme = group");
     reader_skip_ints(in, 1); /* ns-type */
-    s->every.search = reader_int(in);
-    reader_skip_ints(in, 1);  /* ndelta */
-    reader_skip_reals(in, 1); /* rtpi */
-    s->every.com_removal = reader_int(in);
-    s->choices[CHOICE_COM] = reader_int(in);
-    /* nstcheckpoint, and two settings of minimisers */
-    reader_skip_ints(in, version < TPR_OBSOLETE_REMOVED ? 3 : 2);
-    s->every.log = reader_int(in);
-    s->every.positions = reader_int(in);
-    s->every.velocities = reader_int(in);
-    s->every.forces = reader_int(in);
-    s->every.energy_file = reader_int(in);
-    s->every.compressed = reader_int(in);
-    s->start_time = reader_double(in);
-    s->dt = reader_double(in);
-    s->compressed_precision = reader_real(in);
+    s->every.search = field_int(r, "nstlist");
+    reader_skip_ints(in, 1); /* ndelta */
+    field_unused_real(r, "rtpi");
+    s->every.com_removal = field_int(r, "nstcomm");
+    field_choice(r, CHOICE_COM);
+    reader_skip_ints(in, r->version < TPR_OBSOLETE_REMOVED); /* nstcheckpoint */
+    field_int(r, "nstcgsteep");
+    field_int(r, "nbfgscorr");
+    if (has_output) {
+        s->every.log = reader_int(in);
+        s->every.positions = reader_int(in);
+        s->every.velocities = reader_int(in);
+        s->every.forces = reader_int(in);
+        s->every.energy_file = reader_int(in);
+        s->every.compressed = reader_int(in);
+    }
+    s->start_time = field_finite(r, "tinit", field_unused_double(r, "tinit"));
+    const double dt = field_unused_double(r, "dt");
+    /* It has no effect on a minimiser, so grompp checks nothing. */
+    const bool is_void = settings_minimise(s) && !(dt >= MIN_TIME_STEP && dt <= MAX_TIME_STEP);
+    s->dt = is_void ? default_time_step : field_finite(r, "dt", dt);
+    s->compressed_precision = has_output ? field_unlisted_real(r, "compressed-x-precision") : 0;
 }
 
-static void read_cutoffs(reader *in, int version, run_settings *s)
+/* An .mdp says 0 for infinity, but grompp also takes "inf". */
+static double read_dielectric_constant(const settings_reader *r, const char *name, bool is_used)
 {
-    s->drift_tolerance = reader_real(in);
-    s->pressure_tolerance = version >= TPR_PRESSURE_TOLERANCE ? reader_real(in) : -1;
-    s->rlist = reader_real(in);
-    if (version < TPR_TWIN_RANGE_REMOVED) {
-        const double long_list = reader_real(in);
+    const double value = field_unused_real(r, NULL);
+    listing_add_real(r->list, name, value == 0 ? INFINITY : value);
+    return value > FLT_MAX || (!is_used && !isfinite(value)) ? 0 : field_finite(r, name, value);
+}
+
+static void read_cutoffs(const settings_reader *r)
+{
+    run_settings *s = r->s;
+    s->drift_tolerance = field_real(r, "verlet-buffer-tolerance");
+    const char *const name = "verlet-buffer-pressure-tolerance";
+    s->pressure_tolerance =
+        field_finite(r, name, read_real_since(r, name, TPR_PRESSURE_TOLERANCE, -1));
+    s->rlist = field_real(r, "rlist");
+    if (r->version < TPR_TWIN_RANGE_REMOVED) {
+        const double long_list = field_unused_real(r, NULL);
         tpr_note_extra(s, s->rlist > 0 && (long_list == 0 || long_list > s->rlist),
                        "twin-range cut-offs");
     }
-    reader_skip_ints(in, version != TPR_SIDE_BRANCH_FIRST); /* nstcalclr */
-    s->choices[CHOICE_COULOMB] = reader_int(in);
-    s->choices[CHOICE_COULOMB_MODIFIER] = reader_int(in);
-    reader_skip_reals(in, 1); /* rcoulomb-switch */
-    s->rcoulomb = reader_real(in);
-    s->choices[CHOICE_VDW] = reader_int(in);
-    s->choices[CHOICE_VDW_MODIFIER] = reader_int(in);
-    s->rvdw_switch = reader_real(in);
-    s->rvdw = reader_real(in);
-    s->choices[CHOICE_TAIL] = reader_int(in);
-    s->epsilon_r = reader_real(in);
-    s->epsilon_rf = reader_real(in);
-    reader_skip_reals(in, 1); /* table-extension */
-    if (version < TPR_IMPLICIT_SOLVENT_REMOVED) {
-        reader_skip_ints(in, 2);
-        reader_skip_reals(in, 2);
-        tpr_note_extra(s, reader_int(in) > 0, "implicit solvent");
-        reader_skip_ints(in, 1);
-        reader_skip_reals(in, 6);
+    reader_skip_ints(r->in, r->version != TPR_SIDE_BRANCH_FIRST); /* nstcalclr */
+    field_choice(r, CHOICE_COULOMB);
+    field_choice(r, CHOICE_COULOMB_MODIFIER);
+    field_unused_real(r, "rcoulomb-switch");
+    s->rcoulomb = field_real(r, "rcoulomb");
+    s->choices[CHOICE_VDW] = reader_int(r->in);
+    listing_add_text(r->list, "vdw-type", choice_value(s, CHOICE_VDW));
+    field_choice(r, CHOICE_VDW_MODIFIER);
+    s->rvdw_switch = field_real_if(r, "rvdw-switch", settings_switch_vdw(s));
+    s->rvdw = field_real(r, "rvdw");
+    field_choice(r, CHOICE_TAIL);
+    s->epsilon_r = read_dielectric_constant(r, "epsilon-r", true);
+    s->epsilon_rf = read_dielectric_constant(r, "epsilon-rf", !settings_use_pme(s));
+    field_unused_real(r, "table-extension");
+    if (r->version < TPR_IMPLICIT_SOLVENT_REMOVED) {
+        reader_skip_ints(r->in, 2);
+        reader_skip_reals(r->in, 2);
+        tpr_note_extra(s, reader_int(r->in) > 0, "implicit solvent");
+        reader_skip_ints(r->in, 1);
+        reader_skip_reals(r->in, 6);
     }
 }
 
-static void read_ewald(reader *in, int version, run_settings *s)
+static void read_ewald(const settings_reader *r)
 {
-    reader_skip_reals(in, 1); /* fourierspacing, from which grompp chose the grid */
-    for (int axis = 0; axis < 3; axis++) {
-        s->grid[axis] = reader_int(in);
-    }
-    s->pme_order = reader_int(in);
-    s->ewald_rtol = reader_real(in);
-    reader_skip_reals(in, version >= TPR_LJ_PME);
-    tpr_note_extra(s, reader_int(in) != 0 && settings_use_pme(s), "ewald-geometry = 3dc");
-    tpr_note_extra(s, reader_real(in) != 0 && settings_use_pme(s), "epsilon-surface");
-    reader_skip_ints(in, version < TPR_OBSOLETE_REMOVED); /* optimize-fft */
-    reader_skip_ints(in, version >= TPR_LJ_PME);
+    run_settings *s = r->s;
+    const bool has_lj_pme = r->version >= TPR_LJ_PME;
+    field_unused_real(r, "fourierspacing"); /* from which grompp chose the grid */
+    s->grid[0] = field_int(r, "fourier-nx");
+    s->grid[1] = field_int(r, "fourier-ny");
+    s->grid[2] = field_int(r, "fourier-nz");
+    s->pme_order = field_int(r, "pme-order");
+    s->ewald_rtol = field_real_if(r, "ewald-rtol", settings_use_pme(s));
+    listing_add_real(r->list, "ewald-rtol-lj",
+                     has_lj_pme ? field_unused_real(r, NULL) : s->ewald_rtol);
+    const bool is_slab = field_enum(r, "ewald-geometry", VALUE_NAMES("3d", "3dc")) != 0;
+    tpr_note_extra(s, is_slab && settings_use_pme(s), "ewald-geometry = 3dc");
+    tpr_note_extra(s, field_unused_real(r, "epsilon-surface") != 0 && settings_use_pme(s),
+                   "epsilon-surface");
+    reader_skip_ints(r->in, r->version < TPR_OBSOLETE_REMOVED); /* optimize-fft */
+    listing_add_text(r->list, "lj-pme-comb-rule",
+                     has_lj_pme && reader_int(r->in) ? "Lorentz-Berthelot" : "Geometric");
 }
 
-static void read_coupling(reader *in, int version, run_settings *s)
+static void read_coupling(const settings_reader *r)
 {
-    s->continuation = reader_bool(in);
-    s->choices[CHOICE_THERMOSTAT] = reader_int(in);
-    s->prints_friction = reader_bool(in);
-    s->every.thermostat = reader_int(in);
-    s->choices[CHOICE_BAROSTAT] = reader_int(in);
-    s->choices[CHOICE_PRESSURE_SHAPE] = reader_int(in);
-    s->every.barostat = reader_int(in);
-    s->tau_p = reader_real(in);
-    s->pressure = reader_matrix(in);
-    s->compressibility = reader_matrix(in);
-    s->choices[CHOICE_REFERENCES] = reader_int(in);
-    const int centres = version >= TPR_SEVERAL_RESTRAINT_CENTRES ? reader_count(in, 24) : 1;
+    run_settings *s = r->s;
+    s->continuation = field_bool(r, "continuation");
+    field_choice(r, CHOICE_THERMOSTAT);
+    s->prints_friction = field_bool(r, "print-nose-hoover-chain-variables");
+    s->every.thermostat = field_int(r, "nsttcouple");
+    field_choice(r, CHOICE_BAROSTAT);
+    if (s->choices[CHOICE_BAROSTAT] == BAROSTAT_NONE) {
+        reader_skip_ints(r->in, 2);
+        reader_skip_reals(r->in, 1 + 9 + 9);
+        return;
+    }
+    field_choice(r, CHOICE_PRESSURE_SHAPE);
+    s->every.barostat = field_int(r, "nstpcouple");
+    s->tau_p = field_real(r, "tau-p");
+    s->pressure = field_matrix(r, "ref-p");
+    s->compressibility = field_matrix(r, "compressibility");
+}
+
+static void read_restraint_centres(const settings_reader *r)
+{
+    run_settings *s = r->s;
+    field_choice(r, CHOICE_REFERENCES);
+    const bool is_counted = r->version >= TPR_SEVERAL_RESTRAINT_CENTRES;
+    const bool are_used = s->choices[CHOICE_REFERENCES] == REFERENCES_CENTRED &&
+                          (topology_count(r->top, FUNCTION_POSITION_RESTRAINT) > 0 ||
+                           topology_count(r->top, FUNCTION_FLAT_BOTTOM) > 0);
+    const int centres = is_counted ? reader_count(r->in, 24) : are_used;
+    if (is_counted && centres == 0) {
+        listing_printf(r->list, "   posres-com: not available\n   posres-comB: not available\n");
+        return;
+    }
+    /* An older file has room for one in any case. */
+    reader_skip_reals(r->in, is_counted || are_used ? 0 : 6);
+    const double *values = field_unused_rows(r, "posres-com", centres);
+    vec3 *kept = ARENA_NEW(r->in->pool, vec3, centres);
+    for (int i = 0; i < centres; i++, values += 3) {
+        kept[i] = vec3_of((float)values[0], (float)values[1], (float)values[2]);
+    }
+    s->reference_centres = kept;
     s->reference_centre_count = centres;
-    s->reference_centres = reader_vectors(in, centres);
-    reader_skip_reals(in, 3 * (size_t)centres); /* those of the B state */
-    reader_skip_reals(in, 1);                   /* shake-tol */
+    field_unused_rows(r, "posres-comB", centres);
 }
 
-static void read_free_energy(reader *in, int version, run_settings *s)
+static void read_free_energy(const settings_reader *r)
 {
-    tpr_note_extra(s, reader_int(in) != 0, "free-energy");
+    reader *in = r->in;
+    const int kind =
+        field_enum(r, "free-energy", VALUE_NAMES("no", "yes", "static", "slow-growth", "expanded"));
+    tpr_note_extra(r->s, kind != 0, "free-energy");
     reader_skip_ints(in, 1);
     reader_skip(in, 2, sizeof(double));
     const int states = reader_count(in, sizeof(double));
@@ -159,9 +247,10 @@ static void read_free_energy(reader *in, int version, run_settings *s)
         reader_skip(in, (size_t)states, sizeof(double));
         reader_skip(in, FREE_ENERGY_COMPONENTS, in->packed ? 1 : 4);
     }
-    const bool gapsys = version >= TPR_GAPSYS;
-    const bool neighbours = version >= TPR_LAMBDA_NEIGHBOURS &&
-                            (version < TPR_SIDE_BRANCH_FIRST || version > TPR_SIDE_BRANCH_LAST);
+    const bool gapsys = r->version >= TPR_GAPSYS;
+    const bool neighbours =
+        r->version >= TPR_LAMBDA_NEIGHBOURS &&
+        (r->version < TPR_SIDE_BRANCH_FIRST || r->version > TPR_SIDE_BRANCH_LAST);
     /* Soft-core and output settings, counted by type. */
     reader_skip_reals(in, gapsys ? 6 : 3);
     reader_skip_ints(in, 6 + (size_t)gapsys + (size_t)neighbours);
@@ -169,148 +258,144 @@ static void read_free_energy(reader *in, int version, run_settings *s)
     reader_bool(in);
 }
 
-static void read_constraints(reader *in, int version, run_settings *s)
+static void read_nmr_restraints(const settings_reader *r)
 {
-    /* Settings of NMR restraints, and after the minimiser's of SHAKE and shells, counted by type.
-     */
-    reader_skip_ints(in, 4);
-    reader_skip_reals(in, 4);
-    reader_bool(in);
-    s->descent_step = reader_real(in);
-    s->descent_tolerance = reader_real(in);
-    reader_bool(in);
-    reader_skip_ints(in, 1);
-    reader_skip_reals(in, 1);
-    s->choices[CHOICE_CONSTRAINTS] = reader_int(in);
-    s->lincs_order = reader_int(in);
-    s->lincs_warn_angle = reader_real(in);
-    s->lincs_iterations = reader_int(in);
-    reader_skip_reals(in, 1); /* bd-fric */
-    s->seed = version >= TPR_LONG_SEED ? reader_int64(in) : reader_int(in);
-    tpr_note_extra(s, any_real_set(in, 9), "deform");
-    tpr_note_extra(s, any_real_set(in, 1), "cos-acceleration");
-    reader_skip_ints(in, 4); /* userint and userreal, which mdrun ignores too */
-    reader_skip_reals(in, 4);
+    field_enum(r, "disre", VALUE_NAMES("No", "Simple", "Ensemble"));
+    field_enum(r, "disre-weighting", VALUE_NAMES("Conservative", "Equal"));
+    field_bool(r, "disre-mixed");
+    field_unused_real(r, "dr-fc");
+    field_unused_real(r, "dr-tau");
+    listing_add_real(r->list, "nstdisreout", reader_int(r->in));
+    field_unused_real(r, "orire-fc");
+    field_unused_real(r, "orire-tau");
+    listing_add_real(r->list, "nstorireout", reader_int(r->in));
 }
 
-/* Each of these, when on, is followed by a block of its own that is not read. */
-static bool starts_biasing_block(reader *in, int version, run_settings *s)
+static void read_minimiser_and_constraints(const settings_reader *r)
 {
-    return tpr_note_extra(s, version < TPR_ADRESS_REMOVED && reader_bool(in), "AdResS") ||
-           tpr_note_extra(s, version < TPR_PULL_FLAG ? reader_int(in) != 0 : reader_bool(in),
-                          "pulling (pull, also as used by AWH)") ||
-           tpr_note_extra(s, version >= TPR_AWH && reader_bool(in), "AWH") ||
-           tpr_note_extra(s, reader_bool(in), "enforced rotation") ||
-           tpr_note_extra(s, version >= TPR_INTERACTIVE && reader_bool(in), "interactive MD");
+    run_settings *s = r->s;
+    s->descent_step = field_real_if(r, "emstep", settings_minimise(s));
+    s->descent_tolerance = field_real_if(r, "emtol", settings_minimise(s));
+    field_bool(r, "Shake-SOR");
+    field_int(r, "niter");
+    field_unused_real(r, "fcstep");
+    s->choices[CHOICE_CONSTRAINTS] =
+        field_enum(r, choice_option(CHOICE_CONSTRAINTS), VALUE_NAMES("Lincs", "Shake"));
+    s->lincs_order = field_int(r, "lincs-order");
+    s->lincs_warn_angle = field_real(r, "lincs-warnangle");
+    s->lincs_iterations = field_int(r, "lincs-iter");
 }
 
-static void read_thermostat_groups(reader *in, run_settings *s)
+static void read_seed_and_driving(const settings_reader *r)
 {
-    const int count = s->thermostat_group_count;
-    thermostat_group *groups = s->thermostat_groups = ARENA_NEW(in->pool, thermostat_group, count);
-    for (int g = 0; g < count; g++) {
-        groups[g].degrees_of_freedom = reader_real(in);
+    run_settings *s = r->s;
+    field_unused_real(r, "bd-fric");
+    s->seed = r->version >= TPR_LONG_SEED ? reader_int64(r->in) : reader_int(r->in);
+    listing_add_int(r->list, "ld-seed", s->seed);
+    const double *rates = field_unused_rows(r, "deform", 3);
+    for (int k = 0; k < 9; k++) {
+        tpr_note_extra(s, rates[k] != 0, "deform");
     }
-    for (int g = 0; g < count; g++) {
-        groups[g].temperature = reader_real(in);
+    tpr_note_extra(s, field_unused_real(r, "cos-acceleration") != 0, "cos-acceleration");
+    /* mdrun ignores these too. */
+    for (int k = 1; k <= 4; k++) {
+        field_int(r, arena_printf(r->in->pool, "userint%d", k));
     }
-    for (int g = 0; g < count; g++) {
-        groups[g].tau = reader_real(in);
+    for (int k = 1; k <= 4; k++) {
+        field_unused_real(r, arena_printf(r->in->pool, "userreal%d", k));
     }
 }
 
-static void read_annealing(reader *in, run_settings *s)
+/* Each of these, when on, is followed by a block of its own that is not read. The oldest files have
+ * a method in place of the switch for pulling, of the same size and 0 for none. */
+static bool starts_biasing_block(const settings_reader *r)
 {
-    thermostat_group *const groups = s->thermostat_groups;
-    thermostat_group *const end = groups + s->thermostat_group_count;
-    for (thermostat_group *group = groups; group < end; group++) {
-        group->annealing = reader_index(in, ANNEALING_PERIODIC + 1);
+    run_settings *s = r->s;
+    return tpr_note_extra(s, r->version < TPR_ADRESS_REMOVED && reader_bool(r->in), "AdResS") ||
+           tpr_note_extra(s, field_bool(r, "pull"), "pulling (pull, also as used by AWH)") ||
+           tpr_note_extra(s, read_switch(r, "awh", TPR_AWH), "AWH") ||
+           tpr_note_extra(s, field_bool(r, "rotation"), "enforced rotation") ||
+           tpr_note_extra(s, read_switch(r, "interactiveMD", TPR_INTERACTIVE), "interactive MD");
+}
+
+static void read_walls(const settings_reader *r)
+{
+    tpr_note_extra(r->s, field_int(r, "nwall") != 0, "walls");
+    field_enum(r, "wall-type", VALUE_NAMES("9-3", "10-4", "table", "12-6"));
+    field_unused_real(r, "wall-r-linpot");
+    field_int(r, "wall-atomtype[0]");
+    field_int(r, "wall-atomtype[1]");
+    field_unused_real(r, "wall-density[0]");
+    field_unused_real(r, "wall-density[1]");
+    field_unused_real(r, "wall-ewald-zfac");
+}
+
+/* As starts_biasing_block. */
+static bool starts_swapping_or_quantum_block(const settings_reader *r)
+{
+    const bool swaps = r->version >= TPR_ION_SWAPPING && reader_int(r->in) != 0;
+    if (tpr_note_extra(r->s, swaps, "swapcoords") ||
+        tpr_note_extra(r->s, field_bool(r, "QMMM"), "QM/MM")) {
+        return true;
     }
-    for (thermostat_group *group = groups; group < end; group++) {
-        const int count = reader_count(in, 8);
-        group->first_point = s->annealing_point_count;
-        group->point_count = reader_has(in, (int64_t)group->first_point + count, 8) ? count : 0;
-        s->annealing_point_count += group->point_count;
+    reader_skip_ints(r->in, 1); /* the rest of the old QM/MM settings */
+    reader_skip_reals(r->in, 1);
+    listing_printf(r->list, "qm-opts:\n");
+    field_int(r, "ngQM");
+    listing_add_text(r->list, "swapcoords", "no");
+    return false;
+}
+
+/* Returns false if it stops at a block that it cannot read. */
+static bool read_all(const settings_reader *r)
+{
+    read_integrator(r);
+    read_intervals(r);
+    read_cutoffs(r);
+    read_ewald(r);
+    read_coupling(r);
+    read_restraint_centres(r);
+    field_unused_real(r, "shake-tol");
+    read_free_energy(r);
+    if (tpr_note_extra(r->s, field_bool(r, "simulated-tempering"), "simulated tempering") ||
+        tpr_note_extra(r->s, reader_bool(r->in), "expanded ensemble")) {
+        return false;
     }
-    s->annealing_points = ARENA_NEW(in->pool, annealing_point, s->annealing_point_count);
-    for (const thermostat_group *group = groups; group < end; group++) {
-        for (int k = 0; k < group->point_count; k++) {
-            s->annealing_points[group->first_point + k].time = reader_real(in);
+    read_nmr_restraints(r);
+    read_minimiser_and_constraints(r);
+    read_seed_and_driving(r);
+    if (starts_biasing_block(r)) {
+        return false;
+    }
+    tpr_read_groups(r);
+    read_walls(r);
+    if (r->version < TPR_OPTION_TREE) {
+        tpr_read_inline_fields(r);
+    }
+    if (starts_swapping_or_quantum_block(r)) {
+        return false;
+    }
+    if (r->version >= TPR_OPTION_TREE) {
+        tpr_read_option_tree(r);
+    }
+    if (r->version >= TPR_INTERNAL_TREE) {
+        tpr_read_internal_tree(r);
+    }
+    return true;
+}
+
+void tpr_read_settings(reader *in, md_system *sys)
+{
+    arena scratch = {0};
+    const settings_reader r = {in, sys->file_version, &sys->top, &sys->settings,
+                               listing_start(&scratch)};
+    sys->settings.complete = !in->problem && read_all(&r);
+    if (sys->settings.complete) {
+        tpr_list_output_intervals(&r);
+        if (r.version < TPR_ENSEMBLE_TEMPERATURE) {
+            list_implied_ensemble_temperature(&r);
         }
-        for (int k = 0; k < group->point_count; k++) {
-            s->annealing_points[group->first_point + k].temperature = reader_real(in);
-        }
+        sys->listing = listing_text(r.list, in->pool);
     }
-}
-
-static void read_groups(reader *in, int version, run_settings *s)
-{
-    s->thermostat_group_count = reader_count(in, 20);
-    reader_skip_ints(in, 1); /* nh-chain-length */
-    const bool has_acceleration =
-        version < TPR_ACCELERATION_REMOVED || version >= TPR_ACCELERATION_RESTORED;
-    const int accelerated = has_acceleration ? reader_index(in, 257) : 0;
-    const int frozen = reader_index(in, 257);
-    const int energy_groups = reader_index(in, 257);
-    read_thermostat_groups(in, s);
-    for (int k = 0; k < 3 * frozen; k++) {
-        s->frozen_axes[k / 3] |= (uint8_t)((reader_int(in) != 0) << k % 3);
-    }
-    tpr_note_extra(s, any_real_set(in, 3 * accelerated), "acc-grps");
-    tpr_note_extra(s, any_int_set(in, energy_groups * energy_groups),
-                   "energygrp-excl or energygrp-table");
-    read_annealing(in, s);
-}
-
-static void read_walls_and_fields(reader *in, int version, run_settings *s)
-{
-    tpr_note_extra(s, reader_int(in) != 0, "walls");
-    reader_skip_ints(in, 3);
-    reader_skip_reals(in, 4);
-    for (int axis = 0; version < TPR_OPTION_TREE && axis < 3; axis++) {
-        const int in_space = reader_count(in, 8);
-        const int in_time = reader_count(in, 8);
-        if (tpr_note_extra(s, in_space > 1 || in_time > 1, "electric fields of several terms")) {
-            reader_skip_reals(in, 2 * ((size_t)in_space + (size_t)in_time));
-            continue;
-        }
-        electric_field *field = &s->fields[axis];
-        field->strength = in_space ? reader_real(in) : 0;
-        field->peak = in_space ? reader_real(in) : 0;
-        field->frequency = in_time ? reader_real(in) : 0;
-        field->width = in_time ? reader_real(in) : 0;
-    }
-}
-
-void tpr_read_settings(reader *in, int version, run_settings *s)
-{
-    read_integrator(in, version, s);
-    read_intervals(in, version, s);
-    read_cutoffs(in, version, s);
-    read_ewald(in, version, s);
-    read_coupling(in, version, s);
-    read_free_energy(in, version, s);
-    if (tpr_note_extra(s, reader_bool(in), "simulated tempering") ||
-        tpr_note_extra(s, reader_bool(in), "expanded ensemble")) {
-        return;
-    }
-    read_constraints(in, version, s);
-    if (starts_biasing_block(in, version, s)) {
-        return;
-    }
-    read_groups(in, version, s);
-    read_walls_and_fields(in, version, s);
-    if (tpr_note_extra(s, version >= TPR_ION_SWAPPING && reader_int(in) != 0, "swapcoords") ||
-        tpr_note_extra(s, reader_bool(in), "QM/MM")) {
-        return;
-    }
-    reader_skip_ints(in, 2); /* the rest of the old QM/MM settings */
-    reader_skip_reals(in, 1);
-    if (version >= TPR_OPTION_TREE) {
-        tpr_read_tree(in, s);
-    }
-    if (version >= TPR_INTERNAL_TREE) {
-        tpr_read_tree(in, s);
-    }
-    s->complete = true;
+    arena_free(&scratch);
 }

@@ -11,12 +11,20 @@ typedef struct {
     reader *in;
     int version;
     topology *top;
+    run_settings *settings; /* for its extras */
     int symbol_count;
     const char **symbols;
     /* Older files lack some functions, and number the rest without gaps. */
     int function_count;
     int functions[FUNCTION_COUNT];
 } topology_reader;
+
+/* gmx convert-tpr -n cuts a subset out of a system, and leaves some parts of the topology wrong.
+ * Such a file is sound, and serves for analysis, but no run of it could be right. */
+static bool note_subset_flaw(const topology_reader *r, bool is_there, const char *flaw)
+{
+    return tpr_note_extra(r->settings, is_there, flaw);
+}
 
 static void read_symbols(topology_reader *r)
 {
@@ -116,19 +124,33 @@ static int read_parameter_index(const topology_reader *r, int function)
         reader_skip_ints(r->in, 1);
         return 0;
     }
-    const int index = reader_index(r->in, r->top->parameter_count);
-    const int found = r->top->parameters[index].function;
-    /* gmx convert-tpr -n merges the two kinds of constraint, and loses restraints' parameters. */
-    if (found != function && function == FUNCTION_POSITION_RESTRAINT) {
-        reader_fail(r->in, "its position restraints have no parameters, as after convert-tpr -n");
-    } else if (found != function &&
-               !(function == FUNCTION_CONSTRAINT && found == FUNCTION_BARE_CONSTRAINT)) {
+    const int index = reader_index(r->in, INT32_MAX);
+    const int found = index < r->top->parameter_count ? r->top->parameters[index].function : -1;
+    /* A subset has both kinds of constraint in one list. */
+    if (found == function ||
+        (function == FUNCTION_CONSTRAINT && found == FUNCTION_BARE_CONSTRAINT)) {
+        return index;
+    }
+    if (!note_subset_flaw(
+            r, function == FUNCTION_POSITION_RESTRAINT || function == FUNCTION_FLAT_BOTTOM,
+            "position restraints without parameters, as gmx convert-tpr -n leaves them")) {
         reader_fail(r->in, inconsistent);
     }
-    return index;
+    return 0;
 }
 
-static interaction_list read_list(const topology_reader *r, int function, int atom_count)
+/* A subset keeps the terms between molecules as they were in the whole system. */
+static int read_term_atom(const topology_reader *r, int atom_count, bool in_molecule)
+{
+    const int atom = reader_index(r->in, in_molecule ? atom_count : INT32_MAX);
+    return note_subset_flaw(r, !in_molecule && atom >= atom_count,
+                            "intermolecular interactions of atoms that gmx convert-tpr -n left out")
+               ? 0
+               : atom;
+}
+
+static interaction_list read_list(const topology_reader *r, int function, int atom_count,
+                                  bool in_molecule)
 {
     const int length = reader_count(r->in, 4);
     const int stride = 1 + function_describe(function)->atoms;
@@ -140,8 +162,8 @@ static interaction_list read_list(const topology_reader *r, int function, int at
     }
     int *entries = ARENA_NEW(r->in->pool, int, length);
     for (int k = 0; k < length; k++) {
-        entries[k] =
-            k % stride == 0 ? read_parameter_index(r, function) : reader_index(r->in, atom_count);
+        entries[k] = k % stride == 0 ? read_parameter_index(r, function)
+                                     : read_term_atom(r, atom_count, in_molecule);
     }
     return (interaction_list){length / stride, stride, entries};
 }
@@ -149,7 +171,8 @@ static interaction_list read_list(const topology_reader *r, int function, int at
 static void read_lists(const topology_reader *r, int atom_count, interaction_list *lists)
 {
     for (int k = 0; k < r->function_count; k++) {
-        lists[r->functions[k]] = read_list(r, r->functions[k], atom_count);
+        lists[r->functions[k]] =
+            read_list(r, r->functions[k], atom_count, lists != r->top->intermolecular);
     }
 }
 
@@ -157,9 +180,17 @@ static void read_exclusions(const topology_reader *r, molecule_type *type)
 {
     const int rows = reader_count(r->in, 4);
     const int length = reader_count(r->in, 4);
-    int *start = ARENA_NEW(r->in->pool, int, rows + 1);
+    int *start = ARENA_NEW(r->in->pool, int, type->atom_count + 1);
     int *excluded = ARENA_NEW(r->in->pool, int, length);
-    bool sound = rows == type->atom_count;
+    type->excluded_start = start;
+    type->excluded = excluded;
+    if (note_subset_flaw(r, rows != type->atom_count,
+                         "exclusions for another number of atoms, as gmx convert-tpr -n leaves "
+                         "them if an atom is listed twice")) {
+        reader_skip_ints(r->in, (size_t)rows + 1 + (size_t)length);
+        return;
+    }
+    bool sound = true;
     for (int i = 0; i <= rows; i++) {
         start[i] = reader_index(r->in, length + 1);
         sound &= i == 0 || start[i] >= start[i - 1];
@@ -170,8 +201,6 @@ static void read_exclusions(const topology_reader *r, molecule_type *type)
     if (!sound) {
         reader_fail(r->in, inconsistent);
     }
-    type->excluded_start = start;
-    type->excluded = excluded;
 }
 
 /* The stages join each kind of list of all the types into one. */
@@ -210,15 +239,17 @@ static void read_blocks(const topology_reader *r, int atom_count)
     const int count = reader_count_within(r->in, 20, MAX_MOLECULE_BLOCKS, "molecule blocks");
     top->blocks = ARENA_NEW(r->in->pool, molecule_block, count);
     int64_t atoms = 0;
-    for (int b = 0; b < count && atoms <= atom_count; b++) {
+    for (int b = 0; b < count && !r->in->problem; b++) {
         molecule_type *type = &top->types[reader_index(r->in, top->type_count)];
-        const int molecules = reader_index(r->in, atom_count + 1);
+        const int molecules = reader_index(r->in, INT32_MAX);
         const int64_t size = (int64_t)molecules * type->atom_count;
         reader_skip_ints(r->in, 1);
         const int referenced = reader_count(r->in, 12);
         const vec3 *references = reader_vectors(r->in, referenced);
         reader_skip_reals(r->in, 3 * (size_t)reader_count(r->in, 12)); /* those of the B state */
-        if (size > 0) {
+        if (size > atom_count - atoms) {
+            reader_fail(r->in, inconsistent);
+        } else if (size > 0) {
             top->blocks[top->block_count++] = (molecule_block){
                 type, molecules, (int)atoms, .references = referenced == size ? references : NULL};
             type->copies += molecules;
@@ -301,9 +332,11 @@ static void read_groupings(const topology_reader *r)
     }
 }
 
-void tpr_read_topology(reader *in, int version, int atom_count, topology *top)
+void tpr_read_topology(reader *in, int atom_count, md_system *sys)
 {
-    topology_reader r = {.in = in, .version = version, .top = top};
+    const int version = sys->file_version;
+    topology *top = &sys->top;
+    topology_reader r = {.in = in, .version = version, .top = top, .settings = &sys->settings};
     for (int function = 0; function < FUNCTION_COUNT; function++) {
         if (function_describe(function)->since <= version) {
             r.functions[r.function_count++] = function;

@@ -60,7 +60,7 @@ const char *limits_find_exceeded(const md_system *sys, arena *pool)
          MAX_TEMPERATURE},
     };
     for (int i = 0; i < LENGTH(ranges); i++) {
-        /* What is not even positive is for support_check to call impossible. */
+        /* What is not even positive is for support_check to refuse. */
         const bool low = ranges[i].value > 0 && ranges[i].value < ranges[i].least;
         if (low || ranges[i].value > ranges[i].most) {
             return arena_printf(pool, "%s than %.10g %s", low ? "less" : "more",

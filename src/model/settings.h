@@ -139,6 +139,12 @@ static inline bool settings_use_pme(const run_settings *settings)
     return settings->choices[CHOICE_COULOMB] == COULOMB_PME;
 }
 
+static inline bool settings_switch_vdw(const run_settings *settings)
+{
+    const int modifier = settings->choices[CHOICE_VDW_MODIFIER];
+    return modifier == MODIFIER_FORCE_SWITCH || modifier == MODIFIER_POTENTIAL_SWITCH;
+}
+
 /* The longer of the two. */
 static inline double settings_cutoff(const run_settings *settings)
 {

@@ -1,6 +1,7 @@
 #include "model/support.h"
 
 #include "model/sites.h"
+#include "model/soundness.h"
 
 #include <string.h>
 
@@ -95,21 +96,116 @@ static void check_settings(const md_system *sys, arena *pool, feature_list *miss
          "pcoupl = C-rescale with pcoupltype = Anisotropic");
     note(missing, s->rcoulomb != s->rvdw && !(settings_use_pme(s) && s->rcoulomb > s->rvdw),
          "rcoulomb different from rvdw, unless it is the longer and with PME");
-    for (int g = 0; g < s->thermostat_group_count && settings_use_nose_hoover(s) && s->complete;
-         g++) {
-        /* Its mass comes from the first temperature, and would be infinite. */
-        const thermostat_group *group = &s->thermostat_groups[g];
-        note(missing,
-             group->annealing && group->point_count > 0 &&
-                 !(s->annealing_points[group->first_point].temperature > 0),
-             "tcoupl = Nose-Hoover with annealing from 0 K");
-    }
     if (settings_use_pme(s)) {
         note(missing, s->pme_order < PME_LEAST_ORDER || s->pme_order > PME_MOST_ORDER,
              arena_printf(pool, "pme-order = %d", s->pme_order));
         note(missing, s->ewald_rtol > 0 && s->ewald_rtol < 0.99 * least_ewald_rtol,
              arena_printf(pool, "ewald-rtol below %g", least_ewald_rtol));
     }
+}
+
+static void check_annealing(const run_settings *s, feature_list *missing)
+{
+    for (int g = 0; g < s->thermostat_group_count; g++) {
+        const thermostat_group *group = &s->thermostat_groups[g];
+        if (group->annealing && group->point_count > 0) {
+            const annealing_point *points = s->annealing_points + group->first_point;
+            /* Its mass comes from the first temperature, and would be infinite. */
+            note(missing, settings_use_nose_hoover(s) && !(points[0].temperature > 0),
+                 "tcoupl = Nose-Hoover with annealing from 0 K");
+            note(missing,
+                 group->annealing == ANNEALING_PERIODIC &&
+                     !(points[group->point_count - 1].time > 0),
+                 "periodic annealing whose last annealing-time is not positive");
+        }
+    }
+}
+
+/* The reader has named each value that is not finite, and put 0 in its place. */
+static bool was_not_finite(const run_settings *s, const char *name)
+{
+    const size_t length = strlen(name);
+    for (int i = 0; i < s->extra_count; i++) {
+        if (strncmp(s->extras[i], name, length) == 0 && s->extras[i][length] == ' ') {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Values that gmx grompp lets through, although the methods give them no meaning. */
+static void check_values(const run_settings *s, arena *pool, feature_list *missing)
+{
+    const int coulomb = s->choices[CHOICE_COULOMB];
+    const struct {
+        const char *name;
+        double value;
+        bool is_refused;
+    } values[] = {
+        {"init-step", (double)s->first_step, s->first_step < 0},
+        {"init-step + nsteps", (double)s->first_step + (double)s->steps,
+         s->first_step >= 0 && s->steps > INT64_MAX - 1 - s->first_step},
+        {"rvdw", s->rvdw, !(s->rvdw > 0)},
+        {"rvdw-switch", s->rvdw_switch, settings_switch_vdw(s) && s->rvdw_switch < 0},
+        {"epsilon-rf", s->epsilon_rf, coulomb == COULOMB_FIELD && s->epsilon_rf < 0},
+        {"ewald-rtol", s->ewald_rtol,
+         coulomb == COULOMB_PME && !(s->ewald_rtol > 0 && s->ewald_rtol < 1)},
+        {"nsttcouple", s->every.thermostat, settings_have_thermostat(s) && s->every.thermostat < 1},
+        {"nstpcouple", s->every.barostat, settings_have_barostat(s) && s->every.barostat < 1},
+        {"emstep", s->descent_step, settings_minimise(s) && !(s->descent_step > 0)},
+        {"lincs-order", s->lincs_order, s->lincs_order < 0},
+        {"lincs-iter", s->lincs_iterations, s->lincs_iterations < 0},
+        {"compressed-x-precision", s->compressed_precision,
+         s->every.compressed > 0 && !(s->compressed_precision > 0)},
+    };
+    for (int i = 0; i < LENGTH(values); i++) {
+        note(missing, values[i].is_refused && !was_not_finite(s, values[i].name),
+             arena_printf(pool, "%s = %g", values[i].name, values[i].value));
+    }
+}
+
+/* gmx convert-tpr -n puts the atoms in the index group's order, but not their exclusions. In sound
+ * ones each atom excludes itself and those that exclude it, which the transposed lists give. */
+static bool exclusions_are_sound(const molecule_type *type, arena *pool)
+{
+    const int *start = type->excluded_start;
+    int *excluded_by = ARENA_NEW(pool, int, start[type->atom_count]);
+    int *filled = ARENA_NEW(pool, int, type->atom_count);
+    for (int i = 0; i < type->atom_count; i++) {
+        for (int k = start[i]; k < start[i + 1]; k++) {
+            const int j = type->excluded[k];
+            if (start[j] + filled[j] == start[j + 1]) {
+                return false;
+            }
+            excluded_by[start[j] + filled[j]++] = i;
+        }
+    }
+    int *marks = ARENA_NEW(pool, int, type->atom_count);
+    bool sound = true;
+    for (int i = 0; i < type->atom_count; i++) {
+        for (int k = start[i]; k < start[i + 1]; k++) {
+            marks[type->excluded[k]] = i + 1;
+        }
+        for (int k = start[i]; k < start[i + 1]; k++) {
+            sound &= marks[excluded_by[k]] == i + 1 && marks[i] == i + 1;
+        }
+    }
+    return sound;
+}
+
+/* A weighted site has an entry for each of its atoms, and each entry knows how many there are. */
+static bool weighted_sites_are_whole(const topology *top, const interaction_list *list)
+{
+    for (int first = 0, end = 0; first < list->count; first = end) {
+        const int *entry = interaction_entry(list, first);
+        while (end < list->count && interaction_entry(list, end)[1] == entry[1]) {
+            end++;
+        }
+        if (top->parameters[entry[0]].values[0] != end - first) {
+            return false;
+        }
+    }
+    return true;
 }
 
 static void check_molecule(const topology *top, const molecule_type *type, feature_list *missing)
@@ -127,6 +223,10 @@ static void check_molecule(const topology *top, const molecule_type *type, featu
         lack = molecule_find_sites(top, type, &scratch, &groups, &levels);
     }
     note(missing, lack != NULL, lack);
+    note(missing, !weighted_sites_are_whole(top, &type->lists[FUNCTION_SITE_N]),
+         "a virtual site of which gmx convert-tpr -n left out some atoms");
+    note(missing, !exclusions_are_sound(type, &scratch),
+         "misplaced exclusions, as gmx convert-tpr -n leaves them for atoms out of order");
     arena_free(&scratch);
 }
 
@@ -148,6 +248,36 @@ static bool freezes_part_of_a_water(const md_system *sys)
     return uneven;
 }
 
+static bool has_centre(const md_system *sys, int atom)
+{
+    const run_settings *s = &sys->settings;
+    const int group = s->reference_centre_count == 1
+                          ? 0
+                          : grouping_of_atom(&sys->top.groupings[GROUPING_CENTRE_OF_MASS], atom);
+    return s->choices[CHOICE_REFERENCES] != REFERENCES_CENTRED ||
+           (group < s->reference_centre_count && isfinite(vec3_norm2(s->reference_centres[group])));
+}
+
+static void check_restraints(const md_system *sys, int function, feature_list *missing)
+{
+    const topology *top = &sys->top;
+    for (molecule m = {0}; topology_next_molecule(top, &m);) {
+        const interaction_list *list = &m.type->lists[function];
+        for (int n = 0; n < list->count; n++) {
+            const int *entry = interaction_entry(list, n);
+            const parameter_set *set = &top->parameters[entry[0]];
+            note(missing, !top->blocks[m.block].references,
+                 "position restraints without references, as gmx convert-tpr -n leaves them");
+            note(missing, !has_centre(sys, m.first_atom + entry[1]),
+                 "refcoord-scaling = COM for a restrained atom whose group has no centre");
+            note(missing,
+                 set->function == FUNCTION_FLAT_BOTTOM &&
+                     !(set->values[0] >= 1 && set->values[0] <= FLAT_BOTTOM_SHAPES),
+                 "a flat-bottomed position restraint of an unknown shape");
+        }
+    }
+}
+
 static void check_topology(const md_system *sys, arena *pool, feature_list *missing)
 {
     const topology *top = &sys->top;
@@ -167,6 +297,8 @@ static void check_topology(const md_system *sys, arena *pool, feature_list *miss
                           function_describe(function)->name ? function_describe(function)->name
                                                             : ""));
     }
+    check_restraints(sys, FUNCTION_POSITION_RESTRAINT, missing);
+    check_restraints(sys, FUNCTION_FLAT_BOTTOM, missing);
     note(missing, top->has_intermolecular_exclusions, "intermolecular exclusions");
     note(missing, freezes_part_of_a_water(sys), "freezing only some atoms of a SETTLE water");
 }
@@ -175,128 +307,14 @@ feature_list support_find_missing(const md_system *sys, arena *pool)
 {
     feature_list missing = {0};
     check_settings(sys, pool, &missing);
+    if (sys->settings.complete) {
+        check_annealing(&sys->settings, &missing);
+        check_values(&sys->settings, pool, &missing);
+    }
     check_topology(sys, pool, &missing);
     const char *limit = limits_find_exceeded(sys, pool);
     note(&missing, limit != NULL, limit);
     return missing;
-}
-
-static const char *find_impossible_setting(const md_system *sys)
-{
-    const run_settings *s = &sys->settings;
-    if (!(s->dt > 0) || s->first_step < 0 || s->steps > INT64_MAX - 1 - s->first_step) {
-        return "dt, init-step or nsteps is out of range";
-    }
-    if (!(s->rvdw > 0) || s->every.search < 1 || s->epsilon_r < 0 || s->epsilon_rf < 0) {
-        return "a cut-off, nstlist or a dielectric constant is out of range";
-    }
-    if (settings_use_pme(s) &&
-        (int_min(s->grid[0], int_min(s->grid[1], s->grid[2])) < s->pme_order ||
-         !(s->ewald_rtol > 0 && s->ewald_rtol < 1))) {
-        return "the PME grid or ewald-rtol is out of range";
-    }
-    if ((settings_have_thermostat(s) && s->every.thermostat < 1) ||
-        (settings_have_barostat(s) && (s->every.barostat < 1 || !(s->tau_p > 0)))) {
-        return "a coupling interval or tau-p is not positive";
-    }
-    const int modifier = s->choices[CHOICE_VDW_MODIFIER];
-    if ((modifier == MODIFIER_FORCE_SWITCH || modifier == MODIFIER_POTENTIAL_SWITCH) &&
-        (!(s->rvdw_switch >= 0 && s->rvdw_switch < s->rvdw) ||
-         (s->rvdw_switch == 0 && s->choices[CHOICE_TAIL] != TAIL_NONE))) {
-        return "rvdw-switch is out of range";
-    }
-    if (settings_minimise(s) && !(s->descent_step > 0)) {
-        return "emstep is not positive";
-    }
-    if (s->lincs_order < 0 || s->lincs_iterations < 0) {
-        return "lincs-order or lincs-iter is negative";
-    }
-    if (s->every.compressed > 0 && !(s->compressed_precision > 0)) {
-        return "compressed-x-precision is not positive";
-    }
-    if (s->thermostat_group_count < 1 ||
-        s->thermostat_group_count != sys->top.groupings[GROUPING_TEMPERATURE].count) {
-        return "the topology and the settings disagree about tc-grps";
-    }
-    return NULL;
-}
-
-static const char *find_impossible_group(const run_settings *s)
-{
-    for (int g = 0; g < s->thermostat_group_count; g++) {
-        const thermostat_group *group = &s->thermostat_groups[g];
-        if (group->degrees_of_freedom < 0 || group->degrees_of_freedom > 3.0 * MAX_ATOMS ||
-            (settings_have_thermostat(s) && group->temperature < 0)) {
-            return "ref-t or a group's degrees of freedom are out of range";
-        }
-        if (group->annealing &&
-            (group->point_count < 1 ||
-             (group->annealing == ANNEALING_PERIODIC &&
-              !(s->annealing_points[group->first_point + group->point_count - 1].time > 0)))) {
-            return "an annealing schedule has no points or no length";
-        }
-    }
-    return NULL;
-}
-
-static const char *find_impossible_water(const topology *top)
-{
-    for (const molecule_type *type = top->types; type < top->types + top->type_count; type++) {
-        const interaction_list *list = &type->lists[FUNCTION_SETTLE];
-        for (int n = 0; n < list->count && type->copies > 0; n++) {
-            const double *lengths = top->parameters[interaction_entry(list, n)[0]].values;
-            if (!(lengths[1] > 0 && lengths[1] < 2 * lengths[0])) {
-                return "the distances of a SETTLE water do not make a triangle";
-            }
-        }
-    }
-    return NULL;
-}
-
-static const char *find_impossible_restraint(const md_system *sys)
-{
-    const topology *top = &sys->top;
-    const int centres = sys->settings.reference_centre_count;
-    const bool centred = sys->settings.choices[CHOICE_REFERENCES] == REFERENCES_CENTRED;
-    for (molecule m = {0}; topology_next_molecule(top, &m);) {
-        for (int function = FUNCTION_POSITION_RESTRAINT; function <= FUNCTION_FLAT_BOTTOM;
-             function++) {
-            const interaction_list *list = &m.type->lists[function];
-            for (int n = 0; n < list->count; n++) {
-                const int *entry = interaction_entry(list, n);
-                const double shape = top->parameters[entry[0]].values[0];
-                const int group = grouping_of_atom(&top->groupings[GROUPING_CENTRE_OF_MASS],
-                                                   m.first_atom + entry[1]);
-                if (!top->blocks[m.block].references ||
-                    (centred && centres != 1 && group >= centres) ||
-                    (function == FUNCTION_FLAT_BOTTOM &&
-                     !(shape >= 1 && shape <= FLAT_BOTTOM_SHAPES))) {
-                    return "a position restraint lacks its reference, its centre or its shape";
-                }
-            }
-        }
-    }
-    for (int i = 0; i < top->parameter_count; i++) {
-        const double map = top->parameters[i].values[0];
-        if (top->parameters[i].function == FUNCTION_CMAP &&
-            (map < 0 || map >= top->map_count || top->map_side < 1)) {
-            return "a CMAP term lacks its map";
-        }
-    }
-    return NULL;
-}
-
-static const char *find_impossible_box(const md_system *sys)
-{
-    const periodic_box *box = &sys->box;
-    if (!(box_least_diagonal(box) > 0) || box->a.y != 0 || box->a.z != 0 || box->b.z != 0 ||
-        !box_is_reduced(box)) {
-        return "the box is not in GROMACS's reduced triclinic form";
-    }
-    if (settings_cutoff(&sys->settings) > box_longest_cutoff(box)) {
-        return "the cut-off is longer than half the box";
-    }
-    return NULL;
 }
 
 bool support_check(const md_system *sys, const char *path, error *err)
@@ -315,10 +333,6 @@ bool support_check(const md_system *sys, const char *path, error *err)
     if (missing.count > 0) {
         return false;
     }
-    const char *problem = find_impossible_setting(sys);
-    problem = problem ? problem : find_impossible_group(&sys->settings);
-    problem = problem ? problem : find_impossible_water(&sys->top);
-    problem = problem ? problem : find_impossible_restraint(sys);
-    problem = problem ? problem : find_impossible_box(sys);
+    const char *problem = soundness_find_problem(sys);
     return !problem || error_set(err, STATUS_BAD_INPUT, "%s cannot be run: %s", path, problem);
 }

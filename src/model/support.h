@@ -15,8 +15,8 @@ typedef struct {
 /* The features that the input needs and Sundog lacks. Names live in `pool` or in the system. */
 feature_list support_find_missing(const md_system *sys, arena *pool);
 
-/* Fails with STATUS_UNSUPPORTED and the missing features, or with STATUS_BAD_INPUT for values that
- * no run could use. `path` is for the message. */
+/* Fails with STATUS_UNSUPPORTED and the missing features, or with STATUS_BAD_INPUT for what
+ * soundness.h rules out. `path` is for the message. */
 bool support_check(const md_system *sys, const char *path, error *err);
 
 #endif

@@ -13,6 +13,7 @@ typedef struct {
     int file_version;
     bool double_precision;
     run_settings settings;
+    const char *listing; /* of the settings, as lines for the log; NULL unless they are complete */
     topology top;
     periodic_box box;
     matrix box_velocity; /* nm/ps */
