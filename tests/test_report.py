@@ -189,7 +189,7 @@ def test_the_log_alone_gives_speed_stages_and_node_hours(sundog, folder):
     assert (page.column("Ranks"), page.stages()["update"]) == (["6"], "25.0")
     assert_shows(page.figure("speed"), summary["ns_per_day"])
     assert page.plotted("size")[1] == pytest.approx([3], abs=0.01)
-    edit_log(folder, rb"Ranks:.*\n", b"")
+    edit_log(folder, rb"(Ranks:|Running on).*\n", b"")
     assert report(sundog, folder).figure("cost").strip() == "–"
 
 

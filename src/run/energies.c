@@ -162,6 +162,8 @@ static void put_energy_groups(energy_table *table)
     const grouping *groups = &table->sys->top.groupings[GROUPING_ENERGY];
     const int kinds =
         term_is_in(&table->sys->top, TERM_PAIR_14) ? GROUP_ENERGIES : GROUP_COULOMB_14;
+    table->group_pairs = table->count;
+    table->group_energy_kinds = kinds;
     for (int a = 0, pair = 0; a < groups->count && groups->count > 1; a++) {
         for (int b = a; b < groups->count; b++, pair++) {
             const char *name =

@@ -18,7 +18,8 @@ typedef struct {
     edr_term *terms;
     /* Where some of them are. Those before `box` are the ones that a log shows. */
     int conserved; /* negative if the dynamics conserves nothing */
-    int temperature, box, virial, pressure, group_temperatures;
+    int temperature, box, virial, pressure, group_pairs, group_temperatures;
+    int group_energy_kinds;         /* the terms that each pair of energy groups has */
     int64_t frame_start, run_start; /* the first steps that the two kinds of sum cover */
     int frame_samples;
     int64_t run_samples;

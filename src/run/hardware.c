@@ -153,6 +153,7 @@ bool hardware_choose(const run_options *options, const rank_set *ranks, hardware
     *choice = (hardware_choice){.on_gpu = ranks_sum(ranks, present > 0) == ranks->count};
     choice->place = place_rank(options, ranks, node, choice->on_gpu);
     choice->nodes = (int)ranks_sum(ranks, ranks->rank == 0 || node->own == 0);
+    choice->machines = inventory_take(ranks, node);
     arena_free(&pool);
     if (choice->on_gpu) {
         if (choice->place.gpu >= present) {

@@ -3,6 +3,7 @@
 #define SUNDOG_RUN_HARDWARE_H
 
 #include "base/memory.h"
+#include "run/inventory.h"
 #include "run/placement.h"
 #include "run/ranks.h"
 #include "stages/backend.h"
@@ -12,6 +13,7 @@ typedef struct {
     const char *why_cpu; /* NULL on a GPU */
     rank_place place;
     int nodes; /* that the run's ranks are on */
+    inventory machines;
 } hardware_choice;
 
 /* Open MPI 5 moves device memory directly only if a GPU is in use when it starts. This takes the

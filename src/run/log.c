@@ -5,6 +5,8 @@
 #include <inttypes.h>
 #include <string.h>
 
+enum { TERMS_PER_ROW = 5, TEMPERATURES_PER_ROW = 4 };
+
 static void describe_topology(FILE *out, const topology *top)
 {
     const topology_totals totals = topology_sum(top);
@@ -46,8 +48,12 @@ static void describe_coupling(FILE *out, const md_system *sys)
 
 static void describe_settings(FILE *out, const run_settings *s)
 {
-    fprintf(out, "Integrator:     %s, %" PRId64 " steps of %g ps from step %" PRId64 "\n",
-            choice_value(s, CHOICE_INTEGRATOR), s->steps, s->dt, s->first_step);
+    fprintf(out, "Integrator:     %s, %" PRId64 " steps", choice_value(s, CHOICE_INTEGRATOR),
+            s->steps);
+    if (!settings_minimise(s)) {
+        fprintf(out, " of %g ps from step %" PRId64, s->dt, s->first_step);
+    }
+    fputc('\n', out);
     fprintf(out, "Coulomb:        %s, cut off at %g nm", choice_value(s, CHOICE_COULOMB),
             s->rcoulomb);
     if (settings_use_pme(s)) {
@@ -57,9 +63,11 @@ static void describe_settings(FILE *out, const run_settings *s)
     fprintf(out, "\nVan der Waals:  %s at %g nm, modifier %s, DispCorr %s\n",
             choice_value(s, CHOICE_VDW), s->rvdw, choice_value(s, CHOICE_VDW_MODIFIER),
             choice_value(s, CHOICE_TAIL));
-    fprintf(out, "Output every:   x %d, v %d, f %d, compressed %d, energies %d, log %d steps\n",
-            s->every.positions, s->every.velocities, s->every.forces, s->every.compressed,
-            s->every.energy_file, s->every.log);
+    if (s->complete) { /* the newest files have these last */
+        fprintf(out, "Output every:   x %d, v %d, f %d, compressed %d, energies %d, log %d steps\n",
+                s->every.positions, s->every.velocities, s->every.forces, s->every.compressed,
+                s->every.energy_file, s->every.log);
+    }
 }
 
 void log_describe_system(FILE *out, const md_system *sys)
@@ -87,9 +95,9 @@ static double value_of(const energy_table *table, int term, bool average)
 }
 
 /* Rows of names above rows of values. */
-static void print_terms(FILE *out, const energy_table *table, int begin, int end, bool average)
+static void print_terms(FILE *out, const energy_table *table, int begin, int end, int per_row,
+                        bool average)
 {
-    const int per_row = 5;
     for (int first = begin; first < end; first += per_row) {
         for (int i = first; i < int_min(first + per_row, end); i++) {
             const bool is_pressure = strncmp(table->terms[i].name, "Pres", 4) == 0;
@@ -109,7 +117,7 @@ void log_energies(FILE *out, const energy_table *table, int64_t step, double tim
 {
     fprintf(out, "%15s%15s\n%15" PRId64 "%15.5f\n\n   Energies (kJ/mol)\n", "Step", "Time", step,
             time);
-    print_terms(out, table, 0, table->box, false);
+    print_terms(out, table, 0, table->box, TERMS_PER_ROW, false);
 }
 
 static void print_mean_tensor(FILE *out, const energy_table *table, const char *title, int first)
@@ -119,6 +127,25 @@ static void print_mean_tensor(FILE *out, const energy_table *table, const char *
         fprintf(out, "   %12.5e%s", value_of(table, first + k, true), k % 3 == 2 ? "\n" : "");
     }
     fputc('\n', out);
+}
+
+/* A row for each pair of groups, and a column for each kind of energy. A term's name is its
+ * column's, a colon, and its row's. */
+static void print_mean_group_energies(FILE *out, const energy_table *table)
+{
+    const edr_term *terms = table->terms;
+    const int kinds = table->group_energy_kinds;
+    fprintf(out, "  Epot (kJ/mol)   ");
+    for (int i = table->group_pairs; i < table->group_pairs + kinds; i++) {
+        fprintf(out, "%12.*s   ", (int)strcspn(terms[i].name, ":"), terms[i].name);
+    }
+    for (int row = table->group_pairs; row < table->group_temperatures; row += kinds) {
+        fprintf(out, "\n%15s", terms[row].name + strcspn(terms[row].name, ":") + 1);
+        for (int i = row; i < row + kinds; i++) {
+            fprintf(out, "   %12.5e", value_of(table, i, true));
+        }
+    }
+    fputs("\n\n", out);
 }
 
 void log_averages(FILE *out, const energy_table *table, const drift_record *drift, int64_t end)
@@ -136,15 +163,19 @@ void log_averages(FILE *out, const energy_table *table, const drift_record *drif
     fprintf(out, "\tStatistics over %" PRId64 " steps using %" PRId64 " frames\n\n",
             end - table->run_start, table->run_samples);
     fprintf(out, "   Energies (kJ/mol)\n");
-    print_terms(out, table, 0, table->box, true);
+    print_terms(out, table, 0, table->box, TERMS_PER_ROW, true);
     if (table->virial > table->box) {
-        print_terms(out, table, table->box, table->box + 3, true);
+        const int edges = matrix_shears(&table->sys->settings.compressibility) ? 6 : 3;
+        print_terms(out, table, table->box, table->box + edges, TERMS_PER_ROW, true);
     }
     print_mean_tensor(out, table, "Total Virial (kJ/mol)", table->virial);
     print_mean_tensor(out, table, "Pressure (bar)", table->pressure);
+    if (table->sys->top.groupings[GROUPING_ENERGY].count > 1) {
+        print_mean_group_energies(out, table);
+    }
     const int groups = table->sys->settings.thermostat_group_count;
     if (groups > 1) {
         print_terms(out, table, table->group_temperatures, table->group_temperatures + groups,
-                    true);
+                    TEMPERATURES_PER_ROW, true);
     }
 }

@@ -1,5 +1,6 @@
 #include "run/mdrun.h"
 
+#include "run/log_header.h"
 #include "run/minimise.h"
 #include "run/replay.h"
 #include "run/rerun.h"
@@ -26,7 +27,7 @@ static void announce(outputs *out, const run_summary *run)
     if (p->from.appends) {
         fputs("\nRestarting from checkpoint, appending to previous log file.\n\n", log);
     }
-    fprintf(log, "Sundog %s\n\nCommand line:\n  %s\n\n", SUNDOG_VERSION, p->options.command_line);
+    log_header_write(log, p, run->e->device->description);
     log_describe_system(log, &p->sys);
     fputc('\n', log);
     summary_print_choices(log, run);
