@@ -378,9 +378,21 @@ def test_constant_extreme_and_non_finite_series(sundog, folder):
     assert "no frames" in report(sundog, folder).messages("note")[0]
 
 
-@pytest.mark.parametrize("name", ["out.log", "out.tpr", "out.", "out.ledger.jsonl"])
-def test_a_file_of_the_run_names_it_too(sundog, folder, name):
-    assert report(sundog, folder.parent, f"run/{name}", "run/out").texts("h1") == ["out"]
+@pytest.mark.parametrize("ending", ["log", "tpr", "", "ledger.jsonl", "pdb", "g96", "XTC"])
+def test_a_file_of_the_run_names_it_too(sundog, folder, ending):
+    assert report(sundog, folder.parent, f"run/out.{ending}", "run/out").texts("h1") == ["out"]
+
+
+def test_the_files_may_have_extensions_in_capitals(sundog, inputs, tmp_path):
+    tpr = inputs.mixture()
+    for more in (["-nsteps", 10], ["-cpi", "-noappend"]):
+        done = sundog.call(
+            "mdrun", "-s", tpr, "-g", "MD.LOG", "-e", "MD.Edr", *more, folder=tmp_path
+        )
+        assert done.status == 0, done.stderr
+    steps = {frame.step for edr in tmp_path.glob("MD*.Edr") for frame in read_edr(edr)[1]}
+    page = report(sundog, tmp_path, "MD.LOG", "MD")
+    assert len(page.plotted("potential")[0]) == len(steps) and max(steps) == 30
 
 
 def damage_a_frame(offset):

@@ -6,8 +6,32 @@
 #include <dirent.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 enum { MOST_PARTS = 100000 };
+
+/* Whether `entry` is `stem` and then `extension`, of which the latter may be in capitals. */
+static bool is_named(const char *entry, const char *stem, const char *extension)
+{
+    const size_t length = strlen(stem);
+    return strncmp(entry, stem, length) == 0 && strcasecmp(entry + length, extension) == 0;
+}
+
+/* The file with this stem and extension. If there is none, its name in small letters. */
+static const char *find_file(arena *pool, const char *stem, const char *extension)
+{
+    const char *found = arena_printf(pool, "%s%s", stem, extension);
+    DIR *folder = path_exists(found) ? NULL : opendir(path_folder(pool, stem));
+    for (const struct dirent *entry = NULL; folder && (entry = readdir(folder));) {
+        if (is_named(entry->d_name, path_name(stem), extension)) {
+            found = arena_printf(pool, "%s%s", stem, path_extension(entry->d_name));
+        }
+    }
+    if (folder) {
+        closedir(folder);
+    }
+    return found;
+}
 
 /* Of md.part0002.log beside the stem md, or 0. */
 static int part_number(const char *entry, const char *stem)
@@ -17,16 +41,16 @@ static int part_number(const char *entry, const char *stem)
         return 0;
     }
     const long number = strtol(entry + length + 5, NULL, 10);
-    char wanted[32];
-    snprintf(wanted, sizeof wanted, ".part%04ld.log", number);
-    return number > 0 && number < MOST_PARTS && strcmp(entry + length, wanted) == 0 ? (int)number
-                                                                                    : 0;
+    char part[32];
+    snprintf(part, sizeof part, ".part%04ld", number);
+    const bool is_log = is_named(entry + length, part, ".log");
+    return number > 0 && number < MOST_PARTS && is_log ? (int)number : 0;
 }
 
 /* Marks the parts that have a log, with 0 for the plain name, and counts them. */
 static int mark_parts(const char *stem, arena *pool, bool *present)
 {
-    int count = present[0] = path_exists(arena_printf(pool, "%s.log", stem));
+    int count = present[0] = path_exists(find_file(pool, stem, ".log"));
     DIR *folder = opendir(path_folder(pool, stem));
     for (const struct dirent *entry = NULL; folder && (entry = readdir(folder));) {
         const int number = part_number(entry->d_name, path_name(stem));
@@ -59,11 +83,12 @@ static bool take_stem(const char *stem, arena *pool, run_files *files)
             continue;
         }
         const char *part = number > 0 ? arena_printf(pool, ".part%04d", number) : "";
-        const char *edr = arena_printf(pool, "%s%s.edr", stem, part);
+        const char *part_stem = arena_printf(pool, "%s%s", stem, part);
+        const char *edr = find_file(pool, part_stem, ".edr");
         const char *by_default = arena_printf(pool, "%s%s.edr", beside(pool, stem, "ener"), part);
         const bool has_defaults =
             strcmp(path_name(stem), "md") == 0 && !path_exists(edr) && path_exists(by_default);
-        files->logs[files->count] = arena_printf(pool, "%s%s.log", stem, part);
+        files->logs[files->count] = find_file(pool, part_stem, ".log");
         files->edrs[files->count++] = has_defaults ? by_default : edr;
     }
     return count > 0;
@@ -72,11 +97,13 @@ static bool take_stem(const char *stem, arena *pool, run_files *files)
 static const char *without_extension(arena *pool, const char *name)
 {
     static const char *const endings[] = {".log",  ".edr",  ".tpr",          ".cpt", ".xtc", ".trr",
-                                          ".json", ".html", ".ledger.jsonl", ".gro", ".mdp", "."};
+                                          ".gro",  ".pdb",  ".brk",          ".ent", ".g96", ".mdp",
+                                          ".json", ".html", ".ledger.jsonl", "."};
     const size_t length = strlen(name);
     for (int i = 0; i < LENGTH(endings); i++) {
         const size_t ending = strlen(endings[i]);
-        if (strlen(path_name(name)) > ending && strcmp(name + length - ending, endings[i]) == 0) {
+        if (strlen(path_name(name)) > ending &&
+            strcasecmp(name + length - ending, endings[i]) == 0) {
             return arena_printf(pool, "%.*s", (int)(length - ending), name);
         }
     }
@@ -102,6 +129,6 @@ bool run_files_find(const char *name, arena *pool, run_files *files, error *err)
                          *path_name(name) ? stem : within);
     }
     files->ledger = ledger_path(pool, arena_printf(pool, "%s.log", files->stem));
-    files->json = if_present(arena_printf(pool, "%s.json", files->stem));
+    files->json = if_present(find_file(pool, files->stem, ".json"));
     return true;
 }
