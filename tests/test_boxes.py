@@ -55,7 +55,8 @@ def test_a_sheared_box_gets_new_vectors(sundog, inputs, box, ranks):
 
 @pytest.mark.parametrize("method", ["berendsen", "parrinello-rahman"])
 def test_the_new_vectors_are_those_of_gromacs(sundog, inputs, method):
-    tpr = gas(inputs, DODECAHEDRAL, **sheared(method, -300), nsteps=100)
+    """Coupling in every step, GROMACS 2026 would start Parrinello-Rahman from a pressure of 0."""
+    tpr = gas(inputs, DODECAHEDRAL, **sheared(method, -300) | {"nstpcouple": 2}, nsteps=100)
     got, want = (read_trr(f / "out.trr") for f in (sundog.mdrun(tpr, ranks=2).folder, inputs.reference(tpr)))
     assert count_flips(got) > 0
     assert got[-1].box == pytest.approx(want[-1].box, abs=2e-4)

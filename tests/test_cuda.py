@@ -69,7 +69,7 @@ PROTOCOLS = {
 def with_one_search(inputs, protocol):
     """An input that writes nothing, and whose pair list lasts for 1,000 steps."""
     quiet = {"nstxout": 0, "nstvout": 0, "nstfout": 0, "nstenergy": 0, "nstcalcenergy": 1000}
-    lists = {"verlet_buffer_tolerance": -1, "rlist": 0.9, "nstlist": 1000, "dt": 0.0002}
+    lists = {"verlet_buffer_tolerance": -1, "rlist": 0.9, "nstlist": 1000, "dt": 0.00005}
     make = inputs.mixture if protocol == "plain" else inputs.edited
     return make(**PROTOCOLS[protocol], **quiet, **lists)
 

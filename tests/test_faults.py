@@ -53,7 +53,7 @@ TWO 0
 @pytest.mark.parametrize("integrator", ["md", "steep"])
 def test_two_charges_on_one_spot_are_named(sundog, inputs, integrator, ranks):
     """With no repulsion between them, their force is zero and nothing would blow up."""
-    atoms = [("A", (1, 1, 1)), ("B", (1.2, 1, 1)), ("M", (2, 2, 2))]
+    atoms = [("A", (1, 1, 1)), ("B", (1.2, 1, 1)), ("M", (1.3, 1.3, 1.3))]
     tpr = inputs.custom(topology({"TWO": 1}, CHARGED_SITE), atoms, 4, integrator=integrator)
     run = sundog.mdrun(tpr, ranks=ranks, status=4)
     assert "atoms 1 and 3 (A of TWO 1, M of TWO 1) lie on one spot" in run.message
