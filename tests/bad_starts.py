@@ -47,7 +47,11 @@ class BadStart:
         self.molecules = {"PRB": 10, "AMM": 2, water: 202, "ION": 2}
         lattice = np.array(list(itertools.product(range(6), repeat=3))) * self.edge / 6
         is_random = flaw == "random placement"
-        sites = iter(random.uniform(0, self.edge, (216, 3)) if is_random else lattice[random.permutation(216)])
+        sites = iter(
+            random.uniform(0, self.edge, (216, 3))
+            if is_random
+            else lattice[random.permutation(216)]
+        )
         x = []
         for name, count in self.molecules.items():
             for site in itertools.islice(sites, count):
@@ -66,7 +70,9 @@ class BadStart:
         common = {"rcoulomb": 0.75, "rvdw": 0.75, "rlist": 0.8, "continuation": "no"}
         quiet = {"nstxout": 0, "nstvout": 0, "nstfout": 0, "fourierspacing": 0.15}
         settings = {**common, **quiet, "constraints": self.constraints, **settings}
-        return inputs.custom(topology(self.molecules, FOUR_SITE_WATER), atoms, self.edge, **settings)
+        return inputs.custom(
+            topology(self.molecules, FOUR_SITE_WATER), atoms, self.edge, **settings
+        )
 
     def descent(self, inputs, **settings):
         limits = {"emtol": 1000, "nsteps": 3000, "nstlist": 1}

@@ -27,8 +27,8 @@ A {count}
 
 @dataclass(frozen=True)
 class Fluid:
-    """Of single atoms, or of the tests' rigid water if it has no mass. Its density as a liquid is in
-    molecules/nm^3."""
+    """Of single atoms, or of the tests' rigid water if it has no mass. Its density as a liquid is
+    in molecules/nm^3."""
 
     mass: float | None
     sigma: float
@@ -72,7 +72,9 @@ class Fluid:
         q = np.resize([0] if self.mass else [-0.834, 0.417, 0.417], len(frame.x))
         field = (i // size != j // size) / r + (r**2 / self.cutoff**2 - 3) / (2 * self.cutoff)
         coulomb = np.sum(q[i] * q[j] * field) - 0.75 / self.cutoff * np.sum(q**2)
-        return np.sum(lennard_jones(centres) - lennard_jones(self.cutoff)), COULOMB_CONSTANT * coulomb
+        return np.sum(
+            lennard_jones(centres) - lennard_jones(self.cutoff)
+        ), COULOMB_CONSTANT * coulomb
 
 
 BEADS = Fluid(72, 0.47, 4.65, dt=0.02, cutoff=1.1, liquid=8.3)

@@ -26,7 +26,14 @@ def gas(inputs, box, restraints="", **settings):
     top = ONE_ATOM.format(count=48, **vars(BEADS)).replace("[ system ]", f"{restraints}[ system ]")
     atoms = [("A", tuple(x)) for x in fractions @ box]
     warm = {"continuation": "no", "gen_vel": "yes", "gen_seed": 1, "coulombtype": "reaction-field"}
-    frames = {"nstxout": 5, "nstenergy": 5, "nstvout": 0, "nstfout": 0, "rvdw": 1.1, "rcoulomb": 1.1}
+    frames = {
+        "nstxout": 5,
+        "nstenergy": 5,
+        "nstvout": 0,
+        "nstfout": 0,
+        "rvdw": 1.1,
+        "rcoulomb": 1.1,
+    }
     return inputs.custom(top, atoms, box, **{**warm, **frames, "rlist": 1.3, **settings})
 
 
@@ -57,7 +64,9 @@ def test_a_sheared_box_gets_new_vectors(sundog, inputs, box, ranks):
 def test_the_new_vectors_are_those_of_gromacs(sundog, inputs, method):
     """Coupling in every step, GROMACS 2026 would start Parrinello-Rahman from a pressure of 0."""
     tpr = gas(inputs, DODECAHEDRAL, **sheared(method, -300) | {"nstpcouple": 2}, nsteps=100)
-    got, want = (read_trr(f / "out.trr") for f in (sundog.mdrun(tpr, ranks=2).folder, inputs.reference(tpr)))
+    got, want = (
+        read_trr(f / "out.trr") for f in (sundog.mdrun(tpr, ranks=2).folder, inputs.reference(tpr))
+    )
     assert count_flips(got) > 0
     assert got[-1].box == pytest.approx(want[-1].box, abs=2e-4)
     assert np.abs(nearest_image(got[-1].x - want[-1].x, want[-1].box)).max() < 2e-3
@@ -83,7 +92,10 @@ def test_gromacs_resumes_from_a_flipped_box(sundog, inputs):
     tpr = gas(inputs, HEXAGONAL, **sheared("berendsen", -300), nsteps=100)
     folder = sundog.mdrun(tpr, "-nsteps", 55).folder
     gmx_mdrun(folder, "-s", tpr, "-deffnm", "out", "-cpi", "out.cpt", "-noappend", program=GMX)
-    got, want = read_trr(folder / "out.part0002.trr"), read_trr(sundog.mdrun(tpr).folder / "out.trr")
+    got, want = (
+        read_trr(folder / "out.part0002.trr"),
+        read_trr(sundog.mdrun(tpr).folder / "out.trr"),
+    )
     assert got[-1].box == pytest.approx(want[-1].box, abs=2e-4)
 
 
@@ -125,11 +137,15 @@ def test_a_surface_tension_acts_through_the_height_of_the_box(sundog, inputs):
     """In a nearly empty box, a tension of 40 bar nm across 8 nm is a lateral pressure of -5 bar."""
 
     def growth(kind, reference):
-        coupling = barostat("parrinello-rahman", pcoupltype=kind, ref_p=reference, compressibility="1e-2 0")
+        coupling = barostat(
+            "parrinello-rahman", pcoupltype=kind, ref_p=reference, compressibility="1e-2 0"
+        )
         cold = {"continuation": "no", "gen_vel": "yes", "gen_temp": 0.1, "gen_seed": 1}
         atoms, box = [("Z", (1, 1, 1)), ("Z", (2, 2, 2))], [[3, 0, 0], [0, 3, 0], [0, 0, 8]]
         tpr = inputs.custom(topology({"NIL": 2}), atoms, box, **coupling, **cold)
         return series(sundog.mdrun(tpr).folder / "out.edr", "Box-X")[-1] - 3
 
-    assert growth("surface-tension", "40 0") == pytest.approx(growth("semiisotropic", "-5 0"), rel=1e-3)
+    assert growth("surface-tension", "40 0") == pytest.approx(
+        growth("semiisotropic", "-5 0"), rel=1e-3
+    )
     assert growth("surface-tension", "40 0") > 1e-3

@@ -48,7 +48,12 @@ def test_descent_of_triangles_ends_where_that_of_gromacs_does(sundog, inputs):
 @pytest.mark.parametrize("continuation", ["no", "yes"])
 @pytest.mark.parametrize(
     "corners",
-    [[(0, -0.15), (-0.05, 0.09)], [(-0.01, -0.04), (0.13, 0.19)], [(0.1, 0), (0.2, 0)], [(0, 0), (0, 0)]],
+    [
+        [(0, -0.15), (-0.05, 0.09)],
+        [(-0.01, -0.04), (0.13, 0.19)],
+        [(0.1, 0), (0.2, 0)],
+        [(0, 0), (0, 0)],
+    ],
     ids=["twisted", "folded", "on a line", "on a spot"],
 )
 def test_a_start_that_lincs_cannot_constrain_is_repaired(sundog, inputs, corners, continuation):
@@ -81,8 +86,12 @@ def test_a_bad_start_converges_and_then_runs(sundog, inputs, flaw, water, constr
     run = sundog.mdrun(start.descent(inputs), ranks=ranks)
     assert "converged to Fmax < 1000" in run.stderr
     assert start.worst_constraint(final_positions(run)) < 0.005
-    warm = thermostat("v-rescale", tc_grps="System", ref_t=300, tau_t=0.1, gen_vel="yes", gen_seed=1)
-    dynamics = sundog.mdrun(start.input(inputs, final_positions(run), nsteps=100, **warm), ranks=ranks)
+    warm = thermostat(
+        "v-rescale", tc_grps="System", ref_t=300, tau_t=0.1, gen_vel="yes", gen_seed=1
+    )
+    dynamics = sundog.mdrun(
+        start.input(inputs, final_positions(run), nsteps=100, **warm), ranks=ranks
+    )
     assert series(dynamics.folder / "out.edr", "Temperature").max() < 2000
 
 
@@ -144,12 +153,16 @@ def test_frozen_molecules_are_constrained_once_as_in_gromacs(sundog, inputs, con
 @pytest.mark.parametrize("continuation", ["no", "yes"])
 @pytest.mark.parametrize("lengths", ["0.14 0.10 0.20", "0.02 0.02 0.20"])
 def test_frozen_molecules_run_however_distorted(sundog, inputs, lengths, continuation):
-    top = TRIANGLE[: TRIANGLE.index("1 2 1")] + "1 2 1 {}\n2 3 1 {}\n1 3 1 {}\n".format(*lengths.split())
+    top = TRIANGLE[: TRIANGLE.index("1 2 1")] + "1 2 1 {}\n2 3 1 {}\n1 3 1 {}\n".format(
+        *lengths.split()
+    )
     atoms = [("A", x) for x in [(1, 1, 1), (1.3, 1, 1), (1, 1.3, 1), (2, 2, 2)]]
     atoms += [(name, tuple(1.6 * np.array(x) + 0.4)) for name, x in SHAPES["AMM"].items()]
     frozen = {"freezegrps": "TRI AMM", "freezedim": "Y Y Y Y Y Y", "comm_mode": "none"}
     settings = {**frozen, "continuation": continuation, "constraints": "h-bonds"}
-    run = sundog.mdrun(inputs.custom(topology({"TRI": 1, "ION": 1, "AMM": 1}, top), atoms, 3, **settings))
+    run = sundog.mdrun(
+        inputs.custom(topology({"TRI": 1, "ION": 1, "AMM": 1}, top), atoms, 3, **settings)
+    )
     first, last = read_trr(run.folder / "out.trr")
     assert np.delete(last.x - first.x, 3, axis=0) == pytest.approx(0, abs=1e-6)
     assert "WARNING" not in run.stderr
@@ -177,4 +190,6 @@ def test_dynamics_that_maxh_stops_leaves_no_other_runs_structure(sundog, inputs)
 @pytest.mark.host
 def test_the_energies_of_a_minimisation_have_no_time_step(sundog, inputs):
     folder = sundog.mdrun(descent_of_triangles(inputs, (0.14, 0), (0.2, 0.08), dt=0.02)).folder
-    assert set(re.findall(r"delta_t: +(\S+)", gmx(folder, "dump", "-e", "out.edr"))) == {"0.00000e+00"}
+    assert set(re.findall(r"delta_t: +(\S+)", gmx(folder, "dump", "-e", "out.edr"))) == {
+        "0.00000e+00"
+    }

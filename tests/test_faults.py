@@ -64,22 +64,44 @@ def test_two_charges_on_one_spot_are_named(sundog, inputs, integrator, ranks):
 @pytest.mark.parametrize("ranks", [1, 4])
 def test_a_blow_up_names_its_cause_and_saves_its_surroundings(sundog, inputs, ranks):
     """Two ions overlap across a face of the box. One water is near them, and one is not."""
-    waters = [(name, tuple(np.add(x, at))) for at in [(0.4, 2, 2), (3, 3, 3)] for name, x in SHAPES["SOL"].items()]
+    waters = [
+        (name, tuple(np.add(x, at)))
+        for at in [(0.4, 2, 2), (3, 3, 3)]
+        for name, x in SHAPES["SOL"].items()
+    ]
     atoms = [*waters, ("X", (0.03, 2, 2)), ("X", (4.95, 2, 2))]
-    run = sundog.mdrun(inputs.custom(topology({"SOL": 2, "ION": 2}), atoms, 5), ranks=ranks, status=4)
+    run = sundog.mdrun(
+        inputs.custom(topology({"SOL": 2, "ION": 2}), atoms, 5), ranks=ranks, status=4
+    )
     assert "step 0: the system has blown up: atoms 7 and 8 (X of ION 3, X of ION 4)" in run.message
-    force = re.search(r"force there, (\S+) kJ/mol/nm, is from the non-bonded pair of atoms 7 and 8 .* 0.08 nm apart", run.message)
+    force = re.search(
+        r"force there, (\S+) kJ/mol/nm, is from the non-bonded pair of atoms 7 and 8 "
+        r".* 0.08 nm apart",
+        run.message,
+    )
     assert float(force[1]) == pytest.approx(48 * 0.45 * 0.42**12 / 0.08**13, rel=0.01)
     assert "out_blowup.pdb" in run.message
-    lines = [line for line in (run.folder / "out_blowup.pdb").read_text().splitlines() if line.startswith("ATOM")]
-    assert [(int(line[6:11]), line[17:20]) for line in lines] == [(1, "SOL"), (2, "SOL"), (3, "SOL"), (7, "ION"), (8, "ION")]
+    lines = [
+        line
+        for line in (run.folder / "out_blowup.pdb").read_text().splitlines()
+        if line.startswith("ATOM")
+    ]
+    assert [(int(line[6:11]), line[17:20]) for line in lines] == [
+        (1, "SOL"),
+        (2, "SOL"),
+        (3, "SOL"),
+        (7, "ION"),
+        (8, "ION"),
+    ]
     assert_only_good_frames(run.folder)
 
 
 @pytest.mark.parametrize("ranks", [1, 2])
 def test_a_time_step_that_is_too_long_blows_up_cleanly(sundog, inputs, ranks):
     fixed = {"verlet_buffer_tolerance": -1, "rlist": 0.9}
-    run = sundog.mdrun(inputs.mixture(dt=0.012, nsteps=2000, nstxout=1, **fixed), ranks=ranks, status=4)
+    run = sundog.mdrun(
+        inputs.mixture(dt=0.012, nsteps=2000, nstxout=1, **fixed), ranks=ranks, status=4
+    )
     assert "blown up" in run.message and "The largest force there" in run.message
     assert_only_good_frames(run.folder)
 

@@ -57,7 +57,9 @@ def test_a_vapour_holds_its_drift(sundog, inputs, seed):
     run = sundog.mdrun(BEADS.input(inputs, 10, 0.001, seed, nsteps=40000, **rarely))
     conserved = series(run.folder / "out.edr", "Conserved En.")
     assert np.ptp(conserved) / (40000 * BEADS.dt * 1000) < TOLERANCE / 20
-    assert np.abs(np.diff(conserved)).max() < 5  # kJ/mol, twice kT; a seen collision leaves 1 at most
+    assert (
+        np.abs(np.diff(conserved)).max() < 5
+    )  # kJ/mol, twice kT; a seen collision leaves 1 at most
 
 
 def heated(inputs, **more):
