@@ -148,7 +148,7 @@ static void print_tables(const scaling_table *table, const options *chosen, work
         print_allocations(&studies[i]);
     }
     print_break_even(studies, count, chosen->cost);
-    free(studies);
+    memory_free(studies);
 }
 
 static bool parse_option(const char *name, const char *value, options *chosen)
@@ -201,6 +201,6 @@ int main(int argc, char **argv)
     } else {
         print_tables(&table, &chosen, load);
     }
-    free(load);
+    memory_free(load);
     return 0;
 }

@@ -164,6 +164,6 @@ tally replay(const workload *load, policy_settings settings, double resize_cost,
     for (int which = 0; which < FIGURES; which++) {
         means.of[which] /= which == OTHERS_WAIT ? int_max(load->count - RUNS, 1) : RUNS;
     }
-    free(w);
+    memory_free(w);
     return means;
 }

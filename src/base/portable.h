@@ -42,6 +42,13 @@
 #define C_LINKAGE
 #endif
 
+/* For a table that names a function which only a build with CUDA has. */
+#ifdef SUNDOG_WITH_CUDA
+#define IF_CUDA(function) function
+#else
+#define IF_CUDA(function) NULL
+#endif
+
 #define ALIGNED(bytes) __attribute__((aligned(bytes)))
 #define PRINTF_LIKE(format_at, first_at) __attribute__((format(printf, format_at, first_at)))
 #define LENGTH(array) ((int)(sizeof(array) / sizeof((array)[0])))

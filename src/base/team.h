@@ -75,7 +75,7 @@ STAGE_CODE int atomic_add(int *target, int value)
     return atomicAdd(target, value);
 }
 
-STAGE_CODE int atomic_claim(int *target, int value_if_zero)
+STAGE_CODE int atomic_set_if_zero(int *target, int value_if_zero)
 {
     return atomicCAS(target, 0, value_if_zero);
 }
@@ -159,7 +159,7 @@ STAGE_CODE int atomic_add(int *target, int value)
     return __atomic_fetch_add(target, value, __ATOMIC_RELAXED);
 }
 
-STAGE_CODE int atomic_claim(int *target, int value_if_zero)
+STAGE_CODE int atomic_set_if_zero(int *target, int value_if_zero)
 {
     int seen = 0;
     __atomic_compare_exchange_n(target, &seen, value_if_zero, false, __ATOMIC_RELAXED,

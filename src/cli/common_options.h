@@ -2,7 +2,7 @@
 #ifndef SUNDOG_CLI_COMMON_OPTIONS_H
 #define SUNDOG_CLI_COMMON_OPTIONS_H
 
-#include "run/options.h"
+#include "options/options.h"
 
 /* Call it once in each process that computes, and not in a supervisor, whose ranks would inherit
  * its niceness and add to it. Only the rank that `speaks` prints. */

@@ -1,7 +1,7 @@
 #include "cli/directories.h"
 
 #include "base/path.h"
-#include "formats/claim.h"
+#include "formats/file_lock.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -90,23 +90,26 @@ static bool check_files(const run_options *options, arena *pool, error *err)
 {
     enum { INPUTS = 3 };
     const bool is_rerun = options->rerun != NULL;
-    const char *const names[] = {options->input,
-                                 options->rerun,
-                                 options->checkpoint_in,
-                                 options->log,
-                                 options->edr,
-                                 options->trr,
-                                 options->json,
-                                 is_rerun ? NULL : options->xtc,
-                                 is_rerun || !options->write_gro ? NULL : options->gro,
-                                 is_rerun ? NULL : options->checkpoint_out};
-    possession *all = ARENA_NEW(pool, possession, options->directory_count * LENGTH(names));
+    const char *const whole_files[] = {options->input,
+                                       options->rerun,
+                                       options->checkpoint_in,
+                                       options->json,
+                                       is_rerun || !options->write_gro ? NULL : options->gro,
+                                       is_rerun ? NULL : options->checkpoint_out};
+    const int name_count = LENGTH(whole_files) + options->file_count;
+    const char **names = arena_extend(pool, whole_files, LENGTH(whole_files),
+                                      (size_t)options->file_count, sizeof *names);
+    for (int i = 0; i < options->file_count; i++) {
+        names[LENGTH(whole_files) + i] =
+            is_rerun && i == FILE_XTC ? NULL : options_path(options, i);
+    }
+    possession *all = ARENA_NEW(pool, possession, options->directory_count * name_count);
     int count = 0;
     for (int run = 0; run < options->directory_count; run++) {
-        for (int i = 0; i < LENGTH(names); i++) {
+        for (int i = 0; i < name_count; i++) {
             const char *path =
                 names[i] ? path_from(pool, options->directories[run], names[i]) : NULL;
-            if (path && !claim_is_special(path)) {
+            if (path && !file_is_special(path)) {
                 all[count++] = (possession){path_resolve(pool, path), run, i < INPUTS};
             }
         }
@@ -136,11 +139,6 @@ bool directories_check(const run_options *options, error *err)
                     check_files(options, &pool, err);
     arena_free(&pool);
     return ok;
-}
-
-bool directories_enter(const char *directory, error *err)
-{
-    return chdir(directory) == 0 || fail_to_enter(directory, err);
 }
 
 void directories_name_in(error *err, const char *directory)

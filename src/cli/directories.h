@@ -3,13 +3,11 @@
 #define SUNDOG_CLI_DIRECTORIES_H
 
 #include "base/error.h"
-#include "run/options.h"
+#include "options/options.h"
 
 /* Whether they exist and differ, get equal shares of `options->ranks` and of the threads, and write
  * no file that another of them reads or writes. Changes nothing. */
 bool directories_check(const run_options *options, error *err);
-
-bool directories_enter(const char *directory, error *err);
 
 /* Puts the directory's name in front of a failure, if there is one. */
 void directories_name_in(error *err, const char *directory);

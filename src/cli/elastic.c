@@ -1,12 +1,12 @@
+#include "arguments/command_line.h"
 #include "base/clock.h"
-#include "base/signals.h"
-#include "cli/command_line.h"
 #include "cli/commands.h"
 #include "cli/elastic_arguments.h"
 #include "elastic/agent.h"
 #include "elastic/guardian.h"
 #include "elastic/supervisor.h"
-#include "run/watchdog.h"
+#include "parallel/watchdog.h"
+#include "process/signals.h"
 
 static void run(int argc, char **argv, const char *predecessor, error *err)
 {

@@ -1,11 +1,11 @@
 #include "cli/elastic_arguments.h"
 
-#include "cli/arguments.h"
-#include "cli/option_table.h"
-#include "cli/refusals.h"
-#include "cli/spelling.h"
-#include "cli/values.h"
-#include "run/watchdog.h"
+#include "arguments/arguments.h"
+#include "arguments/option_table.h"
+#include "arguments/refusals.h"
+#include "arguments/spelling.h"
+#include "arguments/values.h"
+#include "parallel/watchdog.h"
 
 #include <string.h>
 
@@ -57,7 +57,10 @@ static int identify(const char *word, error *err)
         }
         suggestion_consider(&closest, table[i].name);
     }
-    if (option_find(name)) {
+    arena pool = {0};
+    const bool is_for_mdrun = option_find(name, &pool) != NULL;
+    arena_free(&pool);
+    if (is_for_mdrun) {
         error_set(err, STATUS_BAD_INPUT, "%s is an option of mdrun; put it after --", word);
     } else {
         error_set(err, STATUS_BAD_INPUT, "'%s' is not an option of elastic; %s%s%s", word,
@@ -177,7 +180,7 @@ bool elastic_arguments_parse(int argc, char **argv, arena *pool, elastic_options
         error_set(err, STATUS_BAD_INPUT, "-sample must lie between 0.01 and 3600");
     }
     return err->code == STATUS_OK && watchdog_read_deadline(&options->deadline, err) &&
-           arguments_parse(argc - rest, argv + rest, pool, &options->run, err) &&
+           arguments_parse(argc - rest, argv + rest, NULL, pool, &options->run, err) &&
            refusals_check(argc - rest, argv + rest, &options->run, err) &&
            suits_resizing(&options->run, pool, err);
 }

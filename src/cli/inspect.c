@@ -2,7 +2,8 @@
 #include "formats/cpt.h"
 #include "formats/frames_summary.h"
 #include "formats/tpr.h"
-#include "run/log.h"
+#include "modules/table.h"
+#include "output/log.h"
 
 #include <inttypes.h>
 #include <strings.h>
@@ -10,7 +11,7 @@
 static void print_verdict(const md_system *sys, bool runnable)
 {
     arena pool = {0};
-    const feature_list missing = support_find_missing(sys, &pool);
+    const feature_list missing = support_find_missing(sys, modules_provide, &pool);
     printf("\nSundog %s run this input%s\n", runnable ? "can" : "cannot",
            missing.count > 0 ? ". It does not support:" : ".");
     for (int i = 0; i < missing.count; i++) {
@@ -27,7 +28,7 @@ static void inspect_run_input(const char *path, error *err)
     md_system sys;
     if (tpr_read(path, &sys, err)) {
         log_describe_system(stdout, &sys);
-        print_verdict(&sys, support_check(&sys, path, err));
+        print_verdict(&sys, modules_check_support(&sys, path, err));
         arena_free(&sys.memory);
     }
 }

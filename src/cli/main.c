@@ -1,12 +1,12 @@
-#include "base/outcome.h"
+#include "arguments/command_line.h"
+#include "arguments/spelling.h"
+#include "arguments/values.h"
 #include "base/path.h"
-#include "base/terminal.h"
-#include "cli/command_line.h"
 #include "cli/commands.h"
-#include "cli/spelling.h"
-#include "cli/values.h"
 #include "elastic/agent.h"
 #include "elastic/control.h"
+#include "process/outcome.h"
+#include "process/terminal.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -102,6 +102,23 @@ static void dispatch(int count, char **words, error *err)
     }
 }
 
+typedef struct {
+    int argc;
+    char **argv;
+    error err;
+} program;
+
+static void start(void *context)
+{
+    program *p = context;
+    if (strcmp(path_name(p->argv[0]), CONTROL_AGENT) == 0) {
+        agent_reach(p->argc - 1, p->argv + 1, &p->err);
+    } else {
+        move_leading_switches(p->argc - 1, p->argv + 1);
+        dispatch(p->argc - 1, p->argv + 1, &p->err);
+    }
+}
+
 /* OpenMP's runtime calls exit(1) when it runs out of memory, which would read as a clean stop. */
 static void check_exit(int status, void *main_has_ended)
 {
@@ -121,13 +138,13 @@ int main(int argc, char **argv)
     }
     static bool has_ended;
     on_exit(check_exit, &has_ended);
-    error err = {0};
-    if (strcmp(path_name(argv[0]), CONTROL_AGENT) == 0) {
-        agent_reach(argc - 1, argv + 1, &err);
-    } else {
-        move_leading_switches(argc - 1, argv + 1);
-        dispatch(argc - 1, argv + 1, &err);
+    program p = {argc, argv, .err = {0}};
+    memory_owner memory = MEMORY_OWNER_START;
+    error exhaustion = {0};
+    if (!memory_guard(&memory, start, &p, &exhaustion)) {
+        outcome_abandon(&exhaustion);
     }
+    const error err = p.err;
     has_ended = true;
     if (err.code != STATUS_OK) {
         fflush(stdout);

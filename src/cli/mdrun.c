@@ -1,20 +1,21 @@
-#include "run/mdrun.h"
 
+#include "arguments/arguments.h"
+#include "arguments/command_line.h"
+#include "arguments/refusals.h"
 #include "base/clock.h"
-#include "base/outcome.h"
-#include "base/signals.h"
 #include "base/words.h"
-#include "cli/arguments.h"
-#include "cli/command_line.h"
 #include "cli/commands.h"
 #include "cli/common_options.h"
 #include "cli/directories.h"
 #include "cli/multidir.h"
-#include "cli/refusals.h"
+#include "cli/simulation.h"
 #include "cli/supervised.h"
 #include "cli/supervisor.h"
 #include "formats/tpr.h"
-#include "run/hardware.h"
+#include "modules/table.h"
+#include "parallel/hardware.h"
+#include "process/outcome.h"
+#include "process/signals.h"
 
 #include <stdlib.h>
 
@@ -56,7 +57,7 @@ static bool stop_is_requested(void *context)
 static bool input_is_runnable(const char *path, error *err)
 {
     md_system sys;
-    const bool ok = tpr_read(path, &sys, err) && support_check(&sys, path, err);
+    const bool ok = tpr_read(path, &sys, err) && modules_check_support(&sys, path, err);
     arena_free(&sys.memory);
     return ok;
 }
@@ -70,7 +71,7 @@ static void run_here(const run_options *options, const rank_set *ranks, const in
     if (options->directory_count > 0) {
         multidir_run(options, call->argc, call->argv, ranks, stop, err);
     } else {
-        mdrun(options, ranks, stop, err);
+        simulation_run(options, ranks, stop, NULL, err);
     }
 }
 
@@ -78,7 +79,7 @@ static void run_on(const rank_set *ranks, bool launched, const invocation *call,
 {
     arena pool = {0};
     run_options options;
-    if (arguments_parse(call->argc, call->argv, &pool, &options, err) && launched &&
+    if (arguments_parse(call->argc, call->argv, NULL, &pool, &options, err) && launched &&
         options.ranks > 0 && options.ranks != ranks->count) {
         error_set(err, STATUS_BAD_INPUT,
                   "the options ask for %d ranks, but the launcher started %d", options.ranks,
@@ -111,7 +112,7 @@ static void start_mpi(const invocation *call)
 {
     arena pool = {0};
     run_options options;
-    if (arguments_parse(call->argc, call->argv, &pool, &options, &(error){0})) {
+    if (arguments_parse(call->argc, call->argv, NULL, &pool, &options, &(error){0})) {
         hardware_precede_mpi(&options);
     }
     const bool may_have_thread =
@@ -132,7 +133,8 @@ static void run_under_launcher(long expected_ranks, const invocation *call, erro
         MPI_Comm_size(ranks.comm, &ranks.count);
     }
     watchdog_read_deadline(&ranks.deadline, err);
-    ranks.dog = watchdog_start(ranks.rank, ranks.deadline, supervisor_has_gone, err);
+    ranks.dog =
+        watchdog_start(ranks.rank, ranks.deadline, supervisor_has_gone, outcome_abandon, err);
     if (expected_ranks > 1 && ranks.count < (supervised_segment_ranks() > 0 ? expected_ranks : 2)) {
         /* Otherwise each task would run the whole simulation, into the same files. */
         error_set(err, STATUS_BAD_INPUT,

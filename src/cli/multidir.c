@@ -1,28 +1,24 @@
 #include "cli/multidir.h"
 
-#include "cli/arguments.h"
+#include "arguments/arguments.h"
 #include "cli/directories.h"
-#include "cli/label.h"
 #include "cli/relay.h"
 #include "cli/supervised.h"
-#include "run/mdrun.h"
-#include "run/preparation.h"
+#include "sim/preparation.h"
 
 /* The run that this rank belongs to. */
 typedef struct {
     const char *directory;
+    char *label; /* the same, fit to be printed */
     run_options options;
     rank_set ranks;
 } member;
 
 /* The arguments are parsed again, since the name of an input depends on which files exist. */
-static void enter(member *m, const run_options *whole, int argc, char **argv, arena *pool,
-                  error *err)
+static void read_options(member *m, const run_options *whole, int argc, char **argv, arena *pool,
+                         error *err)
 {
-    m->options = *whole;
-    if (directories_enter(m->directory, err)) {
-        arguments_parse(argc, argv, pool, &m->options, err);
-    }
+    arguments_parse(argc, argv, m->directory, pool, &m->options, err);
     m->options.started = whole->started;
     m->options.ranks = m->ranks.count;
     m->options.total_threads /= whole->directory_count;
@@ -33,12 +29,12 @@ static void enter(member *m, const run_options *whole, int argc, char **argv, ar
 static void check_outputs(const preparation *p, error *err)
 {
     const run_options *options = &p->options;
-    const char *const names[] = {p->from.appends ? NULL : options->log,
-                                 p->from.appends ? NULL : options->edr,
+    const char *const names[] = {p->from.appends ? NULL : options_path(options, FILE_LOG),
+                                 p->from.appends ? NULL : options_path(options, FILE_EDR),
                                  options->write_gro ? options->gro : NULL, options->json};
     for (int i = 0; i < LENGTH(names) && err->code == STATUS_OK; i++) {
         if (names[i]) {
-            claim_is_possible(names[i], err);
+            file_can_be_created(names[i], options->most_backups, err);
         }
     }
 }
@@ -79,8 +75,9 @@ static void run_all(const member *m, const rank_set *job, stop_source stop, erro
 {
     relay ring = relay_open(job, m->ranks.count, stop);
     /* The others may go on for days, so the news does not wait for them. */
-    if (!mdrun(&m->options, &m->ranks, relay_source(&ring), err) && m->ranks.rank == 0) {
-        fprintf(stderr, "ended with status %d: %s\n", (int)err->code, err->text);
+    if (!simulation_run(&m->options, &m->ranks, relay_source(&ring), m->label, err) &&
+        m->ranks.rank == 0) {
+        fprintf(stderr, "%s: ended with status %d: %s\n", m->label, (int)err->code, err->text);
     }
     relay_close(&ring, err->code == STATUS_STOPPED);
     agree_on_worst(m, job, err);
@@ -93,17 +90,17 @@ bool multidir_run(const run_options *whole, int argc, char **argv, const rank_se
     member m = {.ranks = ranks_part(job, whole->directory_count)};
     const int run = job->rank / m.ranks.count;
     m.directory = whole->directories[run];
-    label messages;
-    label_begin(&messages, m.directory, &pool);
+    m.label = arena_printf(&pool, "%s", m.directory);
+    text_make_printable(m.label);
     supervised_speak_for(run);
     watchdog_be_patient(job->dog);
-    enter(&m, whole, argc, argv, &pool, err);
+    read_options(&m, whole, argc, argv, &pool, err);
     hardware_share_node(job, &m.ranks, &m.options, &pool);
     if (all_can_start(&m, job, err)) {
         run_all(&m, job, stop, err);
     }
     supervised_speak_for(WHOLE_JOB);
-    label_end(&messages);
+
     ranks_free(&m.ranks);
     arena_free(&pool);
     return err->code == STATUS_OK;

@@ -3,10 +3,10 @@
 #ifndef SUNDOG_CLI_MULTIDIR_H
 #define SUNDOG_CLI_MULTIDIR_H
 
-#include "run/loop.h"
+#include "cli/simulation.h"
 
 /* Collective. `whole` was parsed from the arguments, and has passed directories_check. Unless every
- * run can start, none does. Every rank gets the worst outcome, and stays in its run's directory. */
+ * run can start, none does. Every rank gets the worst outcome. */
 bool multidir_run(const run_options *whole, int argc, char **argv, const rank_set *job,
                   stop_source stop, error *err);
 

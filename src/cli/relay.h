@@ -4,7 +4,7 @@
 #ifndef SUNDOG_CLI_RELAY_H
 #define SUNDOG_CLI_RELAY_H
 
-#include "run/loop.h"
+#include "cli/simulation.h"
 
 typedef struct {
     const rank_set *job;

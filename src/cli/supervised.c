@@ -1,8 +1,8 @@
 #include "cli/supervised.h"
 
 #include "base/clock.h"
-#include "base/outcome.h"
-#include "run/hardware.h"
+#include "parallel/hardware.h"
+#include "process/outcome.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,9 +1,9 @@
 #include "cli/supervisor.h"
 
 #include "base/clock.h"
-#include "base/signals.h"
 #include "cli/directories.h"
 #include "elastic/launch.h"
+#include "process/signals.h"
 
 static void await_end(launch *ranks)
 {

@@ -3,7 +3,7 @@
 #define SUNDOG_CLI_SUPERVISOR_H
 
 #include "base/error.h"
-#include "run/options.h"
+#include "options/options.h"
 
 /* Runs `sundog mdrun` with these arguments on `options->ranks` ranks. */
 bool supervisor_run(const run_options *options, int argc, char **argv, error *err);

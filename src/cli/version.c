@@ -1,17 +1,19 @@
 #include "cli/commands.h"
-#include "cpu/kernels.h"
-#include "cuda/backend.h"
+#include "device/cpu/instruction_sets.h"
+#include "device/cuda/backend.h"
+#include "options/testing.h"
 
 #include <mpi.h>
 #include <stdio.h>
 
 static void print_instruction_sets(void)
 {
-    const cpu_kernels *chosen = cpu_kernels_choose(&(error){0});
+    instruction_set chosen = INSTRUCTION_SETS;
+    instruction_set_choose(testing_read().instruction_set, &chosen, &(error){0});
     printf("Instruction sets:");
-    for (int i = 0; cpu_kernels_built(i); i++) {
-        printf("%s %s%s", i > 0 ? "," : "", cpu_kernels_built(i)->name,
-               cpu_kernels_built(i) == chosen ? " (in use here)" : "");
+    for (instruction_set set = 0; set < INSTRUCTION_SETS; set++) {
+        printf("%s %s%s", set > 0 ? "," : "", instruction_set_name(set),
+               set == chosen ? " (in use here)" : "");
     }
     putchar('\n');
 }

@@ -23,10 +23,10 @@ HOST_DEVICE double balance_of(const double *loads, int layers)
 
 /* Thinner layers would cost more in zones than they gain, or make them deeper than `deepest`.
  * `reach` is a fraction, as the result. */
-HOST_DEVICE float balance_least_width(int layers, float reach, int deepest)
+HOST_DEVICE float balance_least_width(int layers, float comm_cutoff, int deepest)
 {
-    const float useful = float_min(0.5F / (float)layers, reach / 2.9F);
-    const float allowed = deepest < layers - 1 ? 1.1F * reach / (float)deepest : 0;
+    const float useful = float_min(0.5F / (float)layers, comm_cutoff / 2.9F);
+    const float allowed = deepest < layers - 1 ? 1.1F * comm_cutoff / (float)deepest : 0;
     return float_min(float_max(useful, allowed), 1 / (float)layers);
 }
 

@@ -5,6 +5,9 @@
 
 #include "domain/planes.h"
 
+/* Atoms. A column is padded to whole clusters. */
+enum { CLUSTER_SIZE = 8 };
+
 typedef struct {
     bounds cell;
     vec3 per_nm;

@@ -7,18 +7,18 @@
 
 enum { BINS_PER_LAYER = 256 };
 
-static int equal_depth(const int cells[3], const periodic_box *box, double reach, int axis)
+static int equal_depth(const int cells[3], const periodic_box *box, double comm_cutoff, int axis)
 {
-    return (int)fmin(ceil(reach * cells[axis] / box_height(box, axis)), cells[axis] - 1);
+    return (int)fmin(ceil(comm_cutoff * cells[axis] / box_height(box, axis)), cells[axis] - 1);
 }
 
-cell_offset grid_deepest(const int cells[3], const periodic_box *box, double reach)
+cell_offset grid_deepest(const int cells[3], const periodic_box *box, double comm_cutoff)
 {
     cell_offset deepest;
     for (int axis = 0; axis < 3; axis++) {
-        deepest.at[axis] = equal_depth(cells, box, reach, axis);
+        deepest.at[axis] = equal_depth(cells, box, comm_cutoff, axis);
     }
-    int zones = grid_zones_of(cells, box, reach).count;
+    int zones = grid_zones_of(cells, box, comm_cutoff).count;
     for (int turn = 0; turn < 3 * MAX_ZONES; turn++) {
         int *depth = &deepest.at[turn % 3];
         const int more = zones / (*depth + 1) * (*depth + 2);
@@ -30,11 +30,11 @@ cell_offset grid_deepest(const int cells[3], const periodic_box *box, double rea
     return deepest;
 }
 
-grid_zones grid_zones_of(const int cells[3], const periodic_box *box, double reach)
+grid_zones grid_zones_of(const int cells[3], const periodic_box *box, double comm_cutoff)
 {
     grid_zones zones = {1, 0};
     for (int axis = 0; axis < 3; axis++) {
-        const int depth = equal_depth(cells, box, reach, axis);
+        const int depth = equal_depth(cells, box, comm_cutoff, axis);
         zones.count *= depth + 1;
         zones.depth = int_max(zones.depth, depth);
     }
@@ -43,17 +43,17 @@ grid_zones grid_zones_of(const int cells[3], const periodic_box *box, double rea
 
 /* Cells thinner than the reach cut the lists into more and shorter ones. A cut across z shortens
  * the columns, and so adds padding. */
-double grid_cost(const int cells[3], const periodic_box *box, double reach)
+double grid_cost(const int cells[3], const periodic_box *box, double comm_cutoff)
 {
-    const grid_zones zones = grid_zones_of(cells, box, reach);
+    const grid_zones zones = grid_zones_of(cells, box, comm_cutoff);
     double volume = (cells[2] > 1 ? 1.02 : 1) * (1 + 0.15 * zones.depth);
     for (int axis = 0; axis < 3; axis++) {
-        volume *= cells[axis] > 1 ? 1.0 / cells[axis] + reach / box_height(box, axis) : 1;
+        volume *= cells[axis] > 1 ? 1.0 / cells[axis] + comm_cutoff / box_height(box, axis) : 1;
     }
     return zones.count <= MAX_ZONES ? volume : INFINITY;
 }
 
-void grid_choose_cells(const periodic_box *box, int ranks, double reach, int cells[3])
+void grid_choose_cells(const periodic_box *box, int ranks, double comm_cutoff, int cells[3])
 {
     cells[0] = cells[1] = cells[2] = 1;
     double best = INFINITY;
@@ -61,8 +61,8 @@ void grid_choose_cells(const periodic_box *box, int ranks, double reach, int cel
         for (int x = used; x >= 1; x--) {
             for (int y = used % x == 0 ? used / x : 0; y >= 1; y--) {
                 const int trial[3] = {x, y, used / x / y};
-                if (used / x % y == 0 && grid_cost(trial, box, reach) < best * (1 - 1e-6)) {
-                    best = grid_cost(trial, box, reach);
+                if (used / x % y == 0 && grid_cost(trial, box, comm_cutoff) < best * (1 - 1e-6)) {
+                    best = grid_cost(trial, box, comm_cutoff);
                     cells[0] = trial[0];
                     cells[1] = trial[1];
                     cells[2] = trial[2];
@@ -99,8 +99,8 @@ static void place_at_quantiles(float *planes, int layers, const double *bins, do
     }
 }
 
-void grid_share_atoms(const int cells[3], float *planes, const periodic_box *box, double reach,
-                      const vec3 *x, int atom_count)
+void grid_share_atoms(const int cells[3], float *planes, const periodic_box *box,
+                      double comm_cutoff, const vec3 *x, int atom_count)
 {
     for (int axis = 0; axis < 3; axis++) {
         const int layers = cells[axis];
@@ -116,8 +116,9 @@ void grid_share_atoms(const int cells[3], float *planes, const periodic_box *box
         }
         if (balance_of(loads, layers) < BALANCE_POOR) {
             place_at_quantiles(planes + planes_start(cells, axis), layers, bins, atom_count,
-                               balance_least_width(layers, (float)(reach / box_height(box, axis)),
-                                                   grid_deepest(cells, box, reach).at[axis]));
+                               balance_least_width(layers,
+                                                   (float)(comm_cutoff / box_height(box, axis)),
+                                                   grid_deepest(cells, box, comm_cutoff).at[axis]));
         }
         arena_free(&pool);
     }

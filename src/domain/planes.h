@@ -43,11 +43,11 @@ HOST_DEVICE int planes_cell_at(const int cells[3], const float *planes, int axis
 
 /* How many cells above any cell lie within this fraction of it: at most `cells`, which means that a
  * cell reaches its own image. */
-HOST_DEVICE int planes_depth(const int cells[3], const float *planes, int axis, float reach)
+HOST_DEVICE int planes_depth(const int cells[3], const float *planes, int axis, float comm_cutoff)
 {
     int depth = 1;
     for (int cell = 1; cell <= cells[axis]; cell++) {
-        const float limit = plane_below(cells, planes, axis, cell) + reach;
+        const float limit = plane_below(cells, planes, axis, cell) + comm_cutoff;
         while (depth < cells[axis] && plane_below(cells, planes, axis, cell + depth) < limit) {
             depth++;
         }

@@ -2,9 +2,9 @@
 
 #include "base/clock.h"
 #include "base/path.h"
-#include "formats/draft.h"
+#include "base/timing.h"
+#include "formats/atomic_write.h"
 #include "formats/output.h"
-#include "run/progress.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -61,18 +61,18 @@ static bool mend(account *a, error *err)
     return err->code == STATUS_OK;
 }
 
-bool account_open(account *a, const char *log, bool continues, double dt, error *err)
+bool account_open(account *a, const run_options *options, bool continues, double dt, error *err)
 {
-    *a = (account){.is_foreign = !continues, .dt = dt};
-    a->path = ledger_path(&a->names, log);
+    *a = (account){.is_foreign = !continues, .most_backups = options->most_backups, .dt = dt};
+    a->path = ledger_path(&a->names, options_path(options, FILE_LOG));
     a->unfinished_path = ledger_unfinished_path(&a->names, a->path);
     a->billed_until = a->last_step_date = clock_date_seconds();
-    return claim_name(&a->claim, a->path, err) && (!continues || mend(a, err));
+    return file_lock_name(&a->claim, a->path, a->most_backups, err) && (!continues || mend(a, err));
 }
 
 void account_close(account *a)
 {
-    claim_release(&a->claim);
+    file_lock_release(&a->claim);
     arena_free(&a->names);
 }
 
@@ -161,13 +161,13 @@ void account_take(account *a, const run_sample *sample)
         a->segment.first_step = sample->step;
         a->segment.started = sample->date;
         a->segment.resize_seconds = fmax(sample->date - a->last_step_date, 0);
-        a->is_foreign = a->is_foreign && !claim_back_up(a->path, &a->failure);
+        a->is_foreign = a->is_foreign && !file_back_up(a->path, a->most_backups, &a->failure);
     } else if (sample->steps > 0) {
         add_up(a, sample);
     }
     a->last_step_date = sample->date;
     account_bill(a, a->billed_nodes);
-    draft_overwrite((draft){write_segment, &a->segment}, a->unfinished_path, &(error){0});
+    atomic_write((file_content){write_segment, &a->segment}, a->unfinished_path, 0, &(error){0});
 }
 
 void account_end(account *a, const char *ended_by)

@@ -3,16 +3,18 @@
 #ifndef SUNDOG_ELASTIC_ACCOUNT_H
 #define SUNDOG_ELASTIC_ACCOUNT_H
 
-#include "formats/claim.h"
+#include "formats/file_lock.h"
 #include "formats/ledger.h"
-#include "run/watcher.h"
+#include "loop/watcher.h"
+#include "options/options.h"
 
 /* Starts as {0}. Dates are seconds since 1970. */
 typedef struct {
     arena names;
     const char *path, *unfinished_path;
-    name_claim claim;
+    name_lock claim;
     bool is_foreign; /* the file is an earlier run's, and is yet to be backed up */
+    int most_backups;
     double dt;
     error failure; /* to write, which does not stop the run */
 
@@ -28,7 +30,7 @@ typedef struct {
 } account;
 
 /* Keeps other runs off the ledger. account_close must follow, even after a failure. */
-bool account_open(account *a, const char *log, bool continues, double dt, error *err);
+bool account_open(account *a, const run_options *options, bool continues, double dt, error *err);
 void account_close(account *a);
 
 /* From now on so many nodes are paid for. */

@@ -5,8 +5,8 @@
 #ifndef SUNDOG_ELASTIC_CONTROL_H
 #define SUNDOG_ELASTIC_CONTROL_H
 
-#include "run/options.h"
-#include "run/watcher.h"
+#include "loop/watcher.h"
+#include "options/options.h"
 
 #include <limits.h>
 

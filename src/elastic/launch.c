@@ -1,8 +1,8 @@
 #include "elastic/launch.h"
 
-#include "base/outcome.h"
 #include "base/path.h"
-#include "base/terminal.h"
+#include "process/outcome.h"
+#include "process/terminal.h"
 
 #include <errno.h>
 #include <fcntl.h>

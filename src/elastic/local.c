@@ -25,7 +25,7 @@ static void local_place(launcher *self, int size, const char *folder, command *w
 
 static void local_close(launcher *self)
 {
-    free(self);
+    memory_free(self);
 }
 
 launcher *local_launcher_open(const elastic_options *options)

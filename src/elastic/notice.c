@@ -1,6 +1,6 @@
 #include "elastic/notice.h"
 
-#include "base/terminal.h"
+#include "process/terminal.h"
 
 #include <stdarg.h>
 #include <stdio.h>

@@ -4,7 +4,7 @@
 
 #include "base/words.h"
 #include "elastic/policy.h"
-#include "run/options.h"
+#include "options/options.h"
 
 typedef enum { LAUNCHER_AUTO, LAUNCHER_LOCAL, LAUNCHER_SLURM } launcher_choice;
 

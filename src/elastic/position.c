@@ -1,8 +1,9 @@
 #include "elastic/position.h"
 
 #include "formats/tpr.h"
-#include "run/name_clashes.h"
-#include "run/preparation.h"
+#include "modules/table.h"
+#include "output/name_clashes.h"
+#include "sim/preparation.h"
 
 /* What is wrong with a checkpoint is for the ranks to say. */
 static bool read_step(const char *path, int64_t *step)
@@ -18,8 +19,8 @@ static bool read_step(const char *path, int64_t *step)
 bool position_find(const run_options *options, run_position *at, error *err)
 {
     md_system sys;
-    if (tpr_read(options->input, &sys, err) && support_check(&sys, options->input, err) &&
-        name_clashes_check(options, &sys.settings, err)) {
+    if (tpr_read(options->input, &sys, err) && modules_check_support(&sys, options->input, err) &&
+        name_clashes_check(options, &sys, err)) {
         const run_settings *s = &sys.settings;
         *at = (run_position){.origin = s->first_step, .step = s->first_step, .dt = s->dt};
         at->continues = options->checkpoint_in && read_step(options->checkpoint_in, &at->step);

@@ -3,7 +3,7 @@
 #define SUNDOG_ELASTIC_POSITION_H
 
 #include "base/error.h"
-#include "run/options.h"
+#include "options/options.h"
 
 #include <sys/stat.h>
 

@@ -1,7 +1,7 @@
 #include "elastic/process.h"
 
 #include "base/clock.h"
-#include "base/signals.h"
+#include "process/signals.h"
 
 #include <fcntl.h>
 #include <limits.h>

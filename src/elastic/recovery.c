@@ -1,7 +1,7 @@
 #include "base/clock.h"
-#include "base/signals.h"
 #include "elastic/notice.h"
 #include "elastic/supervision.h"
+#include "process/signals.h"
 
 #include <inttypes.h>
 

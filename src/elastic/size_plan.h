@@ -4,7 +4,7 @@
 #define SUNDOG_ELASTIC_SIZE_PLAN_H
 
 #include "elastic/options.h"
-#include "run/schedule.h"
+#include "plan/schedule.h"
 
 static inline int size_plan_entry(const elastic_options *o, int64_t origin, int64_t step)
 {

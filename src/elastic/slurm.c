@@ -266,7 +266,7 @@ static void slurm_close(launcher *self)
     slurm *s = (slurm *)self;
     guardian_dismiss(&s->guard);
     arena_free(&s->lasting);
-    free(s);
+    memory_free(s);
 }
 
 static int positive_variable(const char *name)
@@ -305,8 +305,9 @@ static const char *name_pulse(slurm *s)
 {
     arena *pool = &s->lasting;
     char here[PATH_MAX] = ".";
-    const char *path = path_around(pool, ledger_path(pool, s->options->run.log), ".",
-                                   arena_printf(pool, ".pulse%s", s->base.job));
+    const char *path =
+        path_around(pool, ledger_path(pool, options_path(&s->options->run, FILE_LOG)), ".",
+                    arena_printf(pool, ".pulse%s", s->base.job));
     return path[0] == '/' || !getcwd(here, sizeof here) ? path
                                                         : arena_printf(pool, "%s/%s", here, path);
 }

@@ -2,11 +2,11 @@
 
 #include "base/clock.h"
 #include "base/path.h"
-#include "base/signals.h"
 #include "elastic/slurm_queue.h"
-#include "formats/draft.h"
+#include "formats/atomic_write.h"
 #include "formats/input.h"
 #include "formats/ledger.h"
+#include "process/signals.h"
 
 #include <dirent.h>
 #include <string.h>
@@ -21,7 +21,7 @@ typedef struct {
 
 static const char *will_path(arena *pool, const elastic_options *options, const char *successor)
 {
-    return path_around(pool, ledger_path(pool, options->run.log), ".",
+    return path_around(pool, ledger_path(pool, options_path(&options->run, FILE_LOG)), ".",
                        arena_printf(pool, ".for%s", successor));
 }
 
@@ -36,7 +36,8 @@ bool succession_leave(const elastic_options *options, const char *successor, con
     arena pool = {0};
     const will text = {SUNDOG_VERSION, *what};
     const bool ok =
-        draft_publish((draft){write_will, &text}, will_path(&pool, options, successor), err);
+        atomic_write((file_content){write_will, &text}, will_path(&pool, options, successor),
+                     options->run.most_backups, err);
     arena_free(&pool);
     return ok;
 }

@@ -1,11 +1,11 @@
 #include "elastic/supervisor.h"
 
 #include "base/clock.h"
-#include "base/signals.h"
 #include "elastic/notice.h"
 #include "elastic/succession.h"
 #include "elastic/supervision.h"
-#include "run/schedule.h"
+#include "plan/schedule.h"
+#include "process/signals.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -262,7 +262,7 @@ static void run_from(supervision *s, const legacy *start)
     s->chooser.settings = s->options->bounds; /* what failed before may work on other nodes */
     s->seconds_before = start->seconds;
     s->nodes->needs_successor |= start->needs_successor;
-    if (account_open(&s->books, s->options->run.log, s->at.continues || s->at.resumes, s->at.dt,
+    if (account_open(&s->books, &s->options->run, s->at.continues || s->at.resumes, s->at.dt,
                      s->err)) {
         s->books.last_step_date = start->last_step_date;
         steering_start(s, start->reason);

@@ -49,4 +49,7 @@ void cpt_write(FILE *out, const checkpoint *cpt);
 bool cpt_parse(const uint8_t *data, size_t size, const char *name, checkpoint *cpt, error *err);
 bool cpt_read(const char *path, checkpoint *cpt, error *err);
 
+/* Where the checkpoint before this one is kept. */
+const char *cpt_previous_path(arena *pool, const char *path);
+
 #endif

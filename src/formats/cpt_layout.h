@@ -7,7 +7,8 @@
 enum { CPT_HEADER_MAGIC = 171817, CPT_FOOTER_MAGIC = 171819 };
 
 /* 22 is the oldest that GROMACS 2021 to 2026 all read. 23 differs only for AWH. */
-enum { CPT_VERSION = 22, CPT_NEWEST_VERSION = 23, CPT_OWN_VERSION = 3 };
+enum { CPT_VERSION = 22, CPT_NEWEST_VERSION = 23 };
+enum { CPT_OLDEST_OWN_VERSION = 2, CPT_OWN_VERSION = 3, CPT_MOST_SECTIONS = 256 };
 
 /* GROMACS's buffers hold this many bytes of a string. */
 enum { CPT_LONGEST_TEXT = 1023 };

@@ -239,28 +239,22 @@ static void read_files(reader *in, checkpoint *cpt)
     }
 }
 
-/* Version 1 has a box in single precision and a factor for it, and nothing of Nose-Hoover or
- * Parrinello-Rahman. Before version 3 no box was flipped. */
+/* Before version 3 no box was flipped. */
 static void read_coupling(reader *in, const checkpoint *cpt, md_state *state)
 {
     coupling_state *coupling = &state->coupling;
     const int groups = cpt->thermostat_group_count;
     *coupling = (coupling_state){0};
-    if (cpt->own_version == 1) {
-        in->real_size = 4;
-        const matrix first = reader_matrix(in);
-        coupling->box = matrix_add_scaled(coupling->box, reader_double(in), &first);
-    }
     in->real_size = 8;
-    for (int row = 0; row < 3 && cpt->own_version > 1; row++) {
+    for (int row = 0; row < 3; row++) {
         read_reals(in, coupling->box.m[row], row + 1);
         read_reals(in, coupling->box_velocity.m[row], row + 1);
     }
-    read_reals(in, coupling->pressure, cpt->own_version > 1 ? TENSOR_SIZE : 0);
+    read_reals(in, coupling->pressure, TENSOR_SIZE);
     read_reals(in, &coupling->work, 1);
     read_reals(in, coupling->half_kinetic, groups);
-    read_reals(in, coupling->friction, cpt->own_version > 1 ? groups : 0);
-    read_reals(in, coupling->friction_integral, cpt->own_version > 1 ? groups : 0);
+    read_reals(in, coupling->friction, groups);
+    read_reals(in, coupling->friction_integral, groups);
     double flips[3] = {0};
     read_reals(in, flips, cpt->own_version > 2 ? LENGTH(flips) : 0);
     for (int i = 0; i < LENGTH(flips); i++) {
@@ -291,12 +285,37 @@ static void read_conditions(reader *in, plan_conditions *conditions)
     }
 }
 
+static void read_section(reader *in, state_section *section, state_section *at_search)
+{
+    section->name = read_line(in);
+    section->count = reader_count(in, sizeof(double));
+    section->values = ARENA_NEW(in->pool, double, section->count);
+    read_reals(in, section->values, section->count);
+    if (at_search) {
+        *at_search = *section;
+        at_search->values = ARENA_NEW(in->pool, double, section->count);
+        read_reals(in, at_search->values, section->count);
+    }
+}
+
+/* They fill what is left before the signature. */
+static void read_sections(reader *in, md_state *state, md_state *searched)
+{
+    in->real_size = 8;
+    while (in->size - in->at > CPT_SIGNATURE_SIZE + CPT_CHECKSUM_SIZE &&
+           reader_within(in, state->section_count + 1, CPT_MOST_SECTIONS, "sections")) {
+        read_section(in, &ARENA_APPEND(in->pool, state->sections, state->section_count),
+                     searched ? &ARENA_APPEND(in->pool, searched->sections, searched->section_count)
+                              : NULL);
+    }
+}
+
 static bool read_own_part(cpt_reader *r)
 {
     reader *in = &r->in;
     checkpoint *cpt = r->cpt;
     cpt->own_version = reader_int(in);
-    require(in, cpt->own_version > 0);
+    require(in, cpt->own_version >= CPT_OLDEST_OWN_VERSION);
     if (!in->problem && cpt->own_version > CPT_OWN_VERSION) {
         return error_set(r->err, STATUS_UNSUPPORTED,
                          "%s is from a newer Sundog: its own part has version %d, and this one "
@@ -306,6 +325,7 @@ static bool read_own_part(cpt_reader *r)
     read_coupling(in, cpt, &cpt->state);
     if (reader_bool(in)) {
         cpt->searched = ARENA_NEW(in->pool, md_state, 1);
+        cpt->searched->is_resumed = true;
         cpt->searched->step = read_steps(in);
         require(in, cpt->searched->step < cpt->state.step);
         read_coupling(in, cpt, cpt->searched);
@@ -314,6 +334,9 @@ static bool read_own_part(cpt_reader *r)
     }
     if (cpt->own_version > 2 && reader_bool(in)) {
         read_conditions(in, &cpt->conditions);
+    }
+    if (cpt->own_version > 2) {
+        read_sections(in, &cpt->state, cpt->searched);
     }
     require(in, in->size - in->at == CPT_SIGNATURE_SIZE + CPT_CHECKSUM_SIZE);
     return true;
@@ -367,7 +390,7 @@ static bool read_all(cpt_reader *r)
 
 bool cpt_parse(const uint8_t *data, size_t size, const char *name, checkpoint *cpt, error *err)
 {
-    *cpt = (checkpoint){0};
+    *cpt = (checkpoint){.state.is_resumed = true};
     cpt_reader r = {.in = {.data = data, .size = size, .real_size = 4, .pool = &cpt->memory},
                     .cpt = cpt,
                     .name = name,

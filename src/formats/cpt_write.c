@@ -1,4 +1,5 @@
 #include "base/clock.h"
+#include "base/path.h"
 #include "formats/cpt_layout.h"
 
 #include <stdlib.h>
@@ -192,6 +193,20 @@ static void put_conditions(FILE *out, const plan_conditions *conditions)
     }
 }
 
+/* The last search's state has the same ones. */
+static void put_sections(FILE *out, const md_state *state, const md_state *searched)
+{
+    for (int i = 0; i < state->section_count; i++) {
+        const state_section *section = &state->sections[i];
+        xdr_put_string(out, section->name);
+        xdr_put_int(out, section->count);
+        put_doubles(out, section->values, section->count);
+        if (searched) {
+            put_doubles(out, searched->sections[i].values, section->count);
+        }
+    }
+}
+
 static void put_own_part(FILE *out, const checkpoint *cpt)
 {
     xdr_put_int(out, CPT_OWN_VERSION);
@@ -204,6 +219,7 @@ static void put_own_part(FILE *out, const checkpoint *cpt)
         xdr_put_vectors(out, cpt->searched->v, cpt->atom_count);
     }
     put_conditions(out, &cpt->conditions);
+    put_sections(out, &cpt->state, cpt->searched);
     xdr_put_bytes(out, CPT_SIGNATURE, CPT_SIGNATURE_SIZE);
 }
 
@@ -225,4 +241,9 @@ void cpt_write(FILE *out, const checkpoint *cpt)
     fwrite(image, 1, size, out);
     xdr_put_int64(out, (int64_t)cpt_checksum(image, size));
     free(image);
+}
+
+const char *cpt_previous_path(arena *pool, const char *path)
+{
+    return path_with_suffix(pool, path, "_prev");
 }

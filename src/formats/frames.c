@@ -127,6 +127,6 @@ void frames_close(frame_reader *frames)
     if (frames) {
         input_close(&frames->file);
         arena_free(&frames->pool);
-        free(frames);
+        memory_free(frames);
     }
 }

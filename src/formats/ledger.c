@@ -1,7 +1,7 @@
 #include "formats/ledger.h"
 
 #include "base/path.h"
-#include "formats/claim.h"
+#include "formats/file_lock.h"
 #include "formats/input.h"
 
 #include <float.h>
@@ -44,11 +44,11 @@ const char *ledger_unfinished_path(arena *pool, const char *path)
     return path_around(pool, path, ".", ".unfinished");
 }
 
-bool ledger_put_aside(const char *log, error *err)
+bool ledger_put_aside(const char *log, int most_backups, error *err)
 {
     arena pool = {0};
     const char *path = ledger_path(&pool, log);
-    const bool ok = claim_back_up(path, err);
+    const bool ok = file_back_up(path, most_backups, err);
     if (ok) {
         unlink(ledger_unfinished_path(&pool, path));
     }

@@ -53,7 +53,7 @@ const char *ledger_path(arena *pool, const char *log);
 const char *ledger_unfinished_path(arena *pool, const char *path);
 
 /* Backs up a ledger whose run is being replaced. */
-bool ledger_put_aside(const char *log, error *err);
+bool ledger_put_aside(const char *log, int most_backups, error *err);
 
 /* One line. Write errors stay in the stream. */
 void ledger_write_segment(FILE *out, const ledger_segment *segment);

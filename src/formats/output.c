@@ -1,7 +1,7 @@
 #include "formats/output.h"
 
 #include "base/memory.h"
-#include "formats/claim.h"
+#include "formats/file_lock.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -34,7 +34,7 @@ static bool adopt(output_file *file, int descriptor, const char *verb, error *er
 {
     file->stream = descriptor < 0 ? NULL : fdopen(descriptor, "wb");
     if (!file->stream) {
-        claim_fail(verb, file->path, err);
+        file_lock_fail(verb, file->path, err);
     }
     if (!file->stream && descriptor >= 0) {
         close(descriptor);
@@ -42,24 +42,24 @@ static bool adopt(output_file *file, int descriptor, const char *verb, error *er
     return file->stream != NULL;
 }
 
-bool output_open(output_file *file, const char *path, error *err)
+bool output_open(output_file *file, const char *path, int most_backups, error *err)
 {
-    *file = (output_file){.path = path, .is_special = claim_is_special(path)};
+    *file = (output_file){.path = path, .is_special = file_is_special(path)};
     if (file->is_special) {
         return adopt(file, open(path, O_WRONLY | O_CLOEXEC), "create", err);
     }
     /* The old file is locked while it is moved, so of two jobs that start at once, one gets it. */
-    int descriptor = claim_open(path, O_CREAT);
+    int descriptor = file_lock_open(path, O_CREAT);
     while (descriptor >= 0 && size_of(descriptor) > 0) {
-        const bool moved = claim_back_up(path, err);
+        const bool moved = file_back_up(path, most_backups, err);
         close(descriptor);
         if (!moved) {
             return false;
         }
-        descriptor = claim_open(path, O_CREAT);
+        descriptor = file_lock_open(path, O_CREAT);
     }
-    if (descriptor < 0 && errno == EACCES && claim_back_up(path, err)) {
-        descriptor = claim_open(path, O_CREAT); /* the old one was read-only */
+    if (descriptor < 0 && errno == EACCES && file_back_up(path, most_backups, err)) {
+        descriptor = file_lock_open(path, O_CREAT); /* the old one was read-only */
     }
     return adopt(file, descriptor, "create", err);
 }
@@ -103,25 +103,25 @@ static bool compute_digest(int descriptor, const output_mark *mark, uint8_t *dig
     MD5Init(&context);
     MD5Update(&context, bytes, size);
     MD5Final(digest, &context);
-    free(bytes);
+    memory_free(bytes);
     return whole;
 }
 
-output_pledge output_promise(const output_file *file)
+pending_sync output_sync_begin(const output_file *file)
 {
     const int checked = (int)(file->size < MARK_MOST_CHECKED ? file->size : MARK_MOST_CHECKED);
-    return (output_pledge){{file->path, file->size, file->is_special ? -1 : checked, {0}},
-                           fcntl(fileno(file->stream), F_DUPFD_CLOEXEC, 0)};
+    return (pending_sync){{file->path, file->size, file->is_special ? -1 : checked, {0}},
+                          fcntl(fileno(file->stream), F_DUPFD_CLOEXEC, 0)};
 }
 
-bool output_seal(output_pledge *pledge, error *err)
+bool output_sync_end(pending_sync *pending, error *err)
 {
-    output_mark *mark = &pledge->mark;
+    output_mark *mark = &pending->mark;
     if (err->code == STATUS_OK && mark->checked >= 0 &&
-        (compute_digest(pledge->descriptor, mark, mark->digest) || output_fail(mark->path, err))) {
-        output_sync(pledge->descriptor, mark->path, err);
+        (compute_digest(pending->descriptor, mark, mark->digest) || output_fail(mark->path, err))) {
+        output_sync(pending->descriptor, mark->path, err);
     }
-    close(pledge->descriptor);
+    close(pending->descriptor);
     return err->code == STATUS_OK;
 }
 
@@ -144,11 +144,11 @@ static bool check_mark(const output_file *file, const output_mark *mark, error *
 
 bool output_reopen(output_file *file, const char *path, const output_mark *mark, error *err)
 {
-    if (claim_is_special(path)) {
-        return output_open(file, path, err);
+    if (file_is_special(path)) {
+        return output_open(file, path, 0, err);
     }
     *file = (output_file){.path = path, .size = mark->size};
-    return adopt(file, claim_open(path, 0), "open", err) && check_mark(file, mark, err);
+    return adopt(file, file_lock_open(path, 0), "open", err) && check_mark(file, mark, err);
 }
 
 bool output_cut(output_file *file, error *err)

@@ -23,7 +23,7 @@ typedef struct {
 } output_mark;
 
 /* Locks the name against other jobs, and backs up a file that has it. */
-bool output_open(output_file *file, const char *path, error *err);
+bool output_open(output_file *file, const char *path, int most_backups, error *err);
 
 /* Writes are not checked one by one: these report any that failed, and then close the file at its
  * size of the flush before. So flush after each whole frame. Both accept a closed file. */
@@ -35,16 +35,16 @@ bool output_sync(int descriptor, const char *path, error *err);
 /* Records that a write has failed, with errno as the cause. Returns false. */
 bool output_fail(const char *path, error *err);
 
-/* Takes a flushed file's size now, for output_seal to complete on any thread. It has a descriptor
- * of its own until then, so the file can go on or fail meanwhile. */
+/* Takes a flushed file's size now, for output_sync_end to complete on any thread. It has a
+ * descriptor of its own until then, so the file can go on or fail meanwhile. */
 typedef struct {
     output_mark mark;
     int descriptor;
-} output_pledge;
+} pending_sync;
 
-output_pledge output_promise(const output_file *file);
+pending_sync output_sync_begin(const output_file *file);
 /* Computes the digest and syncs the file to its disk, unless `err` is set already. */
-bool output_seal(output_pledge *pledge, error *err);
+bool output_sync_end(pending_sync *pending, error *err);
 
 /* Opens and locks a file if it still starts with what `mark` says. Changes nothing. */
 bool output_reopen(output_file *file, const char *path, const output_mark *mark, error *err);

@@ -1,7 +1,7 @@
 #include "formats/structure.h"
 
 #include "base/path.h"
-#include "formats/draft.h"
+#include "formats/atomic_write.h"
 #include "formats/structure_parts.h"
 
 #include <strings.h>
@@ -42,9 +42,9 @@ static void write_file(FILE *out, const void *described)
     file->format->write(out, file->content);
 }
 
-bool structure_save(const structure *content, const char *path, error *err)
+bool structure_save(const structure *content, const char *path, int most_backups, error *err)
 {
     const structure_format *format = find_format(path);
     const structure_file file = {format ? format : &formats[0], content};
-    return draft_publish((draft){write_file, &file}, path, err);
+    return atomic_write((file_content){write_file, &file}, path, most_backups, err);
 }

@@ -20,6 +20,6 @@ bool structure_knows_extension(const char *path);
 
 /* The extension chooses the format, and any other gives a .gro. The file appears whole or not at
  * all, and one that has its name is backed up. */
-bool structure_save(const structure *content, const char *path, error *err);
+bool structure_save(const structure *content, const char *path, int most_backups, error *err);
 
 #endif

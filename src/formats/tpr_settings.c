@@ -155,7 +155,7 @@ static void read_cutoffs(const settings_reader *r)
     field_choice(r, CHOICE_VDW_MODIFIER);
     s->rvdw_switch = field_real_if(r, "rvdw-switch", settings_switch_vdw(s));
     s->rvdw = field_real(r, "rvdw");
-    field_choice(r, CHOICE_TAIL);
+    field_choice(r, CHOICE_DISPERSION);
     s->epsilon_r = read_dielectric_constant(r, "epsilon-r", true);
     s->epsilon_rf = read_dielectric_constant(r, "epsilon-rf", !settings_use_pme(s));
     field_unused_real(r, "table-extension");

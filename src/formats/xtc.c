@@ -161,7 +161,7 @@ static void write_compressed(FILE *out, encoder *e, double precision)
         xdr_put_int(out, (int32_t)e->size);
     }
     xdr_put_bytes(out, e->bytes, e->size);
-    free(e->bytes);
+    memory_free(e->bytes);
 }
 
 bool xtc_write(FILE *out, const frame *fr, double precision)
@@ -182,6 +182,6 @@ bool xtc_write(FILE *out, const frame *fr, double precision)
             write_compressed(out, &e, precision);
         }
     }
-    free(points);
+    memory_free(points);
     return fits;
 }

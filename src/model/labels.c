@@ -1,5 +1,7 @@
 #include "model/labels.h"
 
+#include <inttypes.h>
+
 /* Molecules of one residue, such as water, are numbered on from the highest residue number of the
  * larger molecules. A system of a single molecule keeps its numbers. */
 static bool is_renumbered(const topology *top, const molecule_type *type)
@@ -71,4 +73,19 @@ atom_label labels_of_atom(const topology *top, int atom)
         .insertion_code = (char)(code > ' ' && code <= '~' ? code : ' '),
         .element = element_symbol(member->atomic_number),
     };
+}
+
+const char *labels_name_atoms(const topology *top, const int *atoms, int count, bool more,
+                              arena *pool)
+{
+    const char *numbers = count > 1 || more ? "atoms" : "atom";
+    const char *names = "";
+    for (int i = 0; i < count; i++) {
+        const atom_label label = labels_of_atom(top, atoms[i]);
+        const char *separator = i == 0 ? "" : i == count - 1 && !more ? " and" : ",";
+        numbers = arena_printf(pool, "%s%s %d", numbers, separator, atoms[i] + 1);
+        names = arena_printf(pool, "%s%s%.8s of %.8s %" PRId64, names, i == 0 ? "" : ", ",
+                             label.name, label.residue_name, label.residue_number);
+    }
+    return arena_printf(pool, "%s (%s)%s", numbers, names, more ? " and others" : "");
 }

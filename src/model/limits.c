@@ -39,7 +39,7 @@ const char *limits_find_exceeded(const md_system *sys, arena *pool)
         double value, least, most;
     } ranges[] = {
         {"tc-grps", s->thermostat_group_count, 0, MAX_THERMOSTAT_GROUPS},
-        {"comm-grps", sys->top.groupings[GROUPING_CENTRE_OF_MASS].count, 0, MAX_DRIFT_GROUPS},
+        {"comm-grps", sys->top.groupings[GROUPING_CENTRE_OF_MASS].count, 0, MAX_COM_GROUPS},
         {"energygrps", sys->top.groupings[GROUPING_ENERGY].count, 0, MAX_ENERGY_GROUPS},
         {"interactions for each atom", top.terms / atoms, 0, MAX_TERMS_PER_ATOM},
         {"exclusions for each atom", top.exclusions / atoms, 0, MAX_EXCLUSIONS_PER_ATOM},

@@ -21,7 +21,7 @@ enum {
 /* These only bind a run, so an input beyond them can still be described. */
 enum {
     MAX_THERMOSTAT_GROUPS = 64,
-    MAX_DRIFT_GROUPS = 64,
+    MAX_COM_GROUPS = 64,
     MAX_ENERGY_GROUPS = 64,
     /* Means over the system. A file stores a molecule once, however many copies it has. */
     MAX_TERMS_PER_ATOM = 200,

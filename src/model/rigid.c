@@ -13,7 +13,7 @@ static void join(molecule_groups *groups, const molecule_type *type, int anchor,
 }
 
 /* The number of constraints on each atom, with a water counting as one on each of its three. */
-static int *count_ties(const molecule_type *type, arena *pool)
+static int *count_constraints(const molecule_type *type, arena *pool)
 {
     int *ties = ARENA_NEW(pool, int, type->atom_count);
     for (int function = FUNCTION_CONSTRAINT; function <= FUNCTION_SETTLE; function++) {
@@ -48,8 +48,8 @@ static const char *find_waters(const topology *top, const molecule_type *type, c
     return NULL;
 }
 
-static const char *find_chains(const topology *top, const interaction_list *list, const int *ties,
-                               molecule_groups *groups)
+static const char *find_coupled(const topology *top, const interaction_list *list, const int *ties,
+                                molecule_groups *groups)
 {
     for (int n = 0; n < list->count; n++) {
         const int *entry = interaction_entry(list, n);
@@ -59,14 +59,15 @@ static const char *find_chains(const topology *top, const interaction_list *list
             return "flexible constraints";
         }
         if (fewer > 1 || more >= GROUP_MAX_ATOMS) {
-            groups->shapes[entry[1]].form = groups->shapes[entry[2]].form = GROUP_CHAINED;
+            groups->shapes[entry[1]].form = groups->shapes[entry[2]].form = GROUP_COUPLED;
         }
     }
     return NULL;
 }
 
-static void find_stars(const topology *top, const molecule_type *type, const interaction_list *list,
-                       const int *ties, molecule_groups *groups)
+static void find_hydrogen_clusters(const topology *top, const molecule_type *type,
+                                   const interaction_list *list, const int *ties,
+                                   molecule_groups *groups)
 {
     for (int n = 0; n < list->count; n++) {
         const int *entry = interaction_entry(list, n);
@@ -75,12 +76,12 @@ static void find_stars(const topology *top, const molecule_type *type, const int
         const bool i_leads =
             ties[i] != ties[j] ? ties[i] > ties[j] : type->atoms[i].mass >= type->atoms[j].mass;
         group_shape *anchor = &groups->shapes[i_leads ? i : j];
-        if (anchor->form == GROUP_CHAINED) {
-            groups->shapes[i_leads ? j : i].form = GROUP_CHAINED;
+        if (anchor->form == GROUP_COUPLED) {
+            groups->shapes[i_leads ? j : i].form = GROUP_COUPLED;
         } else {
             join(groups, type, i_leads ? i : j, i_leads ? j : i,
                  top->parameters[entry[0]].values[0]);
-            anchor->form = GROUP_STAR;
+            anchor->form = GROUP_HYDROGEN_CLUSTER;
         }
     }
 }
@@ -95,14 +96,14 @@ const char *molecule_find_groups(const topology *top, const molecule_type *type,
         groups->shapes[i] =
             (group_shape){.form = GROUP_SINGLE, .atoms = 1, .mass = {type->atoms[i].mass}};
     }
-    const int *ties = count_ties(type, pool);
+    const int *ties = count_constraints(type, pool);
     const char *missing = find_waters(top, type, ties, groups);
     for (int f = FUNCTION_CONSTRAINT; f <= FUNCTION_BARE_CONSTRAINT && !missing; f++) {
-        missing = find_chains(top, &type->lists[f], ties, groups);
+        missing = find_coupled(top, &type->lists[f], ties, groups);
     }
     /* An atom with one constraint joins its partner's star, or is the end of its chain. */
     for (int f = FUNCTION_CONSTRAINT; f <= FUNCTION_BARE_CONSTRAINT && !missing; f++) {
-        find_stars(top, type, &type->lists[f], ties, groups);
+        find_hydrogen_clusters(top, type, &type->lists[f], ties, groups);
     }
     return missing;
 }

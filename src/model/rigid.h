@@ -10,7 +10,13 @@
 enum { GROUP_MAX_ATOMS = 5 };
 
 /* The slowest to update comes first. */
-typedef enum { GROUP_STAR, GROUP_WATER, GROUP_CHAINED, GROUP_SINGLE, GROUP_FORM_COUNT } group_form;
+typedef enum {
+    GROUP_HYDROGEN_CLUSTER,
+    GROUP_WATER,
+    GROUP_COUPLED,
+    GROUP_SINGLE,
+    GROUP_FORM_COUNT
+} group_form;
 
 typedef struct ALIGNED(16) {
     int form;

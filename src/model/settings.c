@@ -25,7 +25,7 @@ static const struct {
     [CHOICE_COULOMB_MODIFIER] = {"coulomb-modifier", MODIFIER_NAMES},
     [CHOICE_VDW] = {"vdwtype", {"Cut-off", "Switch", "Shift", "User", "Encad-shift", "PME"}},
     [CHOICE_VDW_MODIFIER] = {"vdw-modifier", MODIFIER_NAMES},
-    [CHOICE_TAIL] = {"DispCorr", {"No", "EnerPres", "Ener", "AllEnerPres", "AllEner"}},
+    [CHOICE_DISPERSION] = {"DispCorr", {"No", "EnerPres", "Ener", "AllEnerPres", "AllEner"}},
     [CHOICE_THERMOSTAT] = {"tcoupl",
                            {"No", "Berendsen", "Nose-Hoover", "yes", "Andersen", "Andersen-massive",
                             "V-rescale"}},
@@ -48,6 +48,17 @@ const char *choice_value(const run_settings *settings, setting_choice which)
     const int value = settings->choices[which];
     const bool known = value >= 0 && value < MAX_VALUES && choices[which].values[value];
     return known ? choices[which].values[value] : "(unknown)";
+}
+
+integrator_family settings_family(const run_settings *settings)
+{
+    /* In the order of the names above. */
+    static const integrator_family families[] = {
+        FAMILY_NEWTONIAN, FAMILY_MINIMISER,  FAMILY_MINIMISER, FAMILY_STOCHASTIC,
+        FAMILY_OTHER,     FAMILY_OTHER,      FAMILY_MINIMISER, FAMILY_OTHER,
+        FAMILY_OTHER,     FAMILY_STOCHASTIC, FAMILY_NEWTONIAN, FAMILY_NEWTONIAN};
+    const int which = settings->choices[CHOICE_INTEGRATOR];
+    return which >= 0 && which < LENGTH(families) ? families[which] : FAMILY_OTHER;
 }
 
 double settings_hottest_reference(const run_settings *settings)

@@ -4,7 +4,7 @@
 
 #include "base/matrix.h"
 
-enum { INTEGRATOR_LEAP_FROG = 0, INTEGRATOR_DESCENT = 1, INTEGRATOR_STOCHASTIC = 9 };
+enum { INTEGRATOR_LEAP_FROG = 0 };
 enum { PERIODIC_XYZ = 0 };
 enum { COM_LINEAR = 0, COM_NONE = 2 };
 enum { COULOMB_CUTOFF = 0, COULOMB_FIELD = 1, COULOMB_PME = 3, COULOMB_FIELD_ZERO = 16 };
@@ -16,7 +16,13 @@ enum {
     MODIFIER_POTENTIAL_SWITCH = 3,
     MODIFIER_FORCE_SWITCH = 5
 };
-enum { TAIL_NONE, TAIL_ENERGY_PRESSURE, TAIL_ENERGY, TAIL_ALL_ENERGY_PRESSURE, TAIL_ALL_ENERGY };
+enum {
+    DISPERSION_NONE,
+    DISPERSION_ENERGY_PRESSURE,
+    DISPERSION_ENERGY,
+    DISPERSION_ALL_ENERGY_PRESSURE,
+    DISPERSION_ALL_ENERGY
+};
 enum {
     THERMOSTAT_NONE = 0,
     THERMOSTAT_BERENDSEN = 1,
@@ -48,7 +54,7 @@ typedef enum {
     CHOICE_COULOMB_MODIFIER,
     CHOICE_VDW,
     CHOICE_VDW_MODIFIER,
-    CHOICE_TAIL,
+    CHOICE_DISPERSION,
     CHOICE_THERMOSTAT,
     CHOICE_BAROSTAT,
     CHOICE_PRESSURE_SHAPE,
@@ -134,6 +140,12 @@ typedef struct {
 const char *choice_option(setting_choice which);
 const char *choice_value(const run_settings *settings, setting_choice which);
 
+static inline bool settings_have_field(const run_settings *settings)
+{
+    const electric_field *along = settings->fields;
+    return along[0].strength != 0 || along[1].strength != 0 || along[2].strength != 0;
+}
+
 static inline bool settings_use_pme(const run_settings *settings)
 {
     return settings->choices[CHOICE_COULOMB] == COULOMB_PME;
@@ -151,21 +163,31 @@ static inline double settings_cutoff(const run_settings *settings)
     return settings->rcoulomb > settings->rvdw ? settings->rcoulomb : settings->rvdw;
 }
 
+/* All that code outside an integrator's own module asks about it. */
+typedef enum {
+    FAMILY_OTHER,
+    FAMILY_NEWTONIAN,  /* dynamics that a thermostat may act on */
+    FAMILY_STOCHASTIC, /* dynamics whose own friction holds the temperature */
+    FAMILY_MINIMISER,
+} integrator_family;
+
+integrator_family settings_family(const run_settings *settings);
+
 static inline bool settings_minimise(const run_settings *settings)
 {
-    return settings->choices[CHOICE_INTEGRATOR] == INTEGRATOR_DESCENT;
+    return settings_family(settings) == FAMILY_MINIMISER;
 }
 
 static inline bool settings_have_friction(const run_settings *settings)
 {
-    return settings->choices[CHOICE_INTEGRATOR] == INTEGRATOR_STOCHASTIC;
+    return settings_family(settings) == FAMILY_STOCHASTIC;
 }
 
-/* One that acts on the kinetic energy, which only leap-frog has. */
+/* One that acts on the kinetic energy. */
 static inline bool settings_have_thermostat(const run_settings *settings)
 {
     return settings->choices[CHOICE_THERMOSTAT] != THERMOSTAT_NONE &&
-           settings->choices[CHOICE_INTEGRATOR] == INTEGRATOR_LEAP_FROG;
+           settings_family(settings) == FAMILY_NEWTONIAN;
 }
 
 static inline bool settings_use_nose_hoover(const run_settings *settings)
@@ -174,7 +196,7 @@ static inline bool settings_use_nose_hoover(const run_settings *settings)
            settings->choices[CHOICE_THERMOSTAT] == THERMOSTAT_NOSE_HOOVER;
 }
 
-static inline bool settings_stop_drift(const run_settings *settings)
+static inline bool settings_remove_com_motion(const run_settings *settings)
 {
     return settings->choices[CHOICE_COM] == COM_LINEAR && !settings_minimise(settings);
 }
@@ -202,6 +224,26 @@ static inline bool settings_write_trr(const run_settings *s)
 {
     return s->every.positions > 0 || s->every.velocities > 0 || s->every.forces > 0 ||
            settings_minimise(s);
+}
+
+/* The elements of the box, and of its velocity, that an energy file has: the diagonal, and what is
+ * below it if the barostat can shear. */
+static inline int settings_box_elements(const run_settings *settings)
+{
+    return matrix_shears(&settings->compressibility) ? 6 : 3;
+}
+
+typedef struct {
+    const char *name;
+    int row, column;
+} box_element;
+
+static inline box_element box_element_at(int index)
+{
+    static const char *const names[] = {"XX", "YY", "ZZ", "YX", "ZX", "ZY"};
+    const char *name = names[index];
+    const box_element element = {name, name[0] - 'X', name[1] - 'X'};
+    return element;
 }
 
 #endif

@@ -18,8 +18,9 @@ static const char *find_impossible_setting(const md_system *sys)
     if (settings_have_barostat(s) && !(s->tau_p > 0)) {
         return "tau-p is not positive";
     }
-    if (settings_switch_vdw(s) && (s->rvdw_switch >= s->rvdw ||
-                                   (s->rvdw_switch == 0 && s->choices[CHOICE_TAIL] != TAIL_NONE))) {
+    if (settings_switch_vdw(s) &&
+        (s->rvdw_switch >= s->rvdw ||
+         (s->rvdw_switch == 0 && s->choices[CHOICE_DISPERSION] != DISPERSION_NONE))) {
         return "rvdw-switch is out of range";
     }
     if (s->thermostat_group_count < 1 ||

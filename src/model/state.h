@@ -18,14 +18,32 @@ typedef struct {
     double friction_integral[MAX_THERMOSTAT_GROUPS];
 } coupling_state;
 
+/* What one module carries from step to step. */
+typedef struct {
+    const char *name;
+    int count;
+    double *values;
+} state_section;
+
 typedef struct {
     int64_t step; /* the next to be done */
     vec3 *x, *v;  /* as in md_system */
     coupling_state coupling;
+    bool is_resumed; /* otherwise it has no sections, and the modules start afresh */
+    int section_count;
+    state_section *sections;
 } md_state;
 
 /* The inner pair list is pruned from the outer one. */
 enum { LIST_INNER, LIST_OUTER, LIST_LEVELS };
+
+/* The most that has happened to any one list of a level since the last search. */
+typedef struct {
+    periodic_box box;  /* when the present list was made */
+    float contraction; /* of the box, as a share */
+    float farthest;    /* nm that an atom has moved, beyond following the box */
+    float extent;      /* nm: that plus the radius of the atom's core */
+} list_motion;
 
 /* What a run's pair lists and domains are planned for. */
 typedef struct {

@@ -2,60 +2,41 @@
 
 #include "model/sites.h"
 #include "model/soundness.h"
+#include "model/term_types.h"
 
 #include <string.h>
 
 #define BIT(value) (1U << (value))
 
+/* Those that need no module. */
 static const unsigned allowed_choices[CHOICE_COUNT] = {
-    [CHOICE_INTEGRATOR] =
-        BIT(INTEGRATOR_LEAP_FROG) | BIT(INTEGRATOR_DESCENT) | BIT(INTEGRATOR_STOCHASTIC),
     [CHOICE_PERIODICITY] = BIT(PERIODIC_XYZ),
-    [CHOICE_COM] = BIT(COM_LINEAR) | BIT(COM_NONE),
+    [CHOICE_COM] = BIT(COM_NONE),
     [CHOICE_COULOMB] =
         BIT(COULOMB_CUTOFF) | BIT(COULOMB_FIELD) | BIT(COULOMB_FIELD_ZERO) | BIT(COULOMB_PME),
     [CHOICE_COULOMB_MODIFIER] = BIT(MODIFIER_SHIFT) | BIT(MODIFIER_NONE),
     [CHOICE_VDW] = BIT(VDW_CUTOFF),
     [CHOICE_VDW_MODIFIER] = BIT(MODIFIER_FORCE_SWITCH) | BIT(MODIFIER_POTENTIAL_SWITCH) |
                             BIT(MODIFIER_SHIFT) | BIT(MODIFIER_NONE),
-    [CHOICE_TAIL] = BIT(TAIL_NONE) | BIT(TAIL_ENERGY_PRESSURE) | BIT(TAIL_ENERGY) |
-                    BIT(TAIL_ALL_ENERGY_PRESSURE) | BIT(TAIL_ALL_ENERGY),
-    [CHOICE_THERMOSTAT] = BIT(THERMOSTAT_NONE) | BIT(THERMOSTAT_BERENDSEN) |
-                          BIT(THERMOSTAT_NOSE_HOOVER) | BIT(THERMOSTAT_V_RESCALE),
-    [CHOICE_BAROSTAT] = BIT(BAROSTAT_NONE) | BIT(BAROSTAT_BERENDSEN) |
-                        BIT(BAROSTAT_PARRINELLO_RAHMAN) | BIT(BAROSTAT_C_RESCALE),
+    [CHOICE_DISPERSION] = BIT(DISPERSION_NONE) | BIT(DISPERSION_ENERGY_PRESSURE) |
+                          BIT(DISPERSION_ENERGY) | BIT(DISPERSION_ALL_ENERGY_PRESSURE) |
+                          BIT(DISPERSION_ALL_ENERGY),
+    [CHOICE_THERMOSTAT] = BIT(THERMOSTAT_NONE),
+    [CHOICE_BAROSTAT] = BIT(BAROSTAT_NONE),
     [CHOICE_PRESSURE_SHAPE] = BIT(PRESSURE_ISOTROPIC) | BIT(PRESSURE_SEMI_ISOTROPIC) |
                               BIT(PRESSURE_ANISOTROPIC) | BIT(PRESSURE_SURFACE_TENSION),
     [CHOICE_CONSTRAINTS] = BIT(CONSTRAINTS_LINCS),
     [CHOICE_REFERENCES] = BIT(REFERENCES_FIXED) | BIT(REFERENCES_SCALED) | BIT(REFERENCES_CENTRED),
 };
 
+/* Position restraints, constraints and virtual sites must lie within a molecule. */
 static bool is_allowed(int function, bool in_molecule)
 {
-    static const bool anywhere[FUNCTION_COUNT] = {
-        [FUNCTION_BOND] = true,
-        [FUNCTION_GROMOS_BOND] = true,
-        [FUNCTION_CONNECTION] = true,
-        [FUNCTION_HARMONIC] = true,
-        [FUNCTION_ANGLE] = true,
-        [FUNCTION_GROMOS_ANGLE] = true,
-        [FUNCTION_RESTRICTED_ANGLE] = true,
-        [FUNCTION_UREY_BRADLEY] = true,
-        [FUNCTION_PROPER] = true,
-        [FUNCTION_RYCKAERT_BELLEMANS] = true,
-        [FUNCTION_BENDING_TORSION] = true,
-        [FUNCTION_FOURIER] = true,
-        [FUNCTION_IMPROPER] = true,
-        [FUNCTION_PERIODIC_IMPROPER] = true,
-        [FUNCTION_CMAP] = true,
-        [FUNCTION_PAIR_14] = true,
-        [FUNCTION_CHARGED_PAIR_14] = true,
-        [FUNCTION_DIHEDRAL_RESTRAINT] = true,
-    };
-    const bool restrains =
-        function == FUNCTION_POSITION_RESTRAINT || function == FUNCTION_FLAT_BOTTOM;
-    const bool is_rigid = function >= FUNCTION_CONSTRAINT && function <= FUNCTION_SITE_N;
-    return anywhere[function] || (in_molecule && (restrains || is_rigid));
+    if (term_of_function(function) < TERM_FORCE_TYPES) {
+        return in_molecule || function_describe(function)->atoms > 1;
+    }
+    return function == FUNCTION_CONNECTION ||
+           (in_molecule && function >= FUNCTION_CONSTRAINT && function <= FUNCTION_SITE_N);
 }
 
 /* Below this the fitted form of the Ewald force loses accuracy: see physics/nonbonded.c. */
@@ -63,6 +44,7 @@ static const double least_ewald_rtol = 1e-9;
 
 static void note(feature_list *missing, bool needed, const char *name)
 {
+    needed = needed && !missing->is_provided(name);
     for (int i = 0; needed && i < missing->count; i++) {
         needed = strcmp(missing->names[i], name) != 0;
     }
@@ -85,6 +67,7 @@ static void check_settings(const md_system *sys, arena *pool, feature_list *miss
     for (int i = 0; i < s->extra_count; i++) {
         note(missing, true, s->extras[i]);
     }
+    note(missing, settings_have_field(s), "electric fields");
     for (setting_choice c = 0; c < CHOICE_COUNT; c++) {
         const unsigned value = (unsigned)s->choices[c];
         note(missing, choice_matters(sys, c) && (value >= 32 || !(allowed_choices[c] & BIT(value))),
@@ -303,9 +286,9 @@ static void check_topology(const md_system *sys, arena *pool, feature_list *miss
     note(missing, freezes_part_of_a_water(sys), "freezing only some atoms of a SETTLE water");
 }
 
-feature_list support_find_missing(const md_system *sys, arena *pool)
+feature_list support_find_missing(const md_system *sys, feature_test is_provided, arena *pool)
 {
-    feature_list missing = {0};
+    feature_list missing = {.is_provided = is_provided};
     check_settings(sys, pool, &missing);
     if (sys->settings.complete) {
         check_annealing(&sys->settings, &missing);
@@ -317,10 +300,10 @@ feature_list support_find_missing(const md_system *sys, arena *pool)
     return missing;
 }
 
-bool support_check(const md_system *sys, const char *path, error *err)
+bool support_check(const md_system *sys, feature_test is_provided, const char *path, error *err)
 {
     arena pool = {0};
-    const feature_list missing = support_find_missing(sys, &pool);
+    const feature_list missing = support_find_missing(sys, is_provided, &pool);
     if (missing.count > 0) {
         const char *names = missing.names[0];
         for (int i = 1; i < missing.count; i++) {

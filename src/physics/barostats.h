@@ -87,8 +87,8 @@ STAGE_CODE matrix barostat_c_rescale(const barostat_settings *barostat, const ma
 /* ---- Parrinello and Rahman, J. Appl. Phys. 52, 7182 (1981) ---- */
 
 /* The inverse mass of an element of the box, for which tau-p is about the period. */
-STAGE_CODE double piston_mobility(const barostat_settings *barostat, const matrix *box, int row,
-                                  int column)
+STAGE_CODE double parrinello_rahman_mobility(const barostat_settings *barostat, const matrix *box,
+                                             int row, int column)
 {
     const double longest = fmax(box->m[0][0], fmax(box->m[1][1], box->m[2][2]));
     return 4 * PI * PI * barostat->compressibility.m[row][column] /
@@ -96,8 +96,8 @@ STAGE_CODE double piston_mobility(const barostat_settings *barostat, const matri
 }
 
 /* The force on each element of the box: V b^-T (P - P0). */
-STAGE_CODE matrix piston_force(const barostat_settings *barostat, const matrix *pressure,
-                               const matrix *box)
+STAGE_CODE matrix parrinello_rahman_force(const barostat_settings *barostat, const matrix *pressure,
+                                          const matrix *box)
 {
     matrix excess = matrix_add_scaled(*pressure, -1, &barostat->pressure);
     for (int axis = 0; axis < 2 && barostat->shape == PRESSURE_SURFACE_TENSION; axis++) {
@@ -114,25 +114,26 @@ STAGE_CODE matrix piston_force(const barostat_settings *barostat, const matrix *
 }
 
 /* Accelerates the box over one period. Returns its rate of strain, in 1/ps. */
-STAGE_CODE matrix piston_push(const barostat_settings *barostat, const matrix *pressure,
-                              const matrix *box, matrix *velocity)
+STAGE_CODE matrix parrinello_rahman_push(const barostat_settings *barostat, const matrix *pressure,
+                                         const matrix *box, matrix *velocity)
 {
-    const matrix force = piston_force(barostat, pressure, box);
+    const matrix force = parrinello_rahman_force(barostat, pressure, box);
     const int shape = barostat->shape;
     /* So many axes move together, and so many of the box vectors' components with them. */
     const int tied = shape == PRESSURE_ISOTROPIC ? 3 : shape == PRESSURE_ANISOTROPIC ? 0 : 2;
     const int tied_rows = shape == PRESSURE_SEMI_ISOTROPIC ? 3 : tied;
     double stretch = velocity->m[0][0] / box->m[0][0];
     for (int axis = 0; axis < tied; axis++) {
-        stretch += barostat->period * piston_mobility(barostat, box, 0, 0) * force.m[axis][axis] /
-                   box->m[axis][axis] / tied;
+        stretch += barostat->period * parrinello_rahman_mobility(barostat, box, 0, 0) *
+                   force.m[axis][axis] / box->m[axis][axis] / tied;
     }
     for (int row = 0; row < 3; row++) {
         for (int column = 0; column <= row; column++) {
             double *v = &velocity->m[row][column];
             *v = row < tied_rows && column < tied
                      ? stretch * box->m[row][column]
-                     : *v + barostat->period * piston_mobility(barostat, box, row, column) *
+                     : *v + barostat->period *
+                                parrinello_rahman_mobility(barostat, box, row, column) *
                                 force.m[row][column];
         }
     }
@@ -144,14 +145,14 @@ STAGE_CODE matrix piston_push(const barostat_settings *barostat, const matrix *p
 }
 
 /* Its part of the conserved energy: that of its motion, and P0 V. */
-STAGE_CODE double piston_energy(const barostat_settings *barostat, const matrix *box,
-                                const matrix *velocity)
+STAGE_CODE double parrinello_rahman_energy(const barostat_settings *barostat, const matrix *box,
+                                           const matrix *velocity)
 {
     double energy =
         box->m[0][0] * box->m[1][1] * box->m[2][2] * matrix_trace(&barostat->pressure) / 3;
     for (int row = 0; row < 3; row++) {
         for (int column = 0; column <= row; column++) {
-            const double mobility = piston_mobility(barostat, box, row, column);
+            const double mobility = parrinello_rahman_mobility(barostat, box, row, column);
             const double v = velocity->m[row][column];
             energy += mobility > 0 ? v * v / (2 * mobility) : 0;
         }

@@ -7,13 +7,8 @@
 #include "physics/angles.h"
 #include "physics/cmap.h"
 #include "physics/lennard_jones.h"
+#include "physics/restraints.h"
 #include "physics/terms.h"
-
-typedef struct {
-    float energy;
-    float coulomb; /* a 1-4 pair's second energy */
-    vec3 gradient[TERM_MAX_ATOMS - 1];
-} term_output;
 
 /* On its k-th atom. */
 HOST_DEVICE vec3 term_force(const term_output *out, int k)
@@ -32,33 +27,71 @@ HOST_DEVICE vec3 spring(float rest, float k, vec3 d, float *energy)
     return vec3_scale(r > 0 ? k * stretch / r : 0, d);
 }
 
-/* V = k (r^2 - r0^2)^2 / 4 */
-HOST_DEVICE void term_gromos_bond(const term_parameters *p, vec3 d, term_output *out)
+HOST_DEVICE void term_bond(const term_input *in, term_output *out)
 {
-    const float stretch = vec3_norm2(d) - p->harmonic.rest;
-    out->energy = p->harmonic.k * stretch * stretch / 4;
-    out->gradient[0] = vec3_scale(p->harmonic.k * stretch, d);
+    const term_parameters *p = in->parameters;
+    out->gradient[0] = spring(p->harmonic.rest, p->harmonic.k, in->links[0], &out->energy);
 }
 
-/* V = k (theta - theta0)^2 / 2, to which Urey-Bradley adds a bond between the ends. GROMOS has
- * V = k (cos theta - cos theta0)^2 / 2, and the restricted angle is that over sin^2 theta. */
-HOST_DEVICE void term_angle(int type, const term_parameters *p, const vec3 *d, term_output *out)
+/* V = k (r^2 - r0^2)^2 / 4 */
+HOST_DEVICE void term_gromos_bond(const term_input *in, term_output *out)
 {
-    const angle theta = angle_of_bend(d);
-    const bool in_cosine = type == TERM_GROMOS_ANGLE || type == TERM_RESTRICTED_ANGLE;
-    const float bend =
-        (in_cosine ? theta.cosine : angle_radians(theta.sine, theta.cosine)) - p->harmonic.rest;
-    float slope = p->harmonic.k * bend * (in_cosine ? -theta.sine : 1);
-    out->energy = p->harmonic.k * bend * bend / 2;
-    if (type == TERM_RESTRICTED_ANGLE) {
-        const float inverse2 = 1 / (theta.sine * theta.sine);
-        out->energy *= inverse2;
-        slope = slope * inverse2 - 2 * out->energy * theta.cosine / theta.sine;
-    }
-    if (type == TERM_UREY_BRADLEY) {
-        out->gradient[0] = out->gradient[1] =
-            spring(p->harmonic.outer_rest, p->harmonic.outer_k, vec3_add(d[0], d[1]), &out->energy);
-    }
+    const term_parameters *p = in->parameters;
+    const float stretch = vec3_norm2(in->links[0]) - p->harmonic.rest;
+    out->energy = p->harmonic.k * stretch * stretch / 4;
+    out->gradient[0] = vec3_scale(p->harmonic.k * stretch, in->links[0]);
+}
+
+/* These two set the energy of a bending angle, and return dV/dtheta. */
+
+/* V = k (theta - theta0)^2 / 2 */
+HOST_DEVICE float bend_harmonic(const term_parameters *p, const angle *theta, float *energy)
+{
+    const float bend = angle_radians(theta->sine, theta->cosine) - p->harmonic.rest;
+    *energy = p->harmonic.k * bend * bend / 2;
+    return p->harmonic.k * bend;
+}
+
+/* V = k (cos theta - cos theta0)^2 / 2 */
+HOST_DEVICE float bend_cosine(const term_parameters *p, const angle *theta, float *energy)
+{
+    const float bend = theta->cosine - p->harmonic.rest;
+    *energy = p->harmonic.k * bend * bend / 2;
+    return p->harmonic.k * bend * -theta->sine;
+}
+
+HOST_DEVICE void term_harmonic_angle(const term_input *in, term_output *out)
+{
+    const angle theta = angle_of_bend(in->links);
+    angle_apply(&theta, bend_harmonic(in->parameters, &theta, &out->energy), 2, out->gradient);
+}
+
+HOST_DEVICE void term_gromos_angle(const term_input *in, term_output *out)
+{
+    const angle theta = angle_of_bend(in->links);
+    angle_apply(&theta, bend_cosine(in->parameters, &theta, &out->energy), 2, out->gradient);
+}
+
+/* GROMOS's angle, over sin^2 theta. */
+HOST_DEVICE void term_restricted_angle(const term_input *in, term_output *out)
+{
+    const angle theta = angle_of_bend(in->links);
+    const float slope = bend_cosine(in->parameters, &theta, &out->energy);
+    const float inverse2 = 1 / (theta.sine * theta.sine);
+    out->energy *= inverse2;
+    angle_apply(&theta, slope * inverse2 - 2 * out->energy * theta.cosine / theta.sine, 2,
+                out->gradient);
+}
+
+/* A harmonic angle, and a bond between its ends. */
+HOST_DEVICE void term_urey_bradley(const term_input *in, term_output *out)
+{
+    const term_parameters *p = in->parameters;
+    const angle theta = angle_of_bend(in->links);
+    const float slope = bend_harmonic(p, &theta, &out->energy);
+    out->gradient[0] = out->gradient[1] =
+        spring(p->harmonic.outer_rest, p->harmonic.outer_k, vec3_add(in->links[0], in->links[1]),
+               &out->energy);
     angle_apply(&theta, slope, 2, out->gradient);
 }
 
@@ -128,27 +161,42 @@ HOST_DEVICE float bend_torsion(const vec3 *d, term_output *out)
     return sines * sines * sines;
 }
 
-HOST_DEVICE void term_dihedral(int type, const term_parameters *p, const vec3 *d, term_output *out)
+HOST_DEVICE void term_periodic_dihedral(const term_input *in, term_output *out)
 {
-    const angle phi = angle_of_twist(d);
-    float slope = type == TERM_PROPER || type == TERM_PERIODIC_IMPROPER
-                      ? torsion_periodic(p, phi.cosine, phi.sine, &out->energy)
-                  : type == TERM_IMPROPER || type == TERM_DIHEDRAL_RESTRAINT
-                      ? torsion_harmonic(p, phi.cosine, phi.sine, &out->energy)
-                      : torsion_series(p, phi.cosine, phi.sine, &out->energy);
-    if (type == TERM_BENDING_TORSION) {
-        slope *= bend_torsion(d, out);
-    }
+    const angle phi = angle_of_twist(in->links);
+    const float slope = torsion_periodic(in->parameters, phi.cosine, phi.sine, &out->energy);
     angle_apply(&phi, slope, 3, out->gradient);
 }
 
-HOST_DEVICE void term_cmap(const term_parameters *p, const vec4 *maps, const vec3 *d,
-                           term_output *out)
+HOST_DEVICE void term_harmonic_dihedral(const term_input *in, term_output *out)
 {
+    const angle phi = angle_of_twist(in->links);
+    const float slope = torsion_harmonic(in->parameters, phi.cosine, phi.sine, &out->energy);
+    angle_apply(&phi, slope, 3, out->gradient);
+}
+
+HOST_DEVICE void term_dihedral_series(const term_input *in, term_output *out)
+{
+    const angle phi = angle_of_twist(in->links);
+    const float slope = torsion_series(in->parameters, phi.cosine, phi.sine, &out->energy);
+    angle_apply(&phi, slope, 3, out->gradient);
+}
+
+HOST_DEVICE void term_bending_torsion(const term_input *in, term_output *out)
+{
+    const angle phi = angle_of_twist(in->links);
+    const float slope = torsion_series(in->parameters, phi.cosine, phi.sine, &out->energy);
+    angle_apply(&phi, slope * bend_torsion(in->links, out), 3, out->gradient);
+}
+
+HOST_DEVICE void term_cmap(const term_input *in, term_output *out)
+{
+    const term_parameters *p = in->parameters;
+    const vec3 *d = in->links;
     const angle phi = angle_of_twist(d);
     const angle psi = angle_of_twist(d + 1);
     const vec3 found =
-        cmap_at(maps + p->map.first, p->map.side, angle_radians(phi.sine, phi.cosine),
+        cmap_at(in->maps + p->map.first, p->map.side, angle_radians(phi.sine, phi.cosine),
                 angle_radians(psi.sine, psi.cosine));
     out->energy = found.x;
     angle_apply(&phi, found.y, 3, out->gradient);
@@ -156,35 +204,34 @@ HOST_DEVICE void term_cmap(const term_parameters *p, const vec4 *maps, const vec
 }
 
 /* Plain Lennard-Jones and Coulomb, with no shift and no cut-off. */
-HOST_DEVICE void term_pair(const term_parameters *p, vec3 d, float charges, term_output *out)
+HOST_DEVICE void term_pair(const term_input *in, term_output *out)
 {
+    const term_parameters *p = in->parameters;
+    const vec3 d = in->links[0];
     const float rinv = 1 / sqrtf(vec3_norm2(d) + PAIR_LEAST_R2);
     const float r2inv = rinv * rinv;
     const float r6inv = r2inv * r2inv * r2inv;
     out->energy = LJ_ENERGY(p->pair.c6, p->pair.c12, r6inv, 0, 0);
-    out->coulomb = (p->pair.coulomb * charges + p->pair.own_coulomb) * rinv;
+    out->coulomb = (p->pair.coulomb * in->charges + p->pair.own_coulomb) * rinv;
     out->gradient[0] =
         vec3_scale(-LJ_FORCE(p->pair.c6, p->pair.c12, r6inv, r2inv) - out->coulomb * r2inv, d);
 }
 
-/* For a term with forces between its atoms. `charges` is the product of the first two atoms'.
- * Unused gradients are zero. */
+#define TERM_FORMULA(NAME, function, atoms, energy, conversion, formula)                           \
+    case TERM_##NAME:                                                                              \
+        term_##formula(&in, &out);                                                                 \
+        break;
+
+/* For a term with forces. The arguments are those of a term_input. Unused gradients are zero. */
 HOST_DEVICE term_output term_evaluate(int type, const term_parameters *p, const vec4 *maps,
-                                      const vec3 *d, float charges)
+                                      const vec3 *links, float charges)
 {
+    const term_input in = {p, links, maps, charges};
     term_output out = {0, 0, {{0, 0, 0}, {0, 0, 0}, {0, 0, 0}, {0, 0, 0}}};
-    if (type == TERM_BOND || type == TERM_HARMONIC) {
-        out.gradient[0] = spring(p->harmonic.rest, p->harmonic.k, d[0], &out.energy);
-    } else if (type == TERM_GROMOS_BOND) {
-        term_gromos_bond(p, d[0], &out);
-    } else if (type < TERM_PROPER) {
-        term_angle(type, p, d, &out);
-    } else if (type == TERM_PAIR_14) {
-        term_pair(p, d[0], charges, &out);
-    } else if (type == TERM_CMAP) {
-        term_cmap(p, maps, d, &out);
-    } else {
-        term_dihedral(type, p, d, &out);
+    switch (type) {
+        LISTED_TERMS(TERM_FORMULA) // NOLINT(bugprone-branch-clone): types share formulas
+    default:
+        break;
     }
     return out;
 }

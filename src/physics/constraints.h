@@ -9,7 +9,7 @@
 #include "base/vec.h"
 #include "model/rigid.h"
 
-enum { STAR_ARMS = GROUP_MAX_ATOMS - 1 };
+enum { MOST_CLUSTER_BONDS = GROUP_MAX_ATOMS - 1 };
 
 typedef struct {
     int order, iterations;
@@ -31,15 +31,15 @@ typedef struct {
     vec3 x, y, z;
 } settle_frame;
 
-HOST_DEVICE vec3 axes_into(const settle_frame *frame, vec3 v)
+HOST_DEVICE vec3 axes_into(const settle_frame *axes, vec3 v)
 {
-    return vec3_of(vec3_dot(frame->x, v), vec3_dot(frame->y, v), vec3_dot(frame->z, v));
+    return vec3_of(vec3_dot(axes->x, v), vec3_dot(axes->y, v), vec3_dot(axes->z, v));
 }
 
 /* A move within the frame's xy plane. */
-HOST_DEVICE vec3 axes_out_of_plane(const settle_frame *frame, float x, float y)
+HOST_DEVICE vec3 axes_out_of_plane(const settle_frame *axes, float x, float y)
 {
-    return vec3_add_scaled(vec3_scale(x, frame->x), y, frame->y);
+    return vec3_add_scaled(vec3_scale(x, axes->x), y, axes->y);
 }
 
 /* Miyamoto and Kollman, J. Comput. Chem. 13, 952 (1992), in whose notation a is the oxygen. */
@@ -55,17 +55,17 @@ HOST_DEVICE void settle(const group_shape *shape, const vec3 *from, const vec3 *
     const vec3 ab = vec3_sub(to[1], to[0]);
     const vec3 ac = vec3_sub(to[2], to[0]);
     const vec3 a = vec3_scale(-share, vec3_add(ab, ac));
-    settle_frame frame;
-    frame.z = vec3_unit(vec3_cross(from[1], from[2]));
-    frame.x = vec3_unit(vec3_cross(a, frame.z));
-    frame.y = vec3_cross(frame.z, frame.x);
-    const vec3 b0 = axes_into(&frame, from[1]);
-    const vec3 c0 = axes_into(&frame, from[2]);
-    const vec3 b1 = axes_into(&frame, vec3_add(a, ab));
-    const vec3 c1 = axes_into(&frame, vec3_add(a, ac));
+    settle_frame axes;
+    axes.z = vec3_unit(vec3_cross(from[1], from[2]));
+    axes.x = vec3_unit(vec3_cross(a, axes.z));
+    axes.y = vec3_cross(axes.z, axes.x);
+    const vec3 b0 = axes_into(&axes, from[1]);
+    const vec3 c0 = axes_into(&axes, from[2]);
+    const vec3 b1 = axes_into(&axes, vec3_add(a, ab));
+    const vec3 c1 = axes_into(&axes, vec3_add(a, ac));
 
     /* Constraint forces lie in the old plane, so the heights above it fix two of the rotations. */
-    const float sin_phi = vec3_dot(frame.z, a) / ra;
+    const float sin_phi = vec3_dot(axes.z, a) / ra;
     const float cos_phi = sqrtf(1 - sin_phi * sin_phi);
     const float sin_psi = (b1.z - c1.z) / (2 * rc * cos_phi);
     const float xb = -rc * sqrtf(1 - sin_psi * sin_psi);
@@ -80,9 +80,9 @@ HOST_DEVICE void settle(const group_shape *shape, const vec3 *from, const vec3 *
     const float sin_theta = (alpha * gamma - beta * sqrtf(size2 - gamma * gamma)) / size2;
     const float cos_theta = sqrtf(1 - sin_theta * sin_theta);
 
-    move[1] = axes_out_of_plane(&frame, xb * cos_theta - yb * sin_theta - b1.x,
+    move[1] = axes_out_of_plane(&axes, xb * cos_theta - yb * sin_theta - b1.x,
                                 xb * sin_theta + yb * cos_theta - b1.y);
-    move[2] = axes_out_of_plane(&frame, -xb * cos_theta - yc * sin_theta - c1.x,
+    move[2] = axes_out_of_plane(&axes, -xb * cos_theta - yc * sin_theta - c1.x,
                                 -xb * sin_theta + yc * cos_theta - c1.y);
     move[0] = vec3_scale(-shape->mass[1] / shape->mass[0], vec3_add(move[1], move[2]));
 }
@@ -92,62 +92,63 @@ HOST_DEVICE void settle(const group_shape *shape, const vec3 *from, const vec3 *
 // NOLINTBEGIN(bugprone-macro-parentheses): k is declared here
 #define FOR_ARMS(k, arms)                                                                          \
     UNROLL                                                                                         \
-    for (int k = 0; (k) < STAR_ARMS; (k)++)                                                        \
+    for (int k = 0; (k) < MOST_CLUSTER_BONDS; (k)++)                                               \
         if ((k) < (arms))
 // NOLINTEND(bugprone-macro-parentheses)
 
 typedef struct {
     int arms;
-    vec3 direction[STAR_ARMS];
+    vec3 direction[MOST_CLUSTER_BONDS];
     float inverse_mass[GROUP_MAX_ATOMS];
-    float root_mass[STAR_ARMS]; /* the root of each arm's reduced mass */
-    float coupling[STAR_ARMS][STAR_ARMS];
-} lincs_star;
+    float root_mass[MOST_CLUSTER_BONDS]; /* the root of each arm's reduced mass */
+    float coupling[MOST_CLUSTER_BONDS][MOST_CLUSTER_BONDS];
+} hydrogen_cluster;
 
 HOST_DEVICE void lincs_prepare(const group_shape *shape, unsigned frozen, const vec3 *from,
-                               lincs_star *star)
+                               hydrogen_cluster *cluster)
 {
-    star->arms = shape->atoms - 1;
-    star->inverse_mass[0] = frozen & 1 ? 0 : 1 / shape->mass[0];
-    FOR_ARMS (k, star->arms) {
-        star->direction[k] = vec3_unit(from[k + 1]);
-        star->inverse_mass[k + 1] = frozen >> (k + 1) & 1 ? 0 : 1 / shape->mass[k + 1];
-        const float mobility = star->inverse_mass[0] + star->inverse_mass[k + 1];
-        star->root_mass[k] = mobility > 0 ? 1 / sqrtf(mobility) : 0;
+    cluster->arms = shape->atoms - 1;
+    cluster->inverse_mass[0] = frozen & 1 ? 0 : 1 / shape->mass[0];
+    FOR_ARMS (k, cluster->arms) {
+        cluster->direction[k] = vec3_unit(from[k + 1]);
+        cluster->inverse_mass[k + 1] = frozen >> (k + 1) & 1 ? 0 : 1 / shape->mass[k + 1];
+        const float mobility = cluster->inverse_mass[0] + cluster->inverse_mass[k + 1];
+        cluster->root_mass[k] = mobility > 0 ? 1 / sqrtf(mobility) : 0;
         FOR_ARMS (l, k) {
-            star->coupling[k][l] = star->coupling[l][k] =
-                -star->inverse_mass[0] * star->root_mass[k] * star->root_mass[l] *
-                vec3_dot(star->direction[k], star->direction[l]);
+            cluster->coupling[k][l] = cluster->coupling[l][k] =
+                -cluster->inverse_mass[0] * cluster->root_mass[k] * cluster->root_mass[l] *
+                vec3_dot(cluster->direction[k], cluster->direction[l]);
         }
     }
 }
 
 /* Shortens each arm by `excess` along its old direction. The coupled equations are solved by the
  * series 1 + A + A^2 + ... up to `order`. */
-HOST_DEVICE void lincs_project(const lincs_star *star, int order, const float *excess,
+HOST_DEVICE void lincs_project(const hydrogen_cluster *cluster, int order, const float *excess,
                                constraint_output *out)
 {
-    float term[STAR_ARMS] = {0, 0, 0, 0};
-    float sum[STAR_ARMS] = {0, 0, 0, 0};
-    FOR_ARMS (k, star->arms) {
-        term[k] = sum[k] = star->root_mass[k] * excess[k];
+    float term[MOST_CLUSTER_BONDS] = {0, 0, 0, 0};
+    float sum[MOST_CLUSTER_BONDS] = {0, 0, 0, 0};
+    FOR_ARMS (k, cluster->arms) {
+        term[k] = sum[k] = cluster->root_mass[k] * excess[k];
     }
-    for (int power = 0; power < order && star->arms > 1; power++) {
-        float next[STAR_ARMS] = {0, 0, 0, 0};
-        FOR_ARMS (k, star->arms) {
-            FOR_ARMS (l, star->arms) {
-                next[k] += l == k ? 0 : star->coupling[k][l] * term[l];
+    for (int power = 0; power < order && cluster->arms > 1; power++) {
+        float next[MOST_CLUSTER_BONDS] = {0, 0, 0, 0};
+        FOR_ARMS (k, cluster->arms) {
+            FOR_ARMS (l, cluster->arms) {
+                next[k] += l == k ? 0 : cluster->coupling[k][l] * term[l];
             }
         }
-        FOR_ARMS (k, star->arms) {
+        FOR_ARMS (k, cluster->arms) {
             term[k] = next[k];
             sum[k] += next[k];
         }
     }
-    FOR_ARMS (k, star->arms) {
-        const vec3 impulse = vec3_scale(star->root_mass[k] * sum[k], star->direction[k]);
-        out->move[0] = vec3_add_scaled(out->move[0], star->inverse_mass[0], impulse);
-        out->move[k + 1] = vec3_add_scaled(out->move[k + 1], -star->inverse_mass[k + 1], impulse);
+    FOR_ARMS (k, cluster->arms) {
+        const vec3 impulse = vec3_scale(cluster->root_mass[k] * sum[k], cluster->direction[k]);
+        out->move[0] = vec3_add_scaled(out->move[0], cluster->inverse_mass[0], impulse);
+        out->move[k + 1] =
+            vec3_add_scaled(out->move[k + 1], -cluster->inverse_mass[k + 1], impulse);
         out->impulse[k + 1] = vec3_sub(out->impulse[k + 1], impulse);
     }
 }
@@ -189,23 +190,24 @@ HOST_DEVICE float constraint_badness(float relative_error)
 HOST_DEVICE void lincs(const group_shape *shape, const lincs_settings *settings, unsigned frozen,
                        const vec3 *from, const vec3 *to, constraint_output *out)
 {
-    lincs_star star = {0, {{0, 0, 0}}, {0}, {0}, {{0}}};
-    lincs_prepare(shape, frozen, from, &star);
-    float excess[STAR_ARMS] = {0, 0, 0, 0};
-    FOR_ARMS (k, star.arms) {
-        excess[k] = vec3_dot(star.direction[k], lincs_arm(to, out->move, k)) - shape->length[k + 1];
+    hydrogen_cluster cluster = {0, {{0, 0, 0}}, {0}, {0}, {{0}}};
+    lincs_prepare(shape, frozen, from, &cluster);
+    float excess[MOST_CLUSTER_BONDS] = {0, 0, 0, 0};
+    FOR_ARMS (k, cluster.arms) {
+        excess[k] =
+            vec3_dot(cluster.direction[k], lincs_arm(to, out->move, k)) - shape->length[k + 1];
     }
-    lincs_project(&star, settings->order, excess, out);
+    lincs_project(&cluster, settings->order, excess, out);
     for (int iteration = 0; iteration < settings->iterations; iteration++) {
-        FOR_ARMS (k, star.arms) {
-            excess[k] = star.root_mass[k] == 0
+        FOR_ARMS (k, cluster.arms) {
+            excess[k] = cluster.root_mass[k] == 0
                             ? 0
                             : lincs_turn_excess(settings, shape->length[k + 1],
                                                 lincs_arm(to, out->move, k), &out->turned_far);
         }
-        lincs_project(&star, settings->order, excess, out);
+        lincs_project(&cluster, settings->order, excess, out);
     }
-    FOR_ARMS (k, star.arms) {
+    FOR_ARMS (k, cluster.arms) {
         out->error2 += constraint_error2(shape->length[k + 1], lincs_arm(to, out->move, k));
     }
 }
@@ -220,7 +222,7 @@ HOST_DEVICE constraint_output group_constrain(const group_shape *shape,
         settle(shape, from, to, out.move);
         out.impulse[1] = vec3_scale(shape->mass[1], out.move[1]);
         out.impulse[2] = vec3_scale(shape->mass[2], out.move[2]);
-    } else if (shape->form == GROUP_STAR) {
+    } else if (shape->form == GROUP_HYDROGEN_CLUSTER) {
         lincs(shape, settings, frozen, from, to, &out);
     }
     return out;
@@ -260,15 +262,15 @@ HOST_DEVICE constraint_output group_project(const group_shape *shape,
     constraint_output out = {{{0, 0, 0}}, {{0, 0, 0}}, 0, false};
     if (shape->form == GROUP_WATER) {
         water_project(from, push, &out);
-    } else if (shape->form == GROUP_STAR) {
-        lincs_star star = {0, {{0, 0, 0}}, {0}, {0}, {{0}}};
-        lincs_prepare(shape, frozen, from, &star);
-        float excess[STAR_ARMS] = {0, 0, 0, 0};
-        FOR_ARMS (k, star.arms) {
-            excess[k] = vec3_dot(star.direction[k], lincs_arm(push, out.move, k));
+    } else if (shape->form == GROUP_HYDROGEN_CLUSTER) {
+        hydrogen_cluster cluster = {0, {{0, 0, 0}}, {0}, {0}, {{0}}};
+        lincs_prepare(shape, frozen, from, &cluster);
+        float excess[MOST_CLUSTER_BONDS] = {0, 0, 0, 0};
+        FOR_ARMS (k, cluster.arms) {
+            excess[k] = vec3_dot(cluster.direction[k], lincs_arm(push, out.move, k));
             out.error2 += constraint_error2(shape->length[k + 1], from[k + 1]);
         }
-        lincs_project(&star, settings->order, excess, &out);
+        lincs_project(&cluster, settings->order, excess, &out);
     }
     return out;
 }

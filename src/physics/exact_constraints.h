@@ -28,7 +28,9 @@ typedef struct {
 
 HOST_DEVICE int group_constraint_count(const group_shape *shape)
 {
-    return shape->form == GROUP_WATER ? 3 : shape->form == GROUP_STAR ? shape->atoms - 1 : 0;
+    return shape->form == GROUP_WATER              ? 3
+           : shape->form == GROUP_HYDROGEN_CLUSTER ? shape->atoms - 1
+                                                   : 0;
 }
 
 HOST_DEVICE group_constraint group_constraint_of(const group_shape *shape, int k)
@@ -72,8 +74,8 @@ HOST_DEVICE group_vector exact_gradient(const exact_group *g, group_constraint c
 HOST_DEVICE void exact_correct(const exact_group *g, const group_vector *x, const float *excess,
                                group_vector *move)
 {
-    group_vector basis[STAR_ARMS];
-    float norm2[STAR_ARMS];
+    group_vector basis[MOST_CLUSTER_BONDS];
+    float norm2[MOST_CLUSTER_BONDS];
     for (int k = 0; k < group_constraint_count(g->shape); k++) {
         const group_constraint c = group_constraint_of(g->shape, k);
         basis[k] = exact_gradient(g, c, x);
@@ -104,7 +106,7 @@ HOST_DEVICE float exact_measure(const exact_group *g, const group_vector *x, flo
 /* Moves x to the nearest positions that meet the constraints, by Newton's method. */
 HOST_DEVICE void exact_constrain(const exact_group *g, group_vector *x)
 {
-    float excess[STAR_ARMS] = {0, 0, 0, 0};
+    float excess[MOST_CLUSTER_BONDS] = {0, 0, 0, 0};
     for (int n = 0; n < NEWTON_ITERATIONS && exact_measure(g, x, excess) > 1e-6F; n++) {
         group_vector move = {{{0, 0, 0}}};
         exact_correct(g, x, excess, &move);
@@ -115,7 +117,7 @@ HOST_DEVICE void exact_constrain(const exact_group *g, group_vector *x)
 /* Leaves of *push what the constraints allow. It must be zero along the frozen axes. */
 HOST_DEVICE void exact_project(const exact_group *g, const group_vector *x, group_vector *push)
 {
-    const float none[STAR_ARMS] = {0, 0, 0, 0};
+    const float none[MOST_CLUSTER_BONDS] = {0, 0, 0, 0};
     exact_correct(g, x, none, push);
 }
 

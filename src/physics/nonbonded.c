@@ -144,7 +144,7 @@ static pair_sum sum_over_pairs(const topology *top)
             add_pairs(&sum, top, i, j, atoms_of[i] * atoms_of[j]);
         }
     }
-    free(atoms_of);
+    memory_free(atoms_of);
     return sum;
 }
 
@@ -172,8 +172,8 @@ static double switched_off(const pair_model *model, double rc, int n)
 /* What the potential c r^-n adds for a uniform fluid beyond the cut-off, and what its shift and its
  * switch took away inside. By parts, the virial is minus half of that, if the potential is first
  * shifted to have no jump at the cut-off. */
-static void add_tail(uniform_terms *terms, const md_system *sys, const pair_model *model, double c,
-                     int n)
+static void add_dispersion_correction(uniform_terms *terms, const md_system *sys,
+                                      const pair_model *model, double c, int n)
 {
     const double atoms = sys->top.atom_count;
     const double rc = sys->settings.rvdw;
@@ -182,11 +182,11 @@ static void add_tail(uniform_terms *terms, const md_system *sys, const pair_mode
     const double sphere = 4 * PI * pow(rc, 3) / 3;
     const double beyond = 4 * PI * pow(rc, 3 - n) / (n - 3);
     const double missing = beyond + sphere * shift + switched_off(model, rc, n);
-    terms->tail_energy += atoms * atoms / 2 * c * missing;
-    terms->tail_offset -= atoms / 2 * c * shift;
-    const int kind = sys->settings.choices[CHOICE_TAIL];
-    if (kind == TAIL_ENERGY_PRESSURE || kind == TAIL_ALL_ENERGY_PRESSURE) {
-        terms->tail_virial -= atoms * atoms / 2 * c * (missing + sphere * jump) / 2;
+    terms->dispersion_energy += atoms * atoms / 2 * c * missing;
+    terms->dispersion_offset -= atoms / 2 * c * shift;
+    const int kind = sys->settings.choices[CHOICE_DISPERSION];
+    if (kind == DISPERSION_ENERGY_PRESSURE || kind == DISPERSION_ALL_ENERGY_PRESSURE) {
+        terms->dispersion_virial -= atoms * atoms / 2 * c * (missing + sphere * jump) / 2;
     }
 }
 
@@ -200,13 +200,14 @@ uniform_terms uniform_terms_of(const md_system *sys, const pair_model *model)
     if (model->ewald) {
         terms.background = -PI / 2 * model->coulomb * pow(totals.charge / model->beta, 2);
     }
-    const int kind = sys->settings.choices[CHOICE_TAIL];
-    const pair_sum sum = kind == TAIL_NONE ? (pair_sum){0} : sum_over_pairs(&sys->top);
+    const int kind = sys->settings.choices[CHOICE_DISPERSION];
+    const pair_sum sum = kind == DISPERSION_NONE ? (pair_sum){0} : sum_over_pairs(&sys->top);
     if (sum.pairs > 0) {
-        add_tail(&terms, sys, model, -sum.c6 / sum.pairs, 6);
+        add_dispersion_correction(&terms, sys, model, -sum.c6 / sum.pairs, 6);
     }
-    if (sum.pairs > 0 && (kind == TAIL_ALL_ENERGY || kind == TAIL_ALL_ENERGY_PRESSURE)) {
-        add_tail(&terms, sys, model, sum.c12 / sum.pairs, 12);
+    if (sum.pairs > 0 &&
+        (kind == DISPERSION_ALL_ENERGY || kind == DISPERSION_ALL_ENERGY_PRESSURE)) {
+        add_dispersion_correction(&terms, sys, model, sum.c12 / sum.pairs, 12);
     }
     return terms;
 }

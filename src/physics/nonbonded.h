@@ -45,8 +45,8 @@ typedef struct {
 typedef struct {
     double self_energy; /* not by 1/V; belongs to Coulomb (SR) */
     double background;  /* the energy that neutralises a net charge; its virial is minus half */
-    double tail_offset; /* not by 1/V; undoes the shift of each atom's pair with itself */
-    double tail_energy, tail_virial;
+    double dispersion_offset; /* not by 1/V; undoes the shift of each atom's pair with itself */
+    double dispersion_energy, dispersion_virial;
 } uniform_terms;
 
 /* The distance, in nm, within which a pair with this C6 and C12 has an energy above 1 kJ/mol. */

@@ -1,43 +1,33 @@
-/* Forces from outside the system: position restraints and electric fields. */
+/* Position restraints. Their one link, d, is the atom less its reference. */
 #ifndef SUNDOG_PHYSICS_RESTRAINTS_H
 #define SUNDOG_PHYSICS_RESTRAINTS_H
 
-#include "base/units.h"
-#include "model/settings.h"
 #include "physics/terms.h"
 
-typedef struct {
-    float energy;
-    vec3 gradient;
-} restraint_output;
-
-/* V = sum over the axes of k d^2 / 2, where d is the atom less its reference. */
-HOST_DEVICE restraint_output restraint_harmonic(const term_parameters *p, vec3 d)
+/* V = sum over the axes of k d^2 / 2 */
+HOST_DEVICE void restrain(vec3 k, vec3 d, term_output *out)
 {
-    const vec3 gradient = vec3_times(p->restraint.k, d);
-    const restraint_output out = {vec3_dot(gradient, d) / 2, gradient};
-    return out;
+    out->gradient[0] = vec3_times(k, d);
+    out->energy = vec3_dot(out->gradient[0], d) / 2;
+}
+
+HOST_DEVICE void term_position_restraint(const term_input *in, term_output *out)
+{
+    restrain(in->parameters->restraint.k, in->links[0], out);
 }
 
 /* V = k (r - R)^2 / 2 beyond the radius R, or within it if that is negative. The distance r counts
  * only some axes, which makes a sphere, a cylinder or a layer. */
-HOST_DEVICE restraint_output restraint_flat_bottom(const term_parameters *p, vec3 d)
+HOST_DEVICE void term_flat_bottom(const term_input *in, term_output *out)
 {
-    const vec3 k = p->restraint.k;
+    const vec3 k = in->parameters->restraint.k;
+    const vec3 d = in->links[0];
+    const float radius = in->parameters->restraint.radius;
     const vec3 counted = vec3_of(k.x != 0 ? d.x : 0, k.y != 0 ? d.y : 0, k.z != 0 ? d.z : 0);
     const float r = sqrtf(vec3_norm2(counted));
-    const float excess = r - fabsf(p->restraint.radius);
-    const bool acts = r > 0 && (p->restraint.radius < 0 ? excess < 0 : excess > 0);
-    return restraint_harmonic(p, vec3_scale(acts ? excess / r : 0, counted));
-}
-
-/* The force on a unit charge along one axis, in kJ/mol/nm. */
-HOST_DEVICE double field_force(const electric_field *field, double time)
-{
-    const bool pulsed = field->width > 0;
-    const double since = pulsed ? time - field->peak : time;
-    const double envelope = pulsed ? exp(-since * since / (2 * field->width * field->width)) : 1;
-    return KJ_MOL_PER_EV * field->strength * cos(field->frequency * since) * envelope;
+    const float excess = r - fabsf(radius);
+    const bool acts = r > 0 && (radius < 0 ? excess < 0 : excess > 0);
+    restrain(k, vec3_scale(acts ? excess / r : 0, counted), out);
 }
 
 #endif

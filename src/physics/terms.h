@@ -1,40 +1,9 @@
-/* The types of listed terms, and their parameters. */
+/* The parameters of listed terms, and what their formulas take and give. */
 #ifndef SUNDOG_PHYSICS_TERMS_H
 #define SUNDOG_PHYSICS_TERMS_H
 
 #include "base/vec.h"
-#include "model/sites.h"
-
-enum { TERM_MAX_ATOMS = 5 };
-
-typedef enum {
-    /* Those with forces, in the order of their energies in an .edr file: see bonded.h. */
-    TERM_BOND,
-    TERM_GROMOS_BOND,
-    TERM_HARMONIC,
-    TERM_ANGLE,
-    TERM_GROMOS_ANGLE,
-    TERM_RESTRICTED_ANGLE,
-    TERM_UREY_BRADLEY,
-    TERM_PROPER,
-    TERM_RYCKAERT_BELLEMANS,
-    TERM_BENDING_TORSION,
-    TERM_FOURIER,
-    TERM_IMPROPER,
-    TERM_PERIODIC_IMPROPER,
-    TERM_CMAP,
-    TERM_PAIR_14,
-    TERM_POSITION_RESTRAINT, /* these two are in restraints.h */
-    TERM_FLAT_BOTTOM,
-    TERM_DIHEDRAL_RESTRAINT,
-    TERM_FORCE_TYPES,
-    /* Constraints in chains, and the sites that are in no group, may cross domains. So they are
-     * assigned to ranks in the same way. */
-    TERM_CONSTRAINT = TERM_FORCE_TYPES,
-    TERM_TRIANGLE_SIDE,
-    TERM_SITE, /* one type for each level; the site is the first atom */
-    TERM_TYPES = TERM_SITE + MAX_SITE_LEVELS,
-} term_type;
+#include "model/term_types.h"
 
 typedef union ALIGNED(16) {
     struct {
@@ -65,19 +34,18 @@ typedef union ALIGNED(16) {
     } site;
 } term_parameters;
 
-/* A site with fewer repeats its last. */
-HOST_DEVICE int term_atoms(int type)
-{
-    if (type == TERM_CMAP || type >= TERM_SITE) {
-        return 5;
-    }
-    if (type == TERM_POSITION_RESTRAINT || type == TERM_FLAT_BOTTOM) {
-        return 1;
-    }
-    if (type < TERM_ANGLE || type == TERM_PAIR_14 || type >= TERM_CONSTRAINT) {
-        return 2;
-    }
-    return type < TERM_PROPER ? 3 : 4;
-}
+typedef struct {
+    const term_parameters *parameters;
+    const vec3 *links; /* from each atom to the next; a restraint's is from its reference */
+    const vec4 *maps;
+    float charges; /* the product of the first two atoms' */
+} term_input;
+
+/* Starts as zeros. */
+typedef struct {
+    float energy;
+    float coulomb; /* a 1-4 pair's second energy */
+    vec3 gradient[TERM_MAX_ATOMS - 1];
+} term_output;
 
 #endif

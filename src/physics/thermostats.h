@@ -89,4 +89,16 @@ HOST_DEVICE thermostat_group annealed(thermostat_group group, const annealing_po
     return group;
 }
 
+/* What the thermostats and the friction of an input draw on. */
+typedef struct {
+    const thermostat_group *groups;
+    const annealing_point *annealing_points;
+    int64_t seed;
+} heat_bath;
+
+HOST_DEVICE thermostat_group heat_bath_group(const heat_bath *bath, int group, double time)
+{
+    return annealed(bath->groups[group], bath->annealing_points, time);
+}
+
 #endif

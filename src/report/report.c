@@ -1,6 +1,7 @@
 #include "report/report.h"
 
-#include "formats/draft.h"
+#include "formats/atomic_write.h"
+#include "formats/file_lock.h"
 #include "formats/input.h"
 #include "report/page.h"
 #include "report/run_json.h"
@@ -77,8 +78,7 @@ const char *report_make(const char *name, arena *pool, error *err)
         return NULL;
     }
     const char *path = arena_printf(pool, "%s.html", run->files.stem);
-    const draft page = {page_write, run};
-    const bool ok =
-        holds_report(path) ? draft_overwrite(page, path, err) : draft_publish(page, path, err);
+    const file_content page = {page_write, run};
+    const bool ok = atomic_write(page, path, holds_report(path) ? 0 : file_most_backups(), err);
     return ok ? path : NULL;
 }

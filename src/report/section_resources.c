@@ -167,5 +167,5 @@ void section_resources(FILE *out, const page_content *run)
     if (has_values(&h->size) || has_values(&h->efficiency) || has_values(&h->speed)) {
         write_charts(out, u, h);
     }
-    free(h);
+    memory_free(h);
 }

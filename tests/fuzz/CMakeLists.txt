@@ -1,6 +1,6 @@
 add_library(fuzz_frames STATIC frames.c page.c)
 add_library(mutate OBJECT mutate.c)
-target_link_libraries(fuzz_frames PUBLIC engine)
+target_link_libraries(fuzz_frames PUBLIC program)
 target_link_libraries(mutate PUBLIC fuzz_frames)
 
 foreach(format tpr xtc trr gro pdb g96 cpt edr log ledger)

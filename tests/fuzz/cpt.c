@@ -50,7 +50,7 @@ static exit_status read_with_right_checksum(const uint8_t *data, size_t size)
         copy[size - i] = (uint8_t)checksum;
     }
     const exit_status status = read_as_it_is(copy, size);
-    free(copy);
+    memory_free(copy);
     return status;
 }
 

@@ -78,8 +78,8 @@ static exit_status try_mutant(const input_file *sound, random_stream stream, int
     uint8_t *exact = memcpy(memory_alloc(m.size, 1), m.bytes, m.size);
     alarm(SECONDS_FOR_ONE);
     const exit_status status = fuzz_read(exact, m.size);
-    free(exact);
-    free(m.bytes);
+    memory_free(exact);
+    memory_free(m.bytes);
     return status;
 }
 

@@ -1,9 +1,12 @@
 /* All that inspect does with a run input, and all that mdrun does before it opens a back end. */
 #include "formats/tpr.h"
+#include "core/own_atoms.h"
 #include "domain/grid.h"
 #include "model/whole.h"
-#include "run/log.h"
-#include "run/plan.h"
+#include "modules/table.h"
+#include "output/log.h"
+#include "plan/planner.h"
+#include "sim/start.h"
 #include "target.h"
 
 #include <string.h>
@@ -24,7 +27,7 @@ static void check_plan(const md_system *sys, const run_plan *plan, int ranks)
     REQUIRE(plan->domains >= 1 && plan->domains <= ranks);
     REQUIRE(plan->search_interval >= 1 && plan->prune_interval >= 1);
     REQUIRE(plan->inner_radius >= sys->settings.rvdw && plan->outer_radius >= sys->settings.rvdw);
-    REQUIRE(isfinite(plan->inner_radius + plan->outer_radius + plan->reach + plan->stray));
+    REQUIRE(isfinite(plan->inner_radius + plan->outer_radius + plan->comm_cutoff + plan->stray));
     REQUIRE(isfinite(plan->group_radius + plan->cluster_edge) && plan->cluster_edge > 0);
 }
 
@@ -40,14 +43,15 @@ static bool plan_run(const md_system *sys, const host_tables *tables, const star
     }
     check_plan(sys, &plan, ranks);
     const domain_layout layout = layout_of(plan.cells, 0);
-    int owned = 0;
+
     const md_state state = start_state(sys, start);
     float *planes = grid_equal_planes(plan.cells);
-    grid_share_atoms(plan.cells, planes, &sys->box, plan_anchor_reach(&plan), sys->x,
+    grid_share_atoms(plan.cells, planes, &sys->box, plan_anchor_cutoff(&plan), sys->x,
                      sys->top.atom_count);
-    free(start_own_atoms(sys, tables, &state, &layout, planes, &owned));
-    free(planes);
-    REQUIRE(plan.domains > 1 || owned == sys->top.atom_count);
+    const atom_list owned = own_atoms_of(sys, tables, &state, &layout, planes, &(declarations){0});
+    memory_free(owned.bytes);
+    memory_free(planes);
+    REQUIRE(plan.domains > 1 || owned.count == sys->top.atom_count);
     molecules_make_whole(&sys->top, &sys->box, sys->x);
     return true;
 }
@@ -55,7 +59,7 @@ static bool plan_run(const md_system *sys, const host_tables *tables, const star
 static exit_status prepare_run(md_system *sys)
 {
     error err = {0};
-    if (!support_check(sys, "input.tpr", &err)) {
+    if (!modules_check_support(sys, "input.tpr", &err)) {
         return fuzz_verdict(false, &err);
     }
     const pair_model model = pair_model_of(&sys->settings);

@@ -1,6 +1,6 @@
 #include "check.h"
+#include "forces/field/formula.h"
 #include "physics/bonded.h"
-#include "physics/restraints.h"
 
 enum { LINKS = TERM_MAX_ATOMS - 1, MAP_FIRST = 7, MAP_SIDE = 24 };
 
@@ -50,15 +50,9 @@ static int fill_map(void **state)
     return 0;
 }
 
-/* A position restraint has one link, from its reference to its atom. */
 static term_output evaluate(int type, const term_parameters *p, const vec3 *links)
 {
-    if (term_atoms(type) > 1) {
-        return term_evaluate(type, p, maps, links, -0.3F);
-    }
-    const restraint_output out = type == TERM_FLAT_BOTTOM ? restraint_flat_bottom(p, links[0])
-                                                          : restraint_harmonic(p, links[0]);
-    return (term_output){.energy = out.energy, .gradient = {out.gradient}};
+    return term_evaluate(type, p, maps, links, -0.3F);
 }
 
 static double energy_of(int type, const term_parameters *p, const vec3 *links)

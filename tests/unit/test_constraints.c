@@ -1,5 +1,5 @@
 #include "check.h"
-#include "physics/chains.h"
+#include "physics/lincs.h"
 
 #include <string.h>
 
@@ -53,16 +53,16 @@ static void place_water(random_stream *stream, vec3 *from)
     from[2] = axes_into(&frame, vec3_of(-0.08F, 0.06F, 0));
 }
 
-static group_shape place_star(int atoms, random_stream *stream, vec3 *from)
+static group_shape place_cluster(int atoms, random_stream *stream, vec3 *from)
 {
     const vec3 corners[] = {{1, 1, 1}, {1, -1, -1}, {-1, 1, -1}, {-1, -1, 1}};
-    const group_shape star = {
-        GROUP_STAR, atoms, {0}, {12, 1, 3, 1, 2}, {0, 0.1F, 0.11F, 0.09F, 0.1F}, {0}};
+    const group_shape cluster = {GROUP_HYDROGEN_CLUSTER,        atoms, {0}, {12, 1, 3, 1, 2},
+                                 {0, 0.1F, 0.11F, 0.09F, 0.1F}, {0}};
     const settle_frame frame = random_axes(stream);
     for (int k = 1; k < atoms; k++) {
-        from[k] = vec3_scale(star.length[k], axes_into(&frame, vec3_unit(corners[k - 1])));
+        from[k] = vec3_scale(cluster.length[k], axes_into(&frame, vec3_unit(corners[k - 1])));
     }
-    return star;
+    return cluster;
 }
 
 static void settle_meets_its_constraints(void **state)
@@ -82,14 +82,14 @@ static void lincs_meets_its_constraints(void **state)
     random_stream stream = random_start(3, 0, RANDOM_THERMOSTAT, 0);
     for (int trial = 0; trial < 1000; trial++) {
         vec3 from[GROUP_MAX_ATOMS] = {{0}};
-        const group_shape star = place_star(2 + trial % 4, &stream, from);
-        check_group(&star, from, &stream);
+        const group_shape cluster = place_cluster(2 + trial % 4, &stream, from);
+        check_group(&cluster, from, &stream);
     }
 }
 
 /* Every choice of frozen atoms in a star of three arms. Frozen arms couple the others strongly, so
  * the series needs a high order. */
-static void frozen_atoms_of_a_star_stay_put(void **state)
+static void frozen_atoms_of_a_hydrogen_cluster_stay_put(void **state)
 {
     (void)state;
     const lincs_settings settings = {32, 3, 0.75F, false, false};
@@ -98,17 +98,17 @@ static void frozen_atoms_of_a_star_stay_put(void **state)
         const unsigned frozen = trial % 16;
         vec3 from[GROUP_MAX_ATOMS] = {{0}};
         vec3 to[GROUP_MAX_ATOMS] = {{0}};
-        const group_shape star = place_star(4, &stream, from);
-        for (int k = 0; k < star.atoms; k++) {
+        const group_shape cluster = place_cluster(4, &stream, from);
+        for (int k = 0; k < cluster.atoms; k++) {
             to[k] = vec3_add(from[k], random_vector(&stream, frozen >> k & 1 ? 0 : 0.002));
         }
-        const constraint_output out = group_constrain(&star, &settings, frozen, from, to);
-        vec3 momentum = vec3_scale(star.mass[0], out.move[0]);
-        for (int k = 0; k < star.atoms; k++) {
+        const constraint_output out = group_constrain(&cluster, &settings, frozen, from, to);
+        vec3 momentum = vec3_scale(cluster.mass[0], out.move[0]);
+        for (int k = 0; k < cluster.atoms; k++) {
             to[k] = vec3_add(to[k], out.move[k]);
             momentum = vec3_add(momentum, out.impulse[k]);
             assert_true(!(frozen >> k & 1) || vec3_norm2(out.move[k]) == 0);
-            assert_near(distance(to[k], to[0]), star.length[k], 2e-7);
+            assert_near(distance(to[k], to[0]), cluster.length[k], 2e-7);
             assert_near(sqrtf(vec3_norm2(vec3_cross(from[k], out.impulse[k]))), 0, 5e-8);
         }
         /* A free anchor takes the reaction to each arm's impulse, even a frozen arm's. */
@@ -157,9 +157,9 @@ static void projection_removes_what_would_stretch(void **state)
         vec3 from[GROUP_MAX_ATOMS] = {{0}};
         place_water(&stream, from);
         check_projection(water, 0, from, &stream);
-        const group_shape star = place_star(2 + trial % 4, &stream, from);
-        check_projection(star, 0, from, &stream);
-        check_projection(star, 2, from, &stream);
+        const group_shape cluster = place_cluster(2 + trial % 4, &stream, from);
+        check_projection(cluster, 0, from, &stream);
+        check_projection(cluster, 2, from, &stream);
     }
 }
 
@@ -193,7 +193,7 @@ static void run_round(const chain *c, const lincs_settings *settings, unsigned r
         const int i = c->ends[b][0];
         const int j = c->ends[b][1];
         const vec3 bond = vec3_sub(c->from[j], c->from[i]);
-        const chain_output out = chain_correct(settings, round, sqrtf(vec3_norm2(bond)), bond,
+        const lincs_output out = lincs_correct(settings, round, sqrtf(vec3_norm2(bond)), bond,
                                                vec4_of(move[i], 1 / c->mass[i]),
                                                vec4_of(move[j], 1 / c->mass[j]), &aims[b]);
         assert_false(out.turned_far);
@@ -206,13 +206,13 @@ static void run_round(const chain *c, const lincs_settings *settings, unsigned r
 }
 
 /* Returns the worst error of length. However few the rounds, both momenta must be kept. */
-static double solve_chain(const chain *c, lincs_settings settings, const vec3 *unconstrained,
-                          vec3 *move)
+static double solve_coupled(const chain *c, lincs_settings settings, const vec3 *unconstrained,
+                            vec3 *move)
 {
     float aims[GROUP_MAX_ATOMS] = {0};
     memcpy(move, unconstrained, GROUP_MAX_ATOMS * sizeof *move);
-    for (int round = 0; round < chain_rounds(&settings, c->sides > 0); round++) {
-        run_round(c, &settings, chain_round(&settings, c->sides > 0, round), move, aims);
+    for (int round = 0; round < lincs_rounds(&settings, c->sides > 0); round++) {
+        run_round(c, &settings, lincs_round(&settings, c->sides > 0, round), move, aims);
     }
     vec3 momentum = {0};
     vec3 torque = {0};
@@ -248,31 +248,31 @@ static void rounds_converge_on_a_chain_and_a_triangle(void **state)
             unconstrained[k] = random_vector(&stream, 0.002);
         }
         assert_near(
-            solve_chain(c, (lincs_settings){4, 1, 0.75F, false, false}, unconstrained, move), 0,
+            solve_coupled(c, (lincs_settings){4, 1, 0.75F, false, false}, unconstrained, move), 0,
             1e-4);
-        assert_near(solve_chain(c, thorough, unconstrained, move), 0, 2e-7);
+        assert_near(solve_coupled(c, thorough, unconstrained, move), 0, 2e-7);
     }
 }
 
 /* At orders too low to converge, so that a round too many or too few would show. */
-static void rounds_sum_the_same_series_as_a_star(void **state)
+static void rounds_sum_the_same_series_as_a_hydrogen_cluster(void **state)
 {
     (void)state;
     random_stream stream = random_start(7, 0, RANDOM_THERMOSTAT, 0);
     for (int trial = 0; trial < 60; trial++) {
         const lincs_settings settings = {trial % 3, trial % 2, 0.75F, false, false};
         chain c = {.bonds = 4, .ends = {{0, 1}, {0, 2}, {0, 3}, {0, 4}}};
-        const group_shape star = place_star(GROUP_MAX_ATOMS, &stream, c.from);
+        const group_shape cluster = place_cluster(GROUP_MAX_ATOMS, &stream, c.from);
         vec3 unconstrained[GROUP_MAX_ATOMS];
         vec3 to[GROUP_MAX_ATOMS];
         vec3 move[GROUP_MAX_ATOMS];
         for (int k = 0; k < GROUP_MAX_ATOMS; k++) {
-            c.mass[k] = star.mass[k];
+            c.mass[k] = cluster.mass[k];
             unconstrained[k] = random_vector(&stream, 0.003);
             to[k] = vec3_add(c.from[k], unconstrained[k]);
         }
-        solve_chain(&c, settings, unconstrained, move);
-        const constraint_output out = group_constrain(&star, &settings, 0, c.from, to);
+        solve_coupled(&c, settings, unconstrained, move);
+        const constraint_output out = group_constrain(&cluster, &settings, 0, c.from, to);
         for (int k = 0; k < GROUP_MAX_ATOMS; k++) {
             assert_near(distance(move[k], vec3_add(unconstrained[k], out.move[k])), 0, 5e-8);
         }
@@ -301,7 +301,7 @@ static void rounds_project_a_push(void **state)
 static void impossible_steps_are_not_hidden(void **state)
 {
     (void)state;
-    const group_shape bond = {GROUP_STAR, 2, {0}, {12, 1}, {0, 0.1F}, {0}};
+    const group_shape bond = {GROUP_HYDROGEN_CLUSTER, 2, {0}, {12, 1}, {0, 0.1F}, {0}};
     const vec3 from[GROUP_MAX_ATOMS] = {{0}, {0.08F, 0.06F, 0}, {-0.08F, 0.06F, 0}};
     vec3 to[GROUP_MAX_ATOMS] = {{0}, {0.08F, 0.06F, 0.06F}, {-0.08F, 0.06F, 0}};
     assert_true(group_constrain(&bond, &thorough, 0, from, to).turned_far);
@@ -315,10 +315,10 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(settle_meets_its_constraints),
         cmocka_unit_test(lincs_meets_its_constraints),
-        cmocka_unit_test(frozen_atoms_of_a_star_stay_put),
+        cmocka_unit_test(frozen_atoms_of_a_hydrogen_cluster_stay_put),
         cmocka_unit_test(projection_removes_what_would_stretch),
         cmocka_unit_test(rounds_converge_on_a_chain_and_a_triangle),
-        cmocka_unit_test(rounds_sum_the_same_series_as_a_star),
+        cmocka_unit_test(rounds_sum_the_same_series_as_a_hydrogen_cluster),
         cmocka_unit_test(rounds_project_a_push),
         cmocka_unit_test(impossible_steps_are_not_hidden),
     };

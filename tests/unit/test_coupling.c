@@ -193,7 +193,7 @@ static double elastic_solid(const matrix *rest, const matrix *box, double compre
 
 /* The piston's mass follows the longest edge, as in GROMACS. So energy is conserved only to about
  * the strain, here 3e-3, times what is exchanged. Returns when the volume first stops falling. */
-static double check_piston(int shape, matrix rest)
+static double check_parrinello_rahman(int shape, matrix rest)
 {
     const double dt = 0.002;
     const barostat_settings barostat =
@@ -206,9 +206,10 @@ static double check_piston(int shape, matrix rest)
     for (int step = 0; step < 10000; step++) {
         matrix pressure;
         const double stored = elastic_solid(&rest, &box, 4.5e-5, &pressure);
-        const double before = piston_energy(&barostat, &box, &velocity);
-        const matrix rate = piston_push(&barostat, &pressure, &box, &velocity);
-        const double energy = stored + (before + piston_energy(&barostat, &box, &velocity)) / 2;
+        const double before = parrinello_rahman_energy(&barostat, &box, &velocity);
+        const matrix rate = parrinello_rahman_push(&barostat, &pressure, &box, &velocity);
+        const double energy =
+            stored + (before + parrinello_rahman_energy(&barostat, &box, &velocity)) / 2;
         first = step ? first : energy;
         assert_near(energy, first, 3e-3 * exchanged);
         for (int axis = 0; axis < 3; axis++) {
@@ -227,10 +228,10 @@ static void parrinello_rahman_conserves_its_energy(void **state)
 {
     (void)state;
     for (int shape = PRESSURE_ISOTROPIC; shape <= PRESSURE_ANISOTROPIC; shape++) {
-        assert_near(check_piston(shape, on_all_axes(3)), 0.5, 0.005);
+        assert_near(check_parrinello_rahman(shape, on_all_axes(3)), 0.5, 0.005);
     }
-    check_piston(PRESSURE_SEMI_ISOTROPIC, matrix_diagonal(3, 3, 5));
-    check_piston(PRESSURE_ANISOTROPIC, matrix_diagonal(3, 4, 5));
+    check_parrinello_rahman(PRESSURE_SEMI_ISOTROPIC, matrix_diagonal(3, 3, 5));
+    check_parrinello_rahman(PRESSURE_ANISOTROPIC, matrix_diagonal(3, 4, 5));
 }
 
 static void berendsen_matches_worked_values(void **state)

@@ -95,7 +95,7 @@ static void planes_settle_on_a_slab_from_equal_distances(void **state)
                 assert_true(planes[i + 1] - planes[i] > 0.999F * least);
             }
         }
-        free(planes);
+        memory_free(planes);
     }
 }
 
@@ -130,7 +130,7 @@ static void a_droplet_on_many_ranks_keeps_within_the_zones(void **state)
         }
         domain_layout layout = layout_of(cells, 0);
         assert_true(layout_widen(&layout, depth, layout.hops));
-        free(planes);
+        memory_free(planes);
     }
 }
 
@@ -184,7 +184,7 @@ static void bricks_are_ghosts_of_the_slabs(void **state)
             arena_free(&pool);
         }
     }
-    free(planes);
+    memory_free(planes);
 }
 
 int main(void)

@@ -162,7 +162,7 @@ static void the_dispersion_correction_restores_the_whole_potential(void **state)
     parameter_set lj = {FUNCTION_LENNARD_JONES, {1, 0}};
     for (int m = 0; m < LENGTH(modifiers); m++) {
         md_system sys = switched(modifiers[m], 1.4);
-        sys.settings.choices[CHOICE_TAIL] = TAIL_ENERGY_PRESSURE;
+        sys.settings.choices[CHOICE_DISPERSION] = DISPERSION_ENERGY_PRESSURE;
         sys.top = (topology){.atom_count = 2,
                              .lj_type_count = 1,
                              .parameters = &lj,
@@ -179,9 +179,9 @@ static void the_dispersion_correction_restores_the_whole_potential(void **state)
             virial += 1e-4 * pow(r, 4) * (6 * pow(r, -8) - kept.f_over_r);
         }
         const uniform_terms terms = uniform_terms_of(&sys, &model);
-        assert_near(terms.tail_energy, -2 * 4 * PI * energy, 1e-4);
-        assert_near(terms.tail_virial, 2 * 4 * PI * virial / 6, 1e-4);
-        assert_near(terms.tail_offset, shift, 5e-6);
+        assert_near(terms.dispersion_energy, -2 * 4 * PI * energy, 1e-4);
+        assert_near(terms.dispersion_virial, 2 * 4 * PI * virial / 6, 1e-4);
+        assert_near(terms.dispersion_offset, shift, 5e-6);
     }
 }
 

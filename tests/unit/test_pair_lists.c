@@ -1,9 +1,12 @@
 /* The pair lists of a running engine, against a search of all pairs in double precision. */
 #include "check.h"
+#include "core/lists.h"
 #include "formats/tpr.h"
-#include "run/hardware.h"
-#include "run/step.h"
-#include "stages/lists.h"
+#include "loop/step.h"
+#include "modules/table.h"
+#include "parallel/hardware.h"
+#include "plan/planner.h"
+#include "sim/start.h"
 
 #include <string.h>
 
@@ -16,7 +19,8 @@ typedef struct {
     md_system sys;
     rank_set ranks;
     run_plan plan;
-    engine e;
+    run_options options;
+    stepper s;
     /* As last read from the back end. */
     vec3 *x;
     uint8_t *listed; /* how often each pair of global numbers, higher first, is in the inner list */
@@ -25,7 +29,7 @@ typedef struct {
 static void *download(fixture *f, const void *from, size_t bytes, arena *pool)
 {
     void *copy = arena_alloc(pool, bytes, 1);
-    f->e.device->download(f->e.device, copy, from, bytes);
+    f->s.e.device->download(f->s.e.device, copy, from, bytes);
     return copy;
 }
 
@@ -34,15 +38,15 @@ static void search(fixture *f)
     error err = {0};
     for (bool halted = true; halted;) {
         run_state state;
-        engine_search(&f->e);
-        f->e.device->download(f->e.device, &state, f->e.s.state, sizeof state);
-        assert_true(engine_check(&f->e, &err) && state.first_fault.kind == FAULT_NONE);
+        stepper_search(&f->s);
+        f->s.e.device->download(f->s.e.device, &state, f->s.e.s.state, sizeof state);
+        assert_true(engine_check(&f->s.e, &err) && state.first_fault.kind == FAULT_NONE);
         int64_t needed[CAPACITY_KINDS];
         for (int kind = 0; kind < CAPACITY_KINDS; kind++) {
             needed[kind] = state.search.needed[kind];
         }
         halted = state.search.halted;
-        assert_true(!halted || engine_grow(&f->e, needed, &err));
+        assert_true(!halted || engine_grow(&f->s.e, needed, &err));
     }
 }
 
@@ -54,13 +58,14 @@ static void start(fixture *f, const arguments *args)
     start_summary summary;
     f->ranks = ranks_alone();
     assert_true(start_prepare(&f->sys, &tables, true, &summary, &err));
-    assert_true(plan_make(&f->sys, &summary, &(run_options){0}, 1, true, &f->plan, &err));
-    backend *device =
-        hardware_open(&(hardware_choice){args->on_gpu, .place.threads = 2}, false, &err);
+    assert_true(plan_make(&f->sys, &summary, &f->options, 1, true, &f->plan, &err));
+    backend *device = hardware_open(&(hardware_choice){args->on_gpu, .place.threads = 2},
+                                    &f->options, false, &err);
     assert_non_null(device);
     const md_state state = start_state(&f->sys, &summary);
-    const engine_input in = {&f->sys, &tables, &state, .plan = &f->plan};
-    assert_true(engine_create(&f->e, device, &f->ranks, &in, &err));
+    const engine_input in = {&f->sys, &tables, &state, &f->plan, &f->options};
+    assert_true(stepper_create(&f->s, device, &f->ranks, &in,
+                               modules_for(&f->sys.settings, &f->sys.memory), &err));
     f->x = ARENA_NEW(&f->sys.memory, vec3, f->sys.top.atom_count);
     f->listed =
         arena_alloc(&f->sys.memory, (size_t)f->sys.top.atom_count, (size_t)f->sys.top.atom_count);
@@ -69,15 +74,16 @@ static void start(fixture *f, const arguments *args)
 
 static void finish(fixture *f)
 {
-    engine_destroy(&f->e);
-    f->e.device->destroy(f->e.device);
+    backend *device = f->s.e.device;
+    stepper_destroy(&f->s, false);
+    device->destroy(device);
     arena_free(&f->sys.memory);
 }
 
 static void read_positions(fixture *f)
 {
     arena pool = {0};
-    const local_system *s = &f->e.s;
+    const local_system *s = &f->s.e.s;
     const atom_tag *tags = download(f, s->tags, (size_t)s->slots * sizeof *tags, &pool);
     const vec4 *xq = download(f, s->xq, (size_t)s->slots * sizeof *xq, &pool);
     for (int slot = 0; slot < s->slots; slot++) {
@@ -114,7 +120,7 @@ static void read_cluster(fixture *f, const local_system *s, int cluster)
 static void read_list(fixture *f)
 {
     arena pool = {0};
-    local_system s = f->e.s;
+    local_system s = f->s.e.s;
     const size_t clusters = (size_t)s.slots / CLUSTER_SIZE;
     s.lj_type = download(f, s.lj_type, (size_t)s.slots * sizeof *s.lj_type, &pool);
     s.tags = download(f, s.tags, (size_t)s.slots * sizeof *s.tags, &pool);
@@ -158,7 +164,7 @@ static bool is_excluded(const molecule *m, int i, int j)
 static void check_fresh_list(fixture *f)
 {
     read_positions(f);
-    engine_steps(&f->e, STEP_PRUNE, 0);
+    stepper_enqueue(&f->s, STEP_PRUNE, 0);
     read_list(f);
     int pairs = 0;
     for (molecule m = {0}; topology_next_molecule(&f->sys.top, &m);) {
@@ -201,7 +207,7 @@ static void every_pair_in_range_is_listed_once(void **state)
 static double missed_energy(fixture *f, const topology_atom *const *atoms)
 {
     const double rc = f->sys.settings.rvdw;
-    const double k_rf = f->e.s.model.k_rf;
+    const double k_rf = f->s.e.s.model.k_rf;
     double missed = 0;
     for (int i = 0; i < f->sys.top.atom_count; i++) {
         for (int j = 0; j < i; j++) {
@@ -240,11 +246,11 @@ static void missed_pairs_stay_within_the_tolerance(void **state)
     int steps = 0;
     for (; steps + f.plan.prune_interval <= f.plan.search_interval;
          steps += f.plan.prune_interval) {
-        engine_steps(&f.e, STEP_PRUNE, f.plan.prune_interval - 2);
+        stepper_enqueue(&f.s, STEP_PRUNE, f.plan.prune_interval - 2);
         read_positions(&f);
         read_list(&f);
         missed += missed_energy(&f, atoms);
-        engine_steps(&f.e, 0, 0);
+        stepper_enqueue(&f.s, 0, 0);
     }
     const double drift = missed / (steps * f.sys.settings.dt * f.sys.top.atom_count);
     print_message("missed pairs: %.2g kJ/mol/ps an atom\n", drift);

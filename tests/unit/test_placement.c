@@ -1,6 +1,6 @@
 /* Placement on described machines. The answers are worked values. */
 #include "check.h"
-#include "run/placement.h"
+#include "parallel/placement.h"
 
 #include <hwloc/glibc-sched.h>
 #include <string.h>
@@ -121,7 +121,7 @@ static void expect(scene s, const char *wanted)
                  s.gpus ? place.gpu : place.threads, own, others[0] ? "+" : "", others);
         if (s.gpus && !s.shown) {
             const int early =
-                gpu_deal_early(made->topology, &made->ranks[rank], rank, s.ranks, &made->options);
+                gpu_assign_early(made->topology, &made->ranks[rank], rank, s.ranks, &made->options);
             assert_true(early == place.gpu || (early < 0 && s.allowed && !s.gpu_id));
         }
     }

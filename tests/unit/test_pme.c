@@ -1,7 +1,7 @@
 #include "check.h"
-#include "cpu/fft.h"
-#include "cpu/mesh.h"
-#include "stages/mesh.h"
+#include "forces/mesh/cpu.h"
+#include "forces/mesh/cpu_fft.h"
+#include "forces/mesh/stencil.h"
 
 static void splines_have_their_worked_values(void **state)
 {
@@ -67,14 +67,17 @@ static mesh_result run_mesh(charges c, int order, const int size[3])
             *corrections++ = (float)spline_correction(m, size[axis], order);
         }
     }
-    s.sums = result.sums;
-    const cpu_threads one = {.count = 1, .kernels = cpu_kernels_choose(&(error){0})};
-    cpu_fft *fft = cpu_fft_create(&s.mesh, 1, false);
-    cpu_spread(&s, &one, ARENA_NEW(&pool, int, ATOMS + MOST_LANES));
-    cpu_fft_forward(fft, &s.mesh);
-    cpu_fft_solve(fft, &s, STEP_VIRIAL);
-    cpu_fft_inverse(fft, &s.mesh);
-    cpu_gather(&s, &one);
+    cpu_threads one = {.count = 1};
+    assert_true(instruction_set_choose(NULL, &one.instructions, &(error){0}));
+    void *fft = cpu_fft_create(&s.mesh, &(backend){.sum_copies = 1});
+    const mesh_arguments a = {&s, fft, ARENA_NEW(&pool, int, ATOMS + MOST_LANES)};
+    stage_launch launch = {.context = {STEP_VIRIAL, FORWARD_PLANES, .sums = result.sums}};
+    spread_on_cpu(&a, &launch, &one);
+    transform_on_cpu(&a, &launch, &one);
+    solve_on_cpu(&a, &launch, &one);
+    launch.context.detail = INVERSE_PLANES;
+    transform_on_cpu(&a, &launch, &one);
+    gather_on_cpu(&a, &launch, &one);
     cpu_fft_destroy(fft);
     arena_free(&pool);
     return result;

@@ -1,6 +1,6 @@
 #include "check.h"
 #include "formats/tpr.h"
-#include "model/support.h"
+#include "modules/table.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -17,7 +17,7 @@ static exit_status judge(const uint8_t *bytes, size_t size, error *err)
     md_system sys;
     *err = (error){0};
     if (tpr_parse(bytes, size, "input", &sys, err)) {
-        support_check(&sys, "input", err);
+        modules_check_support(&sys, "input", err);
         arena_free(&sys.memory);
     }
     return err->code;
@@ -34,7 +34,7 @@ static void the_example_is_read_whole(void **state)
     assert_int_equal(topology_count(&sys.top, FUNCTION_CONSTRAINT), 600);
     assert_near(topology_sum(&sys.top).charge, 0, 1e-4);
     assert_near(sys.settings.dt, 0.002, 0);
-    assert_true(sys.settings.complete && support_check(&sys, "input", &err));
+    assert_true(sys.settings.complete && modules_check_support(&sys, "input", &err));
     arena_free(&sys.memory);
 }
 

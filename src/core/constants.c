@@ -1,0 +1,72 @@
+#include "core/constants.h"
+
+/* Their neighbours give a liquid's density to a few per cent. */
+enum { MOST_SAMPLED_ATOMS = 256 };
+
+lincs_settings lincs_settings_of(const run_settings *settings)
+{
+    const double cosine = cos(fmin(settings->lincs_warn_angle, 90) * RADIANS_PER_DEGREE);
+    return (lincs_settings){settings->lincs_order, settings->lincs_iterations,
+                            (float)(cosine * cosine), .forgives = settings_minimise(settings)};
+}
+
+static local_dynamics dynamics_of(const md_system *sys)
+{
+    const run_settings *s = &sys->settings;
+    const grouping *groupings = sys->top.groupings;
+    return (local_dynamics){
+        .dt = settings_minimise(s) ? 1 : (float)s->dt,
+        .lincs = lincs_settings_of(s),
+        .thermostat_group_count = s->thermostat_group_count,
+        .com_group_count =
+            settings_remove_com_motion(s) ? groupings[GROUPING_CENTRE_OF_MASS].count : 0,
+        .energy_group_count = groupings[GROUPING_ENERGY].count,
+    };
+}
+
+static void lay_out_sums(local_system *s)
+{
+    s->sum_momentum = SUM_GROUP_KINETIC + 2 * s->dynamics.thermostat_group_count;
+    s->sum_group_energies = s->sum_momentum + 3 * s->dynamics.com_group_count;
+    s->sum_count = s->sum_group_energies + group_energy_count(s->dynamics.energy_group_count);
+}
+
+void constants_follow_plan(engine *e)
+{
+    local_system *s = &e->s;
+    const run_plan *plan = e->plan;
+    s->outer_radius = (float)plan->outer_radius;
+    s->inner_radius = (float)plan->inner_radius;
+    s->sort.rule = (column_rule){(float)plan->cluster_edge,
+                                 4 * (float)e->atom_count / (float)plan->domains + 4096};
+    s->mesh.margin = 0.95F * (float)plan->stray; /* so that the box can shrink a little */
+}
+
+void constants_describe(local_system *s, const md_system *sys, const host_tables *tables)
+{
+    s->dynamics = dynamics_of(sys);
+    s->has_water_sites = tables->has_water_sites;
+    lay_out_sums(s);
+    for (int type = 0; type < TERM_TYPES; type++) {
+        s->term_types[s->types_before[type]] = (uint8_t)type;
+        s->types_before[type + 1] =
+            (uint8_t)(s->types_before[type] + (tables->term_totals[type] > 0));
+    }
+}
+
+void constants_set(engine *e, const md_system *sys, const host_tables *tables)
+{
+    local_system *s = &e->s;
+    constants_describe(s, sys, tables);
+    s->model = pair_model_of(&sys->settings);
+    s->uniform = uniform_terms_of(sys, &s->model);
+    s->always_balances = e->plan->balance == BALANCE_YES;
+    s->group_radius = (float)e->plan->group_radius;
+    s->sum_copies = e->device->sum_copies;
+    e->atom_count = sys->top.atom_count;
+    e->group_count = tables->group_total;
+    e->term_count = tables_count_terms(tables, 0, TERM_TYPES);
+    s->sample_stride = int_ceil_div(e->atom_count, MOST_SAMPLED_ATOMS);
+    s->sample_count = int_ceil_div(e->atom_count, s->sample_stride);
+    constants_follow_plan(e);
+}

@@ -1,0 +1,51 @@
+#include "core/core_stages.h"
+
+#include "core/access.h"
+#include "device/define_stage.h"
+
+/* For each sum. */
+STAGE_CODE void stage_collect(const local_system *s, int index, stage_context context)
+{
+    s->totals[index] = take_sum(s, index);
+    (void)context;
+}
+
+/* For each sum, once it is that of all ranks. */
+STAGE_CODE void stage_record(const local_system *s, int index, stage_context context)
+{
+    if (index == 0) {
+        record_head *head = record_at(s->records, s->state->records_kept);
+        head->step = context_step(context);
+        head->box = s->state->box;
+    }
+    record_sums_now(s->records, s->state)[index] = s->totals[index];
+}
+
+/* For each home slot: the state that trajectory files get, taken just before the update. With
+ * a detail it clears the forces, as no update will. */
+STAGE_CODE void stage_snapshot(const local_system *s, int slot, stage_context context)
+{
+    if (slot == 0) {
+        s->state->snapshot_box = s->state->box;
+    }
+    const snapshot_atom atom = {s->tags[slot].id, position_of(s, slot), vec4_xyz(s->v[slot]),
+                                vec4_xyz(s->f[slot])};
+    s->snapshot[slot] = atom;
+    if (context.detail) {
+        take_vector(&s->f[slot]);
+    }
+}
+
+/* Once, after a graph's steps. Nothing else moves the clock, so forces can be found again. */
+STAGE_CODE void stage_advance(const advance_arguments *a, int index, stage_context context)
+{
+    a->state->clock.step += a->steps;
+    a->state->records_kept += a->records;
+    (void)index;
+    (void)context;
+}
+
+DEFINE_STAGE(collect, local_system);
+DEFINE_STAGE(record, local_system);
+DEFINE_STAGE(snapshot, local_system);
+DEFINE_STAGE(advance, advance_arguments);

@@ -1,0 +1,50 @@
+/* What the modules of one simulation have declared through core/setup.h. */
+#ifndef SUNDOG_CORE_DECLARATIONS_H
+#define SUNDOG_CORE_DECLARATIONS_H
+
+#include "base/memory.h"
+#include "core/local.h"
+
+/* What a declared sum is to the energy file. Those that it shows are in the order of these. */
+typedef enum {
+    ENERGY_IS_POTENTIAL,     /* a part of the potential energy, shown before that */
+    ENERGY_IS_RESERVOIR,     /* not shown; the conserved energy is the total plus these */
+    ENERGY_FOLLOWS_PRESSURE, /* shown after the pressure tensor */
+    ENERGY_COMES_LAST,
+} energy_role;
+
+typedef struct {
+    energy_role role;
+    const char *name, *unit;
+    int sum;
+} declared_energy;
+
+typedef struct {
+    state_section initial;
+    double *now, *at_search; /* on the back end */
+} declared_state;
+
+typedef struct {
+    int count;
+    struct halo_allreduce *across_ranks; /* NULL with one domain */
+    double *values;
+} declared_reduction;
+
+typedef struct {
+    const struct module_type *type;
+    void *self;
+} module;
+
+typedef struct {
+    arena pool; /* owns the lists, and the modules' host memory */
+    int module_count, step_flags, energy_count, set_count, array_count, state_count,
+        reduction_count;
+    module *modules;
+    declared_energy *energies;
+    atom_set *sets;
+    const vec4 **initial_arrays; /* for each atom array: by global number, or NULL for zeros */
+    declared_state *states;
+    declared_reduction *reductions;
+} declarations;
+
+#endif

@@ -1,0 +1,335 @@
+#include "core/exchanges.h"
+
+#include <stdlib.h>
+
+static bool usable(const engine *e)
+{
+    return e->halo.context && e->halo.failure.code == STATUS_OK;
+}
+
+static void note(engine *e, halo_status status)
+{
+    engine_adopt_status(status, EXCHANGE_FAILED, &e->halo.failure);
+}
+
+/* Makes a collective call under the watchdog, unless an earlier one has failed. */
+#define SET_UP(e, call)                                                                            \
+    do {                                                                                           \
+        if (usable(e)) {                                                                           \
+            watchdog_arm((e)->ranks->dog, NULL);                                                   \
+            note(e, call);                                                                         \
+            watchdog_disarm((e)->ranks->dog);                                                      \
+        }                                                                                          \
+    } while (0)
+
+static void *make_field(engine *e, block_list *list, halo_array array, halo_field **field)
+{
+    if (!e->halo.context) {
+        return engine_alloc(e, list, array.entries, array.entry_bytes);
+    }
+    SET_UP(e, halo_field_create(e->halo.context, &array, field));
+    return *field ? halo_field_data(*field) : NULL;
+}
+
+static exchange_lists lists_of(const halo_plan *plan)
+{
+    const halo_lists lists = plan ? halo_plan_lists(plan) : (halo_lists){0};
+    return (exchange_lists){lists.export_indices, lists.export_counts, lists.import_counts};
+}
+
+/* Returns where its numbers are. */
+static double *make_reduction(engine *e, int count, halo_allreduce **made)
+{
+    if (!e->halo.context) {
+        return engine_alloc(e, &e->lasting, (size_t)count, sizeof(double));
+    }
+    SET_UP(e, halo_allreduce_create(e->halo.context, count, HALO_DOUBLE, HALO_SUM, made));
+    return *made ? halo_allreduce_data(*made) : NULL;
+}
+
+static void create_reductions(engine *e)
+{
+    e->s.totals = make_reduction(e, e->s.sum_count, &e->halo.totals);
+    e->s.loads = make_reduction(e, planes_most(e->ranks->count), &e->halo.loads);
+    for (int i = 0; i < e->declared.reduction_count; i++) {
+        declared_reduction *one = &e->declared.reductions[i];
+        one->values = make_reduction(e, one->count, &one->across_ranks);
+    }
+}
+
+bool exchanges_open(engine *e, error *err)
+{
+    exchanges *halo = &e->halo;
+    if (e->ranks->count == 1) {
+        create_reductions(e);
+        return true;
+    }
+    halo_options options = halo->options;
+    options.memory = e->device->on_gpu ? HALO_MEMORY_DEVICE : HALO_MEMORY_HOST;
+    options.deadline_seconds = e->ranks->deadline;
+    watchdog_arm(e->ranks->dog, NULL);
+    const halo_status status = halo_context_create(e->ranks->comm, &options, &halo->context);
+    watchdog_disarm(e->ranks->dog);
+    if (status == HALO_ERROR_UNAVAILABLE) {
+        return error_set(err, STATUS_BAD_INPUT, "cannot use that -halo: %s", halo_error_text());
+    }
+    if (!engine_adopt_status(status, "cannot set up the halo exchange", err)) {
+        return false;
+    }
+    create_reductions(e);
+    return true;
+}
+
+static void create_transposition(engine *e, const mesh_split *split, arena *pool)
+{
+    local_mesh *mesh = &e->s.mesh;
+    exchanges *halo = &e->halo;
+    const halo_pattern to_lines = slabs_link_transposition(split, e->ranks->rank, true, pool);
+    const halo_pattern to_planes = slabs_link_transposition(split, e->ranks->rank, false, pool);
+    SET_UP(e, halo_plan_create(halo->context, &to_lines, &halo->lines_plan));
+    SET_UP(e, halo_plan_create(halo->context, &to_planes, &halo->planes_plan));
+    const size_t row = (size_t)mesh_row_modes(mesh);
+    const halo_array array = {(size_t)to_lines.entries, .entry_bytes = row * sizeof *mesh->modes};
+    mode_amplitude *rows = make_field(e, &e->sized, array, &halo->modes);
+    if (rows && to_lines.entries > 0) {
+        mesh->plane_modes = rows;
+        mesh->modes = rows + row * (size_t)(mesh->slab.count[0] * split->size[1]);
+    }
+    SET_UP(e,
+           halo_exchange_create(halo->lines_plan, 1, &halo->modes, HALO_FILL, &halo->fill_lines));
+    SET_UP(e,
+           halo_exchange_create(halo->planes_plan, 1, &halo->modes, HALO_FILL, &halo->fill_planes));
+}
+
+void exchanges_create_mesh(engine *e, const mesh_split *split)
+{
+    local_mesh *mesh = &e->s.mesh;
+    exchanges *halo = &e->halo;
+    mesh->modes = mesh->plane_modes = NULL;
+    mesh->brick = slabs_brick_of(split, e->ranks->rank);
+    mesh->slab = slabs_slab_of(split, e->ranks->rank);
+    arena pool = {0};
+    int brick_start = 0;
+    const halo_pattern pattern = slabs_link_bricks(split, e->ranks->rank, &brick_start, &pool);
+    SET_UP(e, halo_plan_create(halo->context, &pattern, &halo->brick_plan));
+    const halo_array array = {(size_t)pattern.entries, sizeof(float), .type = HALO_FLOAT};
+    mesh->slab_charges = make_field(e, &e->sized, array, &halo->charges);
+    mesh->slab_potential = make_field(e, &e->sized, array, &halo->potential);
+    if (mesh->slab_charges && mesh->slab_potential) {
+        mesh->charges = mesh->slab_charges + brick_start;
+        mesh->potential = mesh->slab_potential + brick_start;
+    }
+    SET_UP(e, halo_exchange_create(halo->brick_plan, 1, &halo->charges, HALO_REDUCE,
+                                   &halo->reduce_charges));
+    SET_UP(e, halo_exchange_create(halo->brick_plan, 1, &halo->potential, HALO_FILL,
+                                   &halo->fill_potential));
+    if (split->fft_ranks > 1) {
+        create_transposition(e, split, &pool);
+    } else if (mesh->slab.count[0] > 0) {
+        mesh->modes =
+            engine_alloc(e, &e->sized, (size_t)mesh_mode_count(mesh), sizeof *mesh->modes);
+    }
+    arena_free(&pool);
+}
+
+typedef struct {
+    halo_export exports[MAX_ZONES];
+    halo_import imports[MAX_ZONES];
+    halo_pattern pattern;
+} ghost_links;
+
+/* An entry is a whole cluster. One more follows the last, for the padding slot. The lists start
+ * full, so that the routes can be timed before a search has written them. */
+static void link_ghosts(const local_system *s, const domain_layout *layout, ghost_links *links)
+{
+    for (int zone = 1; zone < layout->zone_count; zone++) {
+        const zone_route route = layout_zone_route(layout, zone);
+        const int capacity = s->capacity[CAPACITY_ZONE + zone];
+        links->exports[zone - 1] = (halo_export){
+            .rank = layout_rank_towards(layout, route.hop, -1),
+            .pulse = route.pulse,
+            .entries = {.count = int_min(capacity, s->capacity[CAPACITY_ZONE + route.source]),
+                        .first = s->zone_start[route.source]},
+            .capacity = capacity};
+        links->imports[zone - 1] =
+            (halo_import){.rank = layout_rank_towards(layout, route.hop, 1),
+                          .pulse = route.pulse,
+                          .ghosts = {.count = capacity, .first = s->zone_start[zone]}};
+    }
+    const int count = layout->zone_count - 1;
+    links->pattern =
+        (halo_pattern){s->slots / CLUSTER_SIZE + 1, count, count, links->exports, links->imports};
+}
+
+/* Once, and only where the routes differ. */
+static void choose_route(engine *e, size_t entry_bytes)
+{
+    exchanges *halo = &e->halo;
+    const bool routes_differ = e->s.layout.zone_count > 2;
+    if (routes_differ && halo->route == HALO_ROUTE_AUTO) {
+        domain_layout layout = e->s.layout;
+        ghost_links links[2];
+        for (int pulses = 0; pulses < 2; pulses++) {
+            layout.by_pulses = pulses;
+            link_ghosts(&e->s, &layout, &links[pulses]);
+        }
+        SET_UP(e, halo_route_choose(halo->context, &links[0].pattern, &links[1].pattern,
+                                    entry_bytes, &halo->route));
+    }
+    e->s.layout.by_pulses = routes_differ && halo->route == HALO_ROUTE_PULSES;
+}
+
+/* The update sends in one hop, and only positions that no later stage moves. The transport must not
+ * wait for the host, and the ranks on one GPU must all have room to wait for each other. */
+static void open_port(engine *e)
+{
+    local_system *s = &e->s;
+    s->port = NULL;
+    if (!usable(e) || s->layout.by_pulses || has_terms(s, TERM_SITE, TERM_TYPES) ||
+        !halo_context_can_capture(e->halo.context)) {
+        return;
+    }
+    const int64_t sharers = halo_context_sharers(e->halo.context);
+    if (sharers == 1 || sharers * s->capacity[CAPACITY_GROUPS] <= e->device->waiting_items) {
+        note(e, halo_exchange_port(e->halo.fill_xq, HALO_FILL, &s->port));
+    }
+}
+
+static void create_ghosts(engine *e)
+{
+    local_system *s = &e->s;
+    exchanges *halo = &e->halo;
+    _Static_assert(sizeof(atom_tag) == sizeof(vec4), "the fields share a shape");
+    halo_array array = {.entry_bytes = CLUSTER_SIZE * sizeof(vec4)};
+    choose_route(e, array.entry_bytes);
+    ghost_links links;
+    link_ghosts(s, &s->layout, &links);
+    SET_UP(e, halo_plan_create(halo->context, &links.pattern, &halo->ghost_plan));
+    s->ghosts = lists_of(halo->ghost_plan);
+    array.entries = (size_t)links.pattern.entries;
+    s->xq = make_field(e, &e->sized, array, &halo->xq);
+    s->tags = make_field(e, &e->sized, array, &halo->tags);
+    array.type = HALO_FLOAT;
+    s->f = make_field(e, &e->sized, array, &halo->f);
+    halo_field *const atoms[] = {halo->xq, halo->tags};
+    SET_UP(e, halo_exchange_create(halo->ghost_plan, 2, atoms, HALO_FILL, &halo->fill_atoms));
+    SET_UP(e, halo_exchange_create(halo->ghost_plan, 1, &halo->xq, HALO_FILL, &halo->fill_xq));
+    SET_UP(e, halo_exchange_create(halo->ghost_plan, 1, &halo->f, HALO_REDUCE, &halo->reduce_f));
+    if (has_terms(s, TERM_CONSTRAINT, TERM_TYPES)) {
+        s->work = make_field(e, &e->sized, array, &halo->work);
+        SET_UP(e,
+               halo_exchange_create(halo->ghost_plan, 1, &halo->work, HALO_FILL, &halo->fill_work));
+        s->corrections = make_field(e, &e->sized, array, &halo->corrections);
+        SET_UP(e, halo_exchange_create(halo->ghost_plan, 1, &halo->corrections, HALO_REDUCE,
+                                       &halo->reduce_corrections));
+    }
+}
+
+/* A fill whose lists are the atoms that leave. The sort then takes the arrivals from the ghosts, so
+ * there are no gaps for halo_migrate to close. */
+static void create_migration(engine *e)
+{
+    local_system *s = &e->s;
+    exchanges *halo = &e->halo;
+    halo_export exports[MAX_NEIGHBOURS];
+    halo_import imports[MAX_NEIGHBOURS];
+    const int links = s->layout.neighbour_count;
+    const int capacity = s->capacity[CAPACITY_MIGRANTS];
+    for (int n = 0; n < links; n++) {
+        const int rank = layout_neighbour_rank(&s->layout, n);
+        exports[n] = (halo_export){.rank = rank, .capacity = capacity};
+        imports[n] = (halo_import){
+            .rank = rank, .ghosts = {.count = capacity, .first = s->home_slots + n * capacity}};
+    }
+    const halo_pattern pattern = {s->sort.records.count, links, links, exports, imports};
+    SET_UP(e, halo_plan_create(halo->context, &pattern, &halo->migration_plan));
+    s->sort.migration = lists_of(halo->migration_plan);
+    const halo_array array = {(size_t)pattern.entries,
+                              .entry_bytes = atom_list_stride(s->sort.records)};
+    s->sort.records.bytes = make_field(e, &e->sized, array, &halo->records);
+    SET_UP(e, halo_exchange_create(halo->migration_plan, 1, &halo->records, HALO_FILL,
+                                   &halo->fill_records));
+}
+
+void exchanges_create_sized(engine *e)
+{
+    create_ghosts(e);
+    open_port(e);
+    create_migration(e);
+}
+
+void exchanges_destroy_sized(engine *e)
+{
+    exchanges *halo = &e->halo;
+    halo_exchange **made[] = {&halo->fill_atoms,        &halo->fill_xq,    &halo->reduce_f,
+                              &halo->fill_records,      &halo->fill_work,  &halo->reduce_charges,
+                              &halo->fill_potential,    &halo->fill_lines, &halo->fill_planes,
+                              &halo->reduce_corrections};
+    halo_field **fields[] = {&halo->xq,        &halo->f,     &halo->tags,
+                             &halo->records,   &halo->work,  &halo->charges,
+                             &halo->potential, &halo->modes, &halo->corrections};
+    halo_plan **plans[] = {&halo->ghost_plan, &halo->migration_plan, &halo->brick_plan,
+                           &halo->lines_plan, &halo->planes_plan};
+    watchdog_arm(e->ranks->dog, NULL);
+    for (int i = 0; i < LENGTH(made); i++) {
+        halo_exchange_destroy(*made[i]);
+        *made[i] = NULL;
+    }
+    for (int i = 0; i < LENGTH(fields); i++) {
+        halo_field_destroy(*fields[i]);
+        *fields[i] = NULL;
+    }
+    for (int i = 0; i < LENGTH(plans); i++) {
+        halo_plan_destroy(*plans[i]);
+        *plans[i] = NULL;
+    }
+    watchdog_disarm(e->ranks->dog);
+}
+
+void exchanges_close(engine *e)
+{
+    watchdog_arm(e->ranks->dog, NULL);
+    for (int i = 0; i < e->declared.reduction_count; i++) {
+        halo_allreduce_destroy(e->declared.reductions[i].across_ranks);
+        e->declared.reductions[i].across_ranks = NULL;
+    }
+    halo_allreduce_destroy(e->halo.loads);
+    halo_allreduce_destroy(e->halo.totals);
+    halo_context_destroy(e->halo.context);
+    watchdog_disarm(e->ranks->dog);
+    e->halo = (exchanges){.options = e->halo.options, .route = e->halo.route};
+}
+
+void exchange(engine *e, stream_id on, exchange_call call, halo_exchange *which)
+{
+    if (usable(e)) {
+        timers_enter(&e->timers, on, PHASE_EXCHANGE);
+        note(e, call(which, e->device->stream(e->device, on)));
+    }
+}
+
+halo_status exchange_relay(halo_exchange *which, halo_stream stream)
+{
+    return halo_relay(which, HALO_FILL, stream);
+}
+
+void exchange_sums(engine *e, halo_allreduce *which)
+{
+    if (usable(e)) {
+        timers_enter(&e->timers, STREAM_MAIN, PHASE_EXCHANGE);
+        note(e, halo_allreduce_run(which, e->device->stream(e->device, STREAM_MAIN)));
+    }
+}
+
+void exchange_reduction(engine *e, int reduction)
+{
+    exchange_sums(e, e->declared.reductions[reduction].across_ranks);
+}
+
+void exchange_scattered(engine *e, launch what)
+{
+    engine_launch(e, what);
+    engine_merge(e, STREAM_MAIN, what.scatters_to);
+    exchange(e, STREAM_MAIN, halo_reduce,
+             what.scatters_to == e->s.f ? e->halo.reduce_f : e->halo.reduce_corrections);
+}

@@ -1,0 +1,37 @@
+/* The arrays that cross between domains. With several domains libhalo allocates them; with one they
+ * are ordinary arrays, and an exchange does nothing. All are collective, and a failure stays
+ * in the engine for engine_check to report. */
+#ifndef SUNDOG_CORE_EXCHANGES_H
+#define SUNDOG_CORE_EXCHANGES_H
+
+#include "core/engine.h"
+#include "domain/slabs.h"
+
+/* Chooses the transport, and sets up the all-reduces. */
+bool exchanges_open(engine *e, error *err);
+void exchanges_close(engine *e);
+
+/* Positions, forces, tags and records, for the present capacities. The first call with a choice
+ * of routes settles that. */
+void exchanges_create_sized(engine *e);
+/* The mesh's brick, slab and arrays. */
+void exchanges_create_mesh(engine *e, const mesh_split *split);
+/* Undoes both. */
+void exchanges_destroy_sized(engine *e);
+
+typedef halo_status (*exchange_call)(halo_exchange *exchange, halo_stream stream);
+
+void exchange(engine *e, stream_id on, exchange_call call, halo_exchange *which);
+/* The call that follows an update that has sent. */
+halo_status exchange_relay(halo_exchange *which, halo_stream stream);
+/* Each rank's numbers become their sums over the ranks. */
+void exchange_sums(engine *e, halo_allreduce *which);
+
+/* The same for those of a declared reduction. */
+void exchange_reduction(engine *e, int reduction);
+
+/* Launches a stage that scatters to the forces or the corrections, of ghosts too, and brings it all
+ * to the atoms' owners. On the main stream, after the forces are complete. */
+void exchange_scattered(engine *e, launch what);
+
+#endif

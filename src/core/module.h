@@ -1,0 +1,49 @@
+/* A feature of the engine. Each has a folder, and a row in modules/table.c. */
+#ifndef SUNDOG_CORE_MODULE_H
+#define SUNDOG_CORE_MODULE_H
+
+#include "core/setup.h"
+
+/* Where in a step a module can enqueue stages. All are on the main stream, and modules take their
+ * turns in the order of the table. On a GPU a hook runs only while a graph is captured, so what it
+ * enqueues must depend on nothing but the kind of the step and the engine's arrays. */
+typedef enum {
+    HOOK_BEFORE_SEARCH,
+    HOOK_BEFORE_FORCES, /* an integrator's first half */
+    /* The forces of the force field are complete for home atoms, and those on virtual sites have
+     * not yet been spread. With STEP_EVALUATES the module's state must stay as it is. */
+    HOOK_FORCES,
+    HOOK_AFTER_EVALUATION, /* with STEP_EVALUATES, in place of the rest */
+    HOOK_BEFORE_UPDATE,
+    HOOK_UPDATE, /* an integrator's second half, which clears the forces; all of STEP_ONLY_MOVES */
+    HOOK_AFTER_SUMS, /* `totals` has the sums over all ranks, if the step has any */
+    HOOK_COUNT
+} hook;
+
+struct loop;
+
+/* All but `create` may be NULL. */
+typedef struct module_type {
+    /* What it lets an input ask for, by the names under which that would be refused; up to a NULL.
+     */
+    const char *const *provides;
+    const file_type *const *files; /* likewise */
+
+    /* Returns `self`, or NULL if this input has no use for the module. Of the integrators, only the
+     * input's is asked. */
+    void *(*create)(const setup *at);
+    /* What this step of dynamics must do for the module: STEP_ flags, and its own. */
+    step_kind (*due)(const void *self, int64_t step);
+    void (*hooks[HOOK_COUNT])(const void *self, engine *e, step_kind kind);
+
+    /* For an integrator. Makes a starting state, whose update groups are whole, meet the
+     * constraints in the way that its steps would leave them. */
+    bool (*constrain_start)(md_system *sys, const host_tables *tables, error *err);
+    /* Collective. For one that decides on the host what to do next, in place of dynamics. */
+    bool (*drive)(const void *self, struct loop *l);
+} module_type;
+
+#define MODULE_PROVIDES(...) ((const char *const[]){__VA_ARGS__, NULL})
+#define MODULE_FILES(...) ((const file_type *const[]){__VA_ARGS__, NULL})
+
+#endif

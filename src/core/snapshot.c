@@ -1,0 +1,60 @@
+#include "core/snapshot.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+void snapshot_reserve(snapshot *taken, const engine *e)
+{
+    const size_t count =
+        (size_t)e->s.home_slots * (size_t)(e->ranks->rank == 0 ? e->ranks->count : 1);
+    if (count != taken->count) {
+        memory_free(taken->atoms);
+        *taken = (snapshot){memory_alloc(count, sizeof *taken->atoms), count};
+    }
+}
+
+bool snapshot_fetch(snapshot *taken, engine *e, const snapshot_atom *on_device, error *err)
+{
+    const int slots = e->s.home_slots;
+    snapshot_reserve(taken, e);
+    e->device->download(e->device, taken->atoms, on_device, (size_t)slots * sizeof *on_device);
+    engine_check(e, err);
+    if (!ranks_agree(e->ranks, err)) {
+        return false;
+    }
+    ranks_gather(e->ranks, taken->atoms, slots, sizeof *on_device);
+    return true;
+}
+
+bool snapshot_order(const snapshot *taken, int atom_count, int64_t step, vec3 *x, vec3 *v, vec3 *f,
+                    error *err)
+{
+    int64_t seen = 0;
+    bool finite = true;
+    for (const snapshot_atom *atom = taken->atoms; atom < taken->atoms + taken->count; atom++) {
+        if (atom->id >= 0 && atom->id < atom_count) {
+            x[atom->id] = atom->x;
+            v[atom->id] = atom->v;
+            if (f) {
+                f[atom->id] = atom->f;
+            }
+            seen += 1 + atom->id;
+            finite &= isfinite(vec3_norm2(atom->x) + vec3_norm2(atom->v) + vec3_norm2(atom->f));
+        }
+    }
+    return (finite && seen == (int64_t)atom_count * (atom_count + 1LL) / 2) ||
+           error_set(err, STATUS_FAILED,
+                     "step %" PRId64 ": the state has lost atoms or is not finite", step);
+}
+
+void snapshot_fetch_records(snapshot *taken, engine *e)
+{
+    snapshot_reserve(taken, e);
+    const atom_list records = engine_read_records(e);
+    for (int i = 0; i < records.count; i++) {
+        const atom_record *record = atom_list_at(records, i);
+        taken->atoms[i] = (snapshot_atom){record->id, record->x, .v = record->v};
+    }
+    memory_free(records.bytes);
+    ranks_gather(e->ranks, taken->atoms, records.count, sizeof *taken->atoms);
+}

@@ -1,0 +1,145 @@
+#include "core/storage.h"
+
+#include "core/exchanges.h"
+#include "physics/pme.h"
+
+#define UPLOAD(e, items, count) engine_upload(e, items, (size_t)(count) * sizeof *(items))
+#define ALLOC(e, list, array, count)                                                               \
+    ((array) = engine_alloc(e, list, (size_t)(count), sizeof *(array)))
+
+static void upload_tables(engine *e, const host_tables *host, const md_system *sys)
+{
+    const local_tables *from = &host->tables;
+    const topology *top = &sys->top;
+
+    e->s.tables = (local_tables){
+        .kinds = UPLOAD(e, from->kinds, host->kind_count),
+        .shapes = UPLOAD(e, from->shapes, host->kind_count),
+        .exclusion_offsets = UPLOAD(e, from->exclusion_offsets, host->exclusion_count),
+        .terms = UPLOAD(e, from->terms, host->term_count),
+        .parameters = UPLOAD(e, from->parameters, host->parameter_count),
+        .lj = UPLOAD(e, from->lj, from->lj_type_count * from->lj_type_count),
+        .lj_type_count = from->lj_type_count,
+        .maps = UPLOAD(e, from->maps, top->map_count * top->map_side * top->map_side),
+    };
+}
+
+static void allocate_state(engine *e)
+{
+    local_system *s = &e->s;
+    ALLOC(e, &e->lasting, s->state, 1);
+    ALLOC(e, &e->lasting, s->timers, 1);
+    ALLOC(e, &e->lasting, s->planes, planes_most(s->layout.ranks));
+    ALLOC(e, &e->lasting, s->origins.planes, planes_most(s->layout.ranks));
+    ALLOC(e, &e->lasting, s->shifts, SHIFT_COUNT);
+}
+
+void storage_create_sums(engine *e)
+{
+    const int cache_line = 16; /* doubles */
+    local_system *s = &e->s;
+    s->sum_stride = (int_ceil_div(s->sum_count, cache_line) + 1) * cache_line;
+    ALLOC(e, &e->lasting, s->sums, s->sum_copies * s->sum_stride);
+    s->records.stride = (int)(sizeof(record_head) + (size_t)s->sum_count * sizeof(double));
+    s->records.bytes = engine_alloc(e, &e->lasting, RECORD_CAPACITY, (size_t)s->records.stride);
+}
+
+static void describe_mesh(engine *e, const run_settings *settings)
+{
+    local_mesh *mesh = &e->s.mesh;
+    const int *size = settings->grid;
+    mesh->brick = (grid_brick){{size[0], size[1], size[2]}, .order = settings->pme_order};
+    const int count = size[0] + size[1] + size[2];
+    float *corrections = memory_alloc((size_t)count, sizeof *corrections);
+    for (int axis = 0, at = 0; axis < 3; axis++) {
+        for (int m = 0; m < size[axis]; m++) {
+            corrections[at++] = (float)spline_correction(m, size[axis], mesh->brick.order);
+        }
+    }
+    mesh->corrections = UPLOAD(e, corrections, count);
+    memory_free(corrections);
+}
+
+void storage_create_lasting(engine *e, const md_system *sys, const host_tables *tables)
+{
+    upload_tables(e, tables, sys);
+    allocate_state(e);
+    if (e->s.model.ewald) {
+        describe_mesh(e, &sys->settings);
+    }
+}
+
+/* For the planes and the box as they are now. */
+static void allocate_mesh(engine *e)
+{
+    const int *cells = e->s.layout.cells;
+    const grid_brick *grid = &e->s.mesh.brick;
+    mesh_split split = {{cells[0], cells[1], cells[2]},
+                        {grid->size[0], grid->size[1], grid->size[2]},
+                        grid->order,
+                        e->plan->fft_ranks,
+                        e->planes,
+                        box_of(vec3_of(1, 0, 0), vec3_of(0, 1, 0), vec3_of(0, 0, 1)),
+                        (float)e->plan->stray + e->brick_slack};
+    engine_read_planes(e);
+    e->device->download(e->device, &split.box, &e->s.state->box, sizeof split.box);
+    exchanges_create_mesh(e, &split);
+}
+
+static void allocate_sort(engine *e)
+{
+    local_sort *sort = &e->s.sort;
+    ALLOC(e, &e->sized, sort->record_bin, sort->records.count);
+    ALLOC(e, &e->sized, sort->record_turn, sort->records.count);
+    ALLOC(e, &e->sized, sort->bin_members, sort->records.count);
+    ALLOC(e, &e->sized, sort->bin_start, e->s.capacity[CAPACITY_BINS] + 1);
+    ALLOC(e, &e->sized, sort->column_start, e->s.capacity[CAPACITY_COLUMNS] + 1);
+}
+
+static void allocate_pair_lists(engine *e)
+{
+    local_system *s = &e->s;
+    const size_t clusters = (size_t)s->slots / CLUSTER_SIZE;
+    const size_t marked = clusters * (size_t)s->capacity[CAPACITY_MARKED];
+    ALLOC(e, &e->sized, s->pairs.headers, clusters);
+    ALLOC(e, &e->sized, s->pairs.plain, clusters * (size_t)s->capacity[CAPACITY_PLAIN]);
+    ALLOC(e, &e->sized, s->pairs.marked, marked);
+    ALLOC(e, &e->sized, s->pairs.masks, marked * CLUSTER_SIZE + LIST_OVERREAD);
+    ALLOC(e, &e->sized, s->pairs.excluded_clusters, marked);
+    ALLOC(e, &e->sized, s->pairs.excluded_bits, marked);
+    ALLOC(e, &e->sized, s->pairs.atoms,
+          (size_t)s->capacity[CAPACITY_PARTNERS] * CLUSTER_SIZE + LIST_OVERREAD);
+}
+
+void storage_create_sized(engine *e)
+{
+    local_system *s = &e->s;
+    exchanges_create_sized(e);
+    if (s->model.ewald) {
+        allocate_mesh(e);
+    }
+    ALLOC(e, &e->sized, s->lj_type, s->slots + 1);
+    ALLOC(e, &e->sized, s->v, s->home_slots);
+    ALLOC(e, &e->sized, s->snapshot, s->home_slots);
+    ALLOC(e, &e->sized, s->kept, s->home_slots);
+    ALLOC(e, &e->sized, s->slot_table, 1 << s->slot_table_bits);
+    ALLOC(e, &e->sized, s->cluster_bounds, s->slots / CLUSTER_SIZE);
+    ALLOC(e, &e->sized, s->column_clusters, s->layout.zone_count * s->capacity[CAPACITY_COLUMNS]);
+    ALLOC(e, &e->sized, s->offsets, local_longest_scan(s) + 1);
+    ALLOC(e, &e->sized, s->export_places, local_export_places(s));
+    ALLOC(e, &e->sized, s->groups, s->capacity[CAPACITY_GROUPS]);
+    ALLOC(e, &e->sized, s->terms, s->capacity[CAPACITY_TERMS]);
+    const size_t array_slots = (size_t)e->declared.array_count * (size_t)s->home_slots;
+    ALLOC(e, &e->sized, s->arrays, array_slots);
+    if (has_terms(s, TERM_CONSTRAINT, TERM_SITE)) {
+        ALLOC(e, &e->sized, s->aims, s->capacity[CAPACITY_TERMS]);
+    }
+    if (e->plan->is_dynamics) {
+        ALLOC(e, &e->sized, s->origins.x, s->home_slots);
+        ALLOC(e, &e->sized, s->origins.v, s->home_slots);
+        ALLOC(e, &e->sized, s->origins.arrays, array_slots);
+        ALLOC(e, &e->sized, s->origins.pruned, s->home_slots);
+    }
+    allocate_sort(e);
+    allocate_pair_lists(e);
+}

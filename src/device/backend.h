@@ -1,0 +1,64 @@
+/* What the engine asks of a back end, which knows nothing of atoms. The CPU does each thing at
+ * once; CUDA enqueues it. A failure sticks, and makes later calls harmless. */
+#ifndef SUNDOG_DEVICE_BACKEND_H
+#define SUNDOG_DEVICE_BACKEND_H
+
+#include "base/error.h"
+#include "device/stage.h"
+
+/* Work on one stream runs in order. Streams may overlap, unless `order` says otherwise. */
+typedef enum {
+    STREAM_MAIN,
+    STREAM_LISTED,
+    STREAM_GHOST,
+    STREAM_MESH,
+    STREAM_HALO,
+    STREAM_COUNT
+} stream_id;
+
+typedef struct backend backend;
+
+/* Enqueues work that starts and ends on the main stream. */
+typedef void (*graph_recipe)(void *argument, uint64_t key);
+
+struct backend {
+    bool on_gpu;
+    bool may_tune; /* by the clock, so that the bits may differ from run to run */
+    char description[320];
+    int sum_copies;    /* on the CPU, one for each thread */
+    int waiting_items; /* so many can wait inside a stage, and leave room for others' stages */
+    error failure;
+
+    /* Comes first whenever the calling thread may be another, or may have used another device. */
+    void (*enter)(backend *self);
+
+    /* Zeroed. NULL after a failure. */
+    void *(*alloc)(backend *self, size_t bytes);
+    void (*release)(backend *self, void *memory);
+    /* These follow the work on the main stream. The first two are complete on return. */
+    void (*upload)(backend *self, void *to, const void *from, size_t bytes);
+    void (*download)(backend *self, void *to, const void *from, size_t bytes);
+    void (*copy)(backend *self, void *to, const void *from, size_t bytes);
+
+    /* Before the first stage, and whenever the arguments of any have changed. Makes room for
+     * scatters to so many slots and scans of so many counts, and forgets all graphs. */
+    void (*prepare)(backend *self, int slots, int longest_scan);
+    void (*run)(backend *self, stream_id on, const stage *which, const void *arguments,
+                const stage_launch *launch);
+    /* Completes `f`, after stages have scattered to it. No scatter to another array comes between.
+     */
+    void (*merge)(backend *self, vec4 *f);
+    /* On the main stream: replaces counts[0 .. n] by the sum of those before each. */
+    void (*scan)(backend *self, int *counts, int n);
+    /* Later work on `then` follows the work so far on `first`. */
+    void (*order)(backend *self, stream_id first, stream_id then);
+    /* For libhalo and cuFFT. */
+    void *(*stream)(backend *self, stream_id on);
+    /* Does what recipe(argument, key) does. Until the next `prepare`, a key must always mean the
+     * same work, because a back end may record it once. */
+    void (*launch_graph)(backend *self, graph_recipe recipe, void *argument, uint64_t key);
+
+    void (*destroy)(backend *self);
+};
+
+#endif

@@ -1,0 +1,37 @@
+/* Takes the place of the CUDA back end in a build without it. */
+#include "device/cuda/backend.h"
+
+#include <stdio.h>
+
+static const char *const absent = "this build of Sundog has no CUDA support";
+
+const char *cuda_describe_build(void)
+{
+    return NULL;
+}
+
+int cuda_device_count(const char **why_none, error *err)
+{
+    (void)err;
+    *why_none = absent;
+    return 0;
+}
+
+bool cuda_device_bus_id(int device, char *text, int size)
+{
+    (void)device;
+    snprintf(text, (size_t)size, "%s", "");
+    return false;
+}
+
+void cuda_device_take(int device)
+{
+    (void)device;
+}
+
+backend *cuda_backend_create(int device, bool one_stream, error *err)
+{
+    (void)one_stream;
+    error_set(err, STATUS_BAD_INPUT, "cannot use GPU %d: %s", device, absent);
+    return NULL;
+}

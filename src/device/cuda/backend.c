@@ -1,0 +1,259 @@
+#include "device/cuda/backend.h"
+
+#include "device/cuda/graphs.h"
+#include "device/cuda/launch.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+enum { OLDEST_ARCHITECTURE = 8 };
+
+typedef struct {
+    backend base;
+    int device;
+    cudaStream_t streams[STREAM_COUNT];
+    cudaEvent_t events[STREAM_COUNT];
+    graph_cache graphs;
+    void *scan_scratch;
+    size_t scan_bytes;
+} cuda_backend;
+
+static bool healthy(const cuda_backend *gpu)
+{
+    return gpu->base.failure.code == STATUS_OK;
+}
+
+static void fail(error *err, cudaError_t result, const char *doing)
+{
+    err->blames_gpu |= err->code == STATUS_OK && result != cudaErrorMemoryAllocation;
+    error_set(err, STATUS_FAILED, "the GPU failed while %s: %s", doing, cudaGetErrorString(result));
+}
+
+static void note(cuda_backend *gpu, cudaError_t result, const char *doing)
+{
+    if (result != cudaSuccess) {
+        fail(&gpu->base.failure, result, doing);
+    }
+}
+
+/* A thread's last error may be another simulation's. */
+static void cuda_enter(backend *self)
+{
+    cuda_backend *gpu = (cuda_backend *)self;
+    cudaGetLastError();
+    note(gpu, cudaSetDevice(gpu->device), "starting");
+}
+
+static void *cuda_alloc(backend *self, size_t bytes)
+{
+    cuda_backend *gpu = (cuda_backend *)self;
+    void *memory = NULL;
+    if (healthy(gpu)) {
+        note(gpu, cudaMalloc(&memory, bytes ? bytes : 1), "allocating memory");
+    }
+    if (healthy(gpu)) {
+        note(gpu, cudaMemsetAsync(memory, 0, bytes, gpu->streams[STREAM_MAIN]), "clearing memory");
+    }
+    return memory;
+}
+
+static void cuda_release(backend *self, void *memory)
+{
+    (void)self;
+    cudaFree(memory);
+}
+
+static void cuda_copy(backend *self, void *to, const void *from, size_t bytes)
+{
+    cuda_backend *gpu = (cuda_backend *)self;
+    if (healthy(gpu)) {
+        note(gpu, cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, gpu->streams[STREAM_MAIN]),
+             "running steps");
+    }
+}
+
+static void cuda_transfer(backend *self, void *to, const void *from, size_t bytes)
+{
+    cuda_backend *gpu = (cuda_backend *)self;
+    cuda_copy(self, to, from, bytes);
+    if (healthy(gpu)) {
+        note(gpu, cudaStreamSynchronize(gpu->streams[STREAM_MAIN]), "running steps");
+    }
+}
+
+static void cuda_prepare(backend *self, int slots, int longest_scan)
+{
+    (void)slots;
+    cuda_backend *gpu = (cuda_backend *)self;
+    graph_cache_clear(&gpu->graphs);
+    note(gpu, launch_scan(NULL, &gpu->scan_bytes, NULL, longest_scan, NULL), "planning a scan");
+    cudaFree(gpu->scan_scratch);
+    gpu->scan_scratch = cuda_alloc(self, gpu->scan_bytes);
+}
+
+static void cuda_run(backend *self, stream_id on, const stage *which, const void *arguments,
+                     const stage_launch *launch)
+{
+    cuda_backend *gpu = (cuda_backend *)self;
+    if (healthy(gpu)) {
+        which->on_gpu(arguments, launch, gpu->streams[on]);
+        note(gpu, cudaGetLastError(), "launching a kernel");
+    }
+}
+
+/* Every kernel adds to the one array. */
+static void cuda_merge(backend *self, vec4 *f)
+{
+    (void)self;
+    (void)f;
+}
+
+static void cuda_scan(backend *self, int *counts, int n)
+{
+    cuda_backend *gpu = (cuda_backend *)self;
+    size_t bytes = gpu->scan_bytes;
+    if (healthy(gpu)) {
+        note(gpu, launch_scan(gpu->scan_scratch, &bytes, counts, n, gpu->streams[STREAM_MAIN]),
+             "launching a scan");
+    }
+}
+
+static void cuda_order(backend *self, stream_id first, stream_id then)
+{
+    cuda_backend *gpu = (cuda_backend *)self;
+    if (gpu->streams[first] != gpu->streams[then]) {
+        note(gpu, cudaEventRecord(gpu->events[first], gpu->streams[first]), "ordering its work");
+        note(gpu, cudaStreamWaitEvent(gpu->streams[then], gpu->events[first], 0),
+             "ordering its work");
+    }
+}
+
+static void *cuda_stream(backend *self, stream_id on)
+{
+    return ((cuda_backend *)self)->streams[on];
+}
+
+static void cuda_launch_graph(backend *self, graph_recipe recipe, void *argument, uint64_t key)
+{
+    cuda_backend *gpu = (cuda_backend *)self;
+    if (healthy(gpu)) {
+        note(gpu,
+             graph_cache_launch(&gpu->graphs, gpu->streams[STREAM_MAIN], recipe, argument, key),
+             "launching a graph");
+    }
+}
+
+static void cuda_destroy(backend *self)
+{
+    cuda_backend *gpu = (cuda_backend *)self;
+    graph_cache_clear(&gpu->graphs);
+
+    cudaFree(gpu->scan_scratch);
+    for (int on = 0; on < STREAM_COUNT && gpu->events[on]; on++) {
+        cudaEventDestroy(gpu->events[on]);
+        if (on == STREAM_MAIN || gpu->streams[on] != gpu->streams[STREAM_MAIN]) {
+            cudaStreamDestroy(gpu->streams[on]);
+        }
+    }
+    memory_free(gpu);
+}
+
+/* Home pairs fill the card, and the other streams are chains of short kernels, so those go first.
+ */
+static void create_streams(cuda_backend *gpu, bool one_stream)
+{
+    int lowest = 0;
+    int highest = 0;
+    note(gpu, cudaDeviceGetStreamPriorityRange(&lowest, &highest), "starting");
+    for (int on = 0; on < STREAM_COUNT && healthy(gpu); on++) {
+        gpu->streams[on] = gpu->streams[STREAM_MAIN];
+        if (on == STREAM_MAIN || !one_stream) {
+            note(gpu,
+                 cudaStreamCreateWithPriority(&gpu->streams[on], cudaStreamNonBlocking,
+                                              on == STREAM_MAIN ? lowest : highest),
+                 "starting");
+        }
+        note(gpu, cudaEventCreateWithFlags(&gpu->events[on], cudaEventDisableTiming), "starting");
+    }
+}
+
+const char *cuda_describe_build(void)
+{
+    return "gpu (" SUNDOG_CUDA_BUILD ")";
+}
+
+int cuda_device_count(const char **why_none, error *err)
+{
+    int count = 0;
+    const cudaError_t result = cudaGetDeviceCount(&count);
+    if (result == cudaErrorMpsServerNotReady) {
+        fail(err, result, "starting");
+    }
+    if (result != cudaSuccess || count == 0) {
+        *why_none = result == cudaErrorInsufficientDriver
+                        ? "no NVIDIA driver was found, or it is too old for this build"
+                        : cudaGetErrorString(result);
+        return 0;
+    }
+    for (int device = 0; device < count; device++) {
+        int major = 0;
+        cudaDeviceGetAttribute(&major, cudaDevAttrComputeCapabilityMajor, device);
+        if (major >= OLDEST_ARCHITECTURE) {
+            return count;
+        }
+    }
+    *why_none = "Sundog needs a GPU of the Ampere generation or newer";
+    return 0;
+}
+
+bool cuda_device_bus_id(int device, char *text, int size)
+{
+    const bool known = cudaDeviceGetPCIBusId(text, size, device) == cudaSuccess;
+    cudaGetLastError();
+    return known;
+}
+
+void cuda_device_take(int device)
+{
+    cudaSetDevice(device);
+    cudaGetLastError();
+}
+
+backend *cuda_backend_create(int device, bool one_stream, error *err)
+{
+    cuda_backend *gpu = memory_alloc(1, sizeof *gpu);
+    gpu->base = (backend){.on_gpu = true,
+                          .sum_copies = CUDA_SUM_COPIES,
+                          .enter = cuda_enter,
+                          .alloc = cuda_alloc,
+                          .release = cuda_release,
+                          .upload = cuda_transfer,
+                          .download = cuda_transfer,
+                          .copy = cuda_copy,
+                          .prepare = cuda_prepare,
+                          .run = cuda_run,
+                          .merge = cuda_merge,
+                          .scan = cuda_scan,
+                          .order = cuda_order,
+                          .stream = cuda_stream,
+                          .launch_graph = cuda_launch_graph,
+                          .destroy = cuda_destroy};
+    struct cudaDeviceProp properties = {0};
+    gpu->device = device;
+    cuda_enter(&gpu->base);
+    note(gpu, cudaGetDeviceProperties(&properties, device), "starting");
+    create_streams(gpu, one_stream);
+    /* Two blocks fit on a multiprocessor, however many registers they have. */
+    gpu->base.waiting_items = 2 * BLOCK_THREADS * properties.multiProcessorCount;
+    snprintf(gpu->base.description, sizeof gpu->base.description, "GPU %d (%s)", device,
+             properties.name);
+    if (properties.major > 0 && properties.major < OLDEST_ARCHITECTURE) {
+        error_set(err, STATUS_BAD_INPUT, "%s is older than Ampere; choose another with -gpu_id",
+                  gpu->base.description);
+    }
+    if (!error_adopt(err, &gpu->base.failure) || properties.major < OLDEST_ARCHITECTURE) {
+        cuda_destroy(&gpu->base);
+        return NULL;
+    }
+    return &gpu->base;
+}

@@ -1,0 +1,22 @@
+#ifndef SUNDOG_DEVICE_CUDA_BACKEND_H
+#define SUNDOG_DEVICE_CUDA_BACKEND_H
+
+#include "device/backend.h"
+
+/* For --version. NULL in a build without CUDA. */
+const char *cuda_describe_build(void);
+
+/* How many GPUs there are. If none, *why_none says why. It is a failure too if they are only
+ * recovering from a fault, which is no reason to spend a whole run on the CPU. */
+int cuda_device_count(const char **why_none, error *err);
+
+/* Its address on the PCI bus, as 0000:3B:00.0. False if that is unknown. */
+bool cuda_device_bus_id(int device, char *text, int size);
+
+/* Makes it the current one, if it can. */
+void cuda_device_take(int device);
+
+/* Makes `device` the current one. NULL on failure. */
+backend *cuda_backend_create(int device, bool one_stream, error *err);
+
+#endif

@@ -1,0 +1,101 @@
+/* Solving and gathering. */
+#include "forces/mesh/cuda_stencil.cuh"
+
+/* Gathering sums over an atom's threads by shuffles, so it rounds them up to a power of two. */
+template <int order> constexpr int gather_threads = order > 4 ? 8 : 4;
+
+/* The part of the potential's gradient that comes from the points at z index k. */
+template <int order>
+STAGE_CODE vec3 partial_gradient(const local_system *s, const stencil *at, int k)
+{
+    const grid_brick *brick = &s->mesh.brick;
+    const float *column = s->mesh.potential + brick_point(brick, 2, at->first[2], k);
+    vec3 sum = vec3_of(0, 0, 0);
+    UNROLL
+    for (int i = 0; i < order; i++) {
+        float plane = 0;
+        float plane_slope = 0;
+        UNROLL
+        for (int j = 0; j < order; j++) {
+            const float value = __ldg(column + stencil_row(brick, at, i, j));
+            plane += value * at->along[1].weight[j];
+            plane_slope += value * at->along[1].slope[j];
+        }
+        sum.x += plane * at->along[0].slope[i];
+        sum.y += plane_slope * at->along[0].weight[i];
+        sum.z += plane * at->along[0].weight[i];
+    }
+    const float weight = pick<order>(at->along[2].weight, k);
+    return vec3_of(sum.x * weight, sum.y * weight, sum.z * pick<order>(at->along[2].slope, k));
+}
+
+template <int order>
+static __global__ void __launch_bounds__(BLOCK_THREADS)
+    gather_kernel(KERNEL_ARGUMENT(local_system) s)
+{
+    const int slot = thread_index() / gather_threads<order>;
+    const int k = thread_index() % gather_threads<order>;
+    const vec4 xq = s.xq[slot < s.home_slots ? slot : s.slots];
+    stencil at;
+    const bool charged = (order == gather_threads<order> || k < order) && xq.w != 0 &&
+                         stencil_of(&s, order, slot, k, vec4_xyz(xq), &at);
+    vec3 gradient = charged ? partial_gradient<order>(&s, &at, k) : vec3_of(0, 0, 0);
+    UNROLL
+    for (int distance = 1; distance < gather_threads<order>; distance *= 2) {
+        gradient.x += __shfl_xor_sync(TEAM_ALL, gradient.x, distance);
+        gradient.y += __shfl_xor_sync(TEAM_ALL, gradient.y, distance);
+        gradient.z += __shfl_xor_sync(TEAM_ALL, gradient.z, distance);
+    }
+    if (charged && k == 0) {
+        force_add(&s.f[slot], mesh_force(&s.mesh.brick, &s.state->box, xq.w, gradient));
+    }
+}
+
+/* A thread for each mode. It also clears the slab's charges, which have been transformed by now. */
+template <bool with_sums>
+static __global__ void __launch_bounds__(BLOCK_THREADS)
+    solve_kernel(KERNEL_ARGUMENT(local_system) s)
+{
+    const local_mesh *mesh = &s.mesh;
+    const int modes = mesh_mode_count(mesh);
+    const int index = thread_index();
+    float virial[TENSOR_SIZE] = {0, 0, 0, 0, 0, 0};
+    float energy = 0;
+    if (index < modes) {
+        const int row = index / mesh_row_modes(mesh);
+        const grid_mode at = grid_mode_at(&s, row / mesh->slab.count[1],
+                                          mesh->slab.first[1] + row % mesh->slab.count[1],
+                                          index % mesh_row_modes(mesh));
+        const mode_amplitude charge = mesh->modes[index];
+        mesh->modes[index] = {at.mode.influence * charge.re, at.mode.influence * charge.im};
+        energy = mode_energy(&at, charge, virial);
+        for (int k = index; k < slab_points(&mesh->slab, mesh->brick.size); k += modes) {
+            mesh->slab_charges[k] = 0;
+        }
+    }
+    if (with_sums) {
+        team_add(&team_sums(s.sums, s.sum_stride)[ENERGY_MESH], energy);
+        team_add_tensor(&team_sums(s.sums, s.sum_stride)[SUM_VIRIAL], virial);
+    }
+}
+
+GPU_LAUNCHER(solve_on_gpu)
+{
+    const local_system *s = ((const mesh_arguments *)arguments)->s;
+    launch_kernel(launch->context.kind & STEP_VIRIAL ? solve_kernel<true> : solve_kernel<false>,
+                  blocks_for(mesh_mode_count(&s->mesh)), BLOCK_THREADS, false, stream, *s);
+}
+
+template <int order> static void launch_gather(const local_system *s, void *stream)
+{
+    launch_kernel(gather_kernel<order>, blocks_for(gather_threads<order> * s->home_slots),
+                  BLOCK_THREADS, false, stream, *s);
+}
+
+GPU_LAUNCHER(gather_on_gpu)
+{
+    const local_system *s = ((const mesh_arguments *)arguments)->s;
+    const int order = s->mesh.brick.order;
+    (order == 4 ? launch_gather<4> : order == 5 ? launch_gather<5> : launch_gather<6>)(s, stream);
+    (void)launch;
+}

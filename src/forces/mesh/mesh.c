@@ -1,0 +1,100 @@
+#include "forces/mesh/mesh.h"
+
+#include "core/exchanges.h"
+#include "forces/mesh/cpu.h"
+#include "forces/mesh/cpu_fft.h"
+#include "forces/mesh/cuda_fft.h"
+
+static const stage spread_stage = {spread_on_cpu, IF_CUDA(spread_on_gpu)};
+static const stage transform_stage = {transform_on_cpu, IF_CUDA(transform_on_gpu)};
+static const stage solve_stage = {solve_on_cpu, IF_CUDA(solve_on_gpu)};
+static const stage gather_stage = {gather_on_cpu, IF_CUDA(gather_on_gpu)};
+
+/* By on_gpu. */
+static const struct {
+    void *(*create)(const local_mesh *mesh, backend *device);
+    void (*destroy)(void *fft);
+} ffts[2] = {{cpu_fft_create, cpu_fft_destroy},
+             {IF_CUDA(cuda_fft_create), IF_CUDA(cuda_fft_destroy)}};
+
+static void drop_fft(mesh_forces *mesh)
+{
+    if (mesh->fft) {
+        ffts[mesh->on_gpu].destroy(mesh->fft);
+        mesh->fft = NULL;
+    }
+}
+
+void mesh_prepare(mesh_forces *mesh, engine *e)
+{
+    const local_mesh *local = &e->s.mesh;
+    mesh->on_gpu = e->device->on_gpu;
+    if (!slabs_are_same(&mesh->slab, &local->slab)) {
+        drop_fft(mesh);
+        mesh->slab = local->slab;
+    }
+    if (local->modes && !mesh->fft) {
+        mesh->fft = ffts[mesh->on_gpu].create(local, e->device);
+    }
+    if (e->s.model.ewald && !mesh->on_gpu) {
+        memory_free(mesh->first_planes);
+        mesh->first_planes = memory_alloc((size_t)e->s.home_slots + MOST_LANES, sizeof(int));
+    }
+}
+
+void mesh_destroy(mesh_forces *mesh)
+{
+    drop_fft(mesh);
+    memory_free(mesh->first_planes);
+}
+
+static void run(const mesh_forces *mesh, engine *e, launch what)
+{
+    const mesh_arguments a = {&e->s, mesh->fft, mesh->first_planes};
+    what.arguments = &a;
+    engine_launch(e, what);
+}
+
+void mesh_spread(const mesh_forces *mesh, engine *e, step_kind kind)
+{
+    run(mesh, e,
+        (launch){&spread_stage, .kind = kind, .on = STREAM_MESH, .counts_as = PHASE_SPREAD,
+                 .leaves_room_for_fft = engine_is_small(e)});
+}
+
+static void on_slab(const mesh_forces *mesh, engine *e, const stage *which, int detail,
+                    step_kind kind)
+{
+    if (e->s.mesh.modes) {
+        run(mesh, e,
+            (launch){which, .kind = kind, .detail = detail, .on = STREAM_MESH,
+                     .counts_as = PHASE_TRANSFORM});
+    }
+}
+
+static void transpose(engine *e, halo_exchange *which)
+{
+    engine_order(e, STREAM_MESH, STREAM_HALO);
+    exchange(e, STREAM_HALO, halo_fill, which);
+    engine_order(e, STREAM_HALO, STREAM_MESH);
+}
+
+void mesh_solve(const mesh_forces *mesh, engine *e, step_kind kind)
+{
+    on_slab(mesh, e, &transform_stage, FORWARD_PLANES, kind);
+    if (e->plan->fft_ranks > 1) {
+        transpose(e, e->halo.fill_lines);
+        on_slab(mesh, e, &transform_stage, FORWARD_LINES, kind);
+    }
+    on_slab(mesh, e, &solve_stage, 0, kind);
+    if (e->plan->fft_ranks > 1) {
+        on_slab(mesh, e, &transform_stage, INVERSE_LINES, kind);
+        transpose(e, e->halo.fill_planes);
+    }
+    on_slab(mesh, e, &transform_stage, INVERSE_PLANES, kind);
+}
+
+void mesh_gather(const mesh_forces *mesh, engine *e, stream_id on, step_kind kind)
+{
+    run(mesh, e, (launch){&gather_stage, .kind = kind, .on = on, .counts_as = PHASE_GATHER});
+}

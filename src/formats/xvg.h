@@ -1,0 +1,13 @@
+/* The header of an .xvg file, as GROMACS writes it. Rows of numbers follow. */
+#ifndef SUNDOG_FORMATS_XVG_H
+#define SUNDOG_FORMATS_XVG_H
+
+#include <stdio.h>
+
+/* In the order of the values of -xvg. */
+typedef enum { XVG_XMGRACE, XVG_XMGR, XVG_NONE } xvg_style;
+
+/* For a graph against time. */
+void xvg_write_header(FILE *out, xvg_style style, const char *title, const char *y_label);
+
+#endif

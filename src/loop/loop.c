@@ -1,0 +1,427 @@
+#include "loop/loop.h"
+
+#include "base/clock.h"
+#include "loop/regrow.h"
+#include "loop/step.h"
+#include "output/faults.h"
+#include "search/search.h"
+
+#define NO_STEP INT64_MAX
+
+/* As in mdrun, a run stops once this much of -maxh has gone. */
+static const double usable_time = 0.99;
+
+/* What the ranks tell each other, each as a maximum. */
+typedef struct {
+    int64_t failed, stop, checkpoint_due, halted, lincs_warnings;
+    int64_t half_time_gone, sample_due;
+    int64_t minus_fault_step;
+    int64_t needed[CAPACITY_KINDS];
+} findings;
+
+static double share_of_time_gone(const loop *l)
+{
+    const double limit = usable_time * l->options->max_seconds;
+    return limit > 0 ? (clock_seconds() - l->options->started) / limit : 0;
+}
+
+static stop_cause find_stop_cause(loop *l)
+{
+    const sundog_callbacks *caller = &l->options->callbacks;
+    return caller->should_stop && caller->should_stop(caller->context) ? STOP_SIGNAL
+           : share_of_time_gone(l) > 1                                 ? STOP_TIME_LIMIT
+           : sampler_hears_pause(&l->samples)                          ? STOP_PAUSE
+                                                                       : STOP_NONE;
+}
+
+static findings read_findings(loop *l)
+{
+    l->e->device->download(l->e->device, &l->state, l->e->s.state, sizeof l->state);
+    if (engine_check(l->e, l->err) && l->out) {
+        writer_check(l->out->writer, l->err);
+    }
+    const fault *first = &l->state.first_fault;
+    findings found = {
+        .failed = l->err->code != STATUS_OK,
+        .stop = find_stop_cause(l),
+        .checkpoint_due = l->out && l->checkpoints && checkpoints_are_due(l->checkpoints),
+        .halted = l->state.search.halted,
+        .lincs_warnings = l->state.lincs_warnings,
+        .half_time_gone = share_of_time_gone(l) > 0.5,
+        .sample_due = sampler_is_due(&l->samples),
+        .minus_fault_step = first->kind == FAULT_NONE ? -NO_STEP : -first->step,
+    };
+    for (int kind = 0; kind < CAPACITY_KINDS; kind++) {
+        found.needed[kind] = l->state.search.needed[kind];
+    }
+    const double arrival = clock_seconds();
+    ranks_max(l->e->ranks, (int64_t *)&found, sizeof found / sizeof(int64_t), l->err);
+    l->e->timers.host_waiting += l->e->ranks->count > 1 ? clock_seconds() - arrival : 0;
+    return found;
+}
+
+/* Collective. */
+static bool look(loop *l, findings *found)
+{
+    *found = read_findings(l);
+    return !found->failed || ranks_agree(l->e->ranks, l->err);
+}
+
+static void follow_intervals(loop *l)
+{
+    const bool is_careful = l->replanner->is_careful;
+    l->steps.search_interval = is_careful ? 1 : l->e->plan->search_interval;
+    l->steps.prune_interval = is_careful ? 1 : l->e->plan->prune_interval;
+}
+
+static bool follow_new_plan(loop *l)
+{
+    l->has_new_plan = false;
+    l->result.replans++;
+    return engine_follow_plan(l->e, l->err);
+}
+
+/* Collective. Has the steps since the last search judged, and takes them back if they must be
+ * repeated. Only a run of dynamics has such steps; those of a replay were judged before. */
+static bool judge_steps(loop *l, const findings *found)
+{
+    const int64_t searched = engine_searched_step(l->e);
+    if (!l->judges || l->step == searched) {
+        return true;
+    }
+    const steps_done done = {&l->state, l->step, !l->e->has_stepped, found->halted,
+                             found->minus_fault_step != -NO_STEP};
+    verdict result;
+    if (!replan_after_steps(l->replanner, &done, &result, l->err)) {
+        return false;
+    }
+    follow_intervals(l);
+    l->has_new_plan = result.is_revised;
+    if (result.must_repeat || done.has_fault) {
+        search_roll_back(l->e);
+    }
+    if (result.must_repeat) {
+        l->frontier = l->step > l->frontier ? l->step : l->frontier;
+        l->result.repeated_steps += l->step - searched;
+        l->step = searched;
+        l->waiting = (backlog){0};
+        l->has_gone_back = true;
+    }
+    if (done.has_searched || result.must_repeat) {
+        l->steps.first_search = l->step;
+    }
+    return !(result.must_repeat && result.is_revised) || follow_new_plan(l);
+}
+
+static void tell_progress(const loop *l)
+{
+    const sundog_callbacks *caller = &l->options->callbacks;
+    const timing *timed = &l->result.timed;
+    if (l->out && l->checkpoints && caller->progress && timed->steps > 0) {
+        const sundog_progress progress = {l->steps.first,
+                                          l->asked_last == ENDLESS ? -1 : l->asked_last,
+                                          l->delivered - 1,
+                                          timed->seconds / (double)timed->steps,
+                                          timing_ns_per_day(timed, l->steps.settings->dt),
+                                          loop_is_over(l)};
+        caller->progress(caller->context, &progress);
+    }
+}
+
+/* Collective. Passes on the output that waits, unless a fault has spoilt it. A failure to write
+ * stays in `err` until the next synchronisation tells the other ranks. */
+static bool deliver(loop *l, const findings *found)
+{
+    const int64_t spoilt = -found->minus_fault_step;
+    const delivery d = {l->e,      l->out,       &l->steps,
+                        &l->state, l->delivered, spoilt < l->step ? spoilt : l->step};
+    if (!backlog_deliver(&l->waiting, &d, l->err)) {
+        return false;
+    }
+    l->delivered = l->step > l->delivered ? l->step : l->delivered;
+    if (found->lincs_warnings > 0) {
+        l->result.lincs_warnings = ranks_sum(l->e->ranks, l->state.lincs_warnings);
+    }
+    if (l->out && l->err->code == STATUS_OK) {
+        warnings_note_turns(&l->out->warnings, outputs_log(l->out), l->step,
+                            l->result.lincs_warnings);
+    }
+    if (spoilt <= l->steps.last || (spoilt != NO_STEP && !l->e->plan->is_dynamics)) {
+        return fault_report(l->e, l->out, &l->state.first_fault, spoilt, l->err);
+    }
+    timing_update(&l->result.timed, l->delivered);
+    tell_progress(l);
+    return true;
+}
+
+/* Collective. Waits for the device. No output leaves it before its steps have been judged. */
+static bool synchronise(loop *l, findings *found)
+{
+    if (l->judges && l->e->has_stepped) {
+        search_measure_motion(l->e);
+    }
+    return look(l, found) && judge_steps(l, found) && (l->has_gone_back || deliver(l, found));
+}
+
+/* It writes no .gro, which scripts take to mean that a run is complete. */
+static void stop_early(loop *l, int64_t last, stop_cause cause)
+{
+    l->result.stopped = cause;
+    l->steps.last = last;
+    l->steps.final_structure = false;
+    l->steps.final_checkpoint = true;
+}
+
+/* The first step's state is on disk already, and the outputs may be ahead of a repeated step. */
+static bool may_checkpoint(const loop *l)
+{
+    return l->checkpoints && l->step > l->steps.first && l->step >= l->frontier;
+}
+
+/* Must come before the search grows any buffer, which would clear the kept atoms. */
+static bool checkpoint_at_search(loop *l, const findings *found)
+{
+    if (may_checkpoint(l) && found->stop != STOP_NONE && l->step < l->steps.last) {
+        stop_early(l, l->step, (stop_cause)found->stop);
+    }
+    const int64_t left = l->steps.last - l->step;
+    if (may_checkpoint(l) && (found->sample_due || left == 0)) {
+        sampler_take(&l->samples, l->step, left == 0, l->result.stopped);
+    }
+    const bool precedes_final = l->steps.final_checkpoint && left < l->steps.search_interval;
+    const bool precedes_pause = l->pause_step - l->step < l->steps.search_interval;
+    if (((precedes_final && left > 0) || precedes_pause) && l->options->reproducible &&
+        !checkpoints_note_search(l->checkpoints, &l->state, l->err)) {
+        return false;
+    }
+    return !may_checkpoint(l) || !(found->checkpoint_due || (precedes_final && left == 0)) ||
+           checkpoints_write(l->checkpoints, &l->state, true, l->err);
+}
+
+static bool checkpoint_between_searches(loop *l)
+{
+    findings found;
+    search_pack(l->e);
+    if (!synchronise(l, &found)) {
+        return false;
+    }
+    if (l->has_gone_back) {
+        return true;
+    }
+    sampler_take(&l->samples, l->step, true, l->result.stopped);
+    return checkpoints_write(l->checkpoints, &l->state, false, l->err);
+}
+
+/* Repeats a search that has been made until it fits, and is the plan's. */
+static bool complete_search(loop *l, findings *found)
+{
+    for (bool again = true; again;) {
+        const search_outcome outcome = {&l->state, l->step, found->halted, found->needed};
+        if (l->has_new_plan ? !follow_new_plan(l)
+                            : !regrow_after_search(l->replanner, &outcome, &again, l->err)) {
+            return false;
+        }
+        if (again) {
+            stepper_search(l->stepper);
+            if (!look(l, found) || !deliver(l, found)) {
+                return false;
+            }
+        }
+    }
+    follow_intervals(l);
+    return true;
+}
+
+static bool search(loop *l)
+{
+    findings found;
+    const bool keeps_atoms = l->checkpoints && l->e->atoms_placed;
+    stepper_search(l->stepper);
+    if (!synchronise(l, &found)) {
+        return false;
+    }
+    if (l->has_gone_back) {
+        return true;
+    }
+    l->result.searches++;
+    if ((keeps_atoms && !checkpoint_at_search(l, &found)) || !complete_search(l, &found)) {
+        return false;
+    }
+    if (found.half_time_gone && l->options->reset_halfway && l->reset_step > l->step &&
+        l->step >= l->frontier) {
+        l->reset_step = l->step;
+    }
+    return true;
+}
+
+static int count_plain_steps(const loop *l)
+{
+    int plain = 0;
+    for (int64_t step = l->step + 1; plain < MOST_PLAIN_STEPS; step++, plain++) {
+        if (step > l->steps.last || step == l->reset_step || step == l->pause_step ||
+            stepper_kind(l->stepper, &l->steps, step) != 0) {
+            break;
+        }
+    }
+    return plain;
+}
+
+/* An evaluation may have made this step's search already. */
+static bool awaits_search(const loop *l)
+{
+    return !l->e->plan->is_dynamics ||
+           (schedule_searches(&l->steps, l->step) && (l->e->has_stepped || !l->e->atoms_placed));
+}
+
+/* What the host does before a step: a search, a checkpoint, or making room for the step's output.
+ */
+static bool prepare_step(loop *l)
+{
+    const bool ends_with_checkpoint =
+        l->step == l->steps.last && l->steps.final_checkpoint && may_checkpoint(l);
+    if (awaits_search(l) ? !search(l) : ends_with_checkpoint && !checkpoint_between_searches(l)) {
+        return false;
+    }
+    const bool must_wait =
+        backlog_is_in_the_way(&l->waiting, stepper_kind(l->stepper, &l->steps, l->step)) ||
+        l->step == l->reset_step;
+    findings found;
+    return l->has_gone_back || !must_wait || synchronise(l, &found);
+}
+
+static void enqueue_steps(loop *l)
+{
+    const step_kind kind = stepper_kind(l->stepper, &l->steps, l->step);
+    const bool is_new = l->step >= l->frontier;
+    const bool is_first = is_new && l->step == l->steps.first;
+    if (is_first || (is_new && l->step == l->reset_step)) {
+        timers_reset(&l->e->timers);
+        l->result.timed = timing_start(l->step);
+    }
+    const int plain = l->samples.watcher && is_first ? 0 : count_plain_steps(l);
+    stepper_enqueue(l->stepper, kind, plain);
+    if (is_first) {
+        l->result.seconds_to_first_step = clock_seconds() - l->options->started;
+        sampler_begin(&l->samples, l->step);
+    }
+    backlog_add(&l->waiting, l->step, kind);
+    l->step += 1 + plain;
+}
+
+static int64_t choose_reset_step(const schedule *asked, const run_options *options)
+{
+    const int64_t steps = asked->last - asked->first;
+    const int64_t after =
+        options->reset_halfway && asked->last != ENDLESS ? steps / 2 : options->reset_step;
+    return after > 0 && after <= steps ? asked->first + after : NO_STEP;
+}
+
+void loop_start(loop *l, int64_t step)
+{
+    const run_watcher *watcher = l->checkpoints ? l->options->watcher : NULL;
+    l->e = &l->stepper->e;
+    l->result = (loop_result){.timed = timing_start(step)};
+    l->step = l->pause_step = l->delivered = step;
+    l->reset_step = l->checkpoints ? choose_reset_step(&l->steps, l->options) : NO_STEP;
+    l->asked_last = l->steps.last;
+    l->samples = (sampler){.watcher = watcher, .e = l->e};
+    if (watcher && watcher->pause_step > step && watcher->pause_step < l->steps.last) {
+        stop_early(l, watcher->pause_step, STOP_PAUSE);
+    }
+}
+
+bool loop_enqueue(loop *l, int64_t until)
+{
+    l->pause_step = until;
+    while (l->step < until && !loop_is_over(l)) {
+        l->has_gone_back = false;
+        if (!prepare_step(l)) {
+            return false;
+        }
+        if (!l->has_gone_back) {
+            enqueue_steps(l);
+        }
+    }
+    return true;
+}
+
+bool loop_wait(loop *l)
+{
+    do {
+        findings found;
+        if (!loop_enqueue(l, l->pause_step)) {
+            return false;
+        }
+        l->has_gone_back = false;
+        if (!synchronise(l, &found)) {
+            return false;
+        }
+    } while (l->has_gone_back);
+    return true;
+}
+
+bool loop_checkpoint(loop *l)
+{
+    do {
+        findings found;
+        if (!loop_wait(l) || (!l->e->atoms_placed && !search(l))) {
+            return false;
+        }
+        search_pack(l->e);
+        if (!synchronise(l, &found)) {
+            return false;
+        }
+    } while (l->has_gone_back);
+    return checkpoints_write(l->checkpoints, &l->state, schedule_searches(&l->steps, l->step),
+                             l->err);
+}
+
+void loop_expect_search(loop *l)
+{
+    follow_intervals(l);
+    l->steps.first_search = l->step;
+}
+
+static bool evaluate_once(loop *l, findings *seen)
+{
+    if (awaits_search(l) && !search(l)) {
+        return false;
+    }
+    if (l->has_gone_back) {
+        return true;
+    }
+    const step_kind prunes = schedule_kind(&l->steps, l->step) & STEP_PRUNE;
+    stepper_enqueue(l->stepper, STEP_EVALUATES | STEP_VIRIAL | STEP_RECORD | STEP_SNAPSHOT | prunes,
+                    0);
+    return synchronise(l, seen);
+}
+
+static bool fetch_record(loop *l, arena *pool, energy_record *found)
+{
+    *found = *energy_records_fetch(l->e, l->state.records_kept, 1, pool);
+    engine_check(l->e, l->err);
+    return ranks_agree(l->e->ranks, l->err);
+}
+
+bool loop_evaluate(loop *l, arena *pool, energy_record *found)
+{
+    do {
+        if (!loop_wait(l) || !evaluate_once(l, &(findings){0})) {
+            return false;
+        }
+    } while (l->has_gone_back);
+    return fetch_record(l, pool, found);
+}
+
+bool loop_evaluate_step(loop *l, int64_t step, arena *pool, energy_record *found)
+{
+    findings seen = {0};
+    l->step = l->pause_step = l->delivered = step;
+    engine_set_step(l->e, step);
+    if (!evaluate_once(l, &seen)) {
+        return false;
+    }
+    l->result.stopped = (stop_cause)seen.stop;
+    timing_update(&l->result.timed, ++l->result.steps);
+    return fetch_record(l, pool, found);
+}

@@ -1,0 +1,77 @@
+/* A run on its way from step to step. The host enqueues steps, and looks at the device only to
+ * search, or when output is about to be overwritten. These calls are collective. A rank that a new
+ * grid of domains drops gets false, with no error. */
+#ifndef SUNDOG_LOOP_LOOP_H
+#define SUNDOG_LOOP_LOOP_H
+
+#include "base/timing.h"
+#include "loop/replan.h"
+#include "loop/sampler.h"
+#include "loop/stepper.h"
+#include "output/delivery.h"
+#include "restart/checkpoints.h"
+
+typedef struct {
+    int64_t steps; /* done in all */
+    timing timed;  /* since the counters were last reset */
+    double seconds_to_first_step;
+    int64_t searches, replans, repeated_steps, lincs_warnings;
+    stop_cause stopped;
+    efficiency efficiency; /* of the timed steps */
+} loop_result;
+
+/* The caller sets the members up to `err`, and calls loop_start. */
+typedef struct loop {
+    stepper *stepper;
+    replanner *replanner;
+    schedule steps;
+    const run_options *options;
+    outputs *out;              /* NULL on all ranks but the first, and where nothing is written */
+    checkpointer *checkpoints; /* NULL unless this is dynamics that writes its output */
+    bool judges;               /* the pair lists, after the steps that have used them */
+    error *err;
+
+    engine *e;
+    loop_result result;
+    int64_t step;       /* the next to be enqueued */
+    int64_t pause_step; /* enqueueing ends before it */
+    int64_t reset_step;
+    int64_t asked_last; /* even if the run stops early */
+    /* When steps are repeated: the output before the first of these has been passed on already, and
+     * the run had come as far as the second. */
+    int64_t delivered, frontier;
+    bool has_gone_back; /* so the step under way is no longer the next */
+    bool has_new_plan;  /* that the engine has yet to follow */
+    backlog waiting;
+    run_state state; /* as last read */
+    sampler samples;
+} loop;
+
+/* For an engine whose atoms are those before `step`. */
+void loop_start(loop *l, int64_t step);
+
+/* Enqueues the steps of dynamics before `until`, or up to the last. A run that is stopped ends at a
+ * search, with a checkpoint. */
+bool loop_enqueue(loop *l, int64_t until);
+
+/* Waits for those steps, repeats any that the pair lists were too short for, and passes on their
+ * output. The rest of these calls start with this. */
+bool loop_wait(loop *l);
+
+static inline bool loop_is_over(const loop *l)
+{
+    return l->step > l->steps.last;
+}
+
+bool loop_checkpoint(loop *l);
+
+/* After the engine has been loaded with another state of the same step. */
+void loop_expect_search(loop *l);
+
+/* Finds the forces and energies where the atoms are, and leaves a snapshot. */
+bool loop_evaluate(loop *l, arena *pool, energy_record *found);
+
+/* The same as a step of a minimisation or a rerun. The result's `stopped` says whether to end. */
+bool loop_evaluate_step(loop *l, int64_t step, arena *pool, energy_record *found);
+
+#endif

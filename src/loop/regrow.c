@@ -1,0 +1,66 @@
+#include "loop/regrow.h"
+
+#include "core/capacities.h"
+#include "core/partition.h"
+#include "search/search.h"
+
+#include <inttypes.h>
+
+static const float cutoff_growth = 1.25F;
+
+/* Searches. It doubles each time, so a box that wavers between two depths settles for the deeper.
+ */
+enum { FIRST_PATIENCE = 20 };
+
+static bool has_spare_zones(engine *e, const int64_t *needed)
+{
+    bool spare = false;
+    for (int axis = 0; axis < 3; axis++) {
+        spare |= needed[CAPACITY_DEPTH + axis] < e->s.layout.depth[axis];
+    }
+    e->spare_searches = spare ? e->spare_searches + 1 : 0;
+    if (e->spare_searches <= (int64_t)FIRST_PATIENCE << e->zone_drops) {
+        return false;
+    }
+    e->spare_searches = 0;
+    e->zone_drops++;
+    return true;
+}
+
+/* Once the reach is the whole box, every rank holds every atom, and no term can be missing. */
+static bool widen_comm_cutoff(engine *e, const search_outcome *found, int64_t missing, error *err)
+{
+    const periodic_box *box = &found->state->box;
+    if (e->comm_cutoff > 2 * (box->a.x + box->b.y + box->c.z)) {
+        return error_set(err, STATUS_FAILED,
+                         "step %" PRId64 ": %" PRId64 " of %" PRId64 " bonded terms have no rank",
+                         found->step, missing, e->term_count);
+    }
+    engine_set_comm_cutoff(e, cutoff_growth * e->comm_cutoff);
+    e->atoms_placed = false;
+    return true;
+}
+
+bool regrow_after_search(replanner *r, const search_outcome *found, bool *again, error *err)
+{
+    engine *e = r->e;
+    *again = true;
+    if (found->halted && !capacities_can_grow(&e->s, found->needed)) {
+        return replan_domains(r, &found->state->box, found->step, err) && engine_regrid(e, err);
+    }
+    if (found->halted) {
+        return engine_grow(e, found->needed, err);
+    }
+    const int64_t held = found->state->search.first_term[TERM_TYPES];
+    const int64_t missing = e->term_count > 0 ? e->term_count - ranks_sum(e->ranks, held) : 0;
+    if (missing != 0) {
+        return widen_comm_cutoff(e, found, missing, err);
+    }
+    if (has_spare_zones(e, found->needed)) {
+        return engine_grow(e, found->needed, err);
+    }
+    *again = false;
+    e->planes_rest = e->balancings > 0 && found->state->moving_axes == 0;
+    search_accept(e, found->state);
+    return true;
+}

@@ -1,0 +1,238 @@
+#include "loop/step.h"
+
+#include "core/core_stages.h"
+#include "core/exchanges.h"
+#include "search/search.h"
+#include "vsites/vsites.h"
+
+static void call_hooks(engine *e, hook when, step_kind kind)
+{
+    for (int i = 0; i < e->declared.module_count; i++) {
+        const module *one = &e->declared.modules[i];
+        if (one->type->hooks[when]) {
+            one->type->hooks[when](one->self, e, kind);
+        }
+    }
+}
+
+static void forces_alone(stepper *s, step_kind kind)
+{
+    engine *e = &s->e;
+    engine_order(e, STREAM_MAIN, STREAM_LISTED);
+    if (e->s.model.ewald) {
+        engine_order(e, STREAM_MAIN, STREAM_MESH);
+        mesh_spread(&s->mesh, e, kind);
+        mesh_solve(&s->mesh, e, kind);
+        mesh_gather(&s->mesh, e, STREAM_MESH, kind);
+    }
+    listed_run(&s->listed, e, STREAM_LISTED, kind);
+    search_watch_lists(e, STREAM_LISTED, kind);
+    pairs_at_home(&s->pairs, e, STREAM_MAIN, kind);
+    engine_merge(e, STREAM_MAIN, e->s.f);
+    engine_order(e, STREAM_LISTED, STREAM_MAIN);
+    if (e->s.model.ewald) {
+        engine_order(e, STREAM_MESH, STREAM_MAIN);
+    }
+}
+
+/* Every exchange is on the halo's stream, in an order that all ranks share, so a wait can never
+ * hold up a send that it depends on. Home pairs run beside all of it. */
+static void forces_with_peers(stepper *s, step_kind kind)
+{
+    engine *e = &s->e;
+    const bool ewald = e->s.model.ewald;
+    engine_order(e, STREAM_MAIN, STREAM_HALO);
+    if (!e->has_sent) {
+        exchange(e, STREAM_HALO, halo_fill_begin, e->halo.fill_xq);
+    }
+    if (ewald) {
+        engine_order(e, STREAM_MAIN, STREAM_MESH);
+        mesh_spread(&s->mesh, e, kind);
+    }
+    search_watch_lists(e, STREAM_MAIN, kind);
+    pairs_at_home(&s->pairs, e, STREAM_MAIN, kind);
+    if (e->has_sent) {
+        exchange(e, STREAM_HALO, exchange_relay, e->halo.fill_xq);
+    }
+    exchange(e, STREAM_HALO, halo_fill_end, e->halo.fill_xq);
+    engine_order(e, STREAM_HALO, STREAM_GHOST);
+    engine_order(e, STREAM_HALO, STREAM_LISTED);
+    pairs_with_ghosts(&s->pairs, e, STREAM_GHOST, kind);
+    listed_run(&s->listed, e, STREAM_LISTED, kind);
+    if (ewald) {
+        engine_order(e, STREAM_MESH, STREAM_HALO);
+        exchange(e, STREAM_HALO, halo_reduce, e->halo.reduce_charges);
+        engine_order(e, STREAM_HALO, STREAM_MESH);
+        mesh_solve(&s->mesh, e, kind);
+    }
+    engine_order(e, STREAM_GHOST, STREAM_HALO);
+    engine_order(e, STREAM_LISTED, STREAM_HALO);
+    engine_merge(e, STREAM_HALO, e->s.f);
+    exchange(e, STREAM_HALO, halo_reduce, e->halo.reduce_f);
+    if (ewald) {
+        engine_order(e, STREAM_MESH, STREAM_HALO);
+        exchange(e, STREAM_HALO, halo_fill, e->halo.fill_potential);
+        mesh_gather(&s->mesh, e, STREAM_HALO, kind);
+    }
+    engine_order(e, STREAM_HALO, STREAM_MAIN);
+}
+
+static void find_forces(stepper *s, step_kind kind)
+{
+    engine *e = &s->e;
+    (e->ranks->count == 1 ? forces_alone : forces_with_peers)(s, kind);
+    e->has_sent = false;
+    pairs_sum_group_energies(e, kind);
+    call_hooks(e, HOOK_FORCES, kind);
+    vsites_spread(e, kind);
+}
+
+static void take_snapshot(engine *e, step_kind kind, bool clears_forces)
+{
+    if (kind & STEP_SNAPSHOT) {
+        engine_launch(
+            e, (launch){&snapshot_stage, &e->s, e->s.home_slots, kind, .detail = clears_forces});
+    }
+}
+
+static void complete_sums(engine *e, step_kind kind)
+{
+    if (kind & STEP_SUMS) {
+        engine_run(e, &collect_stage, &e->s, e->s.sum_count, kind);
+        exchange_sums(e, e->halo.totals);
+    }
+    if (kind & STEP_RECORD) {
+        engine_run(e, &record_stage, &e->s, e->s.sum_count, kind);
+    }
+}
+
+static void integrate(stepper *s, step_kind kind)
+{
+    engine *e = &s->e;
+    call_hooks(e, HOOK_BEFORE_FORCES, kind);
+    find_forces(s, kind);
+    take_snapshot(e, kind, false);
+    call_hooks(e, HOOK_BEFORE_UPDATE, kind);
+    call_hooks(e, HOOK_UPDATE, kind);
+    complete_sums(e, kind);
+    call_hooks(e, HOOK_AFTER_SUMS, kind);
+    vsites_build(e, e->s.v);
+}
+
+/* A minimiser moves along the forces next, but a step of dynamics finds them again. */
+static void evaluate(stepper *s, step_kind kind)
+{
+    engine *e = &s->e;
+    find_forces(s, kind);
+    call_hooks(e, HOOK_AFTER_EVALUATION, kind);
+    take_snapshot(e, kind, e->plan->is_dynamics);
+    complete_sums(e, kind);
+}
+
+/* A graph has one step of this kind and `plain` ordinary ones, or else a search. */
+typedef struct {
+    step_kind kind;
+    uint8_t plain;
+    bool is_timed;
+    uint8_t search;
+    uint8_t unused;
+} graph_contents;
+
+enum { NO_SEARCH, USUAL_SEARCH, BALANCING_SEARCH, FIRST_SEARCH };
+
+typedef union {
+    graph_contents contents;
+    uint64_t bits;
+} graph_key;
+
+static void enqueue_steps(stepper *s, graph_contents graph)
+{
+    engine *e = &s->e;
+    advance_arguments done = {e->s.state, 0, (graph.kind & STEP_RECORD) != 0};
+    if (graph.kind & STEP_EVALUATES) {
+        evaluate(s, graph.kind);
+    } else if (graph.kind & STEP_ONLY_MOVES) {
+        call_hooks(e, HOOK_UPDATE, graph.kind);
+    } else {
+        for (; done.steps <= graph.plain; done.steps++) {
+            const step_kind kind = done.steps == 0 ? graph.kind : 0;
+            e->steps_ahead = done.steps;
+            /* An update that sends may wait, which a timestamp would take for work. */
+            e->may_send = e->s.port && done.steps < graph.plain && !graph.is_timed &&
+                          !(kind & (STEP_SUMS | STEP_MOVES_BOX));
+            integrate(s, kind);
+        }
+    }
+    e->steps_ahead = 0;
+    engine_run(e, &advance_stage, &done, 1, 0);
+}
+
+static void enqueue_search(engine *e, int which)
+{
+    if (which != FIRST_SEARCH) {
+        if (e->plan->is_dynamics) {
+            search_measure_motion(e);
+        }
+        call_hooks(e, HOOK_BEFORE_SEARCH, 0);
+        if (which == BALANCING_SEARCH) {
+            search_balance(e);
+        }
+        search_pack(e);
+    }
+    search_run(e, which == FIRST_SEARCH);
+}
+
+static void recipe(void *argument, uint64_t key)
+{
+    stepper *s = argument;
+    const graph_contents graph = (graph_key){.bits = key}.contents;
+    timers_open(&s->e.timers, graph.search ? TIMED_SEARCHES : TIMED_STEPS, graph.is_timed);
+    if (graph.search) {
+        enqueue_search(&s->e, graph.search);
+    } else {
+        enqueue_steps(s, graph);
+    }
+    timers_close(&s->e.timers);
+}
+
+static void submit(stepper *s, graph_key key)
+{
+    if (s->e.captures && key.contents.search != FIRST_SEARCH) {
+        s->e.device->launch_graph(s->e.device, recipe, s, key.bits);
+    } else {
+        recipe(s, key.bits);
+    }
+}
+
+void stepper_enqueue(stepper *s, step_kind kind, int plain)
+{
+    engine *e = &s->e;
+    graph_key key = {.contents = {kind, .plain = (uint8_t)plain}};
+    if (!(kind & (STEP_EVALUATES | STEP_ONLY_MOVES)) && !e->has_stepped) {
+        key.contents.kind |= STEP_AFTER_SEARCH;
+        e->has_stepped = true;
+    }
+    const bool urgent = e->plan->balance != BALANCE_NO && !e->planes_rest;
+    key.contents.is_timed = timers_sample(&e->timers, key.bits, 1 + plain, urgent);
+    submit(s, key);
+}
+
+void stepper_search(stepper *s)
+{
+    /* So many timed steps make a load that is worth acting on. */
+    enum { STEPS_PER_BALANCING = 30 };
+    engine *e = &s->e;
+    const bool balances = e->atoms_placed && e->plan->balance != BALANCE_NO &&
+                          e->timers.unweighed_steps >= STEPS_PER_BALANCING;
+    if (balances) {
+        e->timers.unweighed_steps = 0;
+        e->balancings++;
+    }
+    if (e->atoms_placed && e->resets_comm_cutoff && e->comm_cutoff != (float)e->plan->comm_cutoff) {
+        engine_set_comm_cutoff(e, (float)e->plan->comm_cutoff);
+    }
+    const int which = balances ? BALANCING_SEARCH : e->atoms_placed ? USUAL_SEARCH : FIRST_SEARCH;
+    submit(s, (graph_key){.contents = {.is_timed = true, .search = (uint8_t)which}});
+    e->atoms_placed = true;
+    e->has_stepped = false;
+}

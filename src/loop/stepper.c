@@ -1,0 +1,47 @@
+#include "loop/stepper.h"
+
+static void follow_change(void *context)
+{
+    stepper *s = context;
+    pairs_prepare(&s->pairs, &s->e);
+    mesh_prepare(&s->mesh, &s->e);
+}
+
+bool stepper_create(stepper *s, backend *device, rank_set *ranks, const engine_input *in,
+                    const module_type *const *types, error *err)
+{
+    engine *e = &s->e;
+    engine_open(e, device, ranks, in);
+    e->on_change = follow_change;
+    e->change_context = s;
+    const setup at = {e, in->sys, in->tables, in->state, in->options, err};
+    s->listed = listed_create(&at);
+    for (; *types; types++) {
+        const module made = {*types, (*types)->create(&at)};
+        if (made.self) {
+            ARENA_APPEND(&e->declared.pool, e->declared.modules, e->declared.module_count) = made;
+        }
+    }
+    setup_check_sections(&at);
+    return ranks_agree(ranks, err) && engine_populate(e, in, err);
+}
+
+void stepper_destroy(stepper *s, bool is_stranded)
+{
+    if (s->e.device) {
+        pairs_destroy(&s->pairs);
+        mesh_destroy(&s->mesh);
+        engine_destroy(&s->e, is_stranded);
+    }
+    *s = (stepper){0};
+}
+
+step_kind stepper_kind(const stepper *s, const schedule *steps, int64_t step)
+{
+    step_kind kind = schedule_kind(steps, step);
+    for (int i = 0; i < s->e.declared.module_count; i++) {
+        const module *one = &s->e.declared.modules[i];
+        kind |= one->type->due ? one->type->due(one->self, step) : 0;
+    }
+    return kind & STEP_RECORD ? kind | STEP_SUMS : kind;
+}

@@ -1,0 +1,316 @@
+/* Steepest descent. The atoms stay on the device; the host only decides whether to keep a move. A
+ * run that is stopped early ends with its lowest state in the .trr, and no .gro. */
+#include "constraints/first.h"
+#include "constraints/repair.h"
+#include "loop/loop.h"
+#include "loop/step.h"
+#include "minimise/descent.h"
+#include "options/messages.h"
+#include "output/faults.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+/* GROMACS's, so that the same input takes the same steps. */
+static const double growth = 1.2, shrinkage = 0.5;
+static const double shortest_step = 1e-6; /* nm */
+
+/* Relative errors of constraints: the most that SETTLE and LINCS may leave after a step, and at the
+ * end, and that the exact solution may. Rounding alone leaves 4e-5 in a box of 50 nm. */
+static const float rough_error = 0.05F, final_error = 0.005F, exact_error = 0.0005F;
+/* nm. Steps this short may be failing only through those errors. */
+static const double doubtful_step = 1e-4;
+enum { MOST_TIGHTENINGS = 20 };
+
+typedef struct {
+    energy_record record; /* its sums last only until the next evaluation */
+    double force2;
+    uint64_t strongest_force; /* as in descent_state, over all ranks */
+} evaluation;
+
+typedef struct {
+    loop *run;
+    const descent_moves *moves;
+    arena *scratch;
+    const run_settings *settings;
+    evaluation lowest;
+    float lowest_error; /* the worst of its constraints */
+    int64_t step, accepted;
+    double length;      /* nm, of the next move of the atom with the strongest force */
+    bool was_accepted;  /* the last trial */
+    bool is_rough;      /* it has constraints, and solves them as dynamics does */
+    bool must_be_exact; /* that has been found not to do */
+} descent;
+
+static double strongest_force(const evaluation *found)
+{
+    const uint32_t bits = (uint32_t)(found->strongest_force >> 32);
+    float size = 0;
+    memcpy(&size, &bits, sizeof size);
+    return size;
+}
+
+static int strongest_atom(const evaluation *found)
+{
+    return (int)(uint32_t)found->strongest_force + 1;
+}
+
+/* Collective. Moves the atom with the strongest force by `length`, and returns the worst error that
+ * the move leaves in any constraint. */
+static float advance(const descent *d, double length)
+{
+    engine *e = d->run->e;
+    const float factor = length > 0 ? (float)(length / strongest_force(&d->lowest)) : 0;
+    float worst = 0;
+    e->device->upload(e->device, &d->moves->state->factor, &factor, sizeof factor);
+    e->device->upload(e->device, &d->moves->state->worst_constraint, &worst, sizeof worst);
+    stepper_enqueue(d->run->stepper, STEP_ONLY_MOVES, 0);
+    e->device->download(e->device, &worst, &d->moves->state->worst_constraint, sizeof worst);
+    int64_t billionths = (int64_t)(1e9 * worst);
+    ranks_max(e->ranks, &billionths, 1, NULL);
+    return 1e-9F * (float)billionths;
+}
+
+/* A step counts once, however often it evaluates. */
+static bool evaluate(const descent *d, evaluation *found)
+{
+    loop *run = d->run;
+    backend *device = run->e->device;
+    const stop_cause stopped = run->result.stopped;
+    int64_t strongest = 0;
+    device->upload(device, &d->moves->state->strongest_force, &strongest, sizeof strongest);
+    run->result.steps = d->step;
+    arena_free(d->scratch);
+    if (!loop_evaluate_step(run, d->step, d->scratch, &found->record)) {
+        return false;
+    }
+    run->result.stopped = run->result.stopped ? run->result.stopped : stopped;
+    device->download(device, &strongest, &d->moves->state->strongest_force, sizeof strongest);
+    ranks_max(run->e->ranks, &strongest, 1, NULL);
+    found->strongest_force = (uint64_t)strongest;
+    found->force2 = found->record.sums[d->moves->sum_force2];
+    return true;
+}
+
+/* Forces do not survive a search, so those of the lowest state are found again. */
+static bool retreat(const descent *d)
+{
+    stepper_enqueue(d->run->stepper, STEP_ONLY_MOVES | d->moves->retreats, 0);
+    return evaluate(d, &(evaluation){0});
+}
+
+static bool save_frame(const descent *d, unsigned parts)
+{
+    const frame_request request = {d->step, (double)d->step, parts};
+    return !parts ||
+           deliver_frame(d->run->e, d->run->out, request, &d->lowest.record.box, d->run->err);
+}
+
+static bool has_converged(const descent *d)
+{
+    return strongest_force(&d->lowest) < d->settings->descent_tolerance;
+}
+
+static bool is_usable(const evaluation *found)
+{
+    return isfinite(found->record.potential) && isfinite(strongest_force(found));
+}
+
+/* For a state that has no other to fall back on. */
+static bool evaluate_lowest(descent *d)
+{
+    if (!evaluate(d, &d->lowest)) {
+        return false;
+    }
+    const fault found = {1, FAULT_NOT_FINITE, d->step, 1, {strongest_atom(&d->lowest) - 1}};
+    return is_usable(&d->lowest) ||
+           fault_report(d->run->e, d->run->out, &found, d->step, d->run->err);
+}
+
+static void show(const descent *d, const evaluation *trial)
+{
+    if (d->run->out && d->run->options->verbose) {
+        message_send(d->run->options, SUNDOG_NOTE,
+                     "Step=%5" PRId64 ", Dmax= %6.1e nm, Epot= %12.5e Fmax= %11.5e, atom= %d\n",
+                     d->step, d->length, trial->record.potential, strongest_force(trial),
+                     strongest_atom(trial));
+    }
+}
+
+static bool record_lowest(descent *d)
+{
+    loop *run = d->run;
+    d->was_accepted = true;
+    d->accepted++;
+    if (run->out) {
+        outputs_add_evaluation(run->out, &d->lowest.record, (double)d->step, run->err);
+    }
+    return ranks_agree(run->e->ranks, run->err);
+}
+
+/* Ends at the lowest state. A move that breaks a constraint is too long, whatever its energy. */
+static bool try_step(descent *d)
+{
+    const float worst = advance(d, d->length);
+    const bool holds = worst <= (d->is_rough ? rough_error : fmaxf(exact_error, d->lowest_error));
+    evaluation trial;
+    if (holds && !evaluate(d, &trial)) {
+        return false;
+    }
+    if (holds) {
+        show(d, &trial);
+    }
+    d->was_accepted =
+        holds && is_usable(&trial) && trial.record.potential < d->lowest.record.potential;
+    d->length *= d->was_accepted ? growth : shrinkage;
+    d->must_be_exact |= !holds || d->length < doubtful_step;
+    if (!d->was_accepted) {
+        return retreat(d);
+    }
+    d->lowest = trial;
+    d->lowest_error = worst;
+    return record_lowest(d);
+}
+
+/* Goes over to the exact solution. The lowest state first has to meet the constraints as well as
+ * the later ones will, since their energies are compared with its own. */
+static bool tighten(descent *d)
+{
+    engine *e = d->run->e;
+    e->s.dynamics.lincs.is_exact = true;
+    engine_note_change(e);
+    d->is_rough = false;
+    d->length = d->length < doubtful_step ? d->settings->descent_step : d->length;
+    float worst = INFINITY;
+    for (int n = 0; n < MOST_TIGHTENINGS && worst > exact_error / 10; n++) {
+        worst = advance(d, 0);
+    }
+    d->lowest_error = worst;
+    if (d->run->out) {
+        fprintf(outputs_log(d->run->out),
+                "From step %" PRId64 " on, the constraints are solved to convergence.\n\n",
+                d->step);
+    }
+    return worst <= START_WORST_CONSTRAINT
+               ? evaluate_lowest(d)
+               : error_set(d->run->err, STATUS_FAILED,
+                           "step %" PRId64 ": the constraints cannot be met to within %g%%. "
+                           "Minimise without them first, or freeze fewer atoms.",
+                           d->step, 100 * START_WORST_CONSTRAINT);
+}
+
+static unsigned parts_due(const descent *d)
+{
+    return d->was_accepted ? frame_parts_due(d->settings, d->accepted) & (FRAME_X | FRAME_F) : 0;
+}
+
+/* In mdrun's words, which scripts look for. */
+static void print_outcome(FILE *out, const void *content)
+{
+    const descent *d = content;
+    const double tolerance = d->settings->descent_tolerance;
+    fputs("\nSteepest Descents ", out);
+    if (has_converged(d)) {
+        fprintf(out, "converged to Fmax < %g in %" PRId64 " steps\n", tolerance, d->step);
+    } else if (d->length < shortest_step) {
+        fprintf(out,
+                "converged to machine precision in %" PRId64
+                " steps,\nbut did not reach the requested Fmax < %g.\n",
+                d->step, tolerance);
+    } else {
+        fprintf(out, "did not converge to Fmax < %g in %" PRId64 " steps.\n", tolerance, d->step);
+    }
+    fprintf(out, "Potential Energy  = %14.7e\n", d->lowest.record.potential);
+    fprintf(out, "Maximum force     = %14.7e on atom %d\n", strongest_force(&d->lowest),
+            strongest_atom(&d->lowest));
+    fprintf(out, "Norm of force     = %14.7e\n\n",
+            sqrt(d->lowest.force2 / d->run->out->energies.sys->top.atom_count));
+}
+
+static bool finish(descent *d, bool writes_gro)
+{
+    loop *run = d->run;
+    d->step++; /* mdrun gives the last frame the number of steps */
+    if (run->out) {
+        print_outcome(outputs_log(run->out), d);
+        message_send_written(run->options, print_outcome, d);
+    }
+    return save_frame(d, FRAME_X | (d->settings->every.forces > 0 ? FRAME_F : 0U) |
+                             (writes_gro ? FRAME_FINAL : 0U));
+}
+
+static bool is_done(const descent *d, const schedule *steps)
+{
+    return has_converged(d) || d->step == steps->last || d->length < shortest_step ||
+           strongest_force(&d->lowest) == 0;
+}
+
+/* SETTLE and LINCS would move such atoms along their frozen axes. */
+static bool freezes_some_axes(const md_system *sys)
+{
+    bool found = false;
+    for (int atom = 0; atom < sys->top.atom_count; atom++) {
+        found |= system_frozen_axes(sys, atom) % ALL_AXES != 0;
+    }
+    return found;
+}
+
+static bool descend(descent *d)
+{
+    loop *run = d->run;
+    const schedule *steps = &run->steps;
+    if (!evaluate_lowest(d) || !record_lowest(d)) {
+        return false;
+    }
+    show(d, &d->lowest);
+    stop_cause *stopped = &run->result.stopped;
+    for (;;) {
+        d->must_be_exact |= (is_done(d, steps) || *stopped) && d->lowest_error > final_error;
+        if (d->is_rough && d->must_be_exact && !tighten(d)) {
+            return false;
+        }
+        *stopped = is_done(d, steps) ? STOP_NONE : *stopped;
+        if (is_done(d, steps) || *stopped) {
+            return finish(d, steps->final_structure && *stopped != STOP_SIGNAL);
+        }
+        if (!save_frame(d, parts_due(d))) {
+            return false;
+        }
+        d->step++;
+        if (!try_step(d)) {
+            return false;
+        }
+    }
+}
+
+static bool drive(const void *self, loop *run)
+{
+    const md_system *sys = run->replanner->sys;
+    arena scratch = {0};
+    descent d = {run,
+                 self,
+                 &scratch,
+                 &sys->settings,
+                 .length = sys->settings.descent_step,
+                 .is_rough = topology_count_constraints(&sys->top) > 0 ||
+                             topology_count(&sys->top, FUNCTION_SETTLE) > 0,
+                 .must_be_exact = freezes_some_axes(sys)};
+    const bool ok = descend(&d);
+    arena_free(&scratch);
+    return ok;
+}
+
+/* Even a continuation is repaired. */
+static bool constrain_start(md_system *sys, const host_tables *tables, error *err)
+{
+    memset(sys->v, 0, (size_t)sys->top.atom_count * sizeof *sys->v);
+    return first_constrain_positions(sys, tables, err);
+}
+
+const module_type steep_module = {
+    .provides = MODULE_PROVIDES("integrator = steep"),
+    .create = descent_create,
+    .hooks = {[HOOK_AFTER_EVALUATION] = descent_project, [HOOK_UPDATE] = descent_update},
+    .constrain_start = constrain_start,
+    .drive = drive,
+};

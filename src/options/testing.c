@@ -1,0 +1,17 @@
+#include "options/testing.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+testing_options testing_read(void)
+{
+    const char *time_every = getenv("SUNDOG_TIME_EVERY");
+    return (testing_options){
+        .tiny_buffers = getenv("SUNDOG_TINY_BUFFERS") != NULL,
+        .no_graphs = getenv("SUNDOG_NO_GRAPHS") != NULL,
+        .one_stream = getenv("SUNDOG_ONE_STREAM") != NULL,
+        .has_time_every = time_every != NULL,
+        .time_every = time_every ? (int)fmin(fmax(strtod(time_every, NULL), 0), 1e6) : 0,
+        .instruction_set = getenv("SUNDOG_SIMD"),
+    };
+}

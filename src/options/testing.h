@@ -1,0 +1,16 @@
+/* The environment variables that exist for testing. docs/architecture.md lists them. */
+#ifndef SUNDOG_OPTIONS_TESTING_H
+#define SUNDOG_OPTIONS_TESTING_H
+
+#include <stdbool.h>
+
+typedef struct {
+    bool tiny_buffers, no_graphs, one_stream;
+    bool has_time_every;
+    int time_every;
+    const char *instruction_set; /* NULL: the best */
+} testing_options;
+
+testing_options testing_read(void);
+
+#endif

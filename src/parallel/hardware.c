@@ -1,0 +1,199 @@
+#include "parallel/hardware.h"
+
+#include "device/cpu/backend.h"
+#include "device/cuda/backend.h"
+#include "parallel/machine.h"
+
+#include <omp.h>
+#include <stdlib.h>
+#include <string.h>
+
+static int count_gpus(const run_options *options, const char **why_none, error *err)
+{
+    return options->device == DEVICE_CPU || options->reproducible
+               ? 0
+               : cuda_device_count(why_none, err);
+}
+
+/* Whether the topology has a say in which GPU a rank takes. */
+static bool gpus_lie_apart(const rank_view *view)
+{
+    bool apart = false;
+    for (int gpu = 1; gpu < view->gpu_count; gpu++) {
+        apart |= !CPU_EQUAL(&view->gpus[gpu].near, &view->gpus[0].near);
+    }
+    return apart;
+}
+
+/* The same before MPI has started and after. */
+static void view_rank(const run_options *options, rank_view *view)
+{
+    const char *why_none = NULL;
+    machine_view(count_gpus(options, &why_none, &(error){0}), view);
+    const char *rank_text = getenv("OMPI_COMM_WORLD_LOCAL_RANK");
+    const char *ranks_text = getenv("OMPI_COMM_WORLD_LOCAL_SIZE");
+    const int rank = rank_text ? (int)strtol(rank_text, NULL, 10) : -1;
+    const int ranks = ranks_text ? (int)strtol(ranks_text, NULL, 10) : 0;
+    if (view->gpu_count > 0 && rank >= 0 && rank < ranks) {
+        hwloc_topology_t machine = gpus_lie_apart(view) ? machine_load_topology() : NULL;
+        view->gpu = gpu_assign_early(machine, view, rank, ranks, options);
+        view->has_gpu = view->gpu >= 0;
+        machine_free_topology(machine);
+    }
+}
+
+void hardware_precede_mpi(const run_options *options)
+{
+    if (getenv("OMPI_COMM_WORLD_LOCAL_RANK")) {
+        rank_view view;
+        view_rank(options, &view);
+        if (view.has_gpu) {
+            cuda_device_take(view.gpu);
+        }
+    }
+}
+
+/* Collective. */
+static const node_view *view_node(const run_options *options, const rank_set *job, bool writes,
+                                  arena *pool)
+{
+    rank_view own;
+    view_rank(options, &own);
+    own.writes = writes;
+    node_view *node = ARENA_NEW(pool, node_view, 1);
+    if (job->count == 1) {
+        *node = (node_view){memcpy(ARENA_NEW(pool, rank_view, 1), &own, sizeof own), .count = 1};
+        return node;
+    }
+    MPI_Comm comm;
+    watchdog_arm(job->dog, NULL);
+    MPI_Comm_split_type(job->comm, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &comm);
+    MPI_Comm_rank(comm, &node->own);
+    MPI_Comm_size(comm, &node->count);
+    rank_view *views = ARENA_NEW(pool, rank_view, node->count);
+    MPI_Allgather(&own, sizeof own, MPI_BYTE, views, sizeof own, MPI_BYTE, comm);
+    MPI_Comm_free(&comm);
+    watchdog_disarm(job->dog);
+    node->ranks = views;
+    return node;
+}
+
+bool hardware_may_have_progress_thread(const halo_options *halo, bool on_gpu, bool one_node)
+{
+    return halo->transport >= HALO_TRANSPORT_MPI_STREAM ||
+           (halo->fallback >= HALO_TRANSPORT_MPI_STREAM && (on_gpu || !one_node)) ||
+           (halo->transport == HALO_TRANSPORT_AUTO && on_gpu);
+}
+
+static rank_place place_rank(const run_options *options, const rank_set *run, const node_view *node,
+                             bool on_gpu)
+{
+    const placement_request request = {
+        .options = options,
+        .on_gpu = on_gpu,
+        .threads = options->threads            ? options->threads
+                   : options->total_threads    ? int_max(options->total_threads / run->count, 1)
+                   : getenv("OMP_NUM_THREADS") ? omp_get_max_threads()
+                                               : 0,
+        .has_progress =
+            run->count > 1 && hardware_may_have_progress_thread(&options->transport, on_gpu,
+                                                                node->count >= run->count),
+        .openmp_binds = omp_get_proc_bind() != omp_proc_bind_false,
+    };
+    const bool shares_out_cores = options->pin != PIN_OFF && (node->count > 1 || !on_gpu);
+    const bool needs_topology =
+        shares_out_cores ||
+        (on_gpu ? gpus_lie_apart(&node->ranks[node->own]) : request.has_progress);
+    hwloc_topology_t machine = needs_topology ? machine_load_topology() : NULL;
+    const rank_place place = placement_choose(machine, node, &request);
+    machine_free_topology(machine);
+    return place;
+}
+
+/* Collective. How many ranks of this node give the same name. */
+static int count_namesakes(const rank_set *job, const node_view *node, const char *name)
+{
+    char *names = memory_alloc((size_t)node->count, GPU_NAME_SIZE);
+    MPI_Comm comm;
+    watchdog_arm(job->dog, NULL);
+    MPI_Comm_split_type(job->comm, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &comm);
+    MPI_Allgather(name, GPU_NAME_SIZE, MPI_CHAR, names, GPU_NAME_SIZE, MPI_CHAR, comm);
+    MPI_Comm_free(&comm);
+    watchdog_disarm(job->dog);
+    int count = 0;
+    for (int rank = 0; rank < node->count; rank++) {
+        count += strcmp(names + rank * GPU_NAME_SIZE, name) == 0;
+    }
+    memory_free(names);
+    return count;
+}
+
+void hardware_share_node(const rank_set *job, const rank_set *run, run_options *options,
+                         arena *pool)
+{
+    const node_view *node = options->node = view_node(options, job, run->rank == 0, pool);
+    const rank_view *own = &node->ranks[node->own];
+    const int gpu = own->gpu_count > 0 ? place_rank(options, run, node, true).gpu : 0;
+    const gpu_view none = {0};
+    const char *name = gpu < own->gpu_count ? own->gpus[gpu].name : none.name;
+    const int sharers = job->count > 1 ? count_namesakes(job, node, name) : 1;
+    options->transport.gpu_sharers = own->gpu_count > 0 ? sharers : 0;
+}
+
+bool hardware_choose(const run_options *options, const rank_set *ranks, hardware_choice *choice,
+                     error *err)
+{
+    arena pool = {0};
+    const node_view *node =
+        options->node ? options->node : view_node(options, ranks, ranks->rank == 0, &pool);
+    const char *why_none = options->reproducible
+                               ? "-reprod needs the CPU, as a GPU adds forces in no fixed order"
+                               : "another rank has no GPU";
+    const int present = count_gpus(options, &why_none, err);
+    *choice = (hardware_choice){.on_gpu = ranks_sum(ranks, present > 0) == ranks->count};
+    choice->place = place_rank(options, ranks, node, choice->on_gpu);
+    choice->nodes = (int)ranks_sum(ranks, ranks->rank == 0 || node->own == 0);
+    choice->machines = inventory_take(ranks, node);
+    arena_free(&pool);
+    if (choice->on_gpu) {
+        if (choice->place.gpu >= present) {
+            error_set(err, STATUS_BAD_INPUT, "GPU %d is asked for, but the last one here is %d",
+                      choice->place.gpu, present - 1);
+        }
+    } else if (options->device == DEVICE_GPU ||
+               (options->device == DEVICE_AUTO && options->gpu_count)) {
+        err->blames_peer |= present > 0;
+        error_set(err, STATUS_BAD_INPUT, "a GPU was asked for, but there is none to use: %s",
+                  why_none);
+    } else {
+        choice->why_cpu = options->device == DEVICE_CPU ? "-nb cpu is given" : why_none;
+    }
+    return ranks_agree(ranks, err);
+}
+
+void hardware_warm_up(const run_options *options, const rank_set *ranks)
+{
+    hardware_choice choice;
+    if (hardware_choose(options, ranks, &choice, &(error){0}) && choice.on_gpu) {
+        cuda_device_take(choice.place.gpu);
+    }
+}
+
+backend *hardware_open(const hardware_choice *choice, const run_options *options, bool may_tune,
+                       error *err)
+{
+    if (options->bind_rank) {
+        options->bind_rank(&choice->place);
+    }
+    backend *device = NULL;
+    instruction_set instructions = SET_PORTABLE;
+    if (choice->on_gpu) {
+        device = cuda_backend_create(choice->place.gpu, options->testing.one_stream, err);
+    } else if (instruction_set_choose(options->testing.instruction_set, &instructions, err)) {
+        device = cpu_backend_create(choice->place.threads, instructions);
+    }
+    if (device) {
+        device->may_tune = may_tune;
+    }
+    return device;
+}

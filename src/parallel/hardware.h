@@ -1,0 +1,43 @@
+/* Which device and which cores a rank uses. */
+#ifndef SUNDOG_PARALLEL_HARDWARE_H
+#define SUNDOG_PARALLEL_HARDWARE_H
+
+#include "base/memory.h"
+#include "device/backend.h"
+#include "parallel/inventory.h"
+#include "parallel/placement.h"
+#include "parallel/ranks.h"
+
+typedef struct {
+    bool on_gpu;
+    const char *why_cpu; /* NULL on a GPU */
+    rank_place place;
+    int nodes; /* that the run's ranks are on */
+    inventory machines;
+} hardware_choice;
+
+/* Open MPI 5 moves device memory directly only if a GPU is in use when it starts. This takes the
+ * one that hardware_choose will, which also reports any failure. It takes none if the choice
+ * depends on where the other ranks are bound. */
+void hardware_precede_mpi(const run_options *options);
+
+/* libhalo's. Whether `auto` needs it on GPUs shows only once they are in use. */
+bool hardware_may_have_progress_thread(const halo_options *halo, bool on_gpu, bool one_node);
+
+/* Collective over a job of several runs. Notes in the options what this rank shares with the ranks
+ * of all of them, so that each run can then choose without the others. `pool` holds the notes. */
+void hardware_share_node(const rank_set *job, const rank_set *run, run_options *options,
+                         arena *pool);
+
+/* Collective. All ranks get the same kind of device. */
+bool hardware_choose(const run_options *options, const rank_set *ranks, hardware_choice *choice,
+                     error *err);
+
+/* Collective. Starts the GPU that the run will choose, which is slow, ahead of time. */
+void hardware_warm_up(const run_options *options, const rank_set *ranks);
+
+/* NULL on failure. */
+backend *hardware_open(const hardware_choice *choice, const run_options *options, bool may_tune,
+                       error *err);
+
+#endif

@@ -1,0 +1,87 @@
+/* LINCS for constraints in any arrangement, as rounds in which each constraint mends its own error
+ * as if it were alone. After n + 1 rounds that is the series of order n in constraints.h. */
+#ifndef SUNDOG_PHYSICS_LINCS_H
+#define SUNDOG_PHYSICS_LINCS_H
+
+#include "physics/constraints.h"
+
+/* What a round does. Each projection starts with one that sets the aim. */
+enum {
+    ROUND_AIMS_AT_LENGTH = 1,
+    ROUND_AIMS_AT_TURN = 2, /* a bond that has turned is now too long */
+    ROUND_AIMS_AT_REST = 4, /* no move along the bond at all, to project forces */
+    ROUND_OF_TRIANGLES = 8, /* only their sides take part, as their series converges slowly */
+    ROUND_MEASURES = 16,    /* moves nothing, and sums the errors that are left */
+    ROUND_RELAXES = 32,     /* is one of lincs_relax instead */
+};
+
+/* Enough of those to cut the slowest error of a protein's bonds, or of a triangle, 10,000-fold. */
+HOST_DEVICE int lincs_relaxation_rounds(bool has_triangles)
+{
+    return has_triangles ? 256 : 64;
+}
+
+HOST_DEVICE int lincs_projection_rounds(const lincs_settings *settings, bool has_triangles)
+{
+    return 1 + (has_triangles ? 2 : 1) * settings->order;
+}
+
+HOST_DEVICE int lincs_rounds(const lincs_settings *settings, bool has_triangles)
+{
+    return (1 + settings->iterations) * lincs_projection_rounds(settings, has_triangles);
+}
+
+HOST_DEVICE unsigned lincs_round(const lincs_settings *settings, bool has_triangles, int round)
+{
+    const int within = round % lincs_projection_rounds(settings, has_triangles);
+    return round == 0                 ? ROUND_AIMS_AT_LENGTH
+           : within == 0              ? ROUND_AIMS_AT_TURN
+           : within > settings->order ? ROUND_OF_TRIANGLES
+                                      : 0;
+}
+
+typedef struct {
+    vec3 impulse; /* the first atom moves by this over its mass, and the second against it */
+    bool turned_far;
+} lincs_output;
+
+/* `bond` is the old one. Each atom has its move so far, and in w its inverse mass. *aim is what the
+ * difference of the moves should be along the bond. */
+HOST_DEVICE lincs_output lincs_correct(const lincs_settings *settings, unsigned round, float length,
+                                       vec3 bond, vec4 first, vec4 second, float *aim)
+{
+    const vec3 direction = vec3_unit(bond);
+    const vec3 change = vec3_sub(vec4_xyz(second), vec4_xyz(first));
+    const float along = vec3_dot(direction, change);
+    const float mobility = first.w + second.w;
+    lincs_output out = {{0, 0, 0}, false};
+    if (!(mobility > 0)) {
+        return out;
+    }
+    if (round & ROUND_AIMS_AT_LENGTH) {
+        *aim = length - vec3_dot(direction, bond);
+    } else if (round & ROUND_AIMS_AT_TURN) {
+        *aim = along - lincs_turn_excess(settings, length, vec3_add(bond, change), &out.turned_far);
+    } else if (round & ROUND_AIMS_AT_REST) {
+        *aim = 0;
+    }
+    out.impulse = vec3_scale((along - *aim) / mobility, direction);
+    return out;
+}
+
+/* A round that converges from any move, and for twice the coupling that LINCS can take: it mends
+ * half of the error, along the bond as it now lies. If it `projects`, the moves are forces. */
+HOST_DEVICE lincs_output lincs_relax(bool projects, float length, vec3 bond, vec4 first,
+                                     vec4 second)
+{
+    const vec3 change = vec3_sub(vec4_xyz(second), vec4_xyz(first));
+    const vec3 now = projects ? bond : vec3_add(bond, change);
+    const vec3 direction = vec3_unit(now);
+    const float excess = projects ? vec3_dot(direction, change) : vec3_dot(direction, now) - length;
+    const float mobility = first.w + second.w;
+    const lincs_output out = {vec3_scale(mobility > 0 ? excess / (2 * mobility) : 0, direction),
+                              false};
+    return out;
+}
+
+#endif

@@ -1,0 +1,146 @@
+#include "search/search.h"
+
+#include "core/exchanges.h"
+#include "search/stage_list.h"
+
+static void always(engine *e, const stage *which, int items)
+{
+    engine_launch(e, (launch){which, &e->s, items, .counts_as = PHASE_SEARCH});
+}
+
+/* These do nothing once the search has halted. */
+static void each(engine *e, const stage *which, int items)
+{
+    engine_launch(
+        e, (launch){which, &e->s, items, .counts_as = PHASE_SEARCH, .stops_with_search = true});
+}
+
+static void count_scan_list(engine *e, const stage *count, const stage *list, int items)
+{
+    each(e, count, items);
+    e->device->scan(e->device, e->s.offsets, items);
+    each(e, list, items);
+}
+
+void search_balance(engine *e)
+{
+    always(e, &weigh_stage, 1);
+    exchange_sums(e, e->halo.loads);
+    always(e, &balance_stage, 1);
+}
+
+void search_pack(engine *e)
+{
+    always(e, &pack_stage, e->s.home_slots);
+}
+
+static int longest_reset_array(const local_system *s)
+{
+    /* The slot table is longer than every array over slots or clusters. */
+    const int by_columns = int_max(s->capacity[CAPACITY_BINS] + 1,
+                                   s->layout.zone_count * s->capacity[CAPACITY_COLUMNS]);
+    return int_max(int_max(by_columns, 1 << s->slot_table_bits),
+                   int_max(SHIFT_COUNT, MAX_NEIGHBOURS));
+}
+
+static void sort_atoms(engine *e)
+{
+    const local_system *s = &e->s;
+    const int records = s->sort.records.count;
+    if (e->ranks->count > 1) {
+        each(e, &route_stage, s->home_slots);
+        exchange(e, STREAM_MAIN, halo_fill, e->halo.fill_records);
+    }
+    each(e, &bin_stage, records);
+    e->device->scan(e->device, s->sort.bin_start, s->capacity[CAPACITY_BINS]);
+    each(e, &enrol_stage, int_max(records, s->capacity[CAPACITY_COLUMNS]));
+    e->device->scan(e->device, s->sort.column_start, s->capacity[CAPACITY_COLUMNS]);
+    each(e, &place_stage, records);
+}
+
+static void find_sets(engine *e)
+{
+    for (int i = 0; i < e->declared.set_count; i++) {
+        const atom_set_arguments a = {e->s, e->declared.sets[i]};
+        engine_launch(e, (launch){&find_set_stage, &a, a.set.count, .counts_as = PHASE_SEARCH,
+                                  .stops_with_search = true});
+    }
+}
+
+void search_run(engine *e, bool are_new)
+{
+    const local_system *s = &e->s;
+    const int clusters = s->slots / CLUSTER_SIZE;
+    always(e, &reset_stage, longest_reset_array(s));
+    each(e, &survey_stage, s->layout.zone_count);
+    sort_atoms(e);
+    /* A pulse's lists are chosen among the ghosts that the earlier ones have brought. */
+    for (int pulse = 0; pulse < layout_pulses(&s->layout); pulse++) {
+        count_scan_list(e, &count_exports_stage, &list_exports_stage, local_export_places(s));
+        exchange(e, STREAM_MAIN, halo_fill, e->halo.fill_atoms);
+    }
+    each(e, &index_stage, s->slots);
+    find_sets(e);
+    count_scan_list(e, &count_groups_stage, &list_groups_stage, GROUP_FORM_COUNT * s->home_slots);
+    if (e->term_count > 0) {
+        count_scan_list(e, &count_terms_stage, &list_terms_stage,
+                        s->types_before[TERM_TYPES] * s->slots);
+    }
+    each(e, &exclusions_stage, s->slots);
+    count_scan_list(e, &partners_stage, &reserve_stage, clusters);
+    if (are_new) {
+        each(e, &overlaps_stage, int_max(clusters, s->capacity[CAPACITY_TERMS]));
+    } else if (e->plan->is_dynamics) {
+        each(e, &neighbours_stage, s->sample_count);
+    }
+}
+
+/* It must follow the update before, and precede the next. */
+void search_watch_lists(engine *e, stream_id on, step_kind kind)
+{
+    if (kind & STEP_PRUNE && !(kind & STEP_EVALUATES)) {
+        engine_launch(e,
+                      (launch){kind & STEP_AFTER_SEARCH ? &mark_origins_stage : &track_motion_stage,
+                               &e->s, e->s.home_slots, .on = on, .counts_as = PHASE_SEARCH});
+    }
+}
+
+void search_measure_motion(engine *e)
+{
+    engine_launch(e, (launch){&track_motion_stage, &e->s, e->s.home_slots, STEP_KINETIC,
+                              .counts_as = PHASE_SEARCH});
+    always(e, &collect_motion_stage, LENGTH(e->searched.motion.kinetic));
+}
+
+static void copy_states(engine *e, bool goes_back)
+{
+    for (int i = 0; i < e->declared.state_count; i++) {
+        const declared_state *state = &e->declared.states[i];
+        e->device->copy(e->device, goes_back ? state->now : state->at_search,
+                        goes_back ? state->at_search : state->now,
+                        (size_t)state->initial.count * sizeof(double));
+    }
+}
+
+void search_accept(engine *e, const run_state *state)
+{
+    const local_system *s = &e->s;
+    e->searched = *state;
+    copy_states(e, false);
+    if (e->plan->is_dynamics && e->declared.array_count > 0) {
+        e->device->copy(e->device, s->origins.arrays, s->arrays,
+                        (size_t)e->declared.array_count * (size_t)s->home_slots * sizeof(vec4));
+    }
+}
+
+void search_roll_back(engine *e)
+{
+    if (e->has_stepped) {
+        search_pack(e);
+    }
+    always(e, &roll_back_stage, e->s.home_slots);
+    e->device->upload(e->device, e->s.state, &e->searched, sizeof e->searched);
+    copy_states(e, true);
+    e->comm_cutoff = e->searched.comm_cutoff;
+    e->atoms_placed = e->has_stepped = false;
+}

@@ -1,0 +1,19 @@
+/* The stages of a search. All but the last take the local_system. */
+#ifndef SUNDOG_SEARCH_STAGE_LIST_H
+#define SUNDOG_SEARCH_STAGE_LIST_H
+
+#include "core/local.h"
+
+extern const stage weigh_stage, balance_stage, pack_stage, reset_stage, survey_stage, route_stage,
+    bin_stage, enrol_stage, place_stage, count_exports_stage, list_exports_stage, index_stage,
+    count_groups_stage, list_groups_stage, count_terms_stage, list_terms_stage, exclusions_stage,
+    reserve_stage, overlaps_stage, neighbours_stage, partners_stage, mark_origins_stage,
+    track_motion_stage, collect_motion_stage, roll_back_stage;
+
+typedef struct {
+    local_system s;
+    atom_set set;
+} atom_set_arguments;
+extern const stage find_set_stage;
+
+#endif
