@@ -1,15 +1,18 @@
 #include "formats/tpr.h"
 
 #include "formats/input.h"
-#include "formats/tpr_parts.h"
+#include "formats/tpr_fields.h"
 #include "model/limits.h"
 
+#include <float.h>
 #include <string.h>
 
 enum { SIZED_BODY_GENERATION = 27 };
 
 typedef struct {
     int atom_count, thermostat_groups;
+    int lambda_state;
+    double lambda;
     bool has_velocities, has_forces;
     size_t body_end; /* 0 if the file does not say */
 } tpr_header;
@@ -59,8 +62,8 @@ static tpr_header read_header(reader *in, int version, int generation)
     tpr_header header = {0};
     header.atom_count = reader_count_within(in, 3 * (size_t)in->real_size, MAX_ATOMS, "atoms");
     header.thermostat_groups = reader_count(in, (size_t)in->real_size);
-    reader_skip_ints(in, 1); /* the free-energy state */
-    reader_skip_reals(in, 1);
+    header.lambda_state = reader_int(in);
+    header.lambda = field_any_number(in, in->real_size);
     bool whole = reader_bool(in); /* settings, */
     whole &= reader_bool(in);     /* topology, */
     whole &= reader_bool(in);     /* positions */
@@ -85,18 +88,30 @@ static bool is_from_2020_beta(const reader *in, const tpr_header *header, int ve
            in->size - in->at == 4 * (header->body_end - in->at);
 }
 
+/* These repeat some of the settings, among which a flaw has been named if it matters. */
+static void keep_lambda(const tpr_header *header, md_system *sys)
+{
+    const bool exists = header->lambda_state < sys->settings.free_energy.state_count;
+    sys->lambda_state = exists ? header->lambda_state : -1;
+    sys->lambda = fabs(header->lambda) <= FLT_MAX ? header->lambda : 0;
+}
+
 static void read_body(reader *in, const tpr_header *header, md_system *sys)
 {
     sys->box = reader_box(in);
     reader_skip_reals(in, 9); /* its shape */
     sys->box_velocity = reader_matrix(in);
     reader_skip_reals(in, (size_t)header->thermostat_groups); /* obsolete */
-    tpr_read_topology(in, header->atom_count, sys);
+    const bool has_sound_b_state = tpr_read_topology(in, header->atom_count, sys);
     sys->x = reader_vectors(in, header->atom_count);
     sys->v = header->has_velocities || in->problem ? reader_vectors(in, header->atom_count)
                                                    : ARENA_NEW(in->pool, vec3, header->atom_count);
     reader_skip_reals(in, header->has_forces ? 3 * (size_t)header->atom_count : 0);
     tpr_read_settings(in, sys);
+    keep_lambda(header, sys);
+    tpr_note_extra(&sys->settings,
+                   !has_sound_b_state && sys->settings.free_energy.method != FREE_ENERGY_NONE,
+                   "a B state with a mass, charge or restraint reference that has no meaning");
     /* Like GROMACS, this ignores what follows the body. What is left inside it went unread. */
     tpr_note_extra(&sys->settings, sys->settings.complete && in->at < header->body_end,
                    "unknown data after the settings");

@@ -24,6 +24,13 @@ bool field_bool(const settings_reader *r, const char *name)
     return value;
 }
 
+bool field_bool_since(const settings_reader *r, const char *name, int since)
+{
+    const bool on = r->version >= since && reader_bool(r->in);
+    listing_add_bool(r->list, name, on);
+    return on;
+}
+
 int field_enum(const settings_reader *r, const char *name, const char *const *values)
 {
     const int value = reader_int(r->in);
@@ -59,11 +66,23 @@ double field_any_number(reader *in, int size)
 
 double field_finite(const settings_reader *r, const char *name, double value)
 {
-    if (fabs(value) <= FLT_MAX) {
-        return value;
+    return field_refuse(r, !(fabs(value) <= FLT_MAX), name, value) ? 0 : value;
+}
+
+bool field_refuse(const settings_reader *r, bool is_refused, const char *name, double value)
+{
+    return is_refused &&
+           tpr_note_extra(r->s, true, arena_printf(r->in->pool, "%s = %g", name, value));
+}
+
+int field_unlisted_enum(const settings_reader *r, const char *name, const char *const *values)
+{
+    const int value = reader_int(r->in);
+    int count = 0;
+    while (values[count]) {
+        count++;
     }
-    tpr_note_extra(r->s, true, arena_printf(r->in->pool, "%s = %g", name, value));
-    return 0;
+    return field_refuse(r, value < 0 || value >= count, name, value) ? 0 : value;
 }
 
 double field_unused_real(const settings_reader *r, const char *name)
@@ -87,6 +106,23 @@ double field_real_if(const settings_reader *r, const char *name, bool is_used)
 double field_unlisted_real(const settings_reader *r, const char *name)
 {
     return field_finite(r, name, field_unused_real(r, NULL));
+}
+
+double field_unlisted_double(const settings_reader *r, const char *name)
+{
+    return field_finite(r, name, field_unused_double(r, NULL));
+}
+
+const double *field_unlisted_array(const settings_reader *r, const char *name, int count, int size)
+{
+    double *values = ARENA_NEW(r->in->pool, double, count);
+    double flawed = 0; /* only one is named, since a name takes far more memory than a number */
+    for (int k = 0; k < count; k++) {
+        const double value = field_any_number(r->in, size);
+        *(fabs(value) <= FLT_MAX ? &values[k] : &flawed) = value;
+    }
+    field_finite(r, name, flawed);
+    return values;
 }
 
 matrix field_matrix(const settings_reader *r, const char *name)

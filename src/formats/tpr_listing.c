@@ -30,12 +30,14 @@ struct tpr_listing {
     arena *scratch;
     passage passages[LENGTH(leaders)];
     int current;
+    int indent;
 };
 
 tpr_listing *listing_start(arena *scratch)
 {
     tpr_listing *list = ARENA_NEW(scratch, tpr_listing, 1);
     list->scratch = scratch;
+    list->indent = LISTING_INDENT;
     return list;
 }
 
@@ -69,11 +71,16 @@ void listing_printf(tpr_listing *list, const char *format, ...)
     to->length += size - 1;
 }
 
+void listing_shift(tpr_listing *list, int columns)
+{
+    list->indent += columns;
+}
+
 void listing_add_text(tpr_listing *list, const char *name, const char *value)
 {
     if (name) {
         listing_seek(list, name);
-        listing_printf(list, "%*s%-30s = %s\n", LISTING_INDENT, "", name, value);
+        listing_printf(list, "%*s%-30s = %s\n", list->indent, "", name, value);
     }
 }
 
@@ -102,10 +109,46 @@ void listing_add_rows(tpr_listing *list, const char *name, const double *values,
         return;
     }
     listing_seek(list, name);
-    listing_printf(list, "%*s%s (%dx3):\n", LISTING_INDENT, "", name, rows);
+    listing_printf(list, "%*s%s (%dx3):\n", list->indent, "", name, rows);
     for (int i = 0; i < rows; i++, values += 3) {
-        listing_printf(list, "%*s%s[%5d]={%12.5e, %12.5e, %12.5e}\n", 2 * LISTING_INDENT, "", name,
-                       i, values[0], values[1], values[2]);
+        listing_printf(list, "%*s%s[%5d]={%12.5e, %12.5e, %12.5e}\n", list->indent + LISTING_INDENT,
+                       "", name, i, values[0], values[1], values[2]);
+    }
+}
+
+static void add_array_title(tpr_listing *list, const char *name, int count)
+{
+    if (count > 0) {
+        listing_printf(list, "%*s%s (%d):\n", list->indent, "", name, count);
+    } else {
+        listing_printf(list, "%*s%s: not available\n", list->indent, "", name);
+    }
+}
+
+void listing_add_reals(tpr_listing *list, const char *name, const double *values, int count)
+{
+    add_array_title(list, name, count);
+    for (int i = 0; i < count; i++) {
+        listing_printf(list, "%*s%s[%d]=%12.5e\n", list->indent + LISTING_INDENT, "", name, i,
+                       values[i]);
+    }
+}
+
+void listing_add_indices(tpr_listing *list, const char *name, const int *values, int count)
+{
+    add_array_title(list, name, count);
+    for (int first = 0; first < count; first++) {
+        int last = first;
+        while (last + 1 < count && values[last + 1] == values[last] + 1) {
+            last++;
+        }
+        listing_printf(list, "%*s%s[%d", list->indent + LISTING_INDENT, "", name, first);
+        if (last - first >= 2) {
+            listing_printf(list, ",...,%d] = {%d,...,%d}\n", last, values[first], values[last]);
+            first = last;
+        } else {
+            listing_printf(list, "]=%d\n", values[first]);
+        }
     }
 }
 

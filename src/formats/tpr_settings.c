@@ -8,7 +8,6 @@
 #include <float.h>
 #include <string.h>
 
-enum { FREE_ENERGY_COMPONENTS = 7 };
 enum { ENSEMBLE_NONE, ENSEMBLE_CONSTANT, ENSEMBLE_VARIABLE };
 
 static const double default_time_step = 0.001; /* ps */
@@ -25,15 +24,7 @@ bool tpr_note_extra(run_settings *settings, bool used, const char *name)
     return used;
 }
 
-/* A switch that files have from the version `since` on. */
-static bool read_switch(const settings_reader *r, const char *name, int since)
-{
-    const bool on = r->version >= since && reader_bool(r->in);
-    listing_add_bool(r->list, name, on);
-    return on;
-}
-
-/* Likewise a number, which may not be finite. */
+/* A number that files have from the version `since` on, which may not be finite. */
 static double read_real_since(const settings_reader *r, const char *name, int since, double before)
 {
     const double value = r->version >= since ? field_unused_real(r, NULL) : before;
@@ -60,6 +51,7 @@ static void list_implied_ensemble_temperature(const settings_reader *r)
     for (int g = 0; g < s->thermostat_group_count; g++) {
         kind = s->thermostat_groups[g].annealing ? ENSEMBLE_VARIABLE : kind;
     }
+    kind = s->tempering.is_on ? ENSEMBLE_VARIABLE : kind;
     list_ensemble_temperature(r, kind,
                               kind == ENSEMBLE_CONSTANT ? s->thermostat_groups[0].temperature : -1);
 }
@@ -73,7 +65,7 @@ static void read_integrator(const settings_reader *r)
     s->steps = field_int64(r, "nsteps");
     s->first_step = field_int64(r, "init-step");
     field_int(r, "simulation-part");
-    if (tpr_note_extra(s, read_switch(r, "mts", TPR_MULTIPLE_TIME_STEPS),
+    if (tpr_note_extra(s, field_bool_since(r, "mts", TPR_MULTIPLE_TIME_STEPS),
                        "multiple time stepping (mts)")) {
         reader_skip_ints(r->in, 2 * (size_t)reader_count(r->in, 8));
     }
@@ -209,6 +201,16 @@ static void read_coupling(const settings_reader *r)
     s->compressibility = field_matrix(r, "compressibility");
 }
 
+static const vec3 *read_centres(const settings_reader *r, const char *name, int count)
+{
+    const double *values = field_unused_rows(r, name, count);
+    vec3 *centres = ARENA_NEW(r->in->pool, vec3, count);
+    for (int i = 0; i < count; i++, values += 3) {
+        centres[i] = vec3_of((float)values[0], (float)values[1], (float)values[2]);
+    }
+    return centres;
+}
+
 static void read_restraint_centres(const settings_reader *r)
 {
     run_settings *s = r->s;
@@ -224,38 +226,9 @@ static void read_restraint_centres(const settings_reader *r)
     }
     /* An older file has room for one in any case. */
     reader_skip_reals(r->in, is_counted || are_used ? 0 : 6);
-    const double *values = field_unused_rows(r, "posres-com", centres);
-    vec3 *kept = ARENA_NEW(r->in->pool, vec3, centres);
-    for (int i = 0; i < centres; i++, values += 3) {
-        kept[i] = vec3_of((float)values[0], (float)values[1], (float)values[2]);
-    }
-    s->reference_centres = kept;
     s->reference_centre_count = centres;
-    field_unused_rows(r, "posres-comB", centres);
-}
-
-static void read_free_energy(const settings_reader *r)
-{
-    reader *in = r->in;
-    const int kind =
-        field_enum(r, "free-energy", VALUE_NAMES("no", "yes", "static", "slow-growth", "expanded"));
-    tpr_note_extra(r->s, kind != 0, "free-energy");
-    reader_skip_ints(in, 1);
-    reader_skip(in, 2, sizeof(double));
-    const int states = reader_count(in, sizeof(double));
-    for (int component = 0; states > 0 && component < FREE_ENERGY_COMPONENTS; component++) {
-        reader_skip(in, (size_t)states, sizeof(double));
-        reader_skip(in, FREE_ENERGY_COMPONENTS, in->packed ? 1 : 4);
-    }
-    const bool gapsys = r->version >= TPR_GAPSYS;
-    const bool neighbours =
-        r->version >= TPR_LAMBDA_NEIGHBOURS &&
-        (r->version < TPR_SIDE_BRANCH_FIRST || r->version > TPR_SIDE_BRANCH_LAST);
-    /* Soft-core and output settings, counted by type. */
-    reader_skip_reals(in, gapsys ? 6 : 3);
-    reader_skip_ints(in, 6 + (size_t)gapsys + (size_t)neighbours);
-    reader_skip(in, 1, sizeof(double));
-    reader_bool(in);
+    s->reference_centres = read_centres(r, "posres-com", centres);
+    s->reference_centres_b = read_centres(r, "posres-comB", centres);
 }
 
 static void read_nmr_restraints(const settings_reader *r)
@@ -306,16 +279,19 @@ static void read_seed_and_driving(const settings_reader *r)
     }
 }
 
-/* Each of these, when on, is followed by a block of its own that is not read. The oldest files have
- * a method in place of the switch for pulling, of the same size and 0 for none. */
-static bool starts_biasing_block(const settings_reader *r)
+/* AdResS, enforced rotation and interactive MD, when on, are each followed by a block of their own
+ * that is not read. Returns false if it stops at one. */
+static bool read_biases(const settings_reader *r)
 {
     run_settings *s = r->s;
-    return tpr_note_extra(s, r->version < TPR_ADRESS_REMOVED && reader_bool(r->in), "AdResS") ||
-           tpr_note_extra(s, field_bool(r, "pull"), "pulling (pull, also as used by AWH)") ||
-           tpr_note_extra(s, read_switch(r, "awh", TPR_AWH), "AWH") ||
-           tpr_note_extra(s, field_bool(r, "rotation"), "enforced rotation") ||
-           tpr_note_extra(s, read_switch(r, "interactiveMD", TPR_INTERACTIVE), "interactive MD");
+    if (tpr_note_extra(s, r->version < TPR_ADRESS_REMOVED && reader_bool(r->in), "AdResS")) {
+        return false;
+    }
+    tpr_read_pull(r);
+    tpr_read_awh(r);
+    return !tpr_note_extra(s, field_bool(r, "rotation"), "enforced rotation") &&
+           !tpr_note_extra(s, field_bool_since(r, "interactiveMD", TPR_INTERACTIVE),
+                           "interactive MD");
 }
 
 static void read_walls(const settings_reader *r)
@@ -330,7 +306,7 @@ static void read_walls(const settings_reader *r)
     field_unused_real(r, "wall-ewald-zfac");
 }
 
-/* As starts_biasing_block. */
+/* Each of these, when on, is followed by a block of its own that is not read. */
 static bool starts_swapping_or_quantum_block(const settings_reader *r)
 {
     const bool swaps = r->version >= TPR_ION_SWAPPING && reader_int(r->in) != 0;
@@ -356,15 +332,13 @@ static bool read_all(const settings_reader *r)
     read_coupling(r);
     read_restraint_centres(r);
     field_unused_real(r, "shake-tol");
-    read_free_energy(r);
-    if (tpr_note_extra(r->s, field_bool(r, "simulated-tempering"), "simulated tempering") ||
-        tpr_note_extra(r->s, reader_bool(r->in), "expanded ensemble")) {
-        return false;
-    }
+    tpr_read_free_energy(r);
+    tpr_read_tempering(r);
+    tpr_read_expanded(r);
     read_nmr_restraints(r);
     read_minimiser_and_constraints(r);
     read_seed_and_driving(r);
-    if (starts_biasing_block(r)) {
+    if (!read_biases(r)) {
         return false;
     }
     tpr_read_groups(r);

@@ -1,8 +1,9 @@
-#include "formats/tpr_parts.h"
+#include "formats/tpr_fields.h"
 
 #include "model/labels.h"
 #include "model/limits.h"
 
+#include <float.h>
 #include <string.h>
 
 static const char *const inconsistent = "its topology is inconsistent, so it is damaged";
@@ -12,6 +13,7 @@ typedef struct {
     int version;
     topology *top;
     run_settings *settings; /* for its extras */
+    bool *has_sound_b_state;
     int symbol_count;
     const char **symbols;
     /* Older files lack some functions, and number the rest without gaps. */
@@ -53,6 +55,8 @@ static void read_parameter_values(const topology_reader *r, parameter_set *set)
     for (int k = 0; info->layout[k]; k++) {
         if (info->layout[k] != absent) {
             set->values[k] = info->layout[k] == 'i' ? reader_int(r->in) : reader_real(r->in);
+        } else if (absent == 'R') { /* these are the B state, and the second half */
+            set->values[k] = set->values[k - (int)strlen(info->layout) / 2];
         }
     }
 }
@@ -81,17 +85,27 @@ static void read_parameters(const topology_reader *r)
     }
 }
 
+/* A run without free energy ignores the B state, so a flaw in it is not damage. */
+static float read_b_value(const topology_reader *r, float in_state_a, double least)
+{
+    const double value = field_any_number(r->in, r->in->real_size);
+    const bool is_sound = value >= least && value <= FLT_MAX;
+    *r->has_sound_b_state &= is_sound;
+    return is_sound ? (float)value : in_state_a;
+}
+
 static void read_atom(const topology_reader *r, const molecule_type *type, topology_atom *atom)
 {
     atom->mass = (float)reader_real(r->in);
     atom->charge = (float)reader_real(r->in);
-    reader_skip_reals(r->in, 2); /* the B state, which only free-energy runs use */
+    atom->mass_b = read_b_value(r, atom->mass, 0);
+    atom->charge_b = read_b_value(r, atom->charge, -FLT_MAX);
     atom->lj_type = reader_short(r->in);
-    reader_short(r->in);
+    atom->lj_type_b = reader_short(r->in);
     atom->particle = reader_int(r->in);
     atom->residue = reader_index(r->in, type->residue_count);
     atom->atomic_number = reader_int(r->in);
-    if (atom->lj_type >= r->top->lj_type_count || atom->mass < 0) {
+    if (int_max(atom->lj_type, atom->lj_type_b) >= r->top->lj_type_count || atom->mass < 0) {
         reader_fail(r->in, inconsistent);
     }
 }
@@ -232,6 +246,28 @@ static void read_molecule_types(const topology_reader *r)
     }
 }
 
+/* grompp stores them whether or not they differ from the A state's, which have just been read. */
+static const vec3 *read_references_b(const topology_reader *r, const vec3 *in_state_a, int count)
+{
+    reader *in = r->in;
+    const size_t end_of_a = in->at;
+    const size_t vector_size = 3 * (size_t)in->real_size;
+    const int stored = reader_count(in, vector_size);
+    const size_t bytes = (size_t)stored * vector_size;
+    *r->has_sound_b_state &= stored == count || stored == 0;
+    if (stored != count || memcmp(in->data + end_of_a - bytes, in->data + in->at, bytes) == 0) {
+        reader_skip(in, bytes, 1);
+        return in_state_a;
+    }
+    vec3 *references = ARENA_NEW(in->pool, vec3, count);
+    for (int i = 0; i < count; i++) {
+        references[i].x = read_b_value(r, in_state_a[i].x, -FLT_MAX);
+        references[i].y = read_b_value(r, in_state_a[i].y, -FLT_MAX);
+        references[i].z = read_b_value(r, in_state_a[i].z, -FLT_MAX);
+    }
+    return references;
+}
+
 /* Empty blocks are dropped, so that no walk over molecules is longer than one over atoms. */
 static void read_blocks(const topology_reader *r, int atom_count)
 {
@@ -246,12 +282,13 @@ static void read_blocks(const topology_reader *r, int atom_count)
         reader_skip_ints(r->in, 1);
         const int referenced = reader_count(r->in, 12);
         const vec3 *references = reader_vectors(r->in, referenced);
-        reader_skip_reals(r->in, 3 * (size_t)reader_count(r->in, 12)); /* those of the B state */
+        const vec3 *references_b = read_references_b(r, references, referenced);
         if (size > atom_count - atoms) {
             reader_fail(r->in, inconsistent);
         } else if (size > 0) {
             top->blocks[top->block_count++] = (molecule_block){
-                type, molecules, (int)atoms, .references = referenced == size ? references : NULL};
+                type, molecules, (int)atoms, .references = referenced == size ? references : NULL,
+                .references_b = referenced == size ? references_b : NULL};
             type->copies += molecules;
             atoms += size;
         }
@@ -332,11 +369,33 @@ static void read_groupings(const topology_reader *r)
     }
 }
 
-void tpr_read_topology(reader *in, int atom_count, md_system *sys)
+static void read_exclusion_group(const topology_reader *r)
+{
+    topology *top = r->top;
+    const int64_t count = reader_int64(r->in);
+    if (!reader_has(r->in, count, 4) ||
+        !reader_within(r->in, count, MAX_LIST_LENGTH, "entries in a list")) {
+        return;
+    }
+    int *atoms = ARENA_NEW(r->in->pool, int, count);
+    for (int i = 0; i < count; i++) {
+        atoms[i] = read_term_atom(r, top->atom_count, false);
+    }
+    top->has_intermolecular_exclusions = count > 0;
+    top->exclusion_group_size = (int)count;
+    top->exclusion_group = atoms;
+}
+
+bool tpr_read_topology(reader *in, int atom_count, md_system *sys)
 {
     const int version = sys->file_version;
     topology *top = &sys->top;
-    topology_reader r = {.in = in, .version = version, .top = top, .settings = &sys->settings};
+    bool has_sound_b_state = true;
+    topology_reader r = {.in = in,
+                         .version = version,
+                         .top = top,
+                         .settings = &sys->settings,
+                         .has_sound_b_state = &has_sound_b_state};
     for (int function = 0; function < FUNCTION_COUNT; function++) {
         if (function_describe(function)->since <= version) {
             r.functions[r.function_count++] = function;
@@ -354,8 +413,7 @@ void tpr_read_topology(reader *in, int atom_count, md_system *sys)
     read_maps(&r);
     read_groupings(&r);
     if (version >= TPR_EXCLUSION_GROUP) {
-        const int64_t excluded = reader_int64(in);
-        top->has_intermolecular_exclusions = excluded != 0;
-        reader_skip_ints(in, (size_t)excluded);
+        read_exclusion_group(&r);
     }
+    return has_sound_b_state;
 }

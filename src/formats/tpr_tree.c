@@ -39,8 +39,9 @@ static const char *const field_keys[] = {"E0", "omega", "t0", "sigma"};
 
 typedef struct {
     const settings_reader *r;
-    tpr_listing *list; /* NULL if the tree is not listed */
-    unsigned outputs;  /* a bit for each interval that was found, and one for the precision */
+    tpr_listing *list;  /* NULL if the tree is not listed */
+    unsigned outputs;   /* a bit for each interval that was found, and one for the precision */
+    bool skips_unknown; /* one name is enough for a module that is not known */
 } tree_walk;
 
 static int *output_interval(run_settings *s, int k)
@@ -103,8 +104,8 @@ static void judge_value(tree_walk *walk, const char *path, double value)
             return;
         }
     }
-    /* A module that is on stores working data as well, which need not be listed after it. */
-    if (settings->extra_count == 0) {
+    if (!walk->skips_unknown) {
+        walk->skips_unknown = true;
         tpr_note_extra(settings, true,
                        arena_printf(walk->r->in->pool, "the unknown setting %s", path + 1));
     }
@@ -200,7 +201,7 @@ static void read_object(tree_walk *walk, const char *path, int depth)
 
 void tpr_read_option_tree(const settings_reader *r)
 {
-    tree_walk walk = {r, r->list, 0};
+    tree_walk walk = {.r = r, .list = r->list};
     listing_seek(r->list, "applied-forces");
     read_object(&walk, "", 0);
     if (r->version >= TPR_OUTPUT_IN_TREE && walk.outputs != (2U << LENGTH(output_intervals)) - 1) {
@@ -210,7 +211,8 @@ void tpr_read_option_tree(const settings_reader *r)
 
 void tpr_read_internal_tree(const settings_reader *r)
 {
-    read_object(&(tree_walk){.r = r}, "", 0);
+    /* A module that is on stores working data here, which need not be named after it. */
+    read_object(&(tree_walk){.r = r, .skips_unknown = r->s->extra_count > 0}, "", 0);
 }
 
 static void read_inline_field(const settings_reader *r, int axis)

@@ -3,6 +3,11 @@
 #define SUNDOG_MODEL_SETTINGS_H
 
 #include "base/matrix.h"
+#include "model/awh.h"
+#include "model/expanded_ensemble.h"
+#include "model/free_energy.h"
+#include "model/pull.h"
+#include "model/tempering.h"
 
 enum { INTEGRATOR_LEAP_FROG = 0, INTEGRATOR_DESCENT = 1, INTEGRATOR_STOCHASTIC = 9 };
 enum { PERIODIC_XYZ = 0 };
@@ -115,15 +120,21 @@ typedef struct {
     electric_field fields[3];
     /* With REFERENCES_CENTRED, in fractions of the box: one, or one for each of the comm-grps. */
     int reference_centre_count;
-    const vec3 *reference_centres;
+    const vec3 *reference_centres, *reference_centres_b; /* in states A and B */
 
     double descent_step, descent_tolerance; /* nm and kJ/mol/nm */
 
     int lincs_order, lincs_iterations;
     double lincs_warn_angle; /* degrees */
 
+    free_energy_settings free_energy;
+    tempering_settings tempering;
+    expanded_settings expanded;
+    pull_settings pull;
+    awh_settings awh;
+
     /* Everything else that the input switches on, by name. The reader puts here whatever it has no
-     * field for, so a feature cannot be dropped unnoticed. */
+     * field for or no run acts on, so a feature cannot be dropped unnoticed. */
     int extra_count;
     const char *extras[SETTINGS_MAX_EXTRAS];
     /* False when the reader stopped at one of those, and left later fields unread. */

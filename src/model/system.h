@@ -19,6 +19,9 @@ typedef struct {
     matrix box_velocity; /* nm/ps */
     vec3 *x;             /* nm */
     vec3 *v;             /* nm/ps, half a step behind x */
+    /* As grompp derived them from the free-energy settings, from which mdrun starts instead. */
+    int lambda_state; /* less than their state_count; negative if there is none */
+    double lambda;    /* the component LAMBDA_FEP */
 } md_system;
 
 /* A bit for each axis along which the atom may not move. */

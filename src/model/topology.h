@@ -26,6 +26,9 @@ typedef struct {
     int residue;
     const char *name;
     int atomic_number; /* not positive if it is not known */
+    /* The B state, which only free-energy runs use. */
+    float mass_b, charge_b;
+    int lj_type_b;
 } topology_atom;
 
 typedef struct {
@@ -52,8 +55,9 @@ typedef struct {
     const molecule_type *type;
     int molecules;
     int first_atom;
-    const vec3 *references;  /* of position restraints, for each atom; or NULL */
-    int64_t residues_before; /* molecules of one residue are numbered on from this */
+    const vec3 *references;   /* of position restraints, for each atom; or NULL */
+    int64_t residues_before;  /* molecules of one residue are numbered on from this */
+    const vec3 *references_b; /* the same pointer, unless the B state has its own */
 } molecule_block;
 
 /* The ways in which a run input divides the atoms into groups, in the file's order. */
@@ -91,6 +95,9 @@ typedef struct {
     molecule_block *blocks;
     interaction_list intermolecular[FUNCTION_COUNT]; /* with global numbers */
     bool has_intermolecular_exclusions;
+    /* No two of these atoms have non-bonded forces between them. The numbers are global. */
+    int exclusion_group_size;
+    const int *exclusion_group;
     /* CMAP's square grids: at each point the energy, and its derivatives in phi, psi and both, per
      * degree. */
     int map_count, map_side;
