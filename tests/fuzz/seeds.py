@@ -13,13 +13,13 @@ from pathlib import Path
 
 import ledgers
 import numpy as np
+from methods import AWH, EXPANDED, HEAT, PULL, TEMPERING
 from systems import GMX, REFERENCE, SHAPES, Inputs, barostat, gmx, gmx_mdrun, topology
 
 FORMATS = ["tpr", "xtc", "trr", "gro", "pdb", "g96", "cpt", "edr", "log", "ledger"]
 FIXTURES = Path(__file__).parent.parent / "fixtures"
 BOX = [[5.3, 0, 0], [-1.2, 5.1, 0], [1.3, 1.4, 4.8]]
 FILES = {"nsteps": 4, "nstxout": 2, "nstvout": 4, "nstfout": 3, "nstxout_compressed": 2}
-HEAT = {"tcoupl": "v-rescale", "tc_grps": "System", "ref_t": 300, "tau_t": 0.1, "nsttcouple": 1}
 WARM = {"constraints": "h-bonds", "continuation": "no", "gen_vel": "yes", "gen_seed": 1}
 EACH_KIND = {"PRB": 1, "AMM": 1, "SOL": 4, "ION": 1, "NIL": 1}
 RUNNABLE = {
@@ -34,6 +34,7 @@ UNSUPPORTED = {
     "fields": {"electric_field_z": "0.5 0 0 0", "freezegrps": "System", "freezedim": "N N Y"},
     "lambdas": {"free_energy": "yes", "init_lambda_state": 0, "fep_lambdas": "0 1"},
 }
+METHODS = {"pull": PULL, "awh": AWH, "expanded": EXPANDED, "tempering": TEMPERING}
 ENERGY_BLOCKS = {
     **UNSUPPORTED["lambdas"],
     "separate_dhdl_file": "no",
@@ -78,6 +79,8 @@ def write_seeds(folder, sundog):
             write_outputs(scratch, name, small_input(inputs, molecules, **settings), sundog)
         for name, settings in UNSUPPORTED.items():
             shutil.copy(small_input(inputs, {"ION": 2}, **settings), scratch / f"{name}.tpr")
+        for name, settings in METHODS.items():
+            shutil.copy(small_input(inputs, EACH_KIND, **settings), scratch / f"{name}.tpr")
         gmx_mdrun(scratch, "-s", "mixture.tpr", "-deffnm", "double")
         words = ["-s", "mixture.tpr", "-o", "double.tpr"]
         gmx(scratch, "convert-tpr", *words, "-nsteps", 5, program=REFERENCE)

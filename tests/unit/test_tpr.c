@@ -1,6 +1,7 @@
 #include "check.h"
 #include "formats/tpr.h"
 #include "model/support.h"
+#include "tpr_dump.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -84,6 +85,9 @@ static void an_unknown_module_is_refused_by_name(void **state)
 
 int main(int argc, char **argv)
 {
+    if (argc > 2 && strcmp(argv[2], "dump") == 0) {
+        return dump_run_input(argv[1]);
+    }
     static file_image file;
     FILE *in = argc > 1 ? fopen(argv[1], "rbe") : NULL;
     if (!in) {
