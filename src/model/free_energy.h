@@ -13,8 +13,7 @@ enum {
     FREE_ENERGY_EXPANDED,
 };
 
-/* The components of lambda. grompp has copied fep-lambdas to those that an .mdp leaves out, except
- * to the temperature's. */
+/* The components of lambda. grompp has copied fep-lambdas to those that an .mdp leaves out. */
 enum {
     LAMBDA_FEP,
     LAMBDA_MASS,
@@ -34,7 +33,7 @@ typedef struct {
     /* Beutler's. An alpha of 0 interpolates linearly. */
     double alpha;
     int lambda_power;
-    double r_power; /* 6, or 48 in some files from before GROMACS 2021 */
+    double r_power; /* 6, or 48 in some older files */
     double sigma;   /* nm, for pairs without C6 or C12, and the least for any pair */
     /* Gapsys's. The first two scale the distance within which the force is linear. */
     double gapsys_scale_lj;
