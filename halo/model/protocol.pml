@@ -15,7 +15,7 @@
  *     SPLIT           an exchange may be a begin and an end
  *     IN_PLACE        fills land in the ghosts, and not in inboxes
  *     REORDER         a block may hold back a store until its next release
- *     MPI_KERNEL      or MPI_STREAM: courier.pml carries the links; with MIXED, only pulse 0
+ *     MPI_KERNEL      or MPI_STREAM: the links go through channel.pml; with MIXED, only pulse 0
  *     DEATH           any rank may stop at any point; deadlines pass only when nothing can move
  *     LATE            any deadline may pass at any time, though the peer is alive
  *
@@ -55,9 +55,9 @@
 #define FILL 0
 #define REDUCE 1
 #ifdef REDUCES
-#define WAYS 2
+#define DIRECTIONS 2
 #else
-#define WAYS 1
+#define DIRECTIONS 1
 #endif
 
 /* ---- The plan. Rank r has tasks in the steps from FIRST_STEP to before END_STEP. ---- */
@@ -84,27 +84,27 @@
 #define IMPORT(r, pulse) (pulse)
 #define EXPORTER(l) (l)
 #define IMPORTER(l) ((l) + 1)
-#define FIRST_STEP MAX(2 * IF(way == FILL, r, PULSES - r) - 1, 0)
-#define END_STEP MIN(2 * IF(way == FILL, r, PULSES - r) + 1, STEPS)
+#define FIRST_STEP MAX(2 * IF(direction == FILL, r, PULSES - r) - 1, 0)
+#define END_STEP MIN(2 * IF(direction == FILL, r, PULSES - r) + 1, STEPS)
 #endif
 
 #define LINKS (WIDTH * PULSES)
-#define MESSAGES (WAYS * LINKS)
+#define MESSAGES (DIRECTIONS * LINKS)
 #define HAS_STEP(step) (FIRST_STEP <= (step) && (step) < END_STEP)
-#define SENT(stage) IF(way == FILL, EXPORT(r, stage), LINKS + IMPORT(r, PULSES - 1 - (stage)))
-#define RECEIVED(stage) IF(way == FILL, IMPORT(r, stage), LINKS + EXPORT(r, PULSES - 1 - (stage)))
+#define SENT(stage) IF(direction == FILL, EXPORT(r, stage), LINKS + IMPORT(r, PULSES - 1 - (stage)))
+#define RECEIVED(stage) IF(direction == FILL, IMPORT(r, stage), LINKS + EXPORT(r, PULSES - 1 - (stage)))
 #define PULSE(m) ((m) % LINKS / WIDTH)
 
 #if !defined(MPI_KERNEL) && !defined(MPI_STREAM)
-#define CARRIED(m) false
+#define VIA_MPI(m) false
 #elif defined(MIXED)
-#define CARRIED(m) (PULSE(m) == 0)
+#define VIA_MPI(m) (PULSE(m) == 0)
 #else
-#define CARRIED(m) true
+#define VIA_MPI(m) true
 #endif
 
 #ifdef IN_PLACE
-#define PACKED(m) ((m) >= LINKS || CARRIED(m))
+#define PACKED(m) ((m) >= LINKS || VIA_MPI(m))
 #else
 #define PACKED(m) true
 #endif
@@ -115,20 +115,20 @@
 #define OWNED(m, k) (2 * LINKS + GHOST(m, k))
 #define INBOX(m, k) (4 * LINKS + 2 * (m) + (k))
 #define OUTBOX(m, k) (2 * MESSAGES + INBOX(m, k))
-#define PLACE(m, k) IF(CARRIED(m), OUTBOX(m, k), IF(PACKED(m), INBOX(m, k), GHOST(m, k)))
+#define PLACE(m, k) IF(VIA_MPI(m), OUTBOX(m, k), IF(PACKED(m), INBOX(m, k), GHOST(m, k)))
 #define FORWARDS(m, k) (PULSE(m) > 0 && (k) == 1)
 #define EXPORTED(m, k) IF(FORWARDS(m, k), GHOST(IMPORT(r, PULSE(m) - 1), 0), OWNED(m, k))
 
 /* What a rank puts into an exchange. No sum of two such values is another. */
-#define DATA (10 + WRAP * way + epoch)
+#define DATA (10 + WRAP * direction + epoch)
 
 byte cell[4 * LINKS + 4 * MESSAGES];
 byte credit[MESSAGES], header_out[MESSAGES], signal[MESSAGES * PARTS], ready[MESSAGES * PARTS];
 
 /* The blocks' copies of an epoch agree between launches, so one stands for all. */
 byte epochs[2 * RANKS];
-typedef leg { bit direction; byte first_step, end_step, running };
-leg legs[RANKS];
+typedef task_range { bit direction; byte first_step, end_step, running };
+task_range ranges[RANKS];
 chan agreed[RANKS] = [4] of { bit }; /* the directions that a rank ahead has chosen */
 byte faults;                         /* a bit for each rank */
 byte dead = RANKS;
@@ -140,7 +140,7 @@ hidden byte i, cell_is_free, data_is_current;
 
 #ifdef DEATH
 #define UNLESS_DEAD unless { dead == r }
-active proctype reaper() { byte r; atomic { select (r : 0 .. RANKS - 1); dead = r } }
+active proctype killer() { byte r; atomic { select (r : 0 .. RANKS - 1); dead = r } }
 #else
 #define UNLESS_DEAD
 #endif
@@ -151,7 +151,7 @@ active proctype reaper() { byte r; atomic { select (r : 0 .. RANKS - 1); dead = 
     cell_is_free = cell[at] == 0 || faults; assert(cell_is_free); cell[at] = value
 
 #if defined(MPI_KERNEL) || defined(MPI_STREAM)
-#include "courier.pml"
+#include "channel.pml"
 #else
 #define HAS_CREDIT(m) (credit[m] == epoch)
 #define HAS_ARRIVED(m, part) (signal[(m) * PARTS + (part)] == epoch)
@@ -185,16 +185,16 @@ inline release(flag) {
 
 #define STAGE (task / PARTS / 2)
 #define PART (task % PARTS)
-#define IS_LEFT (task < PARTS * MIN(legs[r].end_step, END_STEP))
+#define IS_LEFT (task < PARTS * MIN(ranges[r].end_step, END_STEP))
 #define IS_SEND (task / PARTS % 2 == 0)
 #define IS_READY(m, part) IF(PACKED(m), ready[(m) * PARTS + (part)] == epoch, HAS_ARRIVED(m, part))
 
 #if defined(EARLY_FORWARD)
-#define DEPENDS(k) (way == REDUCE)
+#define DEPENDS(k) (direction == REDUCE)
 #elif defined(EARLY_REDUCE)
-#define DEPENDS(k) (way == FILL && FORWARDS(m, k))
+#define DEPENDS(k) (direction == FILL && FORWARDS(m, k))
 #else
-#define DEPENDS(k) (way == REDUCE || FORWARDS(m, k))
+#define DEPENDS(k) (direction == REDUCE || FORWARDS(m, k))
 #endif
 
 /* There are at most two stages and two parts. A ready flag or a signal stays until this rank's next
@@ -207,7 +207,7 @@ inline pack(k) {
         :: else
         fi;
         if
-        :: way == FILL -> store(PLACE(m, k), IF(FORWARDS(m, k), cell[EXPORTED(m, k)], DATA))
+        :: direction == FILL -> store(PLACE(m, k), IF(FORWARDS(m, k), cell[EXPORTED(m, k)], DATA))
         :: else -> store(PLACE(m, k), cell[GHOST(m, k)]); cell[GHOST(m, k)] = 0
         fi
     }
@@ -216,8 +216,8 @@ inline pack(k) {
 inline unpack(k) {
     await(HAS_ARRIVED(m, PART));
     if
-    :: way == FILL && PACKED(m) -> store(GHOST(m, k), cell[INBOX(m, k)])
-    :: way == REDUCE -> cell[EXPORTED(m, k)] = cell[EXPORTED(m, k)] + cell[INBOX(m, k)]
+    :: direction == FILL && PACKED(m) -> store(GHOST(m, k), cell[INBOX(m, k)])
+    :: direction == REDUCE -> cell[EXPORTED(m, k)] = cell[EXPORTED(m, k)] + cell[INBOX(m, k)]
     :: else
     fi;
     cell[INBOX(m, k)] = 0
@@ -235,7 +235,7 @@ inline send() {
     pack(1);
 #endif
     atomic {
-        header_out[m] = IF(CARRIED(m) && PART == 0, epoch, header_out[m]);
+        header_out[m] = IF(VIA_MPI(m) && PART == 0, epoch, header_out[m]);
         release(signal[m * PARTS + PART]);
         task = task + BLOCKS
     }
@@ -262,20 +262,20 @@ inline receive() {
 inline post_credits() {
     for (i : 0 .. PULSES - 1) {
         if
-        :: me == 0 && legs[r].first_step == 0 && HAS_STEP(2 * i + 1) -> credit[RECEIVED(i)] = epoch
+        :: me == 0 && ranges[r].first_step == 0 && HAS_STEP(2 * i + 1) -> credit[RECEIVED(i)] = epoch
         :: else
         fi
     }
 }
 
 proctype block(byte r, me) {
-    byte way, epoch, task, m, held, held_at;
+    byte direction, epoch, task, m, held, held_at;
 end: do
     :: atomic {
-           legs[r].running >> me & 1;
-           way = legs[r].direction;
-           epoch = epochs[2 * r + way];
-           task = PARTS * MAX(legs[r].first_step, FIRST_STEP) + me;
+           ranges[r].running >> me & 1;
+           direction = ranges[r].direction;
+           epoch = epochs[2 * r + direction];
+           task = PARTS * MAX(ranges[r].first_step, FIRST_STEP) + me;
            d_step { post_credits(); skip };
            if
            :: !IS_LEFT -> goto quit
@@ -292,8 +292,8 @@ end: do
        od UNLESS_DEAD;
 quit:  atomic {
            drain();
-           legs[r].running = legs[r].running & ~(1 << me);
-           way = 0; epoch = 0; task = 0; m = 0
+           ranges[r].running = ranges[r].running & ~(1 << me);
+           direction = 0; epoch = 0; task = 0; m = 0
        }
     od
 }
@@ -302,32 +302,32 @@ quit:  atomic {
 
 inline launch(until) {
     d_step {
-        legs[r].first_step = legs[r].end_step;
-        legs[r].end_step = until;
-        legs[r].running = (1 << BLOCKS) - 1
+        ranges[r].first_step = ranges[r].end_step;
+        ranges[r].end_step = until;
+        ranges[r].running = (1 << BLOCKS) - 1
     };
-    legs[r].running == 0
+    ranges[r].running == 0
 }
 
 inline choose_direction() {
     if
-    :: agreed[r] ? way
+    :: agreed[r] ? direction
     :: empty(agreed[r]) ->
-       if :: way = FILL :: way = REDUCE fi;
+       if :: direction = FILL :: direction = REDUCE fi;
        d_step {
-           for (i : 1 .. RANKS - 1) { agreed[(r + i) % RANKS] ! way };
+           for (i : 1 .. RANKS - 1) { agreed[(r + i) % RANKS] ! direction };
            skip
        }
     fi
 }
 
 inline prepare() {
-    epoch = NEXT(epochs[2 * r + way]);
-    epochs[2 * r + way] = epoch;
-    legs[r].direction = way;
+    epoch = NEXT(epochs[2 * r + direction]);
+    epochs[2 * r + direction] = epoch;
+    ranges[r].direction = direction;
     for (i : 0 .. 2 * LINKS - 1) {
         if
-        :: way == REDUCE && IMPORTER(i / 2) == r -> write(i, DATA)
+        :: direction == REDUCE && IMPORTER(i / 2) == r -> write(i, DATA)
         :: else
         fi
     };
@@ -343,18 +343,18 @@ inline prepare() {
 inline use_result() {
     for (i : 0 .. 2 * LINKS - 1) {
         if
-        :: IMPORTER(i / 2) == r -> consume(i, IF(way == FILL, DATA, 0))
-        :: EXPORTER(i / 2) == r && way == REDUCE ->
+        :: IMPORTER(i / 2) == r -> consume(i, IF(direction == FILL, DATA, 0))
+        :: EXPORTER(i / 2) == r && direction == REDUCE ->
            consume(OWNED(i / 2, i % 2), DATA * SHARES(i / 2, i % 2))
         :: else
         fi
     };
-    legs[r].first_step = 0; legs[r].end_step = 0; legs[r].direction = 0; way = 0; epoch = 0
+    ranges[r].first_step = 0; ranges[r].end_step = 0; ranges[r].direction = 0; direction = 0; epoch = 0
 }
 
 /* It gives way to the others wherever it waits. */
 proctype stream(byte r) {
-    byte way, epoch;
+    byte direction, epoch;
     do
     :: atomic {
            GOES_ON;
@@ -363,9 +363,9 @@ proctype stream(byte r) {
 #endif
            d_step { prepare() };
 #if defined(MPI_STREAM)
-           hand_over(0);
+           await_channel(0);
 #if PULSES > 1
-           hand_over(1);
+           await_channel(1);
 #endif
 #elif defined(SPLIT)
            if :: launch(1) :: skip fi;
@@ -382,7 +382,7 @@ init {
         for (i : 0 .. RANKS - 1) { run stream(i) };
         for (i : 0 .. RANKS * BLOCKS - 1) { run block(i / BLOCKS, i % BLOCKS) };
 #if defined(MPI_KERNEL) || defined(MPI_STREAM)
-        open_couriers()
+        open_channels()
 #endif
     }
 }

@@ -1,5 +1,5 @@
-/* An all-reduce is a fill that brings every rank's row to every rank, and a chore that combines
- * them. Row 0 is the rank's own, and row 1 + r the copy of rank r's. */
+/* An all-reduce is a fill that brings every rank's row to every rank, and a local operation that
+ * combines them. Row 0 is the rank's own, and row 1 + r the copy of rank r's. */
 #include "exchange.h"
 
 #include <stdlib.h>
@@ -8,7 +8,7 @@ struct halo_allreduce {
     halo_plan *plan;
     halo_field *rows;
     halo_exchange *exchange;
-    halo_chore chore;
+    halo_local_op op;
 };
 
 /* Collective. */
@@ -50,8 +50,8 @@ halo_status halo_allreduce_create(halo_context *context, int count, halo_type ty
         const halo_array rows = {.entries = 1 + (size_t)context->ranks,
                                  .entry_bytes = (size_t)count * halo_type_bytes(type),
                                  .type = type};
-        made->chore =
-            (halo_chore){.kind = CHORE_COMBINE, .items = count, .combination = combination};
+        made->op =
+            (halo_local_op){.kind = LOCAL_OP_COMBINE, .items = count, .combination = combination};
         status = halo_field_create(context, &rows, &made->rows);
     }
     if (status == HALO_OK) {
@@ -84,8 +84,8 @@ halo_status halo_allreduce_run(halo_allreduce *allreduce, halo_stream stream)
     halo_exchange *exchange = allreduce->exchange;
     halo_status status = halo_exchange_whole(exchange, HALO_FILL, stream);
     if (status == HALO_OK) {
-        status = exchange->context->space->chore(&exchange->ways[FILL].course, &allreduce->chore,
-                                                 stream);
+        status = exchange->context->space->local_op(&exchange->schedules[FILL].device,
+                                                    &allreduce->op, stream);
     }
     return halo_exchange_outcome(exchange, status);
 }

@@ -3,7 +3,7 @@
 #ifndef HALO_BLOCK_H
 #define HALO_BLOCK_H
 
-#include "course.h"
+#include "device_schedule.h"
 
 #ifdef __CUDACC__
 

@@ -1,4 +1,5 @@
-/* Fills and reduces: which legs of a course each call launches, and where the carrier comes in. */
+/* Fills and reduces: which task ranges of a schedule each call launches, and where the carrier
+ * comes in. */
 #include "exchange.h"
 
 halo_status halo_exchange_outcome(const halo_exchange *exchange, halo_status status)
@@ -8,45 +9,46 @@ halo_status halo_exchange_outcome(const halo_exchange *exchange, halo_status sta
                                               : halo_context_check(exchange->context, NULL);
 }
 
-static halo_status launch(const halo_exchange *exchange, const halo_way *way, halo_leg leg,
-                          halo_stream stream)
+static halo_status launch(const halo_exchange *exchange, const halo_host_schedule *host,
+                          halo_task_range range, halo_stream stream)
 {
     const halo_context *context = exchange->context;
-    if (leg.first_task == leg.end_task && !leg.opens) {
+    if (range.first_task == range.end_task && !range.opens) {
         return HALO_OK;
     }
-    return way->puts ? halo_nvshmem_run(context, &way->course, leg, stream)
-                     : context->space->run(&way->course, leg, stream);
+    return host->puts ? halo_nvshmem_run(context, &host->device, range, stream)
+                      : context->space->run(&host->device, range, stream);
 }
 
-static halo_leg leg_of(const halo_way *way, int first_step, int end_step)
+static halo_task_range range_of(const halo_host_schedule *host, int first_step, int end_step)
 {
-    return (halo_leg){way->first_task[first_step], way->first_task[end_step], first_step == 0,
-                      false};
+    return (halo_task_range){host->first_task[first_step], host->first_task[end_step],
+                             first_step == 0, false};
 }
 
 /* One launch, unless a carrier has to act in between. */
 static halo_status run_steps(halo_exchange *exchange, int first, int end, halo_stream stream)
 {
     const halo_direction direction = exchange->direction;
-    const halo_way *way = &exchange->ways[direction];
+    const halo_host_schedule *host = &exchange->schedules[direction];
     halo_status status = HALO_OK;
     for (int step = first; step < end && status == HALO_OK; step++) {
-        if (!way->handed_over[step / 2]) {
+        if (!host->ops_act[step / 2]) {
             continue;
         }
         if (step % 2 == 0) {
-            status = launch(exchange, way, leg_of(way, first, step + 1), stream);
+            status = launch(exchange, host, range_of(host, first, step + 1), stream);
             first = step + 1;
-            if (status == HALO_OK && exchange->carrier->dispatch) {
-                status = exchange->carrier->dispatch(exchange, direction, step / 2, stream);
+            if (status == HALO_OK && exchange->ops->dispatch) {
+                status = exchange->ops->dispatch(exchange, direction, step / 2, stream);
             }
         } else if (exchange->phase != PHASE_RELAYED) {
-            status = exchange->carrier->collect(exchange, direction, step / 2, stream);
+            status = exchange->ops->collect(exchange, direction, step / 2, stream);
         }
     }
-    return status == HALO_OK && first < end ? launch(exchange, way, leg_of(way, first, end), stream)
-                                            : status;
+    return status == HALO_OK && first < end
+               ? launch(exchange, host, range_of(host, first, end), stream)
+               : status;
 }
 
 static halo_status check_operation(const halo_exchange *exchange, halo_operation operation)
@@ -160,7 +162,7 @@ halo_status halo_exchange_port(halo_exchange *exchange, halo_operation operation
                                const halo_port **port)
 {
     const halo_status status = check_port(exchange, operation);
-    *port = status == HALO_OK ? exchange->ways[direction_of(operation)].port : NULL;
+    *port = status == HALO_OK ? exchange->schedules[direction_of(operation)].port : NULL;
     return status;
 }
 
@@ -173,17 +175,17 @@ halo_status halo_relay(halo_exchange *exchange, halo_operation operation, halo_s
     if (status != HALO_OK) {
         return status;
     }
-    const halo_way *way = &exchange->ways[direction];
-    if (way->puts) {
-        halo_leg leg = leg_of(way, kernel_sent ? 0 : 1, 2);
-        leg.relays = true;
-        status = launch(exchange, way, leg, stream);
+    const halo_host_schedule *host = &exchange->schedules[direction];
+    if (host->puts) {
+        halo_task_range range = range_of(host, kernel_sent ? 0 : 1, 2);
+        range.relays = true;
+        status = launch(exchange, host, range, stream);
     }
-    if (way->handed_over[0] && kernel_sent && exchange->carrier->dispatch) {
-        status = exchange->carrier->dispatch(exchange, direction, 0, stream);
+    if (host->ops_act[0] && kernel_sent && exchange->ops->dispatch) {
+        status = exchange->ops->dispatch(exchange, direction, 0, stream);
     }
-    if (way->handed_over[0] && status == HALO_OK) {
-        status = exchange->carrier->collect(exchange, direction, 0, stream);
+    if (host->ops_act[0] && status == HALO_OK) {
+        status = exchange->ops->collect(exchange, direction, 0, stream);
     }
     exchange->phase = PHASE_RELAYED;
     return halo_exchange_outcome(exchange, status);

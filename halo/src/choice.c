@@ -1,5 +1,5 @@
 #include "error.h"
-#include "site.h"
+#include "rank_info.h"
 
 #include <string.h>
 
@@ -14,54 +14,54 @@ typedef struct {
     bool even; /* the nodes have equally many ranks; found out only where there is NVSHMEM */
 } common_ground;
 
-int halo_site_sharers(const halo_site *sites, int count, const halo_site *site)
+int halo_rank_info_sharers(const halo_rank_info *infos, int count, const halo_rank_info *info)
 {
     int sharers = 0;
     for (int rank = 0; rank < count; rank++) {
-        sharers += sites[rank].node == site->node && strcmp(sites[rank].gpu, site->gpu) == 0;
+        sharers += infos[rank].node == info->node && strcmp(infos[rank].gpu, info->gpu) == 0;
     }
-    return site->gpu[0] ? sharers : 1;
+    return info->gpu[0] ? sharers : 1;
 }
 
-static int ranks_on_node(const halo_site *sites, int count, int node)
+static int ranks_on_node(const halo_rank_info *infos, int count, int node)
 {
     int ranks = 0;
     for (int rank = node; rank < count; rank++) {
-        ranks += sites[rank].node == node;
+        ranks += infos[rank].node == node;
     }
     return ranks;
 }
 
 /* If not, NVSHMEM fails to start, and that ends the process. */
-static bool nodes_are_even(const halo_site *sites, int count)
+static bool nodes_are_even(const halo_rank_info *infos, int count)
 {
-    const int on_first = ranks_on_node(sites, count, 0);
+    const int on_first = ranks_on_node(infos, count, 0);
     for (int rank = 1; rank < count; rank++) {
-        if (sites[rank].node == rank && ranks_on_node(sites, count, rank) != on_first) {
+        if (infos[rank].node == rank && ranks_on_node(infos, count, rank) != on_first) {
             return false;
         }
     }
     return true;
 }
 
-static common_ground common_ground_of(const halo_site *sites, int count)
+static common_ground common_ground_of(const halo_rank_info *infos, int count)
 {
     common_ground all = {true, true, true, true, true, true, true, true, true, true, true, true};
     for (int rank = 0; rank < count; rank++) {
-        const halo_site *site = &sites[rank];
-        all.one_node &= site->node == 0;
-        all.one_island &= site->island == 0;
-        all.alone &= site->island == rank;
-        all.one_fabric &= share_a_fabric(site, sites);
-        all.one_network &= site->network == sites->network;
-        all.rdma &= site->network && site->gpudirect_rdma;
-        all.concurrent &= !site->time_sliced;
-        all.threads &= site->threads;
-        all.cuda_aware &= site->cuda_aware;
-        all.nvshmem &= site->nvshmem;
-        all.unhidden &= !site->misses_peer;
+        const halo_rank_info *info = &infos[rank];
+        all.one_node &= info->node == 0;
+        all.one_island &= info->island == 0;
+        all.alone &= info->island == rank;
+        all.one_fabric &= share_a_fabric(info, infos);
+        all.one_network &= info->network == infos->network;
+        all.rdma &= info->network && info->gpudirect_rdma;
+        all.concurrent &= !info->time_sliced;
+        all.threads &= info->threads;
+        all.cuda_aware &= info->cuda_aware;
+        all.nvshmem &= info->nvshmem;
+        all.unhidden &= !info->misses_peer;
     }
-    all.even = all.nvshmem && nodes_are_even(sites, count);
+    all.even = all.nvshmem && nodes_are_even(infos, count);
     return all;
 }
 
@@ -135,10 +135,10 @@ static const char *obstacle_to(const halo_options *options, common_ground all)
                        : NULL;
 }
 
-halo_status halo_choose(const halo_site *sites, int count, const halo_options *options,
+halo_status halo_choose(const halo_rank_info *infos, int count, const halo_options *options,
                         halo_choice *choice)
 {
-    const common_ground all = common_ground_of(sites, count);
+    const common_ground all = common_ground_of(infos, count);
     const char *obstacle = obstacle_to(options, all);
     if (obstacle) {
         return HALO_FAIL(HALO_ERROR_UNAVAILABLE, "%s", obstacle);
@@ -165,7 +165,7 @@ halo_status halo_choose(const halo_site *sites, int count, const halo_options *o
     return HALO_OK;
 }
 
-bool halo_choice_maps(const halo_choice *choice, const halo_site *a, const halo_site *b)
+bool halo_choice_maps(const halo_choice *choice, const halo_rank_info *a, const halo_rank_info *b)
 {
     return a == b || (choice->mapper && !choice->always_puts &&
                       (a->island == b->island ||

@@ -36,21 +36,21 @@ static halo_status apply_options(halo_context *context, const halo_options *opti
 static halo_status choose_transport(halo_context *context, const halo_options *options)
 {
     halo_choice *choice = &context->choice;
-    halo_status status = halo_choose(context->sites, context->ranks, options, choice);
+    halo_status status = halo_choose(context->rank_infos, context->ranks, options, choice);
     if (status == HALO_OK && choice->mapper == HALO_TRANSPORT_NVSHMEM) {
         context->mapper = &halo_symmetric_mapper;
         status = halo_nvshmem_join(context);
         if (status == HALO_OK || options->transport != HALO_TRANSPORT_AUTO) {
             return status;
         }
-        context->sites[0].nvshmem = false;
-        status = halo_choose(context->sites, context->ranks, options, choice);
+        context->rank_infos[0].nvshmem = false;
+        status = halo_choose(context->rank_infos, context->ranks, options, choice);
     }
     context->mapper =
         choice->mapper && context->ranks > 1 ? context->space->mapper : &halo_private_mapper;
     for (int peer = 0; peer < context->ranks; peer++) {
-        context->maps[peer] =
-            halo_choice_maps(choice, &context->sites[context->rank], &context->sites[peer]);
+        context->maps[peer] = halo_choice_maps(choice, &context->rank_infos[context->rank],
+                                               &context->rank_infos[peer]);
     }
     return status;
 }
@@ -65,7 +65,7 @@ static void release(halo_context *context)
         MPI_Comm_free(&context->node);
         MPI_Comm_free(&context->comm);
     }
-    free(context->sites);
+    free(context->rank_infos);
     free(context->maps);
 }
 
@@ -171,8 +171,8 @@ void halo_context_clear(halo_context *context)
 int halo_context_node_rank(const halo_context *context, int peer)
 {
     int before = 0;
-    for (int rank = context->sites[peer].node; rank < peer; rank++) {
-        before += context->sites[rank].node == context->sites[peer].node;
+    for (int rank = context->rank_infos[peer].node; rank < peer; rank++) {
+        before += context->rank_infos[rank].node == context->rank_infos[peer].node;
     }
     return before;
 }

@@ -19,8 +19,8 @@ struct halo_context {
     int any_timed_out;    /* MPI may write it for as long as an abandoned context exists */
     bool abandoned;       /* a peer is gone, so nothing collective can be done */
 
-    halo_site *sites; /* for each rank */
-    int sharers;      /* of this rank's GPU */
+    halo_rank_info *rank_infos; /* for each rank */
+    int sharers;                /* of this rank's GPU */
     halo_choice choice;
     char transport[CHOICE_NAME_BYTES];
     const halo_mapper *mapper;
@@ -34,7 +34,7 @@ struct halo_context {
 halo_status halo_context_open(MPI_Comm comm, const halo_options *options, bool thorough,
                               halo_context **context);
 
-/* Collective. Fills in the sites. */
+/* Collective. Fills in the rank infos. */
 halo_status halo_survey(halo_context *context, const halo_options *options, bool thorough);
 
 /* For a peer on this node. */
@@ -47,7 +47,7 @@ bool halo_context_quiesce(halo_context *context);
 halo_status halo_nvshmem_load(halo_context *context);
 /* Collective, after loading. Starts NVSHMEM if need be, and asks it which peers are mapped. */
 halo_status halo_nvshmem_join(halo_context *context);
-halo_status halo_nvshmem_run(const halo_context *context, const halo_course *course, halo_leg leg,
-                             halo_stream stream);
+halo_status halo_nvshmem_run(const halo_context *context, const halo_device_schedule *schedule,
+                             halo_task_range range, halo_stream stream);
 
 #endif

@@ -3,7 +3,7 @@
 #define HALO_DEVICE_INTERNAL_H
 
 #include "error.h"
-#include "site.h"
+#include "rank_info.h"
 
 #include <cuda_runtime_api.h>
 
@@ -13,8 +13,8 @@ halo_status halo_status_of(cudaError_t result);
 void *halo_driver_function(const char *name);
 
 /* For the device's halo_space. */
-void halo_device_describe(halo_site *site, bool thorough);
-bool halo_device_sees(const halo_site *site);
-bool halo_device_has_nvlink_to(const halo_site *site);
+void halo_device_describe(halo_rank_info *info, bool thorough);
+bool halo_device_sees(const halo_rank_info *info);
+bool halo_device_has_nvlink_to(const halo_rank_info *info);
 
 #endif

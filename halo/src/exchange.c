@@ -46,11 +46,11 @@ static halo_status compare_arguments(const halo_exchange *exchange)
                                                  "the exchange's plan, fields or operations"));
 }
 
-static const halo_carrier *carrier_of(halo_transport transport)
+static const halo_transport_ops *ops_of(halo_transport transport)
 {
-    return transport == HALO_TRANSPORT_MPI          ? &halo_mpi_carrier
-           : transport == HALO_TRANSPORT_MPI_STREAM ? &halo_mpi_stream_carrier
-           : transport == HALO_TRANSPORT_MPI_KERNEL ? &halo_mpi_kernel_carrier
+    return transport == HALO_TRANSPORT_MPI          ? &halo_mpi_ops
+           : transport == HALO_TRANSPORT_MPI_STREAM ? &halo_mpi_stream_ops
+           : transport == HALO_TRANSPORT_MPI_KERNEL ? &halo_mpi_kernel_ops
                                                     : NULL;
 }
 
@@ -68,10 +68,11 @@ static halo_status start(halo_exchange *exchange, halo_field *const *fields)
                              plan->links[i].peer);
         }
     }
-    exchange->way_count = exchange->operations & HALO_REDUCE ? 2 : 1;
-    for (halo_way *way = exchange->ways; way < exchange->ways + exchange->way_count; way++) {
-        way->wires = calloc((size_t)plan->link_count + 1, sizeof *way->wires);
-        if (!way->wires) {
+    exchange->direction_count = exchange->operations & HALO_REDUCE ? 2 : 1;
+    for (halo_host_schedule *host = exchange->schedules;
+         host < exchange->schedules + exchange->direction_count; host++) {
+        host->wires = calloc((size_t)plan->link_count + 1, sizeof *host->wires);
+        if (!host->wires) {
             return halo_allocated(false);
         }
     }
@@ -81,28 +82,29 @@ static halo_status start(halo_exchange *exchange, halo_field *const *fields)
 /* Collective. */
 static halo_status connect(halo_exchange *exchange)
 {
-    halo_ways_divide(exchange);
-    exchange->carrier = carrier_of(exchange->context->choice.carrier);
+    halo_schedules_divide(exchange);
+    exchange->ops = ops_of(exchange->context->choice.carrier);
     halo_status status = halo_wire_windows(exchange);
     if (status != HALO_OK) {
         return status;
     }
-    status = exchange->carrier ? exchange->carrier->open(exchange) : HALO_OK;
-    for (int way = 0; way < exchange->way_count && status == HALO_OK; way++) {
-        status = halo_way_build(exchange, (halo_direction)way);
+    status = exchange->ops ? exchange->ops->open(exchange) : HALO_OK;
+    for (int direction = 0; direction < exchange->direction_count && status == HALO_OK;
+         direction++) {
+        status = halo_schedule_build(exchange, (halo_direction)direction);
     }
     return halo_agree(exchange->context->comm, status);
 }
 
 static void release(halo_exchange *exchange)
 {
-    if (exchange->courier) {
-        exchange->carrier->close(exchange);
+    if (exchange->channel) {
+        exchange->ops->close(exchange);
     }
     halo_migration_close(exchange);
-    for (int way = 0; way < exchange->way_count; way++) {
-        exchange->context->space->release(exchange->ways[way].tables);
-        free(exchange->ways[way].wires);
+    for (int direction = 0; direction < exchange->direction_count; direction++) {
+        exchange->context->space->release(exchange->schedules[direction].tables);
+        free(exchange->schedules[direction].wires);
     }
     free(exchange);
 }

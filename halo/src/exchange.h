@@ -16,18 +16,18 @@ typedef struct {
 /* One direction of an exchange. */
 typedef struct {
     halo_wire *wires; /* for each link */
-    halo_course course;
-    char *tables;                             /* the course's, in the space's memory */
+    halo_device_schedule device;
+    char *tables;                             /* the schedule's, in the space's memory */
     const halo_port *port;                    /* among those */
     int first_task[2 * HALO_MOST_PULSES + 1]; /* of each step */
     /* For each stage: whether the carrier must act between its sends and its receives. */
-    bool handed_over[HALO_MOST_PULSES];
+    bool ops_act[HALO_MOST_PULSES];
     bool puts; /* some end does */
-} halo_way;
+} halo_host_schedule;
 
 /* Moves the messages between ranks that cannot store into each other, outside the kernels. */
 typedef struct {
-    /* Collective, but the status is this rank's alone. Wires those links, and sets `handed_over`.
+    /* Collective, but the status is this rank's alone. Wires those links, and sets `ops_act`.
      * Close undoes a failure too, and is called once the ranks have quiesced or given up. */
     halo_status (*open)(halo_exchange *exchange);
     void (*close)(halo_exchange *exchange);
@@ -36,9 +36,9 @@ typedef struct {
                             halo_stream stream);
     halo_status (*collect)(halo_exchange *exchange, halo_direction direction, int stage,
                            halo_stream stream);
-} halo_carrier;
+} halo_transport_ops;
 
-extern const halo_carrier halo_mpi_carrier, halo_mpi_stream_carrier, halo_mpi_kernel_carrier;
+extern const halo_transport_ops halo_mpi_ops, halo_mpi_stream_ops, halo_mpi_kernel_ops;
 
 typedef enum { PHASE_IDLE, PHASE_BEGUN, PHASE_RELAYED } halo_phase;
 
@@ -49,13 +49,13 @@ struct halo_exchange {
     halo_field *fields[HALO_MOST_FIELDS];
     size_t entry_bytes; /* of all fields together */
     int operations;
-    int way_count; /* 2 if it reduces */
-    halo_way ways[2];
+    int direction_count; /* 2 if it reduces */
+    halo_host_schedule schedules[2];
     halo_window window; /* flags and inboxes, for the peers that store or put */
 
-    const halo_carrier *carrier; /* or NULL */
-    struct halo_courier *courier;
-    halo_chore migration;
+    const halo_transport_ops *ops; /* or NULL */
+    struct halo_mpi_channel *channel;
+    halo_local_op migration;
 
     halo_phase phase;
     halo_direction direction; /* unless idle */
@@ -72,9 +72,9 @@ static inline int halo_link_stage(const halo_plan *plan, const halo_link *link,
     return direction == FILL ? link->pulse : plan->pulses - 1 - link->pulse;
 }
 
-static inline bool halo_link_is_carried(const halo_exchange *exchange, const halo_link *link)
+static inline bool halo_link_uses_ops(const halo_exchange *exchange, const halo_link *link)
 {
-    return exchange->carrier && !exchange->context->maps[link->peer];
+    return exchange->ops && !exchange->context->maps[link->peer];
 }
 
 static inline size_t halo_link_bytes(const halo_exchange *exchange, const halo_link *link)
@@ -90,9 +90,9 @@ void halo_wire_pack(halo_wire *wire, char *buffer);
 halo_status halo_wire_windows(halo_exchange *exchange);
 
 /* Collective. Cuts the messages into parts, and fills in what the plan says of each end. */
-void halo_ways_divide(halo_exchange *exchange);
+void halo_schedules_divide(halo_exchange *exchange);
 /* Once all is wired: deals out the tasks, and uploads the tables. */
-halo_status halo_way_build(halo_exchange *exchange, halo_direction direction);
+halo_status halo_schedule_build(halo_exchange *exchange, halo_direction direction);
 
 /* Whether the operation may begin now. */
 halo_status halo_exchange_admit(const halo_exchange *exchange, halo_operation operation,

@@ -30,7 +30,8 @@ static halo_status check_array(const halo_context *context, const halo_array *ar
         return HALO_FAIL(HALO_ERROR_ARGUMENT,
                          "a field's coordinates are up to three of an entry's floats or doubles");
     }
-    if (borrowed && array->entries > 0 && !(array->data && context->space->reaches(array->data))) {
+    if (borrowed && array->entries > 0 &&
+        !(array->data && context->space->can_access(array->data))) {
         return HALO_FAIL(HALO_ERROR_ARGUMENT,
                          "the field's data is missing, or not in the context's kind of memory");
     }

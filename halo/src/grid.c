@@ -9,14 +9,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_REACH = HALO_MOST_PULSES / 3 };
+enum { MOST_DEPTH = HALO_MOST_PULSES / 3 };
 
 typedef struct {
     int blocks, here, width, length; /* `length` is this rank's array's */
     bool periodic;
     double period;
     int *sizes; /* of each block */
-    int reach;  /* the greatest distance of any block's slab */
+    int depth;  /* the greatest distance of any block's slab */
 } axis;
 
 typedef struct {
@@ -70,7 +70,7 @@ static span source_of(const axis *a, int hop, int distance)
 static span filled_span(const axis *a)
 {
     span all = slab_of(a, a->here, 0);
-    for (int distance = 1; distance <= a->reach; distance++) {
+    for (int distance = 1; distance <= a->depth; distance++) {
         const int below = slab_of(a, a->here, -distance).count;
         all.first -= below;
         all.count += below + slab_of(a, a->here, distance).count;
@@ -115,7 +115,7 @@ static void add_links(builder *b, int pulse, const int hop[3], const span to[3],
 
 static int hops_of(const axis axes[3])
 {
-    return (2 * axes[0].reach + 1) * (2 * axes[1].reach + 1) * (2 * axes[2].reach + 1);
+    return (2 * axes[0].depth + 1) * (2 * axes[1].depth + 1) * (2 * axes[2].depth + 1);
 }
 
 static void link_neighbours(builder *b)
@@ -124,9 +124,9 @@ static void link_neighbours(builder *b)
         int hop[3];
         span to[3];
         span from[3];
-        for (int k = 2, rest = i; k >= 0; rest /= 2 * b->axes[k].reach + 1, k--) {
+        for (int k = 2, rest = i; k >= 0; rest /= 2 * b->axes[k].depth + 1, k--) {
             const axis *a = &b->axes[k];
-            hop[k] = rest % (2 * a->reach + 1) - a->reach;
+            hop[k] = rest % (2 * a->depth + 1) - a->depth;
             to[k] = slab_of(a, a->here, hop[k]);
             from[k] = source_of(a, hop[k], hop[k]);
         }
@@ -146,7 +146,7 @@ static void link_pulses(builder *b)
     int pulse = 0;
     for (int k = 2; k >= 0; k--) {
         const axis *a = &b->axes[k];
-        for (int distance = 1; distance <= a->reach; distance++, pulse++) {
+        for (int distance = 1; distance <= a->depth; distance++, pulse++) {
             for (int side = -1; side <= 1; side += 2) {
                 int hop[3] = {0, 0, 0};
                 span to[3] = {across[0], across[1], across[2]};
@@ -217,17 +217,17 @@ static halo_status measure_axis(const halo_context *context, axis *a, int size)
         for (int side = -1; side <= 1; side += 2) {
             int64_t covered = 0;
             int distance = 0;
-            while (covered < a->width && distance <= MOST_REACH &&
+            while (covered < a->width && distance <= MOST_DEPTH &&
                    (a->periodic || !wraps_of(a, block + side * (distance + 1)))) {
                 covered += size_of(a, block + side * ++distance);
             }
-            a->reach = distance > a->reach ? distance : a->reach;
+            a->depth = distance > a->depth ? distance : a->depth;
         }
     }
-    return a->reach <= MOST_REACH
+    return a->depth <= MOST_DEPTH
                ? HALO_OK
                : HALO_FAIL(HALO_ERROR_ARGUMENT, "the ghosts reach over more than %d blocks",
-                           MOST_REACH);
+                           MOST_DEPTH);
 }
 
 /* Collective. */

@@ -1,18 +1,18 @@
 #include "kernels.h"
 
-#include "chore_code.h"
+#include "local_op_code.h"
 #include "no_puts.h"
 
 /* It needs the above. */
-#include "course_kernel.cuh"
+#include "schedule_kernel.cuh"
 
-enum { CHORE_THREADS = 128, MOST_CHORE_BLOCKS = 512 };
+enum { LOCAL_OP_THREADS = 128, MOST_LOCAL_OP_BLOCKS = 512 };
 
-static __global__ void halo_chore_kernel(const __grid_constant__ halo_course course,
-                                         const __grid_constant__ halo_chore chore)
+static __global__ void halo_local_op_kernel(const __grid_constant__ halo_device_schedule schedule,
+                                            const __grid_constant__ halo_local_op op)
 {
-    chore_run(&course, &chore, (int)(blockIdx.x * blockDim.x + threadIdx.x),
-              (int)(gridDim.x * blockDim.x));
+    local_op_run(&schedule, &op, (int)(blockIdx.x * blockDim.x + threadIdx.x),
+                 (int)(gridDim.x * blockDim.x));
 }
 
 /* The ends of kernels order it with their data. */
@@ -28,14 +28,15 @@ static __global__ void halo_gate_kernel(volatile halo_gate *gate)
 cudaError_t halo_kernels_load(void)
 {
     cudaFuncAttributes attributes;
-    cudaError_t result = cudaFuncGetAttributes(&attributes, halo_chore_kernel);
+    cudaError_t result = cudaFuncGetAttributes(&attributes, halo_local_op_kernel);
     result = result != cudaSuccess ? result : cudaFuncGetAttributes(&attributes, halo_gate_kernel);
-    return result != cudaSuccess ? result : course_kernel_load();
+    return result != cudaSuccess ? result : schedule_kernel_load();
 }
 
-cudaError_t halo_kernels_run(const halo_course *course, halo_leg leg, cudaStream_t stream)
+cudaError_t halo_kernels_run(const halo_device_schedule *schedule, halo_task_range range,
+                             cudaStream_t stream)
 {
-    return course_kernel_launch(course, leg, stream);
+    return schedule_kernel_launch(schedule, range, stream);
 }
 
 cudaError_t halo_kernels_pass(halo_gate *gate, cudaStream_t stream)
@@ -44,10 +45,11 @@ cudaError_t halo_kernels_pass(halo_gate *gate, cudaStream_t stream)
     return cudaLaunchKernel((void *)halo_gate_kernel, 1, 1, arguments, 0, stream);
 }
 
-cudaError_t halo_kernels_chore(const halo_course *course, const halo_chore *chore,
-                               cudaStream_t stream)
+cudaError_t halo_kernels_local_op(const halo_device_schedule *schedule, const halo_local_op *op,
+                                  cudaStream_t stream)
 {
-    const int blocks = min(chore->items / CHORE_THREADS + 1, (int)MOST_CHORE_BLOCKS);
-    void *arguments[] = {(void *)course, (void *)chore};
-    return cudaLaunchKernel((void *)halo_chore_kernel, blocks, CHORE_THREADS, arguments, 0, stream);
+    const int blocks = min(op->items / LOCAL_OP_THREADS + 1, (int)MOST_LOCAL_OP_BLOCKS);
+    void *arguments[] = {(void *)schedule, (void *)op};
+    return cudaLaunchKernel((void *)halo_local_op_kernel, blocks, LOCAL_OP_THREADS, arguments, 0,
+                            stream);
 }

@@ -2,7 +2,7 @@
 #ifndef HALO_KERNELS_H
 #define HALO_KERNELS_H
 
-#include "chores.h"
+#include "local_op.h"
 
 #include <cuda_runtime_api.h>
 
@@ -11,10 +11,11 @@ extern "C" {
 #endif
 
 cudaError_t halo_kernels_load(void);
-cudaError_t halo_kernels_run(const halo_course *course, halo_leg leg, cudaStream_t stream);
+cudaError_t halo_kernels_run(const halo_device_schedule *schedule, halo_task_range range,
+                             cudaStream_t stream);
 cudaError_t halo_kernels_pass(halo_gate *gate, cudaStream_t stream);
-cudaError_t halo_kernels_chore(const halo_course *course, const halo_chore *chore,
-                               cudaStream_t stream);
+cudaError_t halo_kernels_local_op(const halo_device_schedule *schedule, const halo_local_op *op,
+                                  cudaStream_t stream);
 
 #ifdef __cplusplus
 }

@@ -32,15 +32,15 @@ HALO_INLINE int index_at(const halo_end *end, unsigned place)
 }
 
 /* The index of a list's entry, or -1 if it is not this move's. */
-HALO_INLINE int move_selects(const halo_course *course, const halo_end *end, move_kind kind,
-                             int index, bool *met_ghost)
+HALO_INLINE int move_selects(const halo_device_schedule *schedule, const halo_end *end,
+                             move_kind kind, int index, bool *met_ghost)
 {
-    const bool exists = (unsigned)index < (unsigned)course->entries;
-    const int ghost = exists && kind != MOVE_UNPACK && index >= course->first_ghost
-                          ? course->ghost_pulses[index - course->first_ghost]
+    const bool exists = (unsigned)index < (unsigned)schedule->entries;
+    const int ghost = exists && kind != MOVE_UNPACK && index >= schedule->first_ghost
+                          ? schedule->ghost_pulses[index - schedule->first_ghost]
                           : 0;
     if (!exists || ghost > end->pulse) {
-        halo_blame_list(&course->port, end->peer);
+        halo_blame_list(&schedule->port, end->peer);
         return -1;
     }
     *met_ghost |= ghost > 0;
@@ -80,8 +80,8 @@ HALO_INLINE void word_deliver(const mover *m, char *in_field, char *in_message, 
 }
 
 /* Members take the words in turn. Returns whether this one met a ghost. */
-HALO_INLINE bool move_words(const halo_course *course, const halo_end *end, const mover *m,
-                            share mine, unsigned width)
+HALO_INLINE bool move_words(const halo_device_schedule *schedule, const halo_end *end,
+                            const mover *m, share mine, unsigned width)
 {
     const halo_column *column = m->column;
     const unsigned entry_words = column->entry_bytes / width;
@@ -104,7 +104,7 @@ HALO_INLINE bool move_words(const halo_course *course, const halo_end *end, cons
         HALO_UNROLL
         for (unsigned k = 0; k < WORDS_IN_FLIGHT; k++) {
             if (words[k] < stop) {
-                indices[k] = move_selects(course, end, m->kind, indices[k], &met_ghost);
+                indices[k] = move_selects(schedule, end, m->kind, indices[k], &met_ghost);
             }
         }
         HALO_UNROLL
@@ -151,11 +151,11 @@ HALO_INLINE int fewer(int a, int b)
 
 /* How many entries at the start of `rest` follow each other in the field. A run holds none that
  * move_selects could blame or take for a ghost. */
-HALO_INLINE int run_length(const halo_course *course, const halo_end *end, move_kind kind,
-                           share rest)
+HALO_INLINE int run_length(const halo_device_schedule *schedule, const halo_end *end,
+                           move_kind kind, share rest)
 {
     const int first = index_at(end, (unsigned)rest.begin);
-    const int limit = kind == MOVE_UNPACK ? course->entries : course->first_ghost;
+    const int limit = kind == MOVE_UNPACK ? schedule->entries : schedule->first_ghost;
     if ((unsigned)first >= (unsigned)limit) {
         return 0;
     }
@@ -184,13 +184,13 @@ HALO_INLINE void move_run(const halo_end *end, const mover *m, int begin, int le
 
 /* Moves the runs that `rest` starts with, which a lone thread does several times faster than word
  * by word. Returns the entries up to the next run, and takes those from `rest` too. */
-HALO_INLINE share move_runs(const halo_course *course, const halo_end *end, const mover *m,
-                            share *rest)
+HALO_INLINE share move_runs(const halo_device_schedule *schedule, const halo_end *end,
+                            const mover *m, share *rest)
 {
     share loose = {rest->count, rest->begin, rest->end};
     const bool shifts = m->shift && m->kind != MOVE_UNPACK;
     while (!shifts && rest->end - rest->begin >= RUN_STEP) {
-        const int length = run_length(course, end, m->kind, *rest);
+        const int length = run_length(schedule, end, m->kind, *rest);
         if (length == 0) {
             /* The strides double, so a scattered list is hardly looked at. */
             rest->begin += fewer(rest->begin - loose.begin + RUN_STEP, rest->end - rest->begin);
@@ -207,21 +207,21 @@ HALO_INLINE share move_runs(const halo_course *course, const halo_end *end, cons
 }
 
 /* Returns whether this member met a ghost. */
-HALO_INLINE bool move_share(const halo_course *course, const halo_end *end, share whole,
+HALO_INLINE bool move_share(const halo_device_schedule *schedule, const halo_end *end, share whole,
                             move_kind kind, bool bulk)
 {
     bool met_ghost = false;
-    for (int field = 0; field < course->column_count; field++) {
-        const halo_column *column = &course->columns[field];
-        const mover m = {column, halo_message_field(&course->port, end, field, whole.count),
-                         column->coordinates ? end->shift : NULL, kind, course->port.sums};
+    for (int field = 0; field < schedule->column_count; field++) {
+        const halo_column *column = &schedule->columns[field];
+        const mover m = {column, halo_message_field(&schedule->port, end, field, whole.count),
+                         column->coordinates ? end->shift : NULL, kind, schedule->port.sums};
         share rest = bulk && kind == MOVE_PACK && !m.shift ? move_bulk(end, &m, whole) : whole;
         do {
-            const share mine = SEEKS_RUNS ? move_runs(course, end, &m, &rest) : rest;
-            met_ghost |= column->word_bytes == 16  ? move_words(course, end, &m, mine, 16)
-                         : column->word_bytes == 8 ? move_words(course, end, &m, mine, 8)
-                         : column->word_bytes == 4 ? move_words(course, end, &m, mine, 4)
-                                                   : move_words(course, end, &m, mine, 1);
+            const share mine = SEEKS_RUNS ? move_runs(schedule, end, &m, &rest) : rest;
+            met_ghost |= column->word_bytes == 16  ? move_words(schedule, end, &m, mine, 16)
+                         : column->word_bytes == 8 ? move_words(schedule, end, &m, mine, 8)
+                         : column->word_bytes == 4 ? move_words(schedule, end, &m, mine, 4)
+                                                   : move_words(schedule, end, &m, mine, 1);
         } while (SEEKS_RUNS && rest.begin < rest.end);
     }
     return met_ghost;

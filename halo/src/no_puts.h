@@ -1,4 +1,4 @@
-/* What protocol.h asks of NVSHMEM, for the code outside its module. No course with an end that
+/* What protocol.h asks of NVSHMEM, for the code outside its module. No schedule with an end that
  * puts is ever given to that code. */
 #ifndef HALO_NO_PUTS_H
 #define HALO_NO_PUTS_H

@@ -32,25 +32,25 @@ HALO_INLINE void put_observe(uint64_t *signal, uint64_t value)
     nvshmem_uint64_test(signal, NVSHMEM_CMP_EQ, value);
 }
 
-#include "course_kernel.cuh"
+#include "schedule_kernel.cuh"
 
 /* ---- The host's side ---- */
 
-static_assert(sizeof(nvshmemx_uniqueid_t) <= sizeof(nvshmem_ticket), "a ticket holds a unique id");
+static_assert(sizeof(nvshmemx_uniqueid_t) <= sizeof(nvshmem_unique_id), "the id must fit");
 
-static int make_ticket(nvshmem_ticket *ticket)
+static int make_unique_id(nvshmem_unique_id *unique_id)
 {
     nvshmemx_uniqueid_t id = NVSHMEMX_UNIQUEID_INITIALIZER;
     const int result = nvshmemx_get_uniqueid(&id);
-    memcpy(ticket, &id, sizeof id);
+    memcpy(unique_id, &id, sizeof id);
     return result;
 }
 
 /* nvshmemx_init_attr is this call in an inline wrapper that exits on failure. */
-static int start(const nvshmem_ticket *ticket, int rank, int ranks)
+static int start(const nvshmem_unique_id *unique_id, int rank, int ranks)
 {
     nvshmemx_uniqueid_t id;
-    memcpy(&id, ticket, sizeof id);
+    memcpy(&id, unique_id, sizeof id);
     nvshmemx_init_attr_t attributes = NVSHMEMX_INIT_ATTR_INITIALIZER;
     const nvshmemi_version_t version = {NVSHMEM_VENDOR_MAJOR_VERSION, NVSHMEM_VENDOR_MINOR_VERSION,
                                         NVSHMEM_VENDOR_PATCH_VERSION};
@@ -71,15 +71,15 @@ static void *alloc(size_t bytes)
 
 static int load(void)
 {
-    return course_kernel_load();
+    return schedule_kernel_load();
 }
 
-static int run(const halo_course *course, halo_leg leg, halo_stream stream)
+static int run(const halo_device_schedule *schedule, halo_task_range range, halo_stream stream)
 {
-    return course_kernel_launch(course, leg, (cudaStream_t)stream);
+    return schedule_kernel_launch(schedule, range, (cudaStream_t)stream);
 }
 
 extern "C" __attribute__((visibility("default"))) const nvshmem_module halo_nvshmem_module = {
-    NVSHMEM_SHARED_BYTES, make_ticket, start, nvshmem_finalize, alloc, nvshmem_free,
-    nvshmem_ptr,          load,        run,
+    NVSHMEM_SHARED_BYTES, make_unique_id, start, nvshmem_finalize, alloc, nvshmem_free,
+    nvshmem_ptr,          load,           run,
 };

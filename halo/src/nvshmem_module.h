@@ -3,22 +3,23 @@
 #ifndef HALO_NVSHMEM_MODULE_H
 #define HALO_NVSHMEM_MODULE_H
 
-#include "course.h"
+#include "device_schedule.h"
 
 typedef struct {
     char bytes[128];
-} nvshmem_ticket;
+} nvshmem_unique_id;
 
 /* Tells a module of another version. */
 #define NVSHMEM_SHARED_BYTES                                                                       \
-    (sizeof(halo_course) + sizeof(halo_task) + sizeof(halo_arrival) + sizeof(halo_leg))
+    (sizeof(halo_device_schedule) + sizeof(halo_task) + sizeof(halo_arrival) +                     \
+     sizeof(halo_task_range))
 
 /* Functions that return an int return 0 for success. */
 typedef struct {
     size_t shared_bytes;
-    int (*make_ticket)(nvshmem_ticket *ticket);
+    int (*make_unique_id)(nvshmem_unique_id *unique_id);
     /* Collective, like the next three. */
-    int (*start)(const nvshmem_ticket *ticket, int rank, int ranks);
+    int (*start)(const nvshmem_unique_id *unique_id, int rank, int ranks);
     void (*stop)(void);
     void *(*alloc)(size_t bytes);
     void (*release)(void *memory);
@@ -26,7 +27,7 @@ typedef struct {
     void *(*map)(const void *memory, int peer);
     /* These two return a cudaError_t. */
     int (*load)(void);
-    int (*run)(const halo_course *course, halo_leg leg, halo_stream stream);
+    int (*run)(const halo_device_schedule *schedule, halo_task_range range, halo_stream stream);
 } nvshmem_module;
 
 #define NVSHMEM_MODULE_TABLE "halo_nvshmem_module"

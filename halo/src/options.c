@@ -1,6 +1,6 @@
 /* Options, and their names. */
 #include "error.h"
-#include "site.h"
+#include "rank_info.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 /* A context's progress thread. It never calls CUDA, where it could queue behind a stream that is
  * waiting for it. */
-#include "courier.h"
+#include "channel.h"
 
 #include <pthread.h>
 #include <signal.h>
@@ -16,7 +16,7 @@ struct halo_progress {
     pthread_t thread;
     pthread_mutex_t lock; /* for the list */
     atomic_bool wanted;   /* by the context's own thread, which a spinning one would starve */
-    halo_courier *couriers;
+    halo_mpi_channel *channels;
 };
 
 /* A launcher that ties a rank to one core would make its two threads take turns. The kernel keeps
@@ -40,10 +40,10 @@ static void *drive(void *argument)
     halo_stopwatch idle = {0, 0};
     for (bool needed = true; needed;) {
         pthread_mutex_lock(&progress->lock);
-        for (halo_courier *courier = progress->couriers; courier; courier = courier->next) {
-            idle = halo_courier_poll(courier) ? (halo_stopwatch){0, 0} : idle;
+        for (halo_mpi_channel *channel = progress->channels; channel; channel = channel->next) {
+            idle = halo_channel_poll(channel) ? (halo_stopwatch){0, 0} : idle;
         }
-        needed = progress->couriers != NULL;
+        needed = progress->channels != NULL;
         pthread_mutex_unlock(&progress->lock);
         if (progress->wanted || halo_stopwatch_read(&idle) > alert_ns) {
             nanosleep(&nap, NULL);
@@ -54,13 +54,13 @@ static void *drive(void *argument)
     return NULL;
 }
 
-static halo_status start(halo_context *context, halo_courier *first)
+static halo_status start(halo_context *context, halo_mpi_channel *first)
 {
     halo_progress *progress = malloc(sizeof *progress);
     if (!progress) {
         return halo_allocated(false);
     }
-    *progress = (halo_progress){.lock = PTHREAD_MUTEX_INITIALIZER, .couriers = first};
+    *progress = (halo_progress){.lock = PTHREAD_MUTEX_INITIALIZER, .channels = first};
     /* Signals stay with the caller's threads. */
     sigset_t all;
     sigset_t before;
@@ -83,33 +83,33 @@ static void take_list(halo_progress *progress)
     progress->wanted = false;
 }
 
-halo_status halo_progress_add(halo_courier *courier)
+halo_status halo_progress_add(halo_mpi_channel *channel)
 {
-    halo_progress *progress = courier->exchange->context->progress;
+    halo_progress *progress = channel->exchange->context->progress;
     if (!progress) {
-        return start(courier->exchange->context, courier);
+        return start(channel->exchange->context, channel);
     }
     take_list(progress);
-    courier->next = progress->couriers;
-    progress->couriers = courier;
+    channel->next = progress->channels;
+    progress->channels = channel;
     pthread_mutex_unlock(&progress->lock);
     return HALO_OK;
 }
 
-void halo_progress_remove(halo_courier *courier)
+void halo_progress_remove(halo_mpi_channel *channel)
 {
-    halo_context *context = courier->exchange->context;
+    halo_context *context = channel->exchange->context;
     halo_progress *progress = context->progress;
     if (!progress) {
         return;
     }
     take_list(progress);
-    halo_courier **link = &progress->couriers;
-    while (*link && *link != courier) {
+    halo_mpi_channel **link = &progress->channels;
+    while (*link && *link != channel) {
         link = &(*link)->next;
     }
-    *link = *link ? courier->next : NULL;
-    const bool was_last = !progress->couriers;
+    *link = *link ? channel->next : NULL;
+    const bool was_last = !progress->channels;
     pthread_mutex_unlock(&progress->lock);
     if (was_last) {
         pthread_join(progress->thread, NULL);

@@ -1,4 +1,5 @@
-/* Runs a leg of a course, in a kernel or on a host thread. halo_wire.h describes the protocol.
+/* Runs a task range of a schedule, in a kernel or on a host thread. halo_wire.h describes the
+ * protocol.
  *
  * The includer provides three functions for the ends that put: see no_puts.h. */
 #ifndef HALO_PROTOCOL_H
@@ -19,17 +20,17 @@ HALO_INLINE void post_credits(const halo_port *port, uint32_t epoch, bool only_p
 }
 
 /* Until the earlier stages' entries are in the fields. False if a peer is overdue. */
-HALO_INLINE bool await_earlier_stages(const halo_course *course, const halo_task *task,
+HALO_INLINE bool await_earlier_stages(const halo_device_schedule *schedule, const halo_task *task,
                                       uint32_t epoch)
 {
     int count = 0;
     for (unsigned i = block_member(); count >= 0 && i < (unsigned)task->earlier;
          i += block_size()) {
-        const halo_arrival *arrival = &course->arrivals[i];
+        const halo_arrival *arrival = &schedule->arrivals[i];
         const halo_end end = arrival->end;
-        count = halo_await(&course->port, &end, arrival->flag, epoch);
+        count = halo_await(&schedule->port, &end, arrival->flag, epoch);
         if (task->kind == TASK_SETTLE && count >= 0 && !end.packed) {
-            halo_note_arrival(&course->port, &end, count);
+            halo_note_arrival(&schedule->port, &end, count);
         }
     }
     return halo_block_all(count >= 0);
@@ -37,15 +38,16 @@ HALO_INLINE bool await_earlier_stages(const halo_course *course, const halo_task
 
 /* A fill packs its own entries before it waits for those that it forwards. A reduce cannot tell
  * which ghosts the earlier stages will add to, so all wait. */
-HALO_INLINE bool pack(const halo_course *course, const halo_task *task, share mine, uint32_t epoch)
+HALO_INLINE bool pack(const halo_device_schedule *schedule, const halo_task *task, share mine,
+                      uint32_t epoch)
 {
-    const bool splits = task->earlier > 0 && !course->port.sums;
-    bool waits = task->earlier > 0 && course->port.sums;
+    const bool splits = task->earlier > 0 && !schedule->port.sums;
+    bool waits = task->earlier > 0 && schedule->port.sums;
     for (move_kind kind = splits ? MOVE_PACK_OWNED : MOVE_PACK;; kind = MOVE_PACK_GHOSTS) {
-        if (waits && !await_earlier_stages(course, task, epoch)) {
+        if (waits && !await_earlier_stages(schedule, task, epoch)) {
             return false;
         }
-        const bool met_ghost = block_any(move_share(course, &task->end, mine, kind, task->bulk));
+        const bool met_ghost = block_any(move_share(schedule, &task->end, mine, kind, task->bulk));
         if (kind != MOVE_PACK_OWNED || !met_ghost) {
             return true;
         }
@@ -53,17 +55,17 @@ HALO_INLINE bool pack(const halo_course *course, const halo_task *task, share mi
     }
 }
 
-HALO_INLINE void put_share(const halo_course *course, const halo_task *task, share mine,
+HALO_INLINE void put_share(const halo_device_schedule *schedule, const halo_task *task, share mine,
                            uint64_t signal)
 {
     const halo_end *end = &task->end;
-    for (int field = 0; field < course->column_count; field++) {
-        const size_t entry_bytes = course->columns[field].entry_bytes;
-        const char *from = halo_message_field(&course->port, end, field, mine.count) +
+    for (int field = 0; field < schedule->column_count; field++) {
+        const size_t entry_bytes = schedule->columns[field].entry_bytes;
+        const char *from = halo_message_field(&schedule->port, end, field, mine.count) +
                            (size_t)mine.begin * entry_bytes;
         put_bytes(end->put_target + (from - end->places[0]), from,
                   (size_t)(mine.end - mine.begin) * entry_bytes,
-                  field == course->column_count - 1 ? &end->signals[task->part] : NULL, signal,
+                  field == schedule->column_count - 1 ? &end->signals[task->part] : NULL, signal,
                   end->peer);
     }
 }
@@ -73,46 +75,46 @@ typedef struct {
     uint32_t epoch;
     bool relays;
     bool leads; /* this member does the waiting; none does once the rank has timed out */
-} duty;
+} block_state;
 
-HALO_INLINE bool send(const halo_course *course, const halo_task *task, duty d)
+HALO_INLINE bool send(const halo_device_schedule *schedule, const halo_task *task, block_state d)
 {
-    const halo_port *port = &course->port;
+    const halo_port *port = &schedule->port;
     const halo_end *end = &task->end;
     const int count = halo_sender_count(port, end);
     if (!block_any(d.leads && (!end->credit || halo_await(port, end, end->credit, d.epoch) >= 0))) {
         return false;
     }
     const share mine = share_of(task, count);
-    if (!d.relays && !pack(course, task, mine, d.epoch)) {
+    if (!d.relays && !pack(schedule, task, mine, d.epoch)) {
         return false;
     }
     if (end->puts) {
-        put_share(course, task, mine, halo_flag_of(d.epoch, count));
+        put_share(schedule, task, mine, halo_flag_of(d.epoch, count));
     } else if (d.leads) {
         halo_post_signal(end, task->part, halo_flag_of(d.epoch, count));
     }
     return true;
 }
 
-HALO_INLINE bool unpack(const halo_course *course, const halo_task *task, duty d)
+HALO_INLINE bool unpack(const halo_device_schedule *schedule, const halo_task *task, block_state d)
 {
     const halo_end *end = &task->end;
     /* Polling the host's memory slows the transfers to it, so that starts as late as it can. */
-    if (end->one_signal && task->earlier > 0 && !await_earlier_stages(course, task, d.epoch)) {
+    if (end->one_signal && task->earlier > 0 && !await_earlier_stages(schedule, task, d.epoch)) {
         return false;
     }
     uint64_t *signal = halo_signal_of(end, task->part);
-    int count = d.leads ? halo_await(&course->port, end, signal, d.epoch) : -1;
+    int count = d.leads ? halo_await(&schedule->port, end, signal, d.epoch) : -1;
     if (count >= 0 && end->puts) {
         put_observe(signal, halo_flag_of(d.epoch, count));
     }
     if (count >= 0 && task->part == 0) {
-        halo_note_arrival(&course->port, end, count);
+        halo_note_arrival(&schedule->port, end, count);
     }
     count = block_share(count);
     if (count >= 0 && !d.relays) {
-        move_share(course, end, share_of(task, count), MOVE_UNPACK, false);
+        move_share(schedule, end, share_of(task, count), MOVE_UNPACK, false);
     }
     block_meet();
     if (count >= 0 && d.leads && task->ready) {
@@ -121,28 +123,29 @@ HALO_INLINE bool unpack(const halo_course *course, const halo_task *task, duty d
     return count >= 0;
 }
 
-HALO_INLINE void course_run(const halo_course *course, halo_leg leg, int block)
+HALO_INLINE void schedule_run(const halo_device_schedule *schedule, halo_task_range range,
+                              int block)
 {
-    const halo_port *port = &course->port;
+    const halo_port *port = &schedule->port;
     /* Loaded first, so that its latency and the epoch's overlap. */
-    int i = leg.first_task + block;
-    halo_task task = course->tasks[i < leg.end_task ? i : 0];
-    const duty d = {port->epochs[block] + (leg.opens && !leg.relays), leg.relays,
-                    block_member() == 0 && *port->stopped == 0};
+    int i = range.first_task + block;
+    halo_task task = schedule->tasks[i < range.end_task ? i : 0];
+    const block_state d = {port->epochs[block] + (range.opens && !range.relays), range.relays,
+                           block_member() == 0 && *port->stopped == 0};
     /* The first block is the first to be resident. */
-    if (block == 0 && leg.opens) {
-        post_credits(port, d.epoch, leg.relays);
+    if (block == 0 && range.opens) {
+        post_credits(port, d.epoch, range.relays);
     }
-    for (bool ok = i < leg.end_task; ok;) {
-        if (task.end.puts || !leg.relays) {
-            ok = task.kind == TASK_SEND     ? send(course, &task, d)
-                 : task.kind == TASK_UNPACK ? unpack(course, &task, d)
-                                            : await_earlier_stages(course, &task, d.epoch);
+    for (bool ok = i < range.end_task; ok;) {
+        if (task.end.puts || !range.relays) {
+            ok = task.kind == TASK_SEND     ? send(schedule, &task, d)
+                 : task.kind == TASK_UNPACK ? unpack(schedule, &task, d)
+                                            : await_earlier_stages(schedule, &task, d.epoch);
         }
         i += port->block_count;
-        ok = ok && i < leg.end_task;
+        ok = ok && i < range.end_task;
         if (ok) {
-            task = course->tasks[i];
+            task = schedule->tasks[i];
         }
     }
     block_meet();

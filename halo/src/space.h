@@ -2,8 +2,8 @@
 #ifndef HALO_SPACE_H
 #define HALO_SPACE_H
 
-#include "chores.h"
-#include "site.h"
+#include "local_op.h"
+#include "rank_info.h"
 #include "window.h"
 
 /* Of allocations, and of flags that different processors write. */
@@ -25,22 +25,24 @@ typedef struct {
     halo_status (*upload)(void *to, const void *from, size_t bytes);
     halo_status (*clear)(void *memory, size_t bytes);
     /* Whether the processor can use a caller's pointer. */
-    bool (*reaches)(const void *memory);
+    bool (*can_access)(const void *memory);
     const halo_mapper *mapper;
 
     /* Fills in the GPU, as if it were shared, and with `thorough` its links to other nodes. */
-    void (*describe)(halo_site *site, bool thorough);
-    /* Whether this process is shown the GPU of a site on its node. */
-    bool (*sees)(const halo_site *site);
-    /* Whether NVLink joins this rank to a site on its node. */
-    bool (*has_nvlink_to)(const halo_site *site);
+    void (*describe)(halo_rank_info *info, bool thorough);
+    /* Whether this process is shown the GPU of a rank on its node. */
+    bool (*sees)(const halo_rank_info *info);
+    /* Whether NVLink joins this rank to a rank on its node. */
+    bool (*has_nvlink_to)(const halo_rank_info *info);
     /* The most blocks that one of `sharers` ranks may keep waiting. */
     int (*blocks)(int sharers);
     /* The least size of a block's part for which bulk copies are faster. */
     size_t bulk_bytes;
 
-    halo_status (*run)(const halo_course *course, halo_leg leg, halo_stream stream);
-    halo_status (*chore)(const halo_course *course, const halo_chore *chore, halo_stream stream);
+    halo_status (*run)(const halo_device_schedule *schedule, halo_task_range range,
+                       halo_stream stream);
+    halo_status (*local_op)(const halo_device_schedule *schedule, const halo_local_op *op,
+                            halo_stream stream);
     /* Raises the gate's `waiting`, waits until it is `open`, and shuts it. `by_kernel` asks for a
      * kernel of one thread in place of stream operations. */
     halo_status (*pass)(halo_gate *gate, bool by_kernel, halo_stream stream);

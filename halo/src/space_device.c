@@ -67,7 +67,7 @@ static halo_status device_upload(void *to, const void *from, size_t bytes)
     return status != HALO_OK ? status : halo_status_of(cudaStreamSynchronize(NULL));
 }
 
-static bool device_reaches(const void *memory)
+static bool device_can_access(const void *memory)
 {
     struct cudaPointerAttributes attributes;
     return halo_status_of(cudaPointerGetAttributes(&attributes, memory)) == HALO_OK &&
@@ -92,15 +92,16 @@ static int device_blocks(int sharers)
     return blocks < 1 ? 1 : blocks < multiprocessors ? blocks : multiprocessors;
 }
 
-static halo_status device_run(const halo_course *course, halo_leg leg, halo_stream stream)
+static halo_status device_run(const halo_device_schedule *schedule, halo_task_range range,
+                              halo_stream stream)
 {
-    return halo_status_of(halo_kernels_run(course, leg, stream));
+    return halo_status_of(halo_kernels_run(schedule, range, stream));
 }
 
-static halo_status device_chore(const halo_course *course, const halo_chore *chore,
-                                halo_stream stream)
+static halo_status device_local_op(const halo_device_schedule *schedule, const halo_local_op *op,
+                                   halo_stream stream)
 {
-    return halo_status_of(halo_kernels_chore(course, chore, stream));
+    return halo_status_of(halo_kernels_local_op(schedule, op, stream));
 }
 
 static CUstreamBatchMemOpParams writing(const uint32_t *flag, uint32_t value)
@@ -172,7 +173,7 @@ const halo_space *halo_device_space(void)
         .release_staging = device_release_staging,
         .upload = device_upload,
         .clear = device_clear,
-        .reaches = device_reaches,
+        .can_access = device_can_access,
         .mapper = &halo_ipc_mapper,
         .describe = halo_device_describe,
         .sees = halo_device_sees,
@@ -180,7 +181,7 @@ const halo_space *halo_device_space(void)
         .blocks = device_blocks,
         .bulk_bytes = 256 << 10,
         .run = device_run,
-        .chore = device_chore,
+        .local_op = device_local_op,
         .pass = device_pass,
         .is_capturing = device_is_capturing,
         .mark = device_mark,

@@ -1,4 +1,4 @@
-#include "chore_code.h"
+#include "local_op_code.h"
 #include "no_puts.h"
 #include "protocol.h"
 #include "space.h"
@@ -24,26 +24,26 @@ static halo_status host_clear(void *memory, size_t bytes)
     return HALO_OK;
 }
 
-static bool host_reaches(const void *memory)
+static bool host_can_access(const void *memory)
 {
     return memory != NULL;
 }
 
-static void host_describe(halo_site *site, bool thorough)
+static void host_describe(halo_rank_info *info, bool thorough)
 {
-    (void)site;
+    (void)info;
     (void)thorough;
 }
 
-static bool host_sees(const halo_site *site)
+static bool host_sees(const halo_rank_info *info)
 {
-    (void)site;
+    (void)info;
     return true;
 }
 
-static bool host_has_nvlink_to(const halo_site *site)
+static bool host_has_nvlink_to(const halo_rank_info *info)
 {
-    (void)site;
+    (void)info;
     return false;
 }
 
@@ -53,18 +53,19 @@ static int host_blocks(int sharers)
     return 1;
 }
 
-static halo_status host_run(const halo_course *course, halo_leg leg, halo_stream stream)
+static halo_status host_run(const halo_device_schedule *schedule, halo_task_range range,
+                            halo_stream stream)
 {
     (void)stream;
-    course_run(course, leg, 0);
+    schedule_run(schedule, range, 0);
     return HALO_OK;
 }
 
-static halo_status host_chore(const halo_course *course, const halo_chore *chore,
-                              halo_stream stream)
+static halo_status host_local_op(const halo_device_schedule *schedule, const halo_local_op *op,
+                                 halo_stream stream)
 {
     (void)stream;
-    chore_run(course, chore, 0, 1);
+    local_op_run(schedule, op, 0, 1);
     return HALO_OK;
 }
 
@@ -87,13 +88,13 @@ const halo_space halo_host_space = {
     .release_staging = free,
     .upload = host_upload,
     .clear = host_clear,
-    .reaches = host_reaches,
+    .can_access = host_can_access,
     .mapper = &halo_shared_mapper,
     .describe = host_describe,
     .sees = host_sees,
     .has_nvlink_to = host_has_nvlink_to,
     .blocks = host_blocks,
     .run = host_run,
-    .chore = host_chore,
+    .local_op = host_local_op,
     .pass = host_pass,
 };

@@ -45,28 +45,28 @@ static bool mpi_is_cuda_aware(void)
     return (query && query()) || (cray && strcmp(cray, "1") == 0);
 }
 
-static void share_sites(halo_context *context)
+static void share_infos(halo_context *context)
 {
-    MPI_Allgather(MPI_IN_PLACE, 0, MPI_DATATYPE_NULL, context->sites, sizeof(halo_site), MPI_BYTE,
-                  context->comm);
+    MPI_Allgather(MPI_IN_PLACE, 0, MPI_DATATYPE_NULL, context->rank_infos, sizeof(halo_rank_info),
+                  MPI_BYTE, context->comm);
 }
 
-static void describe(halo_context *context, halo_site *site, bool wants_nvshmem, bool thorough)
+static void describe(halo_context *context, halo_rank_info *info, bool wants_nvshmem, bool thorough)
 {
     int threads = 0;
     int node_ranks = 0;
     MPI_Query_thread(&threads);
     MPI_Comm_size(context->node, &node_ranks);
-    MPI_Allreduce(&context->rank, &site->node, 1, MPI_INT, MPI_MIN, context->node);
-    gethostname(site->host, sizeof site->host - 1);
-    site->island = site->nvlink = context->rank;
-    site->threads = threads == MPI_THREAD_MULTIPLE;
+    MPI_Allreduce(&context->rank, &info->node, 1, MPI_INT, MPI_MIN, context->node);
+    gethostname(info->host, sizeof info->host - 1);
+    info->island = info->nvlink = context->rank;
+    info->threads = threads == MPI_THREAD_MULTIPLE;
     thorough |= node_ranks < context->ranks;
-    site->network = thorough ? find_network() : NETWORK_OTHER;
-    context->space->describe(site, thorough);
-    if (site->gpu[0]) {
-        site->cuda_aware = mpi_is_cuda_aware();
-        site->nvshmem = (wants_nvshmem || site->fabric[0] || site->gpudirect_rdma) &&
+    info->network = thorough ? find_network() : NETWORK_OTHER;
+    context->space->describe(info, thorough);
+    if (info->gpu[0]) {
+        info->cuda_aware = mpi_is_cuda_aware();
+        info->nvshmem = (wants_nvshmem || info->fabric[0] || info->gpudirect_rdma) &&
                         halo_nvshmem_load(context) == HALO_OK;
     }
 }
@@ -80,25 +80,26 @@ static halo_status find_islands(halo_context *context)
     if (status != HALO_OK) {
         return status;
     }
-    halo_site *site = &context->sites[context->rank];
-    for (int peer = 0; peer < site->island; peer++) {
-        if (context->sites[peer].node == site->node && halo_window_reach(context, &trial, peer)) {
-            site->island = peer;
+    halo_rank_info *info = &context->rank_infos[context->rank];
+    for (int peer = 0; peer < info->island; peer++) {
+        if (context->rank_infos[peer].node == info->node &&
+            halo_window_map(context, &trial, peer)) {
+            info->island = peer;
         }
     }
-    share_sites(context);
-    int whole = context->sites[site->island].island == site->island;
+    share_infos(context);
+    int whole = context->rank_infos[info->island].island == info->island;
     for (int peer = 0; peer < context->ranks; peer++) {
-        whole &= context->sites[peer].island != site->island ||
-                 halo_window_reach(context, &trial, peer) != NULL;
+        whole &= context->rank_infos[peer].island != info->island ||
+                 halo_window_map(context, &trial, peer) != NULL;
     }
     MPI_Allreduce(MPI_IN_PLACE, &whole, 1, MPI_INT, MPI_MIN, context->node);
-    site->island = whole ? site->island : context->rank;
-    for (int peer = 0; peer < context->ranks && !site->misses_peer; peer++) {
-        site->misses_peer = context->sites[peer].node == site->node && peer != context->rank &&
-                            context->sites[peer].island != site->island &&
-                            !context->space->sees(&context->sites[peer]) &&
-                            !halo_window_reach(context, &trial, peer);
+    info->island = whole ? info->island : context->rank;
+    for (int peer = 0; peer < context->ranks && !info->misses_peer; peer++) {
+        info->misses_peer = context->rank_infos[peer].node == info->node && peer != context->rank &&
+                            context->rank_infos[peer].island != info->island &&
+                            !context->space->sees(&context->rank_infos[peer]) &&
+                            !halo_window_map(context, &trial, peer);
     }
     halo_window_close(context, &trial);
     return HALO_OK;
@@ -106,29 +107,29 @@ static halo_status find_islands(halo_context *context)
 
 halo_status halo_survey(halo_context *context, const halo_options *options, bool thorough)
 {
-    context->sites = calloc((size_t)context->ranks, sizeof *context->sites);
-    halo_status status = halo_agree(context->comm, halo_allocated(context->sites));
+    context->rank_infos = calloc((size_t)context->ranks, sizeof *context->rank_infos);
+    halo_status status = halo_agree(context->comm, halo_allocated(context->rank_infos));
     if (status != HALO_OK) {
         return status;
     }
-    halo_site *site = &context->sites[context->rank];
-    describe(context, site, thorough || options->transport == HALO_TRANSPORT_NVSHMEM, thorough);
-    share_sites(context);
-    context->sharers = halo_site_sharers(context->sites, context->ranks, site);
-    context->sharers = options->gpu_sharers > context->sharers && site->gpu[0]
+    halo_rank_info *info = &context->rank_infos[context->rank];
+    describe(context, info, thorough || options->transport == HALO_TRANSPORT_NVSHMEM, thorough);
+    share_infos(context);
+    context->sharers = halo_rank_info_sharers(context->rank_infos, context->ranks, info);
+    context->sharers = options->gpu_sharers > context->sharers && info->gpu[0]
                            ? options->gpu_sharers
                            : context->sharers;
-    site->time_sliced &= context->sharers > 1;
+    info->time_sliced &= context->sharers > 1;
     if (context->ranks > 1 && (thorough || options->transport <= HALO_TRANSPORT_NVSHMEM)) {
         status = find_islands(context);
     }
-    for (int peer = 0; thorough && peer < site->nvlink; peer++) {
-        if (context->sites[peer].island == site->island &&
-            context->space->has_nvlink_to(&context->sites[peer])) {
-            site->nvlink = peer;
+    for (int peer = 0; thorough && peer < info->nvlink; peer++) {
+        if (context->rank_infos[peer].island == info->island &&
+            context->space->has_nvlink_to(&context->rank_infos[peer])) {
+            info->nvlink = peer;
         }
     }
-    share_sites(context);
+    share_infos(context);
     /* Where there is no room even for the trial, auto does without shared memory. */
     return options->transport == HALO_TRANSPORT_AUTO ? HALO_OK : status;
 }

@@ -17,7 +17,7 @@ static int spell_uuid(char *text, const void *uuid)
     return 2 * UUID_BYTES;
 }
 
-static void name_gpu(int device, char name[SITE_NAME_BYTES])
+static void name_gpu(int device, char name[INFO_NAME_BYTES])
 {
     struct cudaDeviceProp properties = {0};
     cudaGetDeviceProperties(&properties, device);
@@ -49,7 +49,7 @@ static bool ask_for_fabric(void *nvml, const char *bus, fabric_info *fabric)
 
 /* A GPU behind the switches of one node is in a fabric too, whose cluster is all zeros. Between
  * nodes, memory is shared through the channels of the IMEX service. */
-static void name_fabric(int device, char name[SITE_NAME_BYTES])
+static void name_fabric(int device, char name[INFO_NAME_BYTES])
 {
     const unsigned char registered = 3;
     const unsigned char no_cluster[UUID_BYTES] = {0};
@@ -61,7 +61,7 @@ static void name_fabric(int device, char name[SITE_NAME_BYTES])
         fabric.status == 0 && memcmp(fabric.cluster, no_cluster, UUID_BYTES) != 0 &&
         access("/dev/nvidia-caps-imex-channels", F_OK) == 0) {
         const int length = spell_uuid(name, fabric.cluster);
-        snprintf(name + length, (size_t)(SITE_NAME_BYTES - length), ".%u", fabric.clique);
+        snprintf(name + length, (size_t)(INFO_NAME_BYTES - length), ".%u", fabric.clique);
     }
     if (nvml) {
         dlclose(nvml);
@@ -82,47 +82,47 @@ static bool has_gpudirect_rdma(int device)
                          access("/sys/kernel/mm/memory_peers/nv_mem", F_OK) == 0);
 }
 
-void halo_device_describe(halo_site *site, bool thorough)
+void halo_device_describe(halo_rank_info *info, bool thorough)
 {
     int device = 0;
     int under_mps = 0;
     cudaGetDevice(&device);
     cudaDeviceGetAttribute(&under_mps, cudaDevAttrMpsEnabled, device);
-    name_gpu(device, site->gpu);
-    site->time_sliced = !under_mps;
+    name_gpu(device, info->gpu);
+    info->time_sliced = !under_mps;
     if (thorough) {
-        name_fabric(device, site->fabric);
-        site->gpudirect_rdma = site->network && has_gpudirect_rdma(device);
+        name_fabric(device, info->fabric);
+        info->gpudirect_rdma = info->network && has_gpudirect_rdma(device);
     }
 }
 
 /* This process's number for the site's GPU, or -1. */
-static int find_gpu(const halo_site *site)
+static int find_gpu(const halo_rank_info *info)
 {
     int devices = 0;
     cudaGetDeviceCount(&devices);
     for (int device = 0; device < devices; device++) {
-        char name[SITE_NAME_BYTES];
+        char name[INFO_NAME_BYTES];
         name_gpu(device, name);
-        if (strcmp(name, site->gpu) == 0) {
+        if (strcmp(name, info->gpu) == 0) {
             return device;
         }
     }
     return -1;
 }
 
-bool halo_device_sees(const halo_site *site)
+bool halo_device_sees(const halo_rank_info *info)
 {
-    return find_gpu(site) >= 0;
+    return find_gpu(info) >= 0;
 }
 
 /* PCIe has no native atomics between GPUs, and NVLink does. */
-bool halo_device_has_nvlink_to(const halo_site *site)
+bool halo_device_has_nvlink_to(const halo_rank_info *info)
 {
     int device = 0;
     int atomics = 0;
     cudaGetDevice(&device);
-    const int other = find_gpu(site);
+    const int other = find_gpu(info);
     return other == device ||
            (other >= 0 &&
             cudaDeviceGetP2PAttribute(&atomics, cudaDevP2PAttrNativeAtomicSupported, device,

@@ -20,9 +20,9 @@ void halo_window_close(halo_context *context, halo_window *window)
     *window = (halo_window){0};
 }
 
-char *halo_window_reach(halo_context *context, halo_window *window, int peer)
+char *halo_window_map(halo_context *context, halo_window *window, int peer)
 {
-    return peer == context->rank ? window->base : window->mapper->reach(context, window, peer);
+    return peer == context->rank ? window->base : window->mapper->map(context, window, peer);
 }
 
 static halo_status private_open(halo_context *context, size_t bytes, halo_window *window)
@@ -31,7 +31,7 @@ static halo_status private_open(halo_context *context, size_t bytes, halo_window
     return halo_allocated(window->base);
 }
 
-static char *private_reach(halo_context *context, halo_window *window, int peer)
+static char *private_map(halo_context *context, halo_window *window, int peer)
 {
     (void)context;
     (void)window;
@@ -44,4 +44,4 @@ static void private_close(halo_context *context, halo_window *window)
     context->space->release(window->base);
 }
 
-const halo_mapper halo_private_mapper = {private_open, private_reach, private_close};
+const halo_mapper halo_private_mapper = {private_open, private_map, private_close};

@@ -16,7 +16,7 @@ struct halo_mapper {
     /* Collective, but the status is this rank's alone. Close undoes a failure too. */
     halo_status (*open)(halo_context *context, size_t bytes, halo_window *window);
     /* Another rank's base as this one sees it, or NULL. */
-    char *(*reach)(halo_context *context, halo_window *window, int peer);
+    char *(*map)(halo_context *context, halo_window *window, int peer);
     /* Collective, once no rank uses the window. */
     void (*close)(halo_context *context, halo_window *window);
 };
@@ -32,6 +32,6 @@ halo_status halo_window_open(halo_context *context, const halo_mapper *mapper, s
 void halo_window_close(halo_context *context, halo_window *window);
 
 /* For this rank too. */
-char *halo_window_reach(halo_context *context, halo_window *window, int peer);
+char *halo_window_map(halo_context *context, halo_window *window, int peer);
 
 #endif

@@ -38,7 +38,7 @@ static halo_status ipc_open(halo_context *context, size_t bytes, halo_window *wi
     return status;
 }
 
-static char *ipc_reach(halo_context *context, halo_window *window, int peer)
+static char *ipc_map(halo_context *context, halo_window *window, int peer)
 {
     peer_memory *theirs = (peer_memory *)window->handle + halo_context_node_rank(context, peer);
     if (theirs->shared && !theirs->mapped &&
@@ -63,4 +63,4 @@ static void ipc_close(halo_context *context, halo_window *window)
     free(window->handle);
 }
 
-const halo_mapper halo_ipc_mapper = {ipc_open, ipc_reach, ipc_close};
+const halo_mapper halo_ipc_mapper = {ipc_open, ipc_map, ipc_close};

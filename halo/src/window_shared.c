@@ -49,7 +49,7 @@ static halo_status shared_open(halo_context *context, size_t bytes, halo_window 
     return HALO_OK;
 }
 
-static char *shared_reach(halo_context *context, halo_window *window, int peer)
+static char *shared_map(halo_context *context, halo_window *window, int peer)
 {
     MPI_Aint size = 0;
     int unit = 0;
@@ -68,4 +68,4 @@ static void shared_close(halo_context *context, halo_window *window)
     }
 }
 
-const halo_mapper halo_shared_mapper = {shared_open, shared_reach, shared_close};
+const halo_mapper halo_shared_mapper = {shared_open, shared_map, shared_close};

@@ -20,7 +20,7 @@ void halo_wire_pack(halo_wire *wire, char *buffer)
 
 static bool link_puts(const halo_exchange *exchange, const halo_link *link)
 {
-    return !exchange->carrier && !exchange->context->maps[link->peer];
+    return !exchange->ops && !exchange->context->maps[link->peer];
 }
 
 static bool lands_in_place(const halo_exchange *exchange, const halo_link *link)
@@ -37,14 +37,15 @@ static size_t lay_out(const halo_exchange *exchange, int64_t *terms)
     size_t used = 0;
     for (int i = 0; i < exchange->plan->link_count; i++) {
         const halo_link *link = &exchange->plan->links[i];
-        for (int way = 0; way < exchange->way_count; way++, terms += TERMS) {
-            if (halo_link_is_carried(exchange, link)) {
+        for (int direction = 0; direction < exchange->direction_count;
+             direction++, terms += TERMS) {
+            if (halo_link_uses_ops(exchange, link)) {
                 continue;
             }
-            const bool sends = halo_link_sends(link, (halo_direction)way);
+            const bool sends = halo_link_sends(link, (halo_direction)direction);
             const bool has_box =
                 sends ? link_puts(exchange, link) : !lands_in_place(exchange, link);
-            const int flags = sends ? 1 : exchange->ways[way].wires[i].end.parts;
+            const int flags = sends ? 1 : exchange->schedules[direction].wires[i].end.parts;
             terms[FLAGS] = (int64_t)used;
             used += halo_round_up((size_t)flags * sizeof(uint64_t));
             terms[BOX] = has_box ? (int64_t)used : -1;
@@ -59,7 +60,7 @@ static bool place_at_ghosts(halo_exchange *exchange, halo_wire *wire, int holder
 {
     for (int i = 0; i < exchange->field_count; i++) {
         halo_field *field = exchange->fields[i];
-        char *data = halo_window_reach(exchange->context, &field->window, holder);
+        char *data = halo_window_map(exchange->context, &field->window, holder);
         if (!data) {
             return false;
         }
@@ -75,7 +76,7 @@ static bool wire_end(halo_exchange *exchange, halo_wire *wire, bool sends, const
     halo_end *end = &wire->end;
     char *here = exchange->window.base;
     char *there =
-        end->puts ? here : halo_window_reach(exchange->context, &exchange->window, end->peer);
+        end->puts ? here : halo_window_map(exchange->context, &exchange->window, end->peer);
     if (!there) {
         return false;
     }
@@ -100,12 +101,13 @@ static halo_status wire_links(halo_exchange *exchange, const int64_t *mine, cons
 {
     for (int i = 0; i < exchange->plan->link_count; i++) {
         const halo_link *link = &exchange->plan->links[i];
-        for (int way = 0; way < exchange->way_count; way++, mine += TERMS, theirs += TERMS) {
-            halo_wire *wire = &exchange->ways[way].wires[i];
+        for (int direction = 0; direction < exchange->direction_count;
+             direction++, mine += TERMS, theirs += TERMS) {
+            halo_wire *wire = &exchange->schedules[direction].wires[i];
             wire->end.puts = link_puts(exchange, link);
-            exchange->ways[way].puts |= wire->end.puts;
-            if (!halo_link_is_carried(exchange, link) &&
-                !wire_end(exchange, wire, halo_link_sends(link, (halo_direction)way), mine,
+            exchange->schedules[direction].puts |= wire->end.puts;
+            if (!halo_link_uses_ops(exchange, link) &&
+                !wire_end(exchange, wire, halo_link_sends(link, (halo_direction)direction), mine,
                           theirs)) {
                 return HALO_FAIL(HALO_ERROR_DEVICE, "the memory of rank %d could not be mapped",
                                  link->peer);
@@ -118,7 +120,7 @@ static halo_status wire_links(halo_exchange *exchange, const int64_t *mine, cons
 halo_status halo_wire_windows(halo_exchange *exchange)
 {
     halo_context *context = exchange->context;
-    const int width = TERMS * exchange->way_count;
+    const int width = TERMS * exchange->direction_count;
     const size_t numbers = (size_t)width * (size_t)exchange->plan->link_count;
     int64_t *mine = calloc(2 * numbers + 1, sizeof *mine);
     halo_status status = halo_agree(context->comm, halo_allocated(mine));

@@ -43,21 +43,21 @@ static void exchange_by_kernels(const soak *s, int turn, bool reduces)
 {
     const harness *h = s->with->h;
     const halo_operation operation = reduces ? HALO_REDUCE : HALO_FILL;
-    const int way = turn % 6;
+    const int variant = turn % 6;
     trial_job job = s->job;
     job.reduces = reduces;
     assert_ok(halo_exchange_port(s->exchange, operation, &job.port));
-    if (way >= 4 && !halo_context_needs_relay(s->with->context)) {
+    if (variant >= 4 && !halo_context_needs_relay(s->with->context)) {
         launch(h, job, TRIAL_SEND | TRIAL_WAIT);
         return;
     }
-    if (way % 2 == 0) {
+    if (variant % 2 == 0) {
         launch(h, job, TRIAL_SEND);
     } else {
         assert_ok((reduces ? halo_reduce_begin : halo_fill_begin)(s->exchange, h->stream));
     }
     assert_ok(halo_relay(s->exchange, operation, h->stream));
-    if (way % 4 < 2) {
+    if (variant % 4 < 2) {
         launch(h, job, TRIAL_WAIT);
     } else {
         assert_ok((reduces ? halo_reduce_end : halo_fill_end)(s->exchange, h->stream));
@@ -133,7 +133,7 @@ static void run_soak(soak s, halo_route route, int field_count, long exchanges)
                         .indices = halo_plan_lists(plan).export_indices};
     memcpy(s.job.zone_start, layout.zone_start, sizeof layout.zone_start);
     for (int i = 0; i < field_count; i++) {
-        const halo_array array = {(size_t)s.job.entries, sizeof(stamp), .type = HALO_INT32};
+        const halo_array array = {(size_t)s.job.entries, sizeof(sample), .type = HALO_INT32};
         assert_ok(halo_field_create(s.with->context, &array, &fields[i]));
         s.job.fields[i] = halo_field_data(fields[i]);
     }

@@ -17,14 +17,14 @@ HALO_INLINE uint32_t mixed(uint32_t x)
     return (x ^ x >> 15) * 0x846ca68bU;
 }
 
-HALO_INLINE stamp stamp_of(unsigned round, int origin, int field, uint32_t times)
+HALO_INLINE sample sample_of(unsigned round, int origin, int field, uint32_t times)
 {
     const uint32_t noise = mixed(mixed(round) + (uint32_t)(origin * TRIAL_FIELDS + field));
-    const stamp s = {{times * round, times * (uint32_t)origin, times * noise, times * ~noise}};
+    const sample s = {{times * round, times * (uint32_t)origin, times * noise, times * ~noise}};
     return s;
 }
 
-HALO_INLINE bool stamps_differ(stamp a, stamp b)
+HALO_INLINE bool samples_differ(sample a, sample b)
 {
     return a.part[0] != b.part[0] || a.part[1] != b.part[1] || a.part[2] != b.part[2] ||
            a.part[3] != b.part[3];
@@ -49,16 +49,16 @@ HALO_INLINE void check_and_write(const trial_job *job, int block, int first, int
     dawdle(job->rank, round);
     for (int field = 0; field < job->field_count; field++) {
         for (int i = first; i < job->entries; i += stride) {
-            stamp *entry = &job->fields[field][i];
+            sample *entry = &job->fields[field][i];
             const int times = job->jobs & TRIAL_CHECK_FILL ? 1
                               : i < job->owned             ? job->copies[i]
                                                            : 0;
             if (checks &&
-                stamps_differ(*entry, stamp_of(round, job->origins[i], field, (uint32_t)times))) {
+                samples_differ(*entry, sample_of(round, job->origins[i], field, (uint32_t)times))) {
                 trial_add(&tally->wrong, 1ULL);
             }
             if (job->jobs & TRIAL_WRITE && i < job->owned) {
-                *entry = stamp_of(round + 1, job->origins[i], field, 1);
+                *entry = sample_of(round + 1, job->origins[i], field, 1);
             }
             checked += checks;
         }
@@ -70,7 +70,7 @@ HALO_INLINE void check_and_write(const trial_job *job, int block, int first, int
 }
 
 /* Entry k of a link, at the exporting end or the importing one. */
-HALO_INLINE stamp *listed(const trial_job *job, int field, int link, int k, bool exported)
+HALO_INLINE sample *listed(const trial_job *job, int field, int link, int k, bool exported)
 {
     const int ghost = job->zone_start[1 + link] + k;
     return &job->fields[field][exported ? job->indices[ghost - job->owned] : ghost];
@@ -79,14 +79,14 @@ HALO_INLINE stamp *listed(const trial_job *job, int field, int link, int k, bool
 HALO_INLINE halo_turn send_entries(const trial_job *job, int first, int stride)
 {
     const halo_turn turn = halo_device_begin(job->port);
-    const stamp zero = {{0, 0, 0, 0}};
+    const sample zero = {{0, 0, 0, 0}};
     for (int i = 0; turn.ok && i < (ZONES - 1) * job->field_count; i++) {
         const int link = i / job->field_count;
         const int field = i % job->field_count;
-        stamp *out = (stamp *)halo_device_outbox(turn, link, field);
+        sample *out = (sample *)halo_device_outbox(turn, link, field);
         for (int k = first; k < job->zone_start[2 + link] - job->zone_start[1 + link];
              k += stride) {
-            stamp *entry = listed(job, field, link, k, !job->reduces);
+            sample *entry = listed(job, field, link, k, !job->reduces);
             out[k] = *entry;
             if (job->reduces) {
                 *entry = zero;
@@ -102,10 +102,10 @@ HALO_INLINE void receive_entries(const trial_job *job, halo_turn turn, int first
     for (int link = 0; link < ZONES - 1; link++) {
         const int count = halo_device_wait(turn, link);
         for (int field = 0; field < job->field_count; field++) {
-            const stamp *in = (const stamp *)halo_device_inbox(turn, link, field, count);
+            const sample *in = (const sample *)halo_device_inbox(turn, link, field, count);
             for (int k = first; k < count; k += stride) {
-                stamp *entry = listed(job, field, link, k, job->reduces);
-                const stamp arrived = in[k];
+                sample *entry = listed(job, field, link, k, job->reduces);
+                const sample arrived = in[k];
                 for (int part = 0; job->reduces && part < 4; part++) {
                     trial_add(&entry->part[part], arrived.part[part]);
                 }

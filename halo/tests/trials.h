@@ -10,7 +10,7 @@ enum { TRIAL_BLOCKS = 8, TRIAL_FIELDS = 2 };
 
 typedef struct __attribute__((aligned(16))) {
     uint32_t part[4];
-} stamp;
+} sample;
 
 /* For each block. */
 typedef struct {
@@ -22,7 +22,7 @@ typedef struct {
 enum {
     TRIAL_CHECK_FILL = 1,
     TRIAL_CHECK_REDUCE = 2,
-    TRIAL_WRITE = 4, /* the next round's stamps, to the owned entries */
+    TRIAL_WRITE = 4, /* the next round's samples, to the owned entries */
     TRIAL_SEND = 8,
     TRIAL_WAIT = 16,
 };
@@ -30,7 +30,7 @@ enum {
 typedef struct {
     int jobs;
     int rank, owned, entries, field_count;
-    stamp *fields[TRIAL_FIELDS];
+    sample *fields[TRIAL_FIELDS];
     const int *origins; /* for each entry */
     const int *copies;  /* for each owned entry: itself and its ghosts */
     trial_tally *tallies;

@@ -134,11 +134,11 @@ static halo_status take_counts(const settings *given, node_group *g)
                         g->nvlink);
 }
 
-static halo_status take_site(const settings *given, halo_site *site)
+static halo_status take_info(const settings *given, halo_rank_info *info)
 {
     const char *network = given->of[NETWORK] ? given->of[NETWORK] : "other";
     const char *fabric = given->of[FABRIC] ? given->of[FABRIC] : "";
-    *site = (halo_site){
+    *info = (halo_rank_info){
         .network = strcmp(network, "infiniband") == 0 ? NETWORK_INFINIBAND
                    : strcmp(network, "roce") == 0     ? NETWORK_ROCE
                                                       : NETWORK_OTHER,
@@ -149,14 +149,14 @@ static halo_status take_site(const settings *given, halo_site *site)
         .cuda_aware = given->of[CUDA_AWARE_MPI],
         .nvshmem = given->of[NVSHMEM],
     };
-    if (!site->network && strcmp(network, "other") != 0) {
+    if (!info->network && strcmp(network, "other") != 0) {
         return REFUSE("network is '%.40s', and not infiniband, roce or other", network);
     }
-    if (!site->network && site->gpudirect_rdma) {
+    if (!info->network && info->gpudirect_rdma) {
         return REFUSE("gpudirect-rdma needs network=infiniband or network=roce");
     }
-    if (snprintf(site->fabric, sizeof site->fabric, "%s", fabric) >= SITE_NAME_BYTES) {
-        return REFUSE("the fabric's name is longer than %d bytes", SITE_NAME_BYTES - 1);
+    if (snprintf(info->fabric, sizeof info->fabric, "%s", fabric) >= INFO_NAME_BYTES) {
+        return REFUSE("the fabric's name is longer than %d bytes", INFO_NAME_BYTES - 1);
     }
     return HALO_OK;
 }
@@ -176,7 +176,7 @@ static halo_status take_line(char *text, description *described)
         }
     }
     node_group group;
-    if (take_counts(&given, &group) || take_site(&given, &group.site)) {
+    if (take_counts(&given, &group) || take_info(&given, &group.info)) {
         return HALO_ERROR_ARGUMENT;
     }
     described->ranks += group.nodes * group.ranks;

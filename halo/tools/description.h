@@ -2,7 +2,7 @@
 #ifndef HALO_INFO_DESCRIPTION_H
 #define HALO_INFO_DESCRIPTION_H
 
-#include "site.h"
+#include "rank_info.h"
 
 /* The work and the memory grow with the square of the ranks. */
 enum { MOST_DESCRIBED_RANKS = 4096 };
@@ -11,7 +11,7 @@ typedef struct {
     int nodes;
     int gpus, ranks;         /* on each node */
     int nvlink, peer_access; /* the sizes of the groups of GPUs that have these */
-    halo_site site;          /* what all the ranks have in common */
+    halo_rank_info info;     /* what all the ranks have in common */
 } node_group;
 
 typedef struct {

@@ -35,11 +35,11 @@ static halo_status gather(const halo_context *context, topology *found)
     if (context->rank == 0) {
         found->ranks = context->ranks;
         found->choice = context->choice;
-        found->sites = calloc(ranks, sizeof *found->sites);
+        found->rank_infos = calloc(ranks, sizeof *found->rank_infos);
         found->maps = calloc(ranks * ranks, sizeof *found->maps);
-        status = halo_allocated(found->sites && found->maps);
+        status = halo_allocated(found->rank_infos && found->maps);
         if (status == HALO_OK) {
-            memcpy(found->sites, context->sites, ranks * sizeof *found->sites);
+            memcpy(found->rank_infos, context->rank_infos, ranks * sizeof *found->rank_infos);
         }
     }
     status = halo_agree(context->comm, status);

@@ -124,7 +124,7 @@ static halo_status run(const arguments *given, int rank)
     if (status == HALO_OK && rank == 0) {
         status = print_topology(&found);
     }
-    free(found.sites);
+    free(found.rank_infos);
     free(found.maps);
     return status;
 }

@@ -5,25 +5,25 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-/* The site of a node's nth rank. The node's first rank is `first`. */
-static halo_site site_of(const node_group *group, halo_memory memory, int first, int nth)
+/* The info of a node's nth rank. The node's first rank is `first`. */
+static halo_rank_info info_of(const node_group *group, halo_memory memory, int first, int nth)
 {
-    halo_site site = group->site;
+    halo_rank_info info = group->info;
     if (memory == HALO_MEMORY_HOST) {
-        return (halo_site){.node = first,
-                           .island = first,
-                           .nvlink = first + nth,
-                           .network = site.network,
-                           .threads = site.threads};
+        return (halo_rank_info){.node = first,
+                                .island = first,
+                                .nvlink = first + nth,
+                                .network = info.network,
+                                .threads = info.threads};
     }
     const int gpu = nth % group->gpus;
-    snprintf(site.gpu, sizeof site.gpu, "%d", gpu);
-    site.node = first;
-    site.misses_peer &= group->gpus > 1 && group->ranks > 1;
-    site.island = first + gpu - (site.misses_peer ? 0 : gpu % group->peer_access);
-    site.nvlink = first + gpu - (site.misses_peer ? 0 : gpu % group->nvlink);
-    site.time_sliced &= gpu + group->gpus < group->ranks;
-    return site;
+    snprintf(info.gpu, sizeof info.gpu, "%d", gpu);
+    info.node = first;
+    info.misses_peer &= group->gpus > 1 && group->ranks > 1;
+    info.island = first + gpu - (info.misses_peer ? 0 : gpu % group->peer_access);
+    info.nvlink = first + gpu - (info.misses_peer ? 0 : gpu % group->nvlink);
+    info.time_sliced &= gpu + group->gpus < group->ranks;
+    return info;
 }
 
 static void place_ranks(const description *described, topology *found)
@@ -33,9 +33,9 @@ static void place_ranks(const description *described, topology *found)
         const node_group *group = &described->groups[g];
         for (int node = 0; node < group->nodes; node++, hosts++) {
             for (int nth = 0; nth < group->ranks; nth++) {
-                halo_site *site = &found->sites[found->ranks + nth];
-                *site = site_of(group, found->memory, found->ranks, nth);
-                snprintf(site->host, sizeof site->host, "node%d", hosts);
+                halo_rank_info *info = &found->rank_infos[found->ranks + nth];
+                *info = info_of(group, found->memory, found->ranks, nth);
+                snprintf(info->host, sizeof info->host, "node%d", hosts);
             }
             found->ranks += group->ranks;
         }
@@ -53,14 +53,15 @@ static bool all_have_gpus(const description *described)
 
 static halo_status choose(const halo_options *options, topology *found)
 {
-    const halo_status status = halo_choose(found->sites, found->ranks, options, &found->choice);
+    const halo_status status =
+        halo_choose(found->rank_infos, found->ranks, options, &found->choice);
     if (status != HALO_OK) {
         return status;
     }
     for (int a = 0; a < found->ranks; a++) {
         for (int b = 0; b < found->ranks; b++) {
             found->maps[a * found->ranks + b] =
-                halo_choice_maps(&found->choice, &found->sites[a], &found->sites[b]);
+                halo_choice_maps(&found->choice, &found->rank_infos[a], &found->rank_infos[b]);
         }
     }
     return HALO_OK;
@@ -78,9 +79,9 @@ halo_status topology_of_description(const description *described, request wanted
     }
     const size_t ranks = (size_t)described->ranks;
     found->memory = wanted.options.memory;
-    found->sites = calloc(ranks, sizeof *found->sites);
+    found->rank_infos = calloc(ranks, sizeof *found->rank_infos);
     found->maps = calloc(ranks * ranks, sizeof *found->maps);
-    if (!found->sites || !found->maps) {
+    if (!found->rank_infos || !found->maps) {
         return halo_allocated(false);
     }
     place_ranks(described, found);

@@ -18,11 +18,11 @@ typedef struct {
     bool *marks;          /* for each rank: scratch */
 } pair_table;
 
-static unsigned char index_of(pair_table *table, path way)
+static unsigned char index_of(pair_table *table, path taken)
 {
     int i = 0;
-    table->paths[table->path_count] = way;
-    while (memcmp(&table->paths[i], &way, sizeof way) != 0) {
+    table->paths[table->path_count] = taken;
+    while (memcmp(&table->paths[i], &taken, sizeof taken) != 0) {
         i++;
     }
     table->path_count += i == table->path_count;
@@ -101,12 +101,12 @@ static void print_class(const pair_table *table, size_t leader, int index)
 
 static void print_path(const pair_table *table, int index)
 {
-    const path *way = &table->paths[index];
-    printf("\npath: %s\n  medium: %s\n", way->mechanism, way->medium);
-    if (way->gpudirect_rdma) {
-        printf("  GPUDirect RDMA: %s\n", way->gpudirect_rdma);
+    const path *taken = &table->paths[index];
+    printf("\npath: %s\n  medium: %s\n", taken->mechanism, taken->medium);
+    if (taken->gpudirect_rdma) {
+        printf("  GPUDirect RDMA: %s\n", taken->gpudirect_rdma);
     }
-    printf("  why: %s\n", way->why);
+    printf("  why: %s\n", taken->why);
     for (size_t rank = 0; rank < table->ranks; rank++) {
         if (table->leader[rank] == rank) {
             print_class(table, rank, index);

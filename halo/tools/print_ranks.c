@@ -7,7 +7,7 @@
 enum { RANKS, HOST, NETWORK, THREADS, GPU, MPS, FABRIC, RDMA, CUDA_AWARE, NVSHMEM, COLUMNS };
 
 typedef struct {
-    char cells[COLUMNS][SITE_NAME_BYTES];
+    char cells[COLUMNS][INFO_NAME_BYTES];
 } row;
 
 static const row heading = {{"ranks", "host", "network", "MPI threads", "GPU", "MPS",
@@ -23,24 +23,25 @@ static row row_of(const topology *found, int rank)
 {
     static const char *const networks[] = {
         [NETWORK_OTHER] = "other", [NETWORK_INFINIBAND] = "InfiniBand", [NETWORK_ROCE] = "RoCE"};
-    const halo_site *site = &found->sites[rank];
+    const halo_rank_info *info = &found->rank_infos[rank];
     /* A survey keeps whether there is MPS only where that matters. */
-    const bool shared = site->gpu[0] && halo_site_sharers(found->sites, found->ranks, site) > 1;
+    const bool shared =
+        info->gpu[0] && halo_rank_info_sharers(found->rank_infos, found->ranks, info) > 1;
     const char *const texts[COLUMNS] = {
         [RANKS] = "",
-        [HOST] = site->host,
-        [NETWORK] = networks[site->network],
-        [THREADS] = yes_or_no(site->threads),
-        [GPU] = site->gpu,
-        [MPS] = shared ? yes_or_no(!site->time_sliced) : "unshared",
-        [FABRIC] = site->fabric[0] ? site->fabric : "none",
-        [RDMA] = yes_or_no(site->gpudirect_rdma),
-        [CUDA_AWARE] = yes_or_no(site->cuda_aware),
-        [NVSHMEM] = yes_or_no(site->nvshmem),
+        [HOST] = info->host,
+        [NETWORK] = networks[info->network],
+        [THREADS] = yes_or_no(info->threads),
+        [GPU] = info->gpu,
+        [MPS] = shared ? yes_or_no(!info->time_sliced) : "unshared",
+        [FABRIC] = info->fabric[0] ? info->fabric : "none",
+        [RDMA] = yes_or_no(info->gpudirect_rdma),
+        [CUDA_AWARE] = yes_or_no(info->cuda_aware),
+        [NVSHMEM] = yes_or_no(info->nvshmem),
     };
     row made = {0};
     for (int column = 0; column < COLUMNS; column++) {
-        snprintf(made.cells[column], SITE_NAME_BYTES, "%s", texts[column]);
+        snprintf(made.cells[column], INFO_NAME_BYTES, "%s", texts[column]);
     }
     return made;
 }
@@ -57,9 +58,9 @@ static row next_row(const topology *found, int *rank)
         }
     }
     if (*rank == first + 1) {
-        snprintf(made.cells[RANKS], SITE_NAME_BYTES, "%d", first);
+        snprintf(made.cells[RANKS], INFO_NAME_BYTES, "%d", first);
     } else {
-        snprintf(made.cells[RANKS], SITE_NAME_BYTES, "%d-%d", first, *rank - 1);
+        snprintf(made.cells[RANKS], INFO_NAME_BYTES, "%d-%d", first, *rank - 1);
     }
     /* As much of a UUID as comes before the first dash in nvidia-smi -L. */
     made.cells[GPU][8] = '\0';

@@ -13,7 +13,7 @@ typedef struct {
     int ranks;
     halo_memory memory;
     char why_host_memory[160]; /* empty if it was asked for */
-    halo_site *sites;
+    halo_rank_info *rank_infos;
     halo_choice choice;
     bool *maps; /* [a * ranks + b]: whether the two store into each other */
 } topology;

@@ -5,15 +5,15 @@
 
 /* Large enough for MPI to send it in steps. With small socket buffers, Open MPI then calls a send
  * complete while its last step is still queued. */
-enum { BATON = 25000, LAPS = 10 };
+enum { TOKEN_INTS = 25000, LAPS = 10 };
 
 static halo_plan *plan_hop(const setting *with, int from)
 {
     const int to = (from + 1) % with->h->ranks;
-    const halo_export export = {.rank = to, .entries = {.count = BATON}};
-    const halo_import import = {.rank = from, .ghosts = {.count = BATON, .first = BATON}};
-    const halo_pattern pattern = {2 * BATON, with->h->rank == from, with->h->rank == to, &export,
-                                  &import};
+    const halo_export export = {.rank = to, .entries = {.count = TOKEN_INTS}};
+    const halo_import import = {.rank = from, .ghosts = {.count = TOKEN_INTS, .first = TOKEN_INTS}};
+    const halo_pattern pattern = {2 * TOKEN_INTS, with->h->rank == from, with->h->rank == to,
+                                  &export, &import};
     halo_plan *plan = NULL;
     assert_ok(halo_plan_create(with->context, &pattern, &plan));
     return plan;
@@ -23,14 +23,14 @@ void a_finished_send_needs_nothing_more_of_its_rank(void **state)
 {
     const setting *with = *state;
     const harness *h = with->h;
-    const size_t bytes = BATON * sizeof(int);
-    int *values = harness_host_alloc(BATON, sizeof *values);
-    for (int i = 0; i < BATON; i++) {
+    const size_t bytes = TOKEN_INTS * sizeof(int);
+    int *values = harness_host_alloc(TOKEN_INTS, sizeof *values);
+    for (int i = 0; i < TOKEN_INTS; i++) {
         values[i] = i + h->rank;
     }
     fixture hops[MOST_RANKS] = {0};
     for (int from = 0; from < h->ranks; from++) {
-        const halo_array array = {(size_t)2 * BATON, sizeof(int), .type = HALO_INT32};
+        const halo_array array = {(size_t)2 * TOKEN_INTS, sizeof(int), .type = HALO_INT32};
         hops[from] = fixture_open(with->context, plan_hop(with, from), array, HALO_FILL);
         harness_copy(h, hops[from].data, values, bytes);
     }
@@ -38,8 +38,8 @@ void a_finished_send_needs_nothing_more_of_its_rank(void **state)
         assert_ok(halo_fill(hops[hop % h->ranks].exchange, h->stream));
     }
     const int previous = (h->rank + h->ranks - 1) % h->ranks;
-    harness_copy(h, values, (int *)hops[previous].data + BATON, bytes);
-    for (int i = 0; i < BATON; i++) {
+    harness_copy(h, values, (int *)hops[previous].data + TOKEN_INTS, bytes);
+    for (int i = 0; i < TOKEN_INTS; i++) {
         assert_int_equal(values[i], i + previous);
     }
     for (int from = 0; from < h->ranks; from++) {

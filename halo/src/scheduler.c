@@ -1,4 +1,4 @@
-/* Turns one direction of an exchange into a course: see course.h. */
+/* Turns one direction of an exchange into a schedule: see device_schedule.h. */
 #include "exchange.h"
 
 #include <stdlib.h>
@@ -48,19 +48,19 @@ static uint64_t deadline_of(const halo_exchange *exchange, const halo_link *link
     return context->deadline_ns + context->deadline_ns / 16 * (uint64_t)place;
 }
 
-void halo_ways_divide(halo_exchange *exchange)
+void halo_schedules_divide(halo_exchange *exchange)
 {
     const halo_plan *plan = exchange->plan;
     const int64_t words = part_words(exchange);
     for (int i = 0; i < plan->link_count; i++) {
         const halo_link *link = &plan->links[i];
         const int64_t parts = (words_of(exchange, link) - 1) / words + 1;
-        for (int way = 0; way < exchange->way_count; way++) {
-            exchange->ways[way].wires[i].end = (halo_end){
+        for (int direction = 0; direction < exchange->direction_count; direction++) {
+            exchange->schedules[direction].wires[i].end = (halo_end){
                 .indices = link->is_range ? NULL : plan->indices + link->first,
                 .count = &plan->counts[i],
-                .shift = link->is_export && way == FILL ? &plan->shifts[3 * i] : NULL,
-                .deadline_ns = deadline_of(exchange, link, (halo_direction)way),
+                .shift = link->is_export && direction == FILL ? &plan->shifts[3 * i] : NULL,
+                .deadline_ns = deadline_of(exchange, link, (halo_direction)direction),
                 .first = link->first,
                 .capacity = link->capacity,
                 .parts = parts > 1 ? (int)(parts < link->capacity ? parts : link->capacity) : 1,
@@ -118,9 +118,10 @@ typedef struct {
     uint64_t *ready; /* in the space's memory: a flag for each arrival */
     int task_count, arrival_count, earlier;
     bool settles;
-} deck;
+} task_table;
 
-static void deal_link(deck *d, const halo_end *end, task_kind kind, bool bulk, bool is_last_stage)
+static void add_link_tasks(task_table *d, const halo_end *end, task_kind kind, bool bulk,
+                           bool is_last_stage)
 {
     for (int part = 0; part < end->parts; part++) {
         halo_task task = {
@@ -139,99 +140,102 @@ static void deal_link(deck *d, const halo_end *end, task_kind kind, bool bulk, b
     }
 }
 
-static void deal_tasks(halo_exchange *exchange, halo_direction direction, deck d)
+static void add_tasks(halo_exchange *exchange, halo_direction direction, task_table d)
 {
     const halo_plan *plan = exchange->plan;
-    halo_way *way = &exchange->ways[direction];
+    halo_host_schedule *host = &exchange->schedules[direction];
     for (int step = 0; step < 2 * plan->pulses; step++) {
         const bool sends = step % 2 == 0;
-        way->first_task[step] = d.task_count;
+        host->first_task[step] = d.task_count;
         d.earlier = sends ? d.arrival_count : d.earlier;
         for (int i = 0; i < plan->link_count; i++) {
             const halo_link *link = &plan->links[i];
-            const halo_end *end = &way->wires[i].end;
+            const halo_end *end = &host->wires[i].end;
             if (halo_link_sends(link, direction) == sends &&
                 halo_link_stage(plan, link, direction) == step / 2) {
                 const bool bulk = sends && suits_bulk(exchange, link, end->parts);
-                way->course.bulk |= bulk;
-                deal_link(&d, end, sends ? TASK_SEND : TASK_UNPACK, bulk,
-                          step / 2 == plan->pulses - 1);
+                host->device.bulk |= bulk;
+                add_link_tasks(&d, end, sends ? TASK_SEND : TASK_UNPACK, bulk,
+                               step / 2 == plan->pulses - 1);
             }
         }
     }
     if (d.settles) {
         d.tasks[d.task_count++] = (halo_task){.kind = TASK_SETTLE, .earlier = d.arrival_count};
     }
-    way->first_task[2 * plan->pulses] = d.task_count;
+    host->first_task[2 * plan->pulses] = d.task_count;
 }
 
-static void describe_course(halo_exchange *exchange, halo_direction direction, offsets at,
-                            int blocks)
+static void describe_for_device(halo_exchange *exchange, halo_direction direction, offsets at,
+                                int blocks)
 {
     const halo_plan *plan = exchange->plan;
-    halo_way *way = &exchange->ways[direction];
-    halo_course *course = &way->course;
-    const halo_end *exports = (halo_end *)(way->tables + at.ends);
+    halo_host_schedule *host = &exchange->schedules[direction];
+    halo_device_schedule *schedule = &host->device;
+    const halo_end *exports = (halo_end *)(host->tables + at.ends);
     const halo_end *imports = exports + plan->export_count;
     const int import_count = plan->link_count - plan->export_count;
     const bool sums = direction == REDUCE;
-    course->port = (halo_port){
+    schedule->port = (halo_port){
         .senders = sums ? imports : exports,
         .receivers = sums ? exports : imports,
         .sender_count = sums ? import_count : plan->export_count,
         .receiver_count = sums ? plan->export_count : import_count,
-        .epochs = (uint32_t *)(way->tables + at.epochs),
+        .epochs = (uint32_t *)(host->tables + at.epochs),
         .block_count = blocks,
-        .blocks_done = (unsigned *)(way->tables + at.blocks_done),
+        .blocks_done = (unsigned *)(host->tables + at.blocks_done),
         .sums = sums,
         .faults = exchange->context->faults,
-        .stopped = exchange->carrier ? &exchange->context->faults->silent_peer
-                                     : exchange->context->stopped,
+        .stopped =
+            exchange->ops ? &exchange->context->faults->silent_peer : exchange->context->stopped,
     };
-    course->tasks = (halo_task *)(way->tables + at.tasks);
-    course->arrivals = (halo_arrival *)(way->tables + at.arrivals);
-    course->column_count = exchange->field_count;
-    course->entries = plan->entries;
-    course->first_ghost = plan->ghost_pulses && !sums ? plan->first_ghost : plan->entries;
-    course->ghost_pulses = plan->ghost_pulses;
+    schedule->tasks = (halo_task *)(host->tables + at.tasks);
+    schedule->arrivals = (halo_arrival *)(host->tables + at.arrivals);
+    schedule->column_count = exchange->field_count;
+    schedule->entries = plan->entries;
+    schedule->first_ghost = plan->ghost_pulses && !sums ? plan->first_ghost : plan->entries;
+    schedule->ghost_pulses = plan->ghost_pulses;
     unsigned before = 0;
     for (int field = 0; field < exchange->field_count; field++) {
-        course->columns[field] = exchange->fields[field]->column;
-        course->port.bytes_before[field] = before;
-        before += course->columns[field].entry_bytes;
+        schedule->columns[field] = exchange->fields[field]->column;
+        schedule->port.bytes_before[field] = before;
+        before += schedule->columns[field].entry_bytes;
     }
-    way->port = (halo_port *)(way->tables + at.port);
+    host->port = (halo_port *)(host->tables + at.port);
 }
 
-halo_status halo_way_build(halo_exchange *exchange, halo_direction direction)
+halo_status halo_schedule_build(halo_exchange *exchange, halo_direction direction)
 {
     const halo_space *space = exchange->context->space;
     const int links = exchange->plan->link_count;
-    halo_way *way = &exchange->ways[direction];
+    halo_host_schedule *host = &exchange->schedules[direction];
     int parts = 0;
     for (int i = 0; i < links; i++) {
-        parts += way->wires[i].end.parts;
+        parts += host->wires[i].end.parts;
     }
     const int blocks = space->blocks(exchange->context->sharers);
     const offsets at = lay_out(links, parts, blocks);
     char *copy = calloc(1, at.bytes);
-    way->tables = space->alloc(at.bytes);
-    halo_status status = halo_allocated(copy && way->tables);
+    host->tables = space->alloc(at.bytes);
+    halo_status status = halo_allocated(copy && host->tables);
     for (int i = 0; status == HALO_OK && i < links; i++) {
-        halo_wire *wire = &way->wires[i];
+        halo_wire *wire = &host->wires[i];
         const size_t places = at.places + (size_t)i * sizeof wire->places;
         memcpy(copy + places, wire->places, sizeof wire->places);
-        wire->end.places = (char **)(way->tables + places);
+        wire->end.places = (char **)(host->tables + places);
         ((halo_end *)(copy + at.ends))[i] = wire->end;
     }
     if (status == HALO_OK) {
-        deal_tasks(exchange, direction,
-                   (deck){(halo_task *)(copy + at.tasks), (halo_arrival *)(copy + at.arrivals),
-                          .ready = (uint64_t *)(way->tables + at.ready)});
-        const int tasks = way->first_task[2 * exchange->plan->pulses];
-        describe_course(exchange, direction, at, tasks < 1 ? 1 : tasks < blocks ? tasks : blocks);
-        memcpy(copy + at.port, &way->course.port, sizeof(halo_port));
-        status = space->upload(way->tables, copy, at.bytes);
+        add_tasks(exchange, direction,
+                  (task_table){(halo_task *)(copy + at.tasks), (halo_arrival *)(copy + at.arrivals),
+                               .ready = (uint64_t *)(host->tables + at.ready)});
+        const int tasks = host->first_task[2 * exchange->plan->pulses];
+        describe_for_device(exchange, direction, at,
+                            tasks < 1        ? 1
+                            : tasks < blocks ? tasks
+                                             : blocks);
+        memcpy(copy + at.port, &host->device.port, sizeof(halo_port));
+        status = space->upload(host->tables, copy, at.bytes);
     }
     free(copy);
     return status;

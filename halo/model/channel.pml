@@ -1,5 +1,5 @@
-/* MPI and the couriers of mpi-kernel and mpi-stream: parcel.c and carriers.c. Part of protocol.pml.
- * A parcel has one link. */
+/* MPI and the channels of mpi-kernel and mpi-stream: channel.c and via_mpi.c. Part of protocol.pml.
+ * An MPI message has one link. */
 
 mtype = { STARTED, COMPLETE }; /* an MPI request, or 0 for none */
 mtype sending[MESSAGES], receiving[MESSAGES];
@@ -18,8 +18,8 @@ byte outbox_credit[MESSAGES] = 1, arrival[MESSAGES];
 #define ARRIVAL(m) header_in[m]
 #endif
 
-#define HAS_CREDIT(m) IF(CARRIED(m), OUTBOX_IS_FREE(m), credit[m] == epoch)
-#define HAS_ARRIVED(m, part) (IF(CARRIED(m), ARRIVAL(m), signal[(m) * PARTS + (part)]) == epoch)
+#define HAS_CREDIT(m) IF(VIA_MPI(m), OUTBOX_IS_FREE(m), credit[m] == epoch)
+#define HAS_ARRIVED(m, part) (IF(VIA_MPI(m), ARRIVAL(m), signal[(m) * PARTS + (part)]) == epoch)
 
 /* MPI may buffer a message, or wait for the receive. The header lands first, which is the order
  * that can mislead a receiver. */
@@ -49,33 +49,33 @@ end_entries: d_step {
     od
 }
 
-#define SENDS(stage) (HAS_STEP(2 * (stage)) && CARRIED(SENT(stage)))
-#define RECEIVES(stage) (HAS_STEP(2 * (stage) + 1) && CARRIED(RECEIVED(stage)))
+#define SENDS(stage) (HAS_STEP(2 * (stage)) && VIA_MPI(SENT(stage)))
+#define RECEIVES(stage) (HAS_STEP(2 * (stage) + 1) && VIA_MPI(RECEIVED(stage)))
 #define POLLS (dead != r && !TIMED_OUT)
 
 #ifdef MPI_STREAM
-#define ROUND(stage) ((r * WAYS + way) * PULSES + (stage))
-bit waiting[RANKS * WAYS * PULSES], open[RANKS * WAYS * PULSES];
+#define BATCH(stage) ((r * DIRECTIONS + direction) * PULSES + (stage))
+bit waiting[RANKS * DIRECTIONS * PULSES], open[RANKS * DIRECTIONS * PULSES];
 
 /* The stream's wait has no deadline. */
-inline hand_over(stage) {
+inline await_channel(stage) {
     if
     :: SENDS(stage) || RECEIVES(stage) ->
        launch(2 * stage + 1);
-       waiting[ROUND(stage)] = 1;
-       open[ROUND(stage)];
+       waiting[BATCH(stage)] = 1;
+       open[BATCH(stage)];
 #ifndef GATE_STAYS_OPEN
-       open[ROUND(stage)] = 0
+       open[BATCH(stage)] = 0
 #endif
     :: else
     fi
 }
 #endif
 
-/* The progress thread's work for one round. That thread never waits, so a process for each round
+/* The progress thread's work for one batch. That thread never waits, so a process for each batch
  * allows every order in which it could poll them. */
-proctype courier(byte r, way, stage) {
-    byte out = SENT(stage), from = RECEIVED(stage), sent, received, round_epoch;
+proctype channel(byte r, direction, stage) {
+    byte out = SENT(stage), from = RECEIVED(stage), sent, received, batch_epoch;
     bool sends = SENDS(stage), receives = RECEIVES(stage);
 end: do
     :: d_step {
@@ -102,28 +102,28 @@ end: do
 #endif
        }
 #ifdef MPI_STREAM
-#define IS_COMPLETE ((!sends || sent != round_epoch) && (!receives || received != round_epoch))
+#define IS_COMPLETE ((!sends || sent != batch_epoch) && (!receives || received != batch_epoch))
 #ifndef NO_THREAD_DEADLINE
-    :: atomic { waiting[ROUND(stage)] && !IS_COMPLETE && POLLS && DEADLINE; TIME_OUT }
+    :: atomic { waiting[BATCH(stage)] && !IS_COMPLETE && POLLS && DEADLINE; TIME_OUT }
 #endif
     :: d_step {
-           waiting[ROUND(stage)] && (TIMED_OUT || IS_COMPLETE);
-           round_epoch = IF(TIMED_OUT, round_epoch, NEXT(round_epoch))
+           waiting[BATCH(stage)] && (TIMED_OUT || IS_COMPLETE);
+           batch_epoch = IF(TIMED_OUT, batch_epoch, NEXT(batch_epoch))
        };
 #ifdef GATE_OPENS_EARLY
-       open[ROUND(stage)] = 1;
-       waiting[ROUND(stage)] = 0
+       open[BATCH(stage)] = 1;
+       waiting[BATCH(stage)] = 0
 #else
-       waiting[ROUND(stage)] = 0;
-       open[ROUND(stage)] = 1
+       waiting[BATCH(stage)] = 0;
+       open[BATCH(stage)] = 1
 #endif
 #endif
     od
 }
 
-inline open_couriers() {
+inline open_channels() {
     for (i : 0 .. MESSAGES - 1) { run network(i) };
-    for (i : 0 .. RANKS * WAYS * PULSES - 1) {
-        run courier(i / PULSES / WAYS, i / PULSES % WAYS, i % PULSES)
+    for (i : 0 .. RANKS * DIRECTIONS * PULSES - 1) {
+        run channel(i / PULSES / DIRECTIONS, i / PULSES % DIRECTIONS, i % PULSES)
     }
 }

@@ -65,7 +65,7 @@ static halo_status start(halo_context *context)
     const nvshmem_module *module = context->nvshmem;
     int node_ranks = 0;
     MPI_Comm_size(context->node, &node_ranks);
-    int needs_network = node_ranks < context->ranks && context->sites[context->rank].network;
+    int needs_network = node_ranks < context->ranks && context->rank_infos[context->rank].network;
     MPI_Allreduce(MPI_IN_PLACE, &needs_network, 1, MPI_INT, MPI_MIN, context->comm);
     if (!needs_network) {
         setenv("NVSHMEM_REMOTE_TRANSPORT", "none", 0);
@@ -78,14 +78,15 @@ static halo_status start(halo_context *context)
      * that start together. Its barriers are single blocks, for which there is always room. */
     setenv("NVSHMEM_IGNORE_CUDA_MPS_ACTIVE_THREAD_PERCENTAGE", "1", 0);
     const int turn = context->rank == 0 ? await_turn() : -1;
-    nvshmem_ticket ticket = {0};
-    halo_status status = halo_agree(
-        context->comm, reported(context->rank == 0 ? module->make_ticket(&ticket) : 0, "start"));
+    nvshmem_unique_id unique_id = {0};
+    halo_status status =
+        halo_agree(context->comm,
+                   reported(context->rank == 0 ? module->make_unique_id(&unique_id) : 0, "start"));
     if (status == HALO_OK) {
-        MPI_Bcast(&ticket, sizeof ticket, MPI_BYTE, 0, context->comm);
+        MPI_Bcast(&unique_id, sizeof unique_id, MPI_BYTE, 0, context->comm);
         status =
             halo_agree(context->comm,
-                       reported(module->start(&ticket, context->rank, context->ranks), "start"));
+                       reported(module->start(&unique_id, context->rank, context->ranks), "start"));
     }
     if (turn >= 0) {
         close(turn);
@@ -109,13 +110,13 @@ static halo_status find_mapped(halo_context *context)
         return status;
     }
     for (int peer = 0; peer < context->ranks; peer++) {
-        context->maps[peer] = halo_window_reach(context, &trial, peer) != NULL;
+        context->maps[peer] = halo_window_map(context, &trial, peer) != NULL;
     }
     MPI_Alltoall(MPI_IN_PLACE, 0, MPI_DATATYPE_NULL, context->maps, 1, MPI_C_BOOL, context->comm);
     for (int peer = 0; peer < context->ranks; peer++) {
         context->maps[peer] =
             peer == context->rank || (context->maps[peer] && !context->choice.always_puts &&
-                                      halo_window_reach(context, &trial, peer));
+                                      halo_window_map(context, &trial, peer));
     }
     halo_window_close(context, &trial);
     return HALO_OK;
@@ -146,10 +147,10 @@ halo_status halo_nvshmem_join(halo_context *context)
     return status == HALO_OK ? find_mapped(context) : status;
 }
 
-halo_status halo_nvshmem_run(const halo_context *context, const halo_course *course, halo_leg leg,
-                             halo_stream stream)
+halo_status halo_nvshmem_run(const halo_context *context, const halo_device_schedule *schedule,
+                             halo_task_range range, halo_stream stream)
 {
-    return reported(context->nvshmem->run(course, leg, stream), "launch its kernel");
+    return reported(context->nvshmem->run(schedule, range, stream), "launch its kernel");
 }
 
 /* Every rank takes as much as the one that needs most. */
@@ -161,7 +162,7 @@ static halo_status symmetric_open(halo_context *context, size_t bytes, halo_wind
     return window->base ? context->space->clear(window->base, bytes) : halo_allocated(false);
 }
 
-static char *symmetric_reach(halo_context *context, halo_window *window, int peer)
+static char *symmetric_map(halo_context *context, halo_window *window, int peer)
 {
     return context->nvshmem->map(window->base, peer);
 }
@@ -173,4 +174,4 @@ static void symmetric_close(halo_context *context, halo_window *window)
     }
 }
 
-const halo_mapper halo_symmetric_mapper = {symmetric_open, symmetric_reach, symmetric_close};
+const halo_mapper halo_symmetric_mapper = {symmetric_open, symmetric_map, symmetric_close};

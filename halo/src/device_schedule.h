@@ -1,11 +1,11 @@
 /* One direction of one exchange, as the processor that runs it sees it.
  *
- * A course has stages: the pulses, backwards in a reduce. Each stage has two steps, its sends and
+ * A schedule has stages: the pulses, backwards in a reduce. Each stage has two steps, its sends and
  * then its receives, and a step has a task for every part that it must pack or unpack. Tasks are
  * dealt out in that order to blocks of threads. A task waits only for tasks of earlier steps, here
  * or on a peer, so the blocks cannot deadlock as long as all are resident. */
-#ifndef HALO_COURSE_H
-#define HALO_COURSE_H
+#ifndef HALO_DEVICE_SCHEDULE_H
+#define HALO_DEVICE_SCHEDULE_H
 
 #include "halo_wire.h"
 
@@ -24,7 +24,7 @@ typedef struct {
 typedef enum {
     TASK_SEND,
     TASK_UNPACK,
-    TASK_SETTLE, /* the last of a course: awaits all that lands in place */
+    TASK_SETTLE, /* the last of a schedule: awaits all that lands in place */
 } task_kind;
 
 typedef struct {
@@ -55,14 +55,14 @@ typedef struct {
     int first_ghost;
     const uint8_t *ghost_pulses;
     bool bulk; /* some task has it */
-} halo_course;
+} halo_device_schedule;
 
-/* The share of a course that one launch runs. */
+/* The share of a schedule that one launch runs. */
 typedef struct {
     int first_task, end_task;
     bool opens;  /* is the exchange's first, and posts the credits */
     bool relays; /* does only the puts and their waits, as a caller's kernel does the rest */
-} halo_leg;
+} halo_task_range;
 
 /* Where a stream waits for the progress thread, in staging memory. Each is 0 or 1. A graph fixes
  * the values that stream operations write and await, so these are reset and do not count. */

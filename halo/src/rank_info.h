@@ -1,6 +1,6 @@
 /* Where each rank is, and what follows from that: a pure choice of transport. */
-#ifndef HALO_SITE_H
-#define HALO_SITE_H
+#ifndef HALO_RANK_INFO_H
+#define HALO_RANK_INFO_H
 
 #include "halo.h"
 
@@ -9,12 +9,12 @@
 
 typedef enum { NETWORK_OTHER, NETWORK_INFINIBAND, NETWORK_ROCE } halo_network;
 
-enum { SITE_NAME_BYTES = 64 };
+enum { INFO_NAME_BYTES = 64 };
 
 typedef struct {
-    char host[SITE_NAME_BYTES];
-    char gpu[SITE_NAME_BYTES];    /* unique within the node; empty for host memory */
-    char fabric[SITE_NAME_BYTES]; /* its NVLink domain across nodes, or empty */
+    char host[INFO_NAME_BYTES];
+    char gpu[INFO_NAME_BYTES];    /* unique within the node; empty for host memory */
+    char fabric[INFO_NAME_BYTES]; /* its NVLink domain across nodes, or empty */
     /* Each of these groups is known by its lowest rank. */
     int node;
     int island; /* ranks of a node that can all map each other's memory */
@@ -26,10 +26,10 @@ typedef struct {
     bool threads;     /* MPI_THREAD_MULTIPLE */
     bool cuda_aware;
     bool nvshmem;
-} halo_site;
+} halo_rank_info;
 
 /* How many ranks use this one's GPU, itself included. */
-int halo_site_sharers(const halo_site *sites, int count, const halo_site *site);
+int halo_rank_info_sharers(const halo_rank_info *infos, int count, const halo_rank_info *info);
 
 typedef struct {
     halo_transport mapper;  /* DIRECT or NVSHMEM; AUTO if no rank stores into another */
@@ -39,14 +39,14 @@ typedef struct {
     const char *reason;
 } halo_choice;
 
-/* `options` are valid. Fails if they ask for what these sites cannot do. */
-halo_status halo_choose(const halo_site *sites, int count, const halo_options *options,
+/* `options` are valid. Fails if they ask for what these rank infos cannot do. */
+halo_status halo_choose(const halo_rank_info *infos, int count, const halo_options *options,
                         halo_choice *choice);
 
 /* Whether two ranks store into each other. With NVSHMEM this is what to expect of it. */
-bool halo_choice_maps(const halo_choice *choice, const halo_site *a, const halo_site *b);
+bool halo_choice_maps(const halo_choice *choice, const halo_rank_info *a, const halo_rank_info *b);
 
-static inline bool share_a_fabric(const halo_site *a, const halo_site *b)
+static inline bool share_a_fabric(const halo_rank_info *a, const halo_rank_info *b)
 {
     return a->fabric[0] && strcmp(a->fabric, b->fabric) == 0;
 }
