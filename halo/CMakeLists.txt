@@ -13,7 +13,7 @@ if(HAVE_CUDA)
   list(FILTER sources EXCLUDE REGEX "/space_none.c$")
   list(APPEND sources src/kernels.cu)
 else()
-  list(FILTER sources EXCLUDE REGEX "_(device|ipc).c$")
+  list(FILTER sources EXCLUDE REGEX "/(gpu_[a-z]+|space_device).c$")
 endif()
 
 # The engine and the tools link this one.
@@ -22,6 +22,8 @@ set_target_properties(halo PROPERTIES POSITION_INDEPENDENT_CODE ON C_VISIBILITY_
                                       CUDA_VISIBILITY_PRESET hidden)
 target_include_directories(halo PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
 target_link_libraries(halo PUBLIC MPI::MPI_C Threads::Threads ${CMAKE_DL_LIBS})
+set_source_files_properties(src/registry.c PROPERTIES
+                            COMPILE_DEFINITIONS HALO_HAS_NVSHMEM=$<BOOL:${HAVE_NVSHMEM}>)
 if(HAVE_CUDA)
   target_link_libraries(halo PUBLIC CUDA::cudart_static)
 endif()

@@ -8,15 +8,23 @@ import pytest
 from conftest import LAUNCHER, two_hosts
 
 EXCHANGES = os.environ.get("EXCHANGES", "100")  # of the soak, for each route
-ANYWHERE = ["direct", "direct,bulk", "mpi", "mpi-stream", "mpi-kernel"]
-ON_A_GPU = ["mpi-stream,wait-value"]
-NVSHMEM = ["nvshmem", "nvshmem,put"]
+# Switches that send a transport down another path, and the back ends on which they do.
+SWITCHED = {"direct,bulk": "cpu gpu", "mpi-stream,wait-value": "gpu", "nvshmem,put": "gpu"}
 
 
 def call(*command):
     env = {**os.environ, **LAUNCHER}
     words = [*map(str, command)]
     return subprocess.run(words, env=env, capture_output=True, text=True, timeout=600)
+
+
+def transports_with(sundog, trait, value="yes"):
+    """The rows of libhalo's table of transports, by a column of `halo-info -list`."""
+    lines = call(sundog.build / "halo-info", "-list").stdout.splitlines()
+    heading, *rows = (re.split(r"  +", line) for line in lines)
+    names = [row[0] for row in rows if row[heading.index(trait)] == value]
+    assert names
+    return names
 
 
 def run_body(sundog, launcher, ranks, transports):
@@ -29,19 +37,24 @@ def run_body(sundog, launcher, ranks, transports):
 
 
 @pytest.mark.parametrize("ranks", [1, 2, 3, 4, 8])
-@pytest.mark.parametrize("nvshmem", [False, True], ids=["without NVSHMEM", "with NVSHMEM"])
-def test_every_transport_and_route(sundog, ranks, nvshmem):
-    transports = NVSHMEM if nvshmem else ANYWHERE + ON_A_GPU * (sundog.device == "gpu")
-    sundog.needs(transports[0])
+@pytest.mark.parametrize("needs_gpu", ["no", "yes"], ids=["for any memory", "for GPUs only"])
+def test_every_transport_and_route(sundog, ranks, needs_gpu):
+    names = transports_with(sundog, "needs GPU", needs_gpu)
+    names = [name for name in names if name in transports_with(sundog, "built")]
+    if not names or (needs_gpu == "yes" and sundog.device != "gpu"):
+        pytest.skip("needs a GPU, and a build with such a transport")
+    switched = [text for text, devices in SWITCHED.items() if sundog.device in devices]
+    transports = names + [text for text in switched if text.split(",")[0] in names]
     used = run_body(sundog, ["mpiexec", "-n", ranks], ranks, transports)
-    assert used == [name if nvshmem else name.split(",")[0] for name in transports]
+    assert used == [text if text.endswith(",put") else text.split(",")[0] for text in transports]
 
 
 @pytest.mark.parametrize(("layout", "ranks"), [("2 1", 3), ("-interleave 2 2", 4)])
 def test_stores_within_a_host_and_mpi_between(sundog, monkeypatch, layout, ranks):
     monkeypatch.setenv("OMPI_MCA_btl_tcp_sndbuf", "8192")  # as on a congested network
-    mixed = ["direct+mpi", "direct+mpi-stream", "direct+mpi-kernel"]
-    chosen = mixed.pop(0 if sundog.device == "cpu" else 2)
+    mixed = [f"direct+{name}" for name in transports_with(sundog, "fallback")]
+    chosen = "direct+mpi" if sundog.device == "cpu" else "direct+mpi-kernel"
+    mixed.remove(chosen)
     assert run_body(sundog, two_hosts(layout), ranks, ["auto", *mixed]) == [chosen, *mixed]
 
 
@@ -52,7 +65,7 @@ def test_the_benchmark_prints_every_transport_and_route(sundog):
     rows = [line.split() for line in done.stdout.splitlines()[1:] if "not available" not in line]
     assert {tuple(row[:4]) for row in rows} >= {
         (transport, route, str(entries), str(16 * entries))
-        for transport in ["direct", "mpi", "mpi-stream", "mpi-kernel"]
+        for transport in transports_with(sundog, "needs GPU", "no")
         for route in ["neighbours", "pulses"]
         for entries in [1, 500]
     }

@@ -296,6 +296,24 @@ def test_help_and_a_full_disk(sundog):
     assert done.returncode == 1 and "No space" in done.stderr
 
 
+@pytest.mark.host
+def test_list_of_transports(sundog):
+    done = call(sundog, "-list")
+    heading, *rows = (re.split(r"  +", line) for line in done.stdout.splitlines())
+    assert heading == ["transport", "built", "needs GPU", "progress thread", "fallback"]
+    has_module = "yes" if (sundog.build / "libhalo_nvshmem.so").exists() else "no"
+    released = [
+        ["direct", "yes", "no", "no", "no"],
+        ["nvshmem", has_module, "yes", "no", "no"],
+        ["mpi", "yes", "no", "no", "yes"],
+        ["mpi-stream", "yes", "no", "yes", "yes"],
+        ["mpi-kernel", "yes", "no", "yes", "yes"],
+    ]
+    assert rows[: len(released)] == released
+    words = set(re.findall(r"[\w-]+", call(sundog, "-help").stdout))
+    assert {row[0] for row in rows} <= words
+
+
 def test_this_machine(sundog):
     output = Output(call(sundog, "-memory", sundog.device, launcher=["mpiexec", "-n", "2"]))
     assert output.memory == sundog.device

@@ -176,6 +176,7 @@ def test_fortran_module_has_the_functions(installed, tmp_path):
         "context_transport",
         "error_text",
         "options_parse",
+        "transport_name",
     }
     assert bound == {
         n: form for n, form in wanted.items() if n.removeprefix("halo_") not in wrapped

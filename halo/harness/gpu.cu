@@ -1,5 +1,7 @@
 #include "gpu.h"
 
+#include "fatal.h"
+
 #include <stdlib.h>
 
 static void check(cudaError_t result)
@@ -22,13 +24,18 @@ static void work(const harness *h, double seconds)
     check(cudaGetLastError());
 }
 
-static void start(harness *h, int rank_on_node)
+static void take(int rank_on_node)
 {
     int devices = 0;
-    int lowest = 0;
-    int highest = 0;
     check(cudaGetDeviceCount(&devices));
     check(cudaSetDevice(rank_on_node % devices));
+}
+
+static void start(harness *h, int rank_on_node)
+{
+    int lowest = 0;
+    int highest = 0;
+    take(rank_on_node);
     check(cudaDeviceGetStreamPriorityRange(&lowest, &highest));
     check(cudaStreamCreateWithPriority((cudaStream_t *)&h->stream, cudaStreamNonBlocking, lowest));
     check(cudaStreamCreateWithPriority((cudaStream_t *)&h->side, cudaStreamNonBlocking, highest));
@@ -112,5 +119,5 @@ static void forget(void *graph)
     check(cudaGraphExecDestroy((cudaGraphExec_t)graph));
 }
 
-extern "C" const gpu_calls gpu = {start, alloc, release, copy,   wait,
-                                  order, work,  record,  replay, forget};
+extern "C" const gpu_calls gpu = {take,  start, alloc,  release, copy,  wait,
+                                  order, work,  record, replay,  forget};

@@ -2,9 +2,10 @@
 #ifndef HALO_HARNESS_GPU_H
 #define HALO_HARNESS_GPU_H
 
-#include "harness.h"
+#include "state.h"
 
 typedef struct {
+    void (*take)(int rank_on_node); /* makes its device the current one */
     void (*start)(harness *h, int rank_on_node);
     void *(*alloc)(size_t bytes);
     void (*release)(void *memory);

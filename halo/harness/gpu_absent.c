@@ -1,3 +1,4 @@
+#include "fatal.h"
 #include "gpu.h"
 
 static void start(harness *h, int rank_on_node)

@@ -1,7 +1,7 @@
+#include "harness.h"
+
 #include "gpu.h"
 
-#include <stdarg.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -42,41 +42,16 @@ void harness_stop(harness *h)
     MPI_Finalize();
 }
 
-void harness_fail(int status, const char *format, ...)
-{
-    char text[512];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(text, sizeof text, format, arguments);
-    va_end(arguments);
-    fprintf(stderr, "%s\n", text);
-    int started = 0;
-    MPI_Initialized(&started);
-    if (started) {
-        MPI_Abort(MPI_COMM_WORLD, status);
-    }
-    exit(status);
-}
-
-void harness_check(halo_status status)
-{
-    if (status != HALO_OK) {
-        harness_fail(1, "libhalo failed: %s", halo_error_text());
-    }
-}
-
-void *harness_host_alloc(size_t count, size_t size)
-{
-    void *memory = calloc(count + 1, size);
-    if (!memory) {
-        harness_fail(1, "out of memory");
-    }
-    return memory;
-}
-
 static bool on_gpu(const harness *h)
 {
     return h->memory == HALO_MEMORY_DEVICE;
+}
+
+void harness_adopt_thread(const harness *h)
+{
+    if (on_gpu(h)) {
+        gpu.take(rank_on_node());
+    }
 }
 
 void *harness_alloc(const harness *h, size_t bytes)

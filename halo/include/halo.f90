@@ -28,6 +28,9 @@ module halo
         enumerator :: HALO_TRANSPORT_AUTO = 0, HALO_TRANSPORT_DIRECT, HALO_TRANSPORT_NVSHMEM
         enumerator :: HALO_TRANSPORT_MPI, HALO_TRANSPORT_MPI_STREAM, HALO_TRANSPORT_MPI_KERNEL
 
+        enumerator :: HALO_TRAIT_BUILT = 1, HALO_TRAIT_NEEDS_GPU = 2
+        enumerator :: HALO_TRAIT_PROGRESS_THREAD = 4, HALO_TRAIT_FALLBACK = 8
+
         enumerator :: HALO_SWITCH_PUT = 1, HALO_SWITCH_PINNED = 2
         enumerator :: HALO_SWITCH_BULK = 4, HALO_SWITCH_NO_BULK = 8, HALO_SWITCH_WAIT_VALUE = 16
 
@@ -100,6 +103,11 @@ module halo
     end interface
 
     interface
+        integer(c_int) function halo_transport_traits(transport) bind(C)
+            import
+            integer(c_int), value :: transport
+        end function
+
         subroutine halo_context_destroy(context) bind(C)
             import
             type(c_ptr), value :: context
@@ -302,6 +310,23 @@ contains
             end function
         end interface
         text = string_of(error_text())
+    end function
+
+    ! Empty after the last transport.
+    function halo_transport_name(transport) result(text)
+        use, intrinsic :: iso_c_binding, only: c_associated
+        integer(c_int), intent(in) :: transport
+        character(:), allocatable :: text
+        type(c_ptr) :: address
+        interface
+            type(c_ptr) function transport_name(transport) bind(C, name="halo_transport_name")
+                import
+                integer(c_int), value :: transport
+            end function
+        end interface
+        address = transport_name(transport)
+        text = ""
+        if (c_associated(address)) text = string_of(address)
     end function
 
     ! Trailing blanks are ignored.

@@ -8,7 +8,8 @@
  * Functions return errors; they never print or exit. A collective function is called by every rank
  * of the context, in the same order, and returns the same status on all of them. When one that
  * creates fails, its handle is NULL. Destructors accept NULL. A context and what was made from it
- * belong to one thread at a time. A zero member of a struct asks for the default. */
+ * belong to one thread at a time; other threads may use other contexts if MPI has
+ * MPI_THREAD_MULTIPLE. A zero member of a struct asks for the default. */
 #ifndef HALO_H
 #define HALO_H
 
@@ -51,6 +52,20 @@ typedef enum {
     HALO_TRANSPORT_MPI_KERNEL, /* the running kernel waits for it; both need MPI_THREAD_MULTIPLE */
 } halo_transport;
 
+/* A transport's word for halo_options_parse. The transports follow HALO_TRANSPORT_AUTO without a
+ * gap, and the value after the last gives NULL. */
+const char *halo_transport_name(halo_transport transport);
+
+enum {
+    HALO_TRAIT_BUILT = 1,           /* this build has it */
+    HALO_TRAIT_NEEDS_GPU = 2,       /* it does not serve host memory */
+    HALO_TRAIT_PROGRESS_THREAD = 4, /* which needs MPI_THREAD_MULTIPLE, and a core */
+    HALO_TRAIT_FALLBACK = 8,        /* it can be the fallback in halo_options */
+};
+
+/* The sum of a transport's traits; 0 for HALO_TRANSPORT_AUTO. Neither function needs MPI. */
+int halo_transport_traits(halo_transport transport);
+
 enum {
     HALO_SWITCH_PUT = 1,         /* nvshmem puts even to the peers that it could map */
     HALO_SWITCH_PINNED = 2,      /* mpi stages through pinned memory even if MPI is CUDA-aware */
@@ -78,7 +93,7 @@ typedef struct {
  * other members stay as they are. */
 halo_status halo_options_parse(const char *text, halo_options *options);
 
-/* Collective. Duplicates comm. */
+/* Collective. Duplicates comm. Without a running MPI it is HALO_ERROR_UNAVAILABLE. */
 halo_status halo_context_create(MPI_Comm comm, const halo_options *options, halo_context **context);
 /* The same, for the handle that Fortran has of a communicator. */
 halo_status halo_context_create_fortran(MPI_Fint comm, const halo_options *options,

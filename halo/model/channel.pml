@@ -1,4 +1,4 @@
-/* MPI and the channels of mpi-kernel and mpi-stream: channel.c and via_mpi.c. Part of protocol.pml.
+/* MPI and the channels of mpi-kernel and mpi-stream: see channel.c. Part of protocol.pml.
  * An MPI message has one link. */
 
 mtype = { STARTED, COMPLETE }; /* an MPI request, or 0 for none */

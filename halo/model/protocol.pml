@@ -1,4 +1,4 @@
-/* A SPIN model of the protocol in halo_wire.h, as protocol.h and calls.c run it.
+/* A SPIN model of the protocol in halo_wire.h, as protocol.h and exchange.c run it.
  * tests/test_halo_model.py lists the configurations that are checked. To see a failing run:
  *
  *     spin -DNO_CREDITS -run protocol.pml && spin -DNO_CREDITS -t -p protocol.pml
@@ -298,7 +298,7 @@ quit:  atomic {
     od
 }
 
-/* ---- A rank's stream: calls.c, and the caller's work between exchanges ---- */
+/* ---- A rank's stream: exchange.c, and the caller's work between exchanges ---- */
 
 inline launch(until) {
     d_step {

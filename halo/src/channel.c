@@ -92,3 +92,19 @@ bool halo_batch_is_over(const halo_mpi_channel *channel, halo_batch *batch)
     batch->watch = (halo_stopwatch){0, 0};
     return true;
 }
+
+/* A stream's wait has no deadline, so the thread ends it at its own. */
+bool halo_channel_poll(halo_mpi_channel *channel)
+{
+    bool busy = false;
+    for (halo_batch *batch = channel->batches; batch < channel->batches + channel->batch_count;
+         batch++) {
+        busy |= halo_batch_advance(channel, batch);
+        if (batch->gate && __atomic_load_n(&batch->gate->waiting, __ATOMIC_ACQUIRE) &&
+            halo_batch_is_over(channel, batch)) {
+            __atomic_store_n(&batch->gate->waiting, 0, __ATOMIC_RELAXED);
+            __atomic_store_n(&batch->gate->open, 1, __ATOMIC_RELEASE);
+        }
+    }
+    return busy;
+}

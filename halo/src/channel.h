@@ -1,9 +1,9 @@
-/* Carries an exchange's messages through MPI. The three MPI transports differ only in who drives
- * it, and when. Nothing here calls CUDA, except that opening and closing allocate.
+/* A channel moves an exchange's data through MPI. The three MPI transports differ only in who
+ * drives it, and when. Nothing here calls CUDA.
  *
- * A message is one MPI message: all links to or from one peer in one stage. It has a header with
- * the signal of each link, and then their packed entries. To the kernels, the channel is the other
- * end of those links: it takes their credits and signals, and posts its own.
+ * One MPI message holds all links to or from one peer in one stage. It has a header with the signal
+ * of each link, and then their packed entries. To the kernels, the channel is the other end of
+ * those links: it takes their credits and signals, and posts its own.
  *
  * MPI may call a send complete while its end still waits for the sender's next MPI call. A rank
  * that goes on to wait for a direct store makes no such call, and the store may depend on that very
@@ -56,14 +56,15 @@ static inline bool halo_message_request_sends(const halo_mpi_message *message)
     return message->sends != message->confirming;
 }
 
-/* As a carrier's open and close. */
-halo_status halo_channel_open(halo_exchange *exchange, bool kernels_wait);
-void halo_channel_close(halo_exchange *exchange);
+static inline halo_mpi_channel *halo_channel_of(const halo_exchange *exchange)
+{
+    return exchange->ops_data;
+}
 
 static inline halo_batch *halo_channel_batch(const halo_exchange *exchange,
                                              halo_direction direction, int stage)
 {
-    return &exchange->channel->batches[(int)direction * exchange->plan->pulses + stage];
+    return &halo_channel_of(exchange)->batches[(int)direction * exchange->plan->pulses + stage];
 }
 
 /* Starts the message if the kernel is ready for that, or completes it if MPI is. Never waits.
@@ -79,9 +80,5 @@ bool halo_batch_is_over(const halo_mpi_channel *channel, halo_batch *batch);
 
 /* The progress thread's work. Returns whether anything is under way. */
 bool halo_channel_poll(halo_mpi_channel *channel);
-
-/* The progress thread polls these channels, and exists while there is one. */
-halo_status halo_progress_add(halo_mpi_channel *channel);
-void halo_progress_remove(halo_mpi_channel *channel);
 
 #endif

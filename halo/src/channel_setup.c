@@ -1,5 +1,6 @@
-/* Lays out a channel's messages, and wires their links. */
-#include "channel.h"
+#include "channel_setup.h"
+
+#include "wiring.h"
 
 #include <stdlib.h>
 
@@ -181,10 +182,10 @@ halo_status halo_channel_open(halo_exchange *exchange, bool kernels_wait)
         free(channel);
         return status;
     }
-    exchange->channel = channel;
+    exchange->ops_data = channel;
     channel->exchange = exchange;
     channel->kernels_wait = kernels_wait;
-    channel->receipts = exchange->context->choice.mapper != HALO_TRANSPORT_AUTO;
+    channel->receipts = exchange->context->choice.mapped != NULL;
     MPI_Comm_dup(comm, &channel->comm);
     return allocate(channel);
 }
@@ -214,7 +215,7 @@ static bool drain(halo_mpi_channel *channel)
 
 void halo_channel_close(halo_exchange *exchange)
 {
-    halo_mpi_channel *channel = exchange->channel;
+    halo_mpi_channel *channel = halo_channel_of(exchange);
     const halo_context *context = exchange->context;
     const halo_space *space = context->space;
     if (drain(channel)) {

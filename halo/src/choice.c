@@ -1,173 +1,110 @@
+#include "choice.h"
+
 #include "error.h"
-#include "rank_info.h"
+#include "registry.h"
 
-#include <string.h>
-
-#define HIDDEN_GPUS                                                                                \
-    "the launcher hides the GPUs of a node's ranks from each other; with Slurm, use "              \
-    "--gpu-bind=none or --gres-flags=allow-task-sharing"
-
-/* Each is true if it holds for all ranks. */
-typedef struct {
-    bool one_node, one_island, alone, one_fabric, one_network, rdma;
-    bool concurrent, threads, cuda_aware, nvshmem, unhidden;
-    bool even; /* the nodes have equally many ranks; found out only where there is NVSHMEM */
-} common_ground;
-
-int halo_rank_info_sharers(const halo_rank_info *infos, int count, const halo_rank_info *info)
+/* What its traits ask for and these ranks lack, or NULL. */
+static const char *unmet_need(const halo_transport_type *type, const halo_job_info *all)
 {
-    int sharers = 0;
-    for (int rank = 0; rank < count; rank++) {
-        sharers += infos[rank].node == info->node && strcmp(infos[rank].gpu, info->gpu) == 0;
-    }
-    return info->gpu[0] ? sharers : 1;
+    return type->needs_gpu && !all->on_device ? "a GPU"
+           : type->progress_thread && !all->threads
+               ? "an MPI that was started with MPI_THREAD_MULTIPLE"
+               : NULL;
 }
 
-static int ranks_on_node(const halo_rank_info *infos, int count, int node)
+static const char *obstacle_to(const halo_transport_type *type, const halo_job_info *all)
 {
-    int ranks = 0;
-    for (int rank = node; rank < count; rank++) {
-        ranks += infos[rank].node == node;
-    }
-    return ranks;
+    return type->obstacle ? type->obstacle(all) : NULL;
 }
 
-/* If not, NVSHMEM fails to start, and that ends the process. */
-static bool nodes_are_even(const halo_rank_info *infos, int count)
+static halo_choice choice_of(const halo_transport_type *type, const halo_transport_type *fallback,
+                             const char *reason)
 {
-    const int on_first = ranks_on_node(infos, count, 0);
-    for (int rank = 1; rank < count; rank++) {
-        if (infos[rank].node == rank && ranks_on_node(infos, count, rank) != on_first) {
-            return false;
+    return (halo_choice){.mapped = halo_transport_stores(type) ? type : NULL,
+                         .unmapped = halo_transport_takes_fallback(type) ? fallback : type,
+                         .reason = reason};
+}
+
+static const halo_transport_type *best_fallback(const halo_job_info *all)
+{
+    const halo_memory memory = all->on_device ? HALO_MEMORY_DEVICE : HALO_MEMORY_HOST;
+    const halo_transport_type *best = NULL;
+    for (const halo_transport_type *type = NULL; (type = halo_transport_next(type));) {
+        if (type->fallback_priority[memory] > (best ? best->fallback_priority[memory] : 0) &&
+            !unmet_need(type, all) && !obstacle_to(type, all)) {
+            best = type;
         }
     }
-    return true;
+    return best;
 }
 
-static common_ground common_ground_of(const halo_rank_info *infos, int count)
+static halo_choice choose_freely(const halo_job_info *all)
 {
-    common_ground all = {true, true, true, true, true, true, true, true, true, true, true, true};
-    for (int rank = 0; rank < count; rank++) {
-        const halo_rank_info *info = &infos[rank];
-        all.one_node &= info->node == 0;
-        all.one_island &= info->island == 0;
-        all.alone &= info->island == rank;
-        all.one_fabric &= share_a_fabric(info, infos);
-        all.one_network &= info->network == infos->network;
-        all.rdma &= info->network && info->gpudirect_rdma;
-        all.concurrent &= !info->time_sliced;
-        all.threads &= info->threads;
-        all.cuda_aware &= info->cuda_aware;
-        all.nvshmem &= info->nvshmem;
-        all.unhidden &= !info->misses_peer;
+    halo_choice mixed = {.unmapped = best_fallback(all)};
+    for (const halo_transport_type *type = NULL; (type = halo_transport_next(type));) {
+        const halo_verdict verdict =
+            type->judge && !unmet_need(type, all) ? type->judge(all) : (halo_verdict){0};
+        if (verdict.suits) {
+            return choice_of(type, NULL, verdict.reason);
+        }
+        if (!mixed.mapped && halo_transport_takes_fallback(type)) {
+            mixed.mapped = type;
+        }
+        mixed.reason = verdict.reason ? verdict.reason : mixed.reason;
     }
-    all.even = all.nvshmem && nodes_are_even(infos, count);
-    return all;
+    return mixed;
 }
 
-static bool gpus_reach_across_nodes(common_ground all)
+static halo_status choose_as_requested(const halo_options *options, const halo_job_info *all,
+                                       halo_choice *choice)
 {
-    return all.one_fabric || (all.rdma && all.one_network);
+    const halo_transport_type *type = halo_transport_type_of(options->transport);
+    const halo_transport_type *fallback = halo_transport_type_of(options->fallback);
+    /* This one must be able to serve every pair. */
+    const halo_transport_type *last = fallback ? fallback : type;
+    const char *need = unmet_need(last, all);
+    if (need) {
+        return HALO_FAIL(HALO_ERROR_UNAVAILABLE, "%s needs %s", last->name, need);
+    }
+    const char *obstacle = obstacle_to(last, all);
+    if (obstacle) {
+        return HALO_FAIL(HALO_ERROR_UNAVAILABLE, "%s", obstacle);
+    }
+    *choice =
+        choice_of(type, fallback, fallback && !all->unhidden ? REASON_HIDDEN_GPUS : "as requested");
+    return HALO_OK;
 }
 
-/* For GPUs on several nodes. NULL if NVSHMEM suits them. */
-static const char *reason_against_nvshmem(common_ground all)
+/* Of a transport and its fallback, one may have no pair to serve. */
+static void drop_unused(halo_choice *choice, const halo_job_info *all)
 {
-    if (!gpus_reach_across_nodes(all)) {
-        return all.rdma ? "the ranks are on several nodes with different networks"
-                        : "the ranks are on several nodes, and GPUDirect RDMA is missing";
+    if (!choice->mapped || !halo_transport_takes_fallback(choice->mapped)) {
+        return;
     }
-    return !all.nvshmem ? "the ranks are on several nodes, and NVSHMEM is not available"
-           : !all.even  ? "the nodes have unequal numbers of ranks, which NVSHMEM refuses"
-                        : NULL;
-}
-
-static halo_choice choose_freely(common_ground all, bool on_device)
-{
-    if (!all.concurrent) {
-        return (halo_choice){.carrier = HALO_TRANSPORT_MPI,
-                             .reason = "ranks share a GPU without MPS"};
+    if (all->one_island) {
+        choice->unmapped = NULL;
+    } else if (all->alone && !choice->mapped->maps_fabric) {
+        choice->mapped = NULL;
     }
-    if (all.one_island) {
-        return (halo_choice){.mapper = HALO_TRANSPORT_DIRECT,
-                             .reason = "the ranks can store into each other's memory"};
-    }
-    const char *why_mpi = !all.unhidden  ? HIDDEN_GPUS
-                          : all.one_node ? "some ranks cannot map each other's memory"
-                          : on_device    ? reason_against_nvshmem(all)
-                                         : "the ranks are on several nodes";
-    if (!why_mpi) {
-        return (halo_choice){.mapper = HALO_TRANSPORT_NVSHMEM,
-                             .carrier = HALO_TRANSPORT_NVSHMEM,
-                             .reason = all.one_fabric ? "NVLink joins the nodes"
-                                                      : "the network has GPUDirect RDMA"};
-    }
-    return (halo_choice){.mapper = HALO_TRANSPORT_DIRECT,
-                         .carrier = on_device && all.threads ? HALO_TRANSPORT_MPI_KERNEL
-                                                             : HALO_TRANSPORT_MPI,
-                         .reason = why_mpi};
-}
-
-static const char *obstacle_to(const halo_options *options, common_ground all)
-{
-    const halo_transport last = options->fallback ? options->fallback : options->transport;
-    if ((last == HALO_TRANSPORT_DIRECT || last == HALO_TRANSPORT_NVSHMEM) && !all.unhidden) {
-        return HIDDEN_GPUS;
-    }
-    if (last == HALO_TRANSPORT_DIRECT && !all.one_island) {
-        return all.one_node ? "direct needs ranks that can map each other's memory; use auto"
-                            : "direct needs all ranks on one node; use auto or direct+mpi";
-    }
-    if (last >= HALO_TRANSPORT_MPI_STREAM && !all.threads) {
-        return "mpi-stream and mpi-kernel need an MPI that was started with MPI_THREAD_MULTIPLE";
-    }
-    if (last != HALO_TRANSPORT_NVSHMEM) {
-        return NULL;
-    }
-    return options->memory != HALO_MEMORY_DEVICE ? "nvshmem needs a GPU"
-           : !all.nvshmem                        ? "NVSHMEM is not available"
-           : !all.concurrent                     ? "nvshmem needs MPS where ranks share a GPU"
-           : all.one_node && !all.one_island && !all.one_fabric
-               ? "on one node, nvshmem needs ranks that can map each other's memory"
-           : !all.one_node && !gpus_reach_across_nodes(all)
-               ? "between nodes, nvshmem needs NVLink or GPUDirect RDMA on one network"
-           : !all.even ? "nvshmem needs the same number of ranks on every node"
-                       : NULL;
 }
 
 halo_status halo_choose(const halo_rank_info *infos, int count, const halo_options *options,
                         halo_choice *choice)
 {
-    const common_ground all = common_ground_of(infos, count);
-    const char *obstacle = obstacle_to(options, all);
-    if (obstacle) {
-        return HALO_FAIL(HALO_ERROR_UNAVAILABLE, "%s", obstacle);
+    const halo_job_info all = halo_job_info_of(infos, count, options->memory);
+    if (options->transport == HALO_TRANSPORT_AUTO) {
+        *choice = choose_freely(&all);
+    } else {
+        const halo_status status = choose_as_requested(options, &all, choice);
+        if (status != HALO_OK) {
+            return status;
+        }
     }
-    const bool on_device = options->memory == HALO_MEMORY_DEVICE;
-    const halo_transport wanted = options->transport;
-    *choice =
-        wanted == HALO_TRANSPORT_AUTO
-            ? choose_freely(all, on_device)
-            : (halo_choice){.mapper = wanted < HALO_TRANSPORT_MPI ? wanted : HALO_TRANSPORT_AUTO,
-                            .carrier = wanted == HALO_TRANSPORT_DIRECT ? options->fallback : wanted,
-                            .reason = wanted == HALO_TRANSPORT_DIRECT && !all.unhidden
-                                          ? HIDDEN_GPUS
-                                          : "as requested"};
-    if (choice->mapper == HALO_TRANSPORT_DIRECT && all.one_island) {
-        choice->carrier = HALO_TRANSPORT_AUTO;
-    } else if (choice->mapper == HALO_TRANSPORT_DIRECT && all.alone) {
-        choice->mapper = HALO_TRANSPORT_AUTO;
-    }
+    drop_unused(choice, &all);
+    const halo_transport_type *unmapped = choice->unmapped;
     choice->always_puts =
-        choice->mapper == HALO_TRANSPORT_NVSHMEM && options->switches & HALO_SWITCH_PUT;
-    choice->device_buffers = choice->carrier == HALO_TRANSPORT_MPI && on_device && all.cuda_aware &&
-                             !(options->switches & HALO_SWITCH_PINNED);
+        unmapped && halo_transport_puts(unmapped) && options->switches & HALO_SWITCH_PUT;
+    choice->device_buffers = unmapped && unmapped->device_buffers && all.on_device &&
+                             all.cuda_aware && !(options->switches & HALO_SWITCH_PINNED);
     return HALO_OK;
-}
-
-bool halo_choice_maps(const halo_choice *choice, const halo_rank_info *a, const halo_rank_info *b)
-{
-    return a == b || (choice->mapper && !choice->always_puts &&
-                      (a->island == b->island ||
-                       (choice->mapper == HALO_TRANSPORT_NVSHMEM && share_a_fabric(a, b))));
 }

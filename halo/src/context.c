@@ -1,124 +1,5 @@
 #include "context.h"
 
-#include <stdlib.h>
-
-static const double default_deadline_seconds = 120;
-
-static halo_status apply_options(halo_context *context, const halo_options *options)
-{
-    const int64_t shared[] = {options->memory, options->transport, options->fallback,
-                              options->switches};
-    halo_status status = halo_same_everywhere(context->comm, shared, 4, "the options");
-    status = status == HALO_OK ? halo_options_check(options) : status;
-    if (status != HALO_OK) {
-        return status;
-    }
-    const double seconds =
-        options->deadline_seconds > 0 ? options->deadline_seconds : default_deadline_seconds;
-    context->deadline_ns = (uint64_t)(seconds * 1e9);
-    context->switches = options->switches;
-    context->space = options->memory == HALO_MEMORY_HOST ? &halo_host_space : halo_device_space();
-    if (!context->space) {
-        return HALO_FAIL(HALO_ERROR_UNAVAILABLE, "there is no device memory: %s",
-                         halo_error_text());
-    }
-    if (options->memory == HALO_MEMORY_DEVICE && options->transport == HALO_TRANSPORT_NVSHMEM) {
-        status = halo_nvshmem_load(context);
-    }
-    context->faults = context->space->alloc_staging(sizeof *context->faults);
-    context->stopped = context->space->alloc(sizeof *context->stopped);
-    context->maps = calloc((size_t)context->ranks, sizeof *context->maps);
-    return status == HALO_OK ? halo_allocated(context->faults && context->stopped && context->maps)
-                             : status;
-}
-
-/* Collective. */
-static halo_status choose_transport(halo_context *context, const halo_options *options)
-{
-    halo_choice *choice = &context->choice;
-    halo_status status = halo_choose(context->rank_infos, context->ranks, options, choice);
-    if (status == HALO_OK && choice->mapper == HALO_TRANSPORT_NVSHMEM) {
-        context->mapper = &halo_symmetric_mapper;
-        status = halo_nvshmem_join(context);
-        if (status == HALO_OK || options->transport != HALO_TRANSPORT_AUTO) {
-            return status;
-        }
-        context->rank_infos[0].nvshmem = false;
-        status = halo_choose(context->rank_infos, context->ranks, options, choice);
-    }
-    context->mapper =
-        choice->mapper && context->ranks > 1 ? context->space->mapper : &halo_private_mapper;
-    for (int peer = 0; peer < context->ranks; peer++) {
-        context->maps[peer] = halo_choice_maps(choice, &context->rank_infos[context->rank],
-                                               &context->rank_infos[peer]);
-    }
-    return status;
-}
-
-static void release(halo_context *context)
-{
-    if (context->space) {
-        context->space->release(context->stopped);
-        context->space->release_staging(context->faults);
-    }
-    if (!context->abandoned) {
-        MPI_Comm_free(&context->node);
-        MPI_Comm_free(&context->comm);
-    }
-    free(context->rank_infos);
-    free(context->maps);
-}
-
-halo_status halo_context_open(MPI_Comm comm, const halo_options *options, bool thorough,
-                              halo_context **context)
-{
-    *context = NULL;
-    int is_inter = false;
-    if (comm == MPI_COMM_NULL || (MPI_Comm_test_inter(comm, &is_inter), is_inter)) {
-        return HALO_FAIL(HALO_ERROR_ARGUMENT, "a context needs an intra-communicator");
-    }
-    halo_context made = {0};
-    MPI_Comm_dup(comm, &made.comm);
-    /* No call to MPI is checked, so none may return an error. */
-    MPI_Comm_set_errhandler(made.comm, MPI_ERRORS_ARE_FATAL);
-    MPI_Comm_rank(made.comm, &made.rank);
-    MPI_Comm_size(made.comm, &made.ranks);
-    MPI_Comm_split_type(made.comm, MPI_COMM_TYPE_SHARED, made.rank, MPI_INFO_NULL, &made.node);
-    halo_context *kept = malloc(sizeof made);
-    halo_status status = apply_options(&made, options);
-    status = halo_agree(made.comm, status == HALO_OK ? halo_allocated(kept) : status);
-    status = status == HALO_OK ? halo_survey(&made, options, thorough) : status;
-    status = status == HALO_OK ? choose_transport(&made, options) : status;
-    if (status != HALO_OK) {
-        release(&made);
-        free(kept);
-        return status;
-    }
-    halo_choice_name(&made.choice, made.transport);
-    *kept = made;
-    *context = kept;
-    return HALO_OK;
-}
-
-halo_status halo_context_create(MPI_Comm comm, const halo_options *options, halo_context **context)
-{
-    return halo_context_open(comm, options, false, context);
-}
-
-halo_status halo_context_create_fortran(MPI_Fint comm, const halo_options *options,
-                                        halo_context **context)
-{
-    return halo_context_create(MPI_Comm_f2c(comm), options, context);
-}
-
-void halo_context_destroy(halo_context *context)
-{
-    if (context) {
-        release(context);
-        free(context->abandoned ? NULL : context);
-    }
-}
-
 const char *halo_context_transport(const halo_context *context)
 {
     return context->transport;
@@ -131,12 +12,12 @@ const char *halo_context_reason(const halo_context *context)
 
 int halo_context_can_capture(const halo_context *context)
 {
-    return context->choice.carrier != HALO_TRANSPORT_MPI;
+    return !(context->choice.unmapped && context->choice.unmapped->blocks_host);
 }
 
 int halo_context_needs_relay(const halo_context *context)
 {
-    return context->choice.carrier && context->choice.carrier != HALO_TRANSPORT_MPI_KERNEL;
+    return context->choice.unmapped && context->choice.unmapped->needs_relay;
 }
 
 int halo_context_sharers(const halo_context *context)

@@ -2,7 +2,7 @@
  *
  * A schedule has stages: the pulses, backwards in a reduce. Each stage has two steps, its sends and
  * then its receives, and a step has a task for every part that it must pack or unpack. Tasks are
- * dealt out in that order to blocks of threads. A task waits only for tasks of earlier steps, here
+ * given to the blocks of threads in turn. A task waits only for tasks of earlier steps, here
  * or on a peer, so the blocks cannot deadlock as long as all are resident. */
 #ifndef HALO_DEVICE_SCHEDULE_H
 #define HALO_DEVICE_SCHEDULE_H

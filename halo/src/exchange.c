@@ -1,143 +1,192 @@
-/* Making and destroying exchanges. */
+/* Fills and reduces: which tasks each call launches, and where the transport's ops come in. */
 #include "exchange.h"
 
-#include <stdlib.h>
-
-static halo_status check_fields(const halo_plan *plan, int count, halo_field *const *fields,
-                                int operations)
+halo_status halo_exchange_outcome(const halo_exchange *exchange, halo_status status)
 {
-    if (count < 1 || count > HALO_MOST_FIELDS) {
-        return HALO_FAIL(HALO_ERROR_ARGUMENT, "an exchange has 1 to %d fields, not %d",
-                         HALO_MOST_FIELDS, count);
+    const bool only_enqueued = exchange->context->space->finish != NULL;
+    return status != HALO_OK || only_enqueued ? status
+                                              : halo_context_check(exchange->context, NULL);
+}
+
+static halo_status launch(const halo_exchange *exchange, const halo_host_schedule *host,
+                          halo_task_range range, halo_stream stream)
+{
+    const halo_context *context = exchange->context;
+    if (range.first_task == range.end_task && !range.opens) {
+        return HALO_OK;
     }
-    if (operations < HALO_FILL || operations >= 2 * HALO_MIGRATE) {
-        return HALO_FAIL(HALO_ERROR_ARGUMENT, "%d is no sum of operations", operations);
-    }
-    for (int i = 0; i < count; i++) {
-        const halo_field *field = fields[i];
-        if (!field || field->context != plan->context) {
-            return HALO_FAIL(HALO_ERROR_ARGUMENT, "field %d is not of the plan's context", i);
+    return host->puts ? context->choice.unmapped->run(context, &host->device, range, stream)
+                      : context->space->run(&host->device, range, stream);
+}
+
+static halo_task_range range_of(const halo_host_schedule *host, int first_step, int end_step)
+{
+    return (halo_task_range){host->first_task[first_step], host->first_task[end_step],
+                             first_step == 0, false};
+}
+
+/* One launch, unless the transport's ops have to act in between. */
+static halo_status run_steps(halo_exchange *exchange, int first, int end, halo_stream stream)
+{
+    const halo_direction direction = exchange->direction;
+    const halo_host_schedule *host = &exchange->schedules[direction];
+    halo_status status = HALO_OK;
+    for (int step = first; step < end && status == HALO_OK; step++) {
+        if (!host->ops_act[step / 2]) {
+            continue;
         }
-        if (field->entries < plan->entries) {
-            return HALO_FAIL(HALO_ERROR_ARGUMENT, "field %d has %d entries, and the plan %d", i,
-                             field->entries, plan->entries);
-        }
-        if (operations & HALO_REDUCE && field->column.type == HALO_BYTES) {
-            return HALO_FAIL(HALO_ERROR_ARGUMENT, "field %d needs a type to be reduced", i);
-        }
-        for (int other = 0; other < i; other++) {
-            if (fields[other] == field) {
-                return HALO_FAIL(HALO_ERROR_ARGUMENT, "fields %d and %d are the same", other, i);
+        if (step % 2 == 0) {
+            status = launch(exchange, host, range_of(host, first, step + 1), stream);
+            first = step + 1;
+            if (status == HALO_OK && exchange->ops->dispatch) {
+                status = exchange->ops->dispatch(exchange, direction, step / 2, stream);
             }
+        } else if (exchange->phase != PHASE_RELAYED) {
+            status = exchange->ops->collect(exchange, direction, step / 2, stream);
         }
+    }
+    return status == HALO_OK && first < end
+               ? launch(exchange, host, range_of(host, first, end), stream)
+               : status;
+}
+
+static halo_status check_operation(const halo_exchange *exchange, halo_operation operation)
+{
+    if (!(exchange->operations & (int)operation)) {
+        return HALO_FAIL(HALO_ERROR_ARGUMENT, "the exchange was not created for this operation");
     }
     return HALO_OK;
 }
 
-/* Collective. */
-static halo_status compare_arguments(const halo_exchange *exchange)
+static halo_direction direction_of(halo_operation operation)
 {
-    int64_t shared[2 + HALO_MOST_FIELDS] = {exchange->operations, exchange->plan->serial};
-    for (int i = 0; i < exchange->field_count; i++) {
-        shared[2 + i] = exchange->fields[i]->serial;
-    }
-    MPI_Comm comm = exchange->context->comm;
-    return halo_agree(comm, halo_same_everywhere(comm, shared, 2 + HALO_MOST_FIELDS,
-                                                 "the exchange's plan, fields or operations"));
+    return operation == HALO_REDUCE ? REDUCE : FILL;
 }
 
-static const halo_transport_ops *ops_of(halo_transport transport)
+halo_status halo_exchange_admit(const halo_exchange *exchange, halo_operation operation,
+                                halo_stream stream)
 {
-    return transport == HALO_TRANSPORT_MPI          ? &halo_mpi_ops
-           : transport == HALO_TRANSPORT_MPI_STREAM ? &halo_mpi_stream_ops
-           : transport == HALO_TRANSPORT_MPI_KERNEL ? &halo_mpi_kernel_ops
-                                                    : NULL;
-}
-
-static halo_status start(halo_exchange *exchange, halo_field *const *fields)
-{
-    const halo_plan *plan = exchange->plan;
-    for (int i = 0; i < exchange->field_count; i++) {
-        exchange->fields[i] = fields[i];
-        exchange->entry_bytes += fields[i]->column.entry_bytes;
+    const halo_space *space = exchange->context->space;
+    halo_status status = check_operation(exchange, operation);
+    if (status == HALO_OK && exchange->phase == PHASE_BEGUN) {
+        status = HALO_FAIL(HALO_ERROR_ARGUMENT, "the exchange has been begun, and not yet ended");
     }
-    for (int i = 0; i < plan->link_count; i++) {
-        if (halo_link_bytes(exchange, &plan->links[i]) > INT32_MAX) {
-            return HALO_FAIL(HALO_ERROR_ARGUMENT,
-                             "a message between here and rank %d has over 2 GiB",
-                             plan->links[i].peer);
-        }
-    }
-    exchange->direction_count = exchange->operations & HALO_REDUCE ? 2 : 1;
-    for (halo_host_schedule *host = exchange->schedules;
-         host < exchange->schedules + exchange->direction_count; host++) {
-        host->wires = calloc((size_t)plan->link_count + 1, sizeof *host->wires);
-        if (!host->wires) {
-            return halo_allocated(false);
-        }
-    }
-    return exchange->operations & HALO_MIGRATE ? halo_migration_open(exchange) : HALO_OK;
-}
-
-/* Collective. */
-static halo_status connect(halo_exchange *exchange)
-{
-    halo_schedules_divide(exchange);
-    exchange->ops = ops_of(exchange->context->choice.carrier);
-    halo_status status = halo_wire_windows(exchange);
-    if (status != HALO_OK) {
-        return status;
-    }
-    status = exchange->ops ? exchange->ops->open(exchange) : HALO_OK;
-    for (int direction = 0; direction < exchange->direction_count && status == HALO_OK;
-         direction++) {
-        status = halo_schedule_build(exchange, (halo_direction)direction);
-    }
-    return halo_agree(exchange->context->comm, status);
-}
-
-static void release(halo_exchange *exchange)
-{
-    if (exchange->channel) {
-        exchange->ops->close(exchange);
-    }
-    halo_migration_close(exchange);
-    for (int direction = 0; direction < exchange->direction_count; direction++) {
-        exchange->context->space->release(exchange->schedules[direction].tables);
-        free(exchange->schedules[direction].wires);
-    }
-    free(exchange);
-}
-
-halo_status halo_exchange_create(halo_plan *plan, int field_count, halo_field *const *fields,
-                                 int operations, halo_exchange **exchange)
-{
-    *exchange = NULL;
-    halo_exchange *made = calloc(1, sizeof *made);
-    if (!made) {
-        return halo_agree(plan->context->comm, halo_allocated(false));
-    }
-    made->plan = plan;
-    made->context = plan->context;
-    made->field_count = field_count;
-    made->operations = operations;
-    halo_status status = check_fields(plan, field_count, fields, operations);
-    status = halo_agree(plan->context->comm, status == HALO_OK ? start(made, fields) : status);
-    status = status == HALO_OK ? compare_arguments(made) : status;
-    status = status == HALO_OK ? connect(made) : status;
-    if (status == HALO_OK) {
-        *exchange = made;
-    } else {
-        halo_exchange_destroy(made);
+    if (status == HALO_OK && !halo_context_can_capture(exchange->context) && space->is_capturing &&
+        space->is_capturing(stream)) {
+        status = HALO_FAIL(HALO_ERROR_UNAVAILABLE, "a graph cannot capture the transport %s",
+                           exchange->context->choice.unmapped->name);
     }
     return status;
 }
 
-void halo_exchange_destroy(halo_exchange *exchange)
+static halo_status open_exchange(halo_exchange *exchange, halo_operation operation,
+                                 halo_stream stream)
 {
-    if (exchange) {
-        /* This waits for all ranks, while the carrier can still finish its last sends. */
-        halo_window_close(exchange->context, &exchange->window);
-        release(exchange);
+    const halo_status status = halo_exchange_admit(exchange, operation, stream);
+    if (status == HALO_OK) {
+        exchange->phase = PHASE_BEGUN;
+        exchange->direction = direction_of(operation);
     }
+    return status;
+}
+
+static halo_status begin(halo_exchange *exchange, halo_operation operation, halo_stream stream)
+{
+    const halo_status status = open_exchange(exchange, operation, stream);
+    return status != HALO_OK ? status
+                             : halo_exchange_outcome(exchange, run_steps(exchange, 0, 1, stream));
+}
+
+static halo_status finish(halo_exchange *exchange, int first_step, halo_stream stream)
+{
+    const halo_status status = run_steps(exchange, first_step, 2 * exchange->plan->pulses, stream);
+    exchange->phase = PHASE_IDLE;
+    return status;
+}
+
+static halo_status end(halo_exchange *exchange, halo_operation operation, halo_stream stream)
+{
+    if (exchange->phase == PHASE_IDLE || exchange->direction != direction_of(operation)) {
+        return HALO_FAIL(HALO_ERROR_ARGUMENT, "the operation to be ended has not been begun");
+    }
+    return halo_exchange_outcome(exchange, finish(exchange, 1, stream));
+}
+
+halo_status halo_exchange_whole(halo_exchange *exchange, halo_operation operation,
+                                halo_stream stream)
+{
+    const halo_status status = open_exchange(exchange, operation, stream);
+    return status != HALO_OK ? status : finish(exchange, 0, stream);
+}
+
+halo_status halo_fill(halo_exchange *exchange, halo_stream stream)
+{
+    return halo_exchange_outcome(exchange, halo_exchange_whole(exchange, HALO_FILL, stream));
+}
+
+halo_status halo_fill_begin(halo_exchange *exchange, halo_stream stream)
+{
+    return begin(exchange, HALO_FILL, stream);
+}
+
+halo_status halo_fill_end(halo_exchange *exchange, halo_stream stream)
+{
+    return end(exchange, HALO_FILL, stream);
+}
+
+halo_status halo_reduce(halo_exchange *exchange, halo_stream stream)
+{
+    return halo_exchange_outcome(exchange, halo_exchange_whole(exchange, HALO_REDUCE, stream));
+}
+
+halo_status halo_reduce_begin(halo_exchange *exchange, halo_stream stream)
+{
+    return begin(exchange, HALO_REDUCE, stream);
+}
+
+halo_status halo_reduce_end(halo_exchange *exchange, halo_stream stream)
+{
+    return end(exchange, HALO_REDUCE, stream);
+}
+
+static halo_status check_port(const halo_exchange *exchange, halo_operation operation)
+{
+    if ((operation != HALO_FILL && operation != HALO_REDUCE) || exchange->plan->pulses > 1) {
+        return HALO_FAIL(HALO_ERROR_ARGUMENT,
+                         "a kernel can take part only in a fill or a reduce of one pulse");
+    }
+    return check_operation(exchange, operation);
+}
+
+halo_status halo_exchange_port(halo_exchange *exchange, halo_operation operation,
+                               const halo_port **port)
+{
+    const halo_status status = check_port(exchange, operation);
+    *port = status == HALO_OK ? exchange->schedules[direction_of(operation)].port : NULL;
+    return status;
+}
+
+halo_status halo_relay(halo_exchange *exchange, halo_operation operation, halo_stream stream)
+{
+    const halo_direction direction = direction_of(operation);
+    const bool kernel_sent = exchange->phase != PHASE_BEGUN || exchange->direction != direction;
+    halo_status status = check_port(exchange, operation);
+    status = status == HALO_OK && kernel_sent ? open_exchange(exchange, operation, stream) : status;
+    if (status != HALO_OK) {
+        return status;
+    }
+    const halo_host_schedule *host = &exchange->schedules[direction];
+    if (host->puts) {
+        halo_task_range range = range_of(host, kernel_sent ? 0 : 1, 2);
+        range.relays = true;
+        status = launch(exchange, host, range, stream);
+    }
+    if (host->ops_act[0] && kernel_sent && exchange->ops->dispatch) {
+        status = exchange->ops->dispatch(exchange, direction, 0, stream);
+    }
+    if (host->ops_act[0] && status == HALO_OK) {
+        status = exchange->ops->collect(exchange, direction, 0, stream);
+    }
+    exchange->phase = PHASE_RELAYED;
+    return halo_exchange_outcome(exchange, status);
 }

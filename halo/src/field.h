@@ -1,7 +1,7 @@
 #ifndef HALO_FIELD_H
 #define HALO_FIELD_H
 
-#include "context.h"
+#include "window.h"
 
 struct halo_field {
     halo_context *context;

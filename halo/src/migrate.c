@@ -1,5 +1,4 @@
-/* A migration is a fill, between local operations that check its lists and close its gaps. */
-#include "exchange.h"
+#include "migrate.h"
 
 halo_status halo_migration_open(halo_exchange *exchange)
 {

@@ -15,7 +15,7 @@ typedef struct {
      sizeof(halo_task_range))
 
 /* Functions that return an int return 0 for success. */
-typedef struct {
+typedef struct nvshmem_module {
     size_t shared_bytes;
     int (*make_unique_id)(nvshmem_unique_id *unique_id);
     /* Collective, like the next three. */

@@ -1,5 +1,6 @@
-/* Checks a pattern, as far as one rank can. */
-#include "plan.h"
+#include "pattern.h"
+
+#include "error.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,5 +1,7 @@
 #include "plan.h"
 
+#include "pattern.h"
+
 #include <stdlib.h>
 
 enum { TAG_FROM_EXPORT, TAG_FROM_IMPORT };

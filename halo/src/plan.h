@@ -29,11 +29,4 @@ struct halo_plan {
 /* Collective. Sends `width` numbers from each link to its other end. */
 halo_status halo_links_swap(const halo_plan *plan, const int64_t *mine, int64_t *theirs, int width);
 
-/* Entry k of a list. */
-int64_t halo_list_at(const halo_list *list, int k);
-
-/* What one rank can tell of its own pattern. On success *ghost_pulses is the caller's to free:
- * for each entry 0, or 1 + the pulse in which it comes as a ghost. */
-halo_status halo_pattern_check(const halo_pattern *pattern, int ranks, uint8_t **ghost_pulses);
-
 #endif

@@ -1,6 +1,4 @@
-/* A context's progress thread. It never calls CUDA, where it could queue behind a stream that is
- * waiting for it. */
-#include "channel.h"
+#include "progress.h"
 
 #include <pthread.h>
 #include <signal.h>
@@ -12,12 +10,12 @@
 static const uint64_t alert_ns = 20000000;
 static const struct timespec nap = {0, 50000};
 
-struct halo_progress {
+typedef struct halo_progress {
     pthread_t thread;
     pthread_mutex_t lock; /* for the list */
     atomic_bool wanted;   /* by the context's own thread, which a spinning one would starve */
     halo_mpi_channel *channels;
-};
+} halo_progress;
 
 /* A launcher that ties a rank to one core would make its two threads take turns. The kernel keeps
  * the new mask within the job's own cores. */

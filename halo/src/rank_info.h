@@ -1,4 +1,4 @@
-/* Where each rank is, and what follows from that: a pure choice of transport. */
+/* Where each rank is and what it can use, and what holds for all ranks of a context. */
 #ifndef HALO_RANK_INFO_H
 #define HALO_RANK_INFO_H
 
@@ -31,32 +31,28 @@ typedef struct {
 /* How many ranks use this one's GPU, itself included. */
 int halo_rank_info_sharers(const halo_rank_info *infos, int count, const halo_rank_info *info);
 
-typedef struct {
-    halo_transport mapper;  /* DIRECT or NVSHMEM; AUTO if no rank stores into another */
-    halo_transport carrier; /* for the other pairs; AUTO if there can be none */
-    bool always_puts;
-    bool device_buffers; /* for a CUDA-aware MPI */
-    const char *reason;
-} halo_choice;
-
-/* `options` are valid. Fails if they ask for what these rank infos cannot do. */
-halo_status halo_choose(const halo_rank_info *infos, int count, const halo_options *options,
-                        halo_choice *choice);
-
-/* Whether two ranks store into each other. With NVSHMEM this is what to expect of it. */
-bool halo_choice_maps(const halo_choice *choice, const halo_rank_info *a, const halo_rank_info *b);
-
 static inline bool share_a_fabric(const halo_rank_info *a, const halo_rank_info *b)
 {
     return a->fabric[0] && strcmp(a->fabric, b->fabric) == 0;
 }
 
-enum { CHOICE_NAME_BYTES = 32 };
+/* Each is true if it holds for all ranks. */
+typedef struct {
+    bool one_node, one_island, one_fabric, one_network;
+    bool alone;      /* no rank can map another */
+    bool rdma;       /* GPUDirect RDMA, on a network that has it */
+    bool concurrent; /* no rank is time-sliced */
+    bool unhidden;   /* no rank misses a peer */
+    bool threads, cuda_aware, nvshmem;
+    bool even;      /* the nodes have equally many ranks; found out only where there is NVSHMEM */
+    bool on_device; /* the context is for device memory */
+} halo_job_info;
 
-/* In the words of halo_options_parse. */
-void halo_choice_name(const halo_choice *choice, char name[CHOICE_NAME_BYTES]);
-const char *halo_transport_name(halo_transport transport);
+halo_job_info halo_job_info_of(const halo_rank_info *infos, int count, halo_memory memory);
 
-halo_status halo_options_check(const halo_options *options);
+/* What to tell a user where `unhidden` is false. */
+#define REASON_HIDDEN_GPUS                                                                         \
+    "the launcher hides the GPUs of a node's ranks from each other; with Slurm, use "              \
+    "--gpu-bind=none or --gres-flags=allow-task-sharing"
 
 #endif

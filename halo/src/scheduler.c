@@ -1,5 +1,4 @@
-/* Turns one direction of an exchange into a schedule: see device_schedule.h. */
-#include "exchange.h"
+#include "scheduler.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -120,34 +119,34 @@ typedef struct {
     bool settles;
 } task_table;
 
-static void add_link_tasks(task_table *d, const halo_end *end, task_kind kind, bool bulk,
+static void add_link_tasks(task_table *table, const halo_end *end, task_kind kind, bool bulk,
                            bool is_last_stage)
 {
     for (int part = 0; part < end->parts; part++) {
         halo_task task = {
-            *end, kind,       part, fraction(part, end->parts), fraction(part + 1, end->parts),
-            bulk, d->earlier, NULL};
+            *end, kind,           part, fraction(part, end->parts), fraction(part + 1, end->parts),
+            bulk, table->earlier, NULL};
         if (kind == TASK_UNPACK && !end->packed) {
-            d->arrivals[d->arrival_count++] = (halo_arrival){*end, &end->signals[part]};
-            d->settles = true;
+            table->arrivals[table->arrival_count++] = (halo_arrival){*end, &end->signals[part]};
+            table->settles = true;
             continue;
         }
         if (kind == TASK_UNPACK && !is_last_stage) {
-            task.ready = &d->ready[d->arrival_count];
-            d->arrivals[d->arrival_count++] = (halo_arrival){*end, task.ready};
+            task.ready = &table->ready[table->arrival_count];
+            table->arrivals[table->arrival_count++] = (halo_arrival){*end, task.ready};
         }
-        d->tasks[d->task_count++] = task;
+        table->tasks[table->task_count++] = task;
     }
 }
 
-static void add_tasks(halo_exchange *exchange, halo_direction direction, task_table d)
+static void add_tasks(halo_exchange *exchange, halo_direction direction, task_table table)
 {
     const halo_plan *plan = exchange->plan;
     halo_host_schedule *host = &exchange->schedules[direction];
     for (int step = 0; step < 2 * plan->pulses; step++) {
         const bool sends = step % 2 == 0;
-        host->first_task[step] = d.task_count;
-        d.earlier = sends ? d.arrival_count : d.earlier;
+        host->first_task[step] = table.task_count;
+        table.earlier = sends ? table.arrival_count : table.earlier;
         for (int i = 0; i < plan->link_count; i++) {
             const halo_link *link = &plan->links[i];
             const halo_end *end = &host->wires[i].end;
@@ -155,15 +154,16 @@ static void add_tasks(halo_exchange *exchange, halo_direction direction, task_ta
                 halo_link_stage(plan, link, direction) == step / 2) {
                 const bool bulk = sends && suits_bulk(exchange, link, end->parts);
                 host->device.bulk |= bulk;
-                add_link_tasks(&d, end, sends ? TASK_SEND : TASK_UNPACK, bulk,
+                add_link_tasks(&table, end, sends ? TASK_SEND : TASK_UNPACK, bulk,
                                step / 2 == plan->pulses - 1);
             }
         }
     }
-    if (d.settles) {
-        d.tasks[d.task_count++] = (halo_task){.kind = TASK_SETTLE, .earlier = d.arrival_count};
+    if (table.settles) {
+        table.tasks[table.task_count++] =
+            (halo_task){.kind = TASK_SETTLE, .earlier = table.arrival_count};
     }
-    host->first_task[2 * plan->pulses] = d.task_count;
+    host->first_task[2 * plan->pulses] = table.task_count;
 }
 
 static void describe_for_device(halo_exchange *exchange, halo_direction direction, offsets at,

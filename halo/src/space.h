@@ -4,7 +4,6 @@
 
 #include "local_op.h"
 #include "rank_info.h"
-#include "window.h"
 
 /* Of allocations, and of flags that different processors write. */
 enum { ALIGNMENT = 128 };
@@ -13,6 +12,11 @@ static inline size_t halo_round_up(size_t bytes)
 {
     return (bytes + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
 }
+
+/* Names an allocation to another process of the node. */
+typedef struct {
+    char bytes[64];
+} halo_ipc_handle;
 
 typedef struct {
     /* Zeroed; NULL on failure. */
@@ -26,7 +30,12 @@ typedef struct {
     halo_status (*clear)(void *memory, size_t bytes);
     /* Whether the processor can use a caller's pointer. */
     bool (*can_access)(const void *memory);
-    const halo_mapper *mapper;
+
+    /* For sharing what `alloc` returns; they give false or NULL on failure. All are NULL for host
+     * memory, which MPI shares. */
+    bool (*ipc_export)(void *memory, halo_ipc_handle *handle);
+    void *(*ipc_import)(const halo_ipc_handle *handle);
+    void (*ipc_release)(void *imported);
 
     /* Fills in the GPU, as if it were shared, and with `thorough` its links to other nodes. */
     void (*describe)(halo_rank_info *info, bool thorough);

@@ -1,31 +1,12 @@
-#include "device.h"
+#include "error.h"
+#include "gpu_info.h"
+#include "gpu_runtime.h"
 #include "kernels.h"
 #include "space.h"
 
 #include <cudaTypedefs.h>
 #include <stdlib.h>
 #include <string.h>
-
-halo_status halo_status_of(cudaError_t result)
-{
-    if (result == cudaSuccess) {
-        return HALO_OK;
-    }
-    cudaGetLastError();
-    return HALO_FAIL(result == cudaErrorMemoryAllocation ? HALO_ERROR_MEMORY : HALO_ERROR_DEVICE,
-                     "CUDA failed: %s", cudaGetErrorString(result));
-}
-
-void *halo_driver_function(const char *name)
-{
-    void *function = NULL;
-#if CUDART_VERSION >= 12050
-    cudaGetDriverEntryPointByVersion(name, &function, 12000, cudaEnableDefault, NULL);
-#else
-    cudaGetDriverEntryPoint(name, &function, cudaEnableDefault, NULL);
-#endif
-    return function;
-}
 
 static halo_status device_clear(void *memory, size_t bytes)
 {
@@ -72,6 +53,36 @@ static bool device_can_access(const void *memory)
     struct cudaPointerAttributes attributes;
     return halo_status_of(cudaPointerGetAttributes(&attributes, memory)) == HALO_OK &&
            attributes.type != cudaMemoryTypeUnregistered;
+}
+
+_Static_assert(sizeof(cudaIpcMemHandle_t) == sizeof(halo_ipc_handle), "the handle must fit");
+
+static bool device_ipc_export(void *memory, halo_ipc_handle *handle)
+{
+    cudaIpcMemHandle_t made = {0};
+    if (cudaIpcGetMemHandle(&made, memory) != cudaSuccess) {
+        cudaGetLastError();
+        return false;
+    }
+    memcpy(handle, &made, sizeof made);
+    return true;
+}
+
+static void *device_ipc_import(const halo_ipc_handle *handle)
+{
+    cudaIpcMemHandle_t theirs;
+    memcpy(&theirs, handle, sizeof theirs);
+    void *imported = NULL;
+    if (cudaIpcOpenMemHandle(&imported, theirs, cudaIpcMemLazyEnablePeerAccess) != cudaSuccess) {
+        cudaGetLastError();
+        return NULL;
+    }
+    return imported;
+}
+
+static void device_ipc_release(void *imported)
+{
+    cudaIpcCloseMemHandle(imported);
 }
 
 /* Blocks that wait must leave whole multiprocessors free for the ranks that they wait for: a kernel
@@ -174,10 +185,12 @@ const halo_space *halo_device_space(void)
         .upload = device_upload,
         .clear = device_clear,
         .can_access = device_can_access,
-        .mapper = &halo_ipc_mapper,
-        .describe = halo_device_describe,
-        .sees = halo_device_sees,
-        .has_nvlink_to = halo_device_has_nvlink_to,
+        .ipc_export = device_ipc_export,
+        .ipc_import = device_ipc_import,
+        .ipc_release = device_ipc_release,
+        .describe = halo_gpu_describe,
+        .sees = halo_gpu_sees,
+        .has_nvlink_to = halo_gpu_has_nvlink_to,
         .blocks = device_blocks,
         .bulk_bytes = 256 << 10,
         .run = device_run,

@@ -89,7 +89,7 @@ const halo_space halo_host_space = {
     .upload = host_upload,
     .clear = host_clear,
     .can_access = host_can_access,
-    .mapper = &halo_shared_mapper,
+
     .describe = host_describe,
     .sees = host_sees,
     .has_nvlink_to = host_has_nvlink_to,

@@ -1,5 +1,6 @@
 /* Stands in for the files that call CUDA, in a build without it. */
-#include "context.h"
+#include "error.h"
+#include "space.h"
 
 const halo_space *halo_device_space(void)
 {

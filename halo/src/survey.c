@@ -1,5 +1,8 @@
-/* Finds out where the ranks are, and what they can reach. */
-#include "context.h"
+#include "survey.h"
+
+#include "registry.h"
+#include "via_nvshmem.h"
+#include "window.h"
 
 #include <dlfcn.h>
 #include <glob.h>
@@ -76,7 +79,7 @@ static void describe(halo_context *context, halo_rank_info *info, bool wants_nvs
 static halo_status find_islands(halo_context *context)
 {
     halo_window trial;
-    const halo_status status = halo_window_open(context, context->space->mapper, 1, &trial);
+    const halo_status status = halo_window_open(context, halo_node_mapper(context), 1, &trial);
     if (status != HALO_OK) {
         return status;
     }
@@ -113,14 +116,15 @@ halo_status halo_survey(halo_context *context, const halo_options *options, bool
         return status;
     }
     halo_rank_info *info = &context->rank_infos[context->rank];
-    describe(context, info, thorough || options->transport == HALO_TRANSPORT_NVSHMEM, thorough);
+    describe(context, info, thorough || context->nvshmem, thorough);
     share_infos(context);
     context->sharers = halo_rank_info_sharers(context->rank_infos, context->ranks, info);
     context->sharers = options->gpu_sharers > context->sharers && info->gpu[0]
                            ? options->gpu_sharers
                            : context->sharers;
     info->time_sliced &= context->sharers > 1;
-    if (context->ranks > 1 && (thorough || options->transport <= HALO_TRANSPORT_NVSHMEM)) {
+    const halo_transport_type *wanted = halo_transport_type_of(options->transport);
+    if (context->ranks > 1 && (thorough || !wanted || halo_transport_stores(wanted))) {
         status = find_islands(context);
     }
     for (int peer = 0; thorough && peer < info->nvlink; peer++) {

@@ -1,7 +1,16 @@
-/* The three ways of driving a channel. */
-#include "channel.h"
+#include "via_mpi.h"
+
+#include "channel_setup.h"
+#include "progress.h"
 
 /* ---- mpi: the calling thread ---- */
+
+/* No kernel of its waits for a peer, which would hold up the others on a time-sliced GPU. */
+halo_verdict halo_mpi_judge(const halo_job_info *all)
+{
+    return all->concurrent ? (halo_verdict){false, NULL}
+                           : (halo_verdict){true, "ranks share a GPU without MPS"};
+}
 
 static halo_status mpi_open(halo_exchange *exchange)
 {
@@ -14,9 +23,9 @@ static halo_status mpi_dispatch(halo_exchange *exchange, halo_direction directio
 {
     const halo_space *space = exchange->context->space;
     if (space->mark) {
-        return space->mark(&exchange->channel->marker, stream);
+        return space->mark(&halo_channel_of(exchange)->marker, stream);
     }
-    halo_batch_advance(exchange->channel, halo_channel_batch(exchange, direction, stage));
+    halo_batch_advance(halo_channel_of(exchange), halo_channel_batch(exchange, direction, stage));
     return HALO_OK;
 }
 
@@ -24,7 +33,7 @@ static halo_status mpi_collect(halo_exchange *exchange, halo_direction direction
                                halo_stream stream)
 {
     (void)stream;
-    halo_mpi_channel *channel = exchange->channel;
+    halo_mpi_channel *channel = halo_channel_of(exchange);
     halo_batch *batch = halo_channel_batch(exchange, direction, stage);
     const halo_context *context = exchange->context;
     const halo_status status =
@@ -43,31 +52,15 @@ const halo_transport_ops halo_mpi_ops = {mpi_open, halo_channel_close, mpi_dispa
 static halo_status open_with_thread(halo_exchange *exchange, bool kernels_wait)
 {
     const halo_status status = halo_channel_open(exchange, kernels_wait);
-    return status != HALO_OK || exchange->channel->message_count == 0
+    return status != HALO_OK || halo_channel_of(exchange)->message_count == 0
                ? status
-               : halo_progress_add(exchange->channel);
+               : halo_progress_add(halo_channel_of(exchange));
 }
 
 static void close_with_thread(halo_exchange *exchange)
 {
-    halo_progress_remove(exchange->channel);
+    halo_progress_remove(halo_channel_of(exchange));
     halo_channel_close(exchange);
-}
-
-/* A stream's wait has no deadline, so the thread ends it at its own. */
-bool halo_channel_poll(halo_mpi_channel *channel)
-{
-    bool busy = false;
-    for (halo_batch *batch = channel->batches; batch < channel->batches + channel->batch_count;
-         batch++) {
-        busy |= halo_batch_advance(channel, batch);
-        if (batch->gate && __atomic_load_n(&batch->gate->waiting, __ATOMIC_ACQUIRE) &&
-            halo_batch_is_over(channel, batch)) {
-            __atomic_store_n(&batch->gate->waiting, 0, __ATOMIC_RELAXED);
-            __atomic_store_n(&batch->gate->open, 1, __ATOMIC_RELEASE);
-        }
-    }
-    return busy;
 }
 
 static halo_status stream_open(halo_exchange *exchange)

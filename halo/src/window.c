@@ -1,4 +1,9 @@
-#include "context.h"
+#include "window.h"
+
+const halo_mapper *halo_node_mapper(const halo_context *context)
+{
+    return context->space->ipc_export ? &halo_ipc_mapper : &halo_shared_mapper;
+}
 
 halo_status halo_window_open(halo_context *context, const halo_mapper *mapper, size_t bytes,
                              halo_window *window)

@@ -1,8 +1,8 @@
-/* Zeroed memory that other ranks may be able to store into, and the ways of making it. */
+/* Zeroed memory that other ranks may be able to store into, and the mappers that make it. */
 #ifndef HALO_WINDOW_H
 #define HALO_WINDOW_H
 
-#include "halo.h"
+#include "context.h"
 
 typedef struct halo_mapper halo_mapper;
 
@@ -21,9 +21,11 @@ struct halo_mapper {
     void (*close)(halo_context *context, halo_window *window);
 };
 
-/* Plain memory; MPI's shared windows; CUDA IPC; NVSHMEM's symmetric heap. */
-extern const halo_mapper halo_private_mapper, halo_shared_mapper, halo_ipc_mapper,
-    halo_symmetric_mapper;
+/* Plain memory; MPI's shared windows; CUDA IPC. */
+extern const halo_mapper halo_private_mapper, halo_shared_mapper, halo_ipc_mapper;
+
+/* The one by which the ranks of a node share the context's kind of memory. */
+const halo_mapper *halo_node_mapper(const halo_context *context);
 
 /* Collective. On failure there is nothing to close. */
 halo_status halo_window_open(halo_context *context, const halo_mapper *mapper, size_t bytes,

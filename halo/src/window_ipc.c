@@ -1,14 +1,13 @@
 /* Device memory that the ranks of a node map through CUDA IPC, each peer when first needed. */
-#include "context.h"
+#include "window.h"
 
-#include <cuda_runtime_api.h>
 #include <stdlib.h>
 
 /* CUDA packs smaller allocations together, and shares only whole blocks of this size. */
 enum { IPC_GRANULE = 2 << 20 };
 
 typedef struct {
-    cudaIpcMemHandle_t handle;
+    halo_ipc_handle handle;
     bool shared;
     void *mapped;
 } peer_memory;
@@ -28,10 +27,7 @@ static halo_status ipc_open(halo_context *context, size_t bytes, halo_window *wi
         halo_agree(context->comm, halo_allocated(window->handle && window->base));
     if (status == HALO_OK) {
         peer_memory mine = {0};
-        mine.shared = cudaIpcGetMemHandle(&mine.handle, window->base) == cudaSuccess;
-        if (!mine.shared) {
-            cudaGetLastError();
-        }
+        mine.shared = context->space->ipc_export(window->base, &mine.handle);
         MPI_Allgather(&mine, sizeof mine, MPI_BYTE, window->handle, sizeof mine, MPI_BYTE,
                       context->node);
     }
@@ -41,11 +37,8 @@ static halo_status ipc_open(halo_context *context, size_t bytes, halo_window *wi
 static char *ipc_map(halo_context *context, halo_window *window, int peer)
 {
     peer_memory *theirs = (peer_memory *)window->handle + halo_context_node_rank(context, peer);
-    if (theirs->shared && !theirs->mapped &&
-        cudaIpcOpenMemHandle(&theirs->mapped, theirs->handle, cudaIpcMemLazyEnablePeerAccess) !=
-            cudaSuccess) {
-        cudaGetLastError();
-        theirs->mapped = NULL;
+    if (theirs->shared && !theirs->mapped) {
+        theirs->mapped = context->space->ipc_import(&theirs->handle);
     }
     return theirs->mapped;
 }
@@ -55,7 +48,7 @@ static void ipc_close(halo_context *context, halo_window *window)
     const peer_memory *peers = window->handle;
     for (int i = 0; peers && i < node_size(context); i++) {
         if (peers[i].mapped) {
-            cudaIpcCloseMemHandle(peers[i].mapped);
+            context->space->ipc_release(peers[i].mapped);
         }
     }
     MPI_Barrier(context->node);

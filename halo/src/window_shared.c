@@ -1,5 +1,5 @@
 /* Host memory that the ranks of a node share. */
-#include "context.h"
+#include "window.h"
 
 #include <stdlib.h>
 #include <string.h>

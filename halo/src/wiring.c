@@ -2,7 +2,7 @@
  *
  * A sender's share of the window is its credit, and an outbox if it puts. A receiver's is its
  * signals, and an inbox unless the entries can land in place. */
-#include "exchange.h"
+#include "wiring.h"
 
 #include <stdlib.h>
 

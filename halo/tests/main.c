@@ -1,34 +1,11 @@
-/* Usage: mpiexec -n RANKS test_halo cpu|gpu RANKS EXCHANGES TRANSPORT...
+/* Usage: mpiexec -n RANKS test_halo cpu|gpu RANKS EXCHANGES [TRANSPORT...]
  *
+ * Without a TRANSPORT it takes all that need no GPU.
  * EXCHANGES is the length of the soak, for each route. HALO_TEST may hold a pattern for the names
  * of the tests to run, and HALO_SEED a number for other random patterns. */
 #include "tests.h"
 
 #include <stdio.h>
-
-fixture fixture_open(halo_context *context, halo_plan *plan, halo_array array, int operations)
-{
-    fixture f = {.plan = plan};
-    assert_ok(halo_field_create(context, &array, &f.field));
-    assert_ok(halo_exchange_create(plan, 1, &f.field, operations, &f.exchange));
-    f.data = halo_field_data(f.field);
-    return f;
-}
-
-void fixture_close(fixture *f)
-{
-    halo_exchange_destroy(f->exchange);
-    halo_field_destroy(f->field);
-    halo_plan_destroy(f->plan);
-}
-
-halo_status outcome_of(const harness *h, const halo_context *context, halo_status call, int *peer)
-{
-    harness_wait(h);
-    const halo_status found = halo_context_check(context, peer);
-    assert_true(call == found || (call == HALO_OK && h->memory == HALO_MEMORY_DEVICE));
-    return found;
-}
 
 static int leaves_no_fault(void **state)
 {
@@ -37,8 +14,12 @@ static int leaves_no_fault(void **state)
     return 0;
 }
 
-static int test_transport(setting *with)
+static int test_transport(const harness *h, const char *transport, long exchanges)
 {
+    setting *with = &(setting){.h = h,
+                               .transport = transport,
+                               .options = {.memory = h->memory, .deadline_seconds = 60},
+                               .exchanges = exchanges};
     assert_ok(halo_options_parse(with->transport, &with->options));
     assert_ok(halo_context_create(MPI_COMM_WORLD, &with->options, &with->context));
     if (with->h->rank == 0) {
@@ -54,8 +35,8 @@ static int test_transport(setting *with)
 int main(int argc, char **argv)
 {
     harness h = harness_start(argc > 1 ? argv[1] : "");
-    if (argc < 5 || strtol(argv[2], NULL, 10) != h.ranks) {
-        harness_fail(2, "usage: mpiexec -n RANKS test_halo cpu|gpu RANKS EXCHANGES TRANSPORT...");
+    if (argc < 4 || strtol(argv[2], NULL, 10) != h.ranks) {
+        harness_fail(2, "usage: mpiexec -n RANKS test_halo cpu|gpu RANKS EXCHANGES [TRANSPORT...]");
     }
     /* A rank that went on to the next test alone would strand the others. */
     setenv("CMOCKA_TEST_ABORT", "1", 1);
@@ -63,13 +44,17 @@ int main(int argc, char **argv)
     if (h.rank > 0 && !freopen("/dev/null", "w", stdout)) {
         return 1;
     }
+    const long exchanges = strtol(argv[3], NULL, 10);
     int failures = 0;
     for (int i = 4; i < argc; i++) {
-        setting with = {.h = &h,
-                        .transport = argv[i],
-                        .options = {.memory = h.memory, .deadline_seconds = 60},
-                        .exchanges = strtol(argv[3], NULL, 10)};
-        failures += test_transport(&with);
+        failures += test_transport(&h, argv[i], exchanges);
+    }
+    for (halo_transport each = HALO_TRANSPORT_AUTO + 1; argc == 4 && halo_transport_name(each);
+         each++) {
+        const int traits = halo_transport_traits(each);
+        if (traits & HALO_TRAIT_BUILT && !(traits & HALO_TRAIT_NEEDS_GPU)) {
+            failures += test_transport(&h, halo_transport_name(each), exchanges);
+        }
     }
     harness_stop(&h);
     return failures;

@@ -77,12 +77,21 @@ void pass_around(const char *transport, int rank, int ranks)
     check(halo_context_check(context.get(), nullptr));
 }
 
+void expect_no_context()
+{
+    const halo_options options = {};
+    halo_context *context = nullptr;
+    expect(halo_context_create(MPI_COMM_WORLD, &options, &context) == HALO_ERROR_UNAVAILABLE,
+           "the status without MPI");
+}
+
 } // namespace
 
 int main(int argc, char **argv)
 {
     int rank = 0;
     int ranks = 0;
+    expect_no_context();
     MPI_Init(&argc, &argv);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_size(MPI_COMM_WORLD, &ranks);
@@ -90,6 +99,7 @@ int main(int argc, char **argv)
     pass_around("direct", rank, ranks);
     pass_around("mpi", rank, ranks);
     MPI_Finalize();
+    expect_no_context();
     if (rank == 0) {
         std::puts("PASSED");
     }

@@ -138,6 +138,14 @@ void bad_options_and_grids_are_refused_on_every_rank(void **state)
     options.deadline_seconds = h->rank == 0 ? -1 : 1;
     assert_fails(halo_context_create(MPI_COMM_WORLD, &options, &context), bad, "deadline");
     assert_fails(halo_context_create(MPI_COMM_NULL, &with->options, &context), bad, "communicator");
+    halo_transport beyond = HALO_TRANSPORT_AUTO;
+    while (halo_transport_name(beyond)) {
+        beyond++;
+    }
+    options = (halo_options){.transport = beyond};
+    assert_fails(halo_context_create(MPI_COMM_WORLD, &options, &context), bad, "unknown");
+    options = (halo_options){.transport = HALO_TRANSPORT_DIRECT, .fallback = beyond};
+    assert_fails(halo_context_create(MPI_COMM_WORLD, &options, &context), bad, "has a fallback");
     options = (halo_options){.transport = h->rank == 0 ? HALO_TRANSPORT_MPI : HALO_TRANSPORT_AUTO};
     if (h->ranks > 1) {
         assert_fails(halo_context_create(MPI_COMM_WORLD, &options, &context), bad, "differ");

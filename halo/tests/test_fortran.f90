@@ -49,6 +49,9 @@ contains
         character(32) :: padded = "direct"
         call check(halo_options_parse(padded, options))
         call expect(options%transport == HALO_TRANSPORT_DIRECT, "the parsed transport")
+        call expect(halo_transport_name(options%transport)//"." == "direct.", "its word")
+        call expect(len(halo_transport_name(-1)) == 0, "the word of no transport")
+        call expect(halo_transport_traits(options%transport) == HALO_TRAIT_BUILT, "its traits")
         call check(halo_context_create(MPI_COMM_WORLD%mpi_val, options, context))
         call expect(halo_context_transport(context)//"." == "direct.", "the transport's name")
         call expect(len(halo_context_reason(context)) > 0, "the reason")

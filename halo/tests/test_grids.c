@@ -126,9 +126,12 @@ void grids_get_their_faces_edges_and_corners(void **state)
 void a_fill_over_three_axes_is_one_kernel(void **state)
 {
     const setting *with = *state;
-    const char *transport = halo_context_transport(with->context);
+    /* The ops of a fallback that needs a relay come between the pulses. */
+    halo_options used = {0};
+    assert_ok(halo_options_parse(halo_context_transport(with->context), &used));
+    const int traits = halo_transport_traits(used.fallback ? used.fallback : used.transport);
     if (with->h->memory == HALO_MEMORY_HOST ||
-        (strstr(transport, "mpi") && !strstr(transport, "mpi-kernel"))) {
+        (traits & HALO_TRAIT_FALLBACK && halo_context_needs_relay(with->context))) {
         skip();
     }
     const block b = block_of(&cases[0], MPI_COMM_WORLD, HALO_ROUTE_PULSES);

@@ -1,5 +1,6 @@
 /* Seeded random patterns against the serial answer of world.h. Every entry is compared, so those
  * that an exchange must leave alone are checked too. */
+#include "tests.h"
 #include "world.h"
 
 #include <unistd.h>

@@ -1,6 +1,7 @@
 /* Many exchanges with no host in between, and a kernel that checks every entry after each. */
 #include "tests.h"
 #include "trial_code.h"
+#include "trial_kernel.h"
 
 #include <stdio.h>
 

@@ -41,14 +41,4 @@ typedef struct {
     int zone_start[ZONES + 1];
 } trial_job;
 
-#ifdef __cplusplus
-extern "C" {
-#endif
-
-void trial_launch(const harness *h, const trial_job *job);
-
-#ifdef __cplusplus
-}
-#endif
-
 #endif

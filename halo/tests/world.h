@@ -3,7 +3,7 @@
 #ifndef HALO_WORLD_H
 #define HALO_WORLD_H
 
-#include "tests.h"
+#include "fixture.h"
 
 enum { MOST_RANKS = 8, MOST_ROUTES = 128 };
 

@@ -1,4 +1,4 @@
-add_executable(halo-info main.c description.c machine.c model.c path.c print_pairs.c print_ranks.c
+add_executable(halo-info main.c description.c machine.c model.c path.c pair_table.c rank_table.c
                          $<IF:$<BOOL:${HAVE_CUDA}>,gpu_cuda.c,gpu_absent.c>)
 target_include_directories(halo-info PRIVATE ../src)
 target_link_libraries(halo-info PRIVATE halo)

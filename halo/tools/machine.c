@@ -1,7 +1,8 @@
-/* The topology of the ranks that are running, as a context finds it. */
+#include "machine.h"
+
 #include "context.h"
+#include "create_context.h"
 #include "gpu.h"
-#include "topology.h"
 
 #include <stdio.h>
 #include <stdlib.h>

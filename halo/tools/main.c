@@ -1,6 +1,10 @@
 /* halo-info: the path that libhalo would take between each pair of ranks, and why. */
 #include "error.h"
-#include "print.h"
+#include "machine.h"
+#include "model.h"
+#include "options.h"
+#include "pair_table.h"
+#include "rank_table.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -10,27 +14,48 @@
 
 enum { EXIT_USAGE = 2, EXIT_UNAVAILABLE = 3 };
 
-static const char help[] =
-    "Usage: mpiexec -n RANKS halo-info [OPTIONS]\n"
-    "       halo-info -describe FILE [OPTIONS]\n"
-    "Prints the path that libhalo would take between each pair of ranks, and why.\n\n"
-    "Options:\n"
-    "  -memory KIND      auto, cpu or gpu; auto is gpu if every rank has one\n"
-    "  -transport TEXT   auto, direct, nvshmem, mpi, mpi-stream, mpi-kernel, or direct+ one of\n"
-    "                    the last three; then any of ,put ,pinned ,bulk ,no-bulk ,wait-value\n"
-    "  -describe FILE    a described machine in place of this one; needs no MPI or GPU\n"
-    "  -help             this text\n\n"
-    "MPI picks its own medium. The one shown is the usual one for the buffers that it gets.\n"
-    "The exit status is 2 for a bad option or file, 3 if the transport or memory cannot be used\n"
-    "there, and 1 for any other failure.\n\n"
-    "Examples:\n"
-    "  mpiexec -n 4 halo-info\n"
-    "  halo-info -describe topologies/dgx-h100.txt -transport nvshmem\n";
+static void print_help(void)
+{
+    const halo_option_words words = halo_options_words();
+    printf(
+        "Usage: mpiexec -n RANKS halo-info [OPTIONS]\n"
+        "       halo-info -describe FILE [OPTIONS]\n"
+        "Prints the path that libhalo would take between each pair of ranks, and why.\n\n"
+        "Options:\n"
+        "  -memory KIND      auto, cpu or gpu; auto is gpu if every rank has one\n"
+        "  -transport TEXT   auto, %s,\n"
+        "                    or %s+ one of %s;\n"
+        "                    then any of %s\n"
+        "  -describe FILE    a described machine in place of this one; needs no MPI or GPU\n"
+        "  -list             only list the transports and their traits\n"
+        "  -help             this text\n\n"
+        "MPI picks its own medium. The one shown is the usual one for the buffers that it gets.\n"
+        "The exit status is 2 for a bad option or file, 3 if the transport or memory cannot be "
+        "used\n"
+        "there, and 1 for any other failure.\n\n"
+        "Examples:\n"
+        "  mpiexec -n 4 halo-info\n"
+        "  halo-info -describe topologies/dgx-h100.txt -transport nvshmem\n\n%s",
+        words.transports, words.with_fallback, words.fallbacks, words.switches, description_help);
+}
+
+static void print_transports(void)
+{
+    static const char format[] = "%-12s  %-5s  %-9s  %-15s  %s\n";
+    printf(format, "transport", "built", "needs GPU", "progress thread", "fallback");
+    for (halo_transport each = HALO_TRANSPORT_AUTO + 1; halo_transport_name(each); each++) {
+        const int traits = halo_transport_traits(each);
+        printf(format, halo_transport_name(each), traits & HALO_TRAIT_BUILT ? "yes" : "no",
+               traits & HALO_TRAIT_NEEDS_GPU ? "yes" : "no",
+               traits & HALO_TRAIT_PROGRESS_THREAD ? "yes" : "no",
+               traits & HALO_TRAIT_FALLBACK ? "yes" : "no");
+    }
+}
 
 typedef struct {
     request wanted;
     const char *file;
-    bool help;
+    bool help, list;
 } arguments;
 
 static halo_status take_memory(const char *text, request *wanted)
@@ -54,6 +79,8 @@ static halo_status take_arguments(char **words, arguments *given)
         const bool transport = strcmp(option, "-transport") == 0;
         if (strcmp(option, "-help") == 0 || strcmp(option, "-h") == 0) {
             given->help = true;
+        } else if (strcmp(option, "-list") == 0) {
+            given->list = true;
         } else if (!memory && !transport && strcmp(option, "-describe") != 0) {
             return HALO_FAIL(HALO_ERROR_ARGUMENT, "'%.60s' is not an option; -help lists them",
                              *words);
@@ -111,11 +138,11 @@ static halo_status print_topology(const topology *found)
 /* Collective, if it surveys the machine. Only rank 0 prints. */
 static halo_status run(const arguments *given, int rank)
 {
-    if (rank > 0 && (given->help || given->file)) {
+    if (rank > 0 && (given->help || given->list || given->file)) {
         return HALO_OK;
     }
-    if (given->help) {
-        printf("%s\n%s", help, description_help);
+    if (given->help || given->list) {
+        (given->help ? print_help : print_transports)();
         return HALO_OK;
     }
     topology found = {0};
@@ -145,7 +172,7 @@ int main(int argc, char **argv)
     arguments given = {0};
     halo_status status = take_arguments(argv + (argc > 0), &given);
     /* Under mpiexec MPI is started in any case, so that one rank speaks for all. */
-    const bool uses_mpi = (status == HALO_OK && !given.file && !given.help) ||
+    const bool uses_mpi = (status == HALO_OK && !given.file && !given.help && !given.list) ||
                           getenv("OMPI_COMM_WORLD_SIZE") || getenv("PMI_SIZE");
     int rank = 0;
     if (uses_mpi) {

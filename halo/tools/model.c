@@ -1,6 +1,7 @@
-/* The topology that a context would find on a described machine. */
+#include "model.h"
+
+#include "choice.h"
 #include "error.h"
-#include "topology.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -33,8 +33,7 @@ static path over_network(path taken, const halo_rank_info *a, const halo_rank_in
 
 static path by_stores(const halo_choice *choice, const halo_rank_info *a, const halo_rank_info *b)
 {
-    return (path){.mechanism =
-                      choice->mapper == HALO_TRANSPORT_NVSHMEM ? "NVSHMEM stores" : "direct stores",
+    return (path){.mechanism = choice->mapped->stores_label,
                   .medium = mapped_medium(a, b),
                   .why = a->node == b->node ? "they are on one node and can map each other's memory"
                                             : "their nodes are in one NVLink domain"};
@@ -49,33 +48,33 @@ static const char *why_unmapped(const halo_rank_info *a, const halo_rank_info *b
 
 static path by_puts(const halo_choice *choice, const halo_rank_info *a, const halo_rank_info *b)
 {
-    path taken = {.mechanism = "NVSHMEM put-with-signal"};
+    path taken = {.mechanism = choice->unmapped->puts_label};
     const bool joined = a->island == b->island || share_a_fabric(a, b);
     if (joined && choice->always_puts) {
         taken.medium = mapped_medium(a, b);
         taken.why = "the switch put was requested";
         return taken;
     }
-    taken.why = joined               ? "NVSHMEM did not map them, although their GPUs are joined"
+    taken.why = joined ? "the transport did not map them, although their GPUs are joined"
                 : a->node == b->node ? why_unmapped(a, b)
                                      : "NVLink does not join their nodes";
     return over_network(taken, a, b, true);
 }
 
-static const char *mpi_mechanism(const topology *found)
+static const char *buffers_of(const topology *found)
 {
-    const halo_transport carrier = found->choice.carrier;
-    return carrier != HALO_TRANSPORT_MPI       ? halo_transport_name(carrier)
-           : found->memory == HALO_MEMORY_HOST ? "mpi"
-           : found->choice.device_buffers      ? "mpi with device buffers"
-                                               : "mpi with pinned buffers";
+    return !found->choice.unmapped->device_buffers || found->memory == HALO_MEMORY_HOST ? NULL
+           : found->choice.device_buffers ? " with device buffers"
+                                          : " with pinned buffers";
 }
 
 /* MPI picks the medium. This is the usual one for the buffers that it is given. */
-static path by_mpi(const topology *found, const halo_rank_info *a, const halo_rank_info *b)
+static path by_ops(const topology *found, const halo_rank_info *a, const halo_rank_info *b)
 {
     const bool from_device = found->choice.device_buffers;
-    path taken = {.mechanism = mpi_mechanism(found), .why = why_unmapped(a, b)};
+    path taken = {.mechanism = found->choice.unmapped->name,
+                  .buffers = buffers_of(found),
+                  .why = why_unmapped(a, b)};
     if (a->node != b->node) {
         return over_network(taken, a, b, from_device);
     }
@@ -93,6 +92,6 @@ path path_between(const topology *found, int a, int b)
     if (found->maps[(size_t)a * (size_t)found->ranks + (size_t)b]) {
         return by_stores(&found->choice, first, second);
     }
-    return found->choice.carrier == HALO_TRANSPORT_NVSHMEM ? by_puts(&found->choice, first, second)
-                                                           : by_mpi(found, first, second);
+    return halo_transport_puts(found->choice.unmapped) ? by_puts(&found->choice, first, second)
+                                                       : by_ops(found, first, second);
 }

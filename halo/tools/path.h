@@ -7,6 +7,7 @@
 /* The texts are constants, so two paths are the same if their pointers are. */
 typedef struct {
     const char *mechanism, *medium, *why;
+    const char *buffers;        /* follows the mechanism; NULL unless it has a choice of them */
     const char *gpudirect_rdma; /* NULL unless the path takes a GPU's data over a network */
 } path;
 

@@ -1,6 +1,7 @@
+#include "pair_table.h"
+
 #include "error.h"
 #include "path.h"
-#include "print.h"
 
 #include <limits.h>
 #include <stdio.h>
@@ -9,8 +10,7 @@
 
 typedef struct {
     size_t ranks;
-    /* One choice has two mechanisms, whose media and reasons combine in far fewer ways than this.
-     */
+    /* One choice has two mechanisms, with far fewer combinations of medium and reason. */
     path paths[UCHAR_MAX];
     int path_count;
     unsigned char *taken; /* [a * ranks + b]: an index into the paths; unused where a is b */
@@ -102,7 +102,8 @@ static void print_class(const pair_table *table, size_t leader, int index)
 static void print_path(const pair_table *table, int index)
 {
     const path *taken = &table->paths[index];
-    printf("\npath: %s\n  medium: %s\n", taken->mechanism, taken->medium);
+    printf("\npath: %s%s\n  medium: %s\n", taken->mechanism, taken->buffers ? taken->buffers : "",
+           taken->medium);
     if (taken->gpudirect_rdma) {
         printf("  GPUDirect RDMA: %s\n", taken->gpudirect_rdma);
     }

@@ -1,3 +1,5 @@
+#include "trial_kernel.h"
+
 #include "trial_code.h"
 
 static __global__ void __launch_bounds__(512) trial_kernel(const __grid_constant__ trial_job job)

@@ -1,5 +1,6 @@
-/* What CUDA and its management library know of this rank's GPU. */
-#include "device.h"
+#include "gpu_info.h"
+
+#include "gpu_runtime.h"
 
 #include <cudaTypedefs.h>
 #include <dlfcn.h>
@@ -82,7 +83,7 @@ static bool has_gpudirect_rdma(int device)
                          access("/sys/kernel/mm/memory_peers/nv_mem", F_OK) == 0);
 }
 
-void halo_device_describe(halo_rank_info *info, bool thorough)
+void halo_gpu_describe(halo_rank_info *info, bool thorough)
 {
     int device = 0;
     int under_mps = 0;
@@ -96,7 +97,7 @@ void halo_device_describe(halo_rank_info *info, bool thorough)
     }
 }
 
-/* This process's number for the site's GPU, or -1. */
+/* This process's number for a rank's GPU, or -1. */
 static int find_gpu(const halo_rank_info *info)
 {
     int devices = 0;
@@ -111,13 +112,13 @@ static int find_gpu(const halo_rank_info *info)
     return -1;
 }
 
-bool halo_device_sees(const halo_rank_info *info)
+bool halo_gpu_sees(const halo_rank_info *info)
 {
     return find_gpu(info) >= 0;
 }
 
 /* PCIe has no native atomics between GPUs, and NVLink does. */
-bool halo_device_has_nvlink_to(const halo_rank_info *info)
+bool halo_gpu_has_nvlink_to(const halo_rank_info *info)
 {
     int device = 0;
     int atomics = 0;

@@ -1,4 +1,4 @@
-#include "print.h"
+#include "rank_table.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -1,4 +1,5 @@
 /* halo-bench: the time of a fill against its size, for each transport and route. */
+#include "registry.h"
 #include "timing.h"
 
 #include <getopt.h>
@@ -118,10 +119,24 @@ static bool bench_transport(const harness *h, const request *r, const char *tran
     return true;
 }
 
+/* Each transport, and again with a switch where that gives it another path. */
+static void bench_all(const harness *h, const request *r)
+{
+    for (const halo_transport_type *type = NULL; (type = halo_transport_next(type));) {
+        bench_transport(h, r, type->name);
+        const char *word = halo_transport_puts(type) ? "put"
+                           : type->device_buffers    ? "pinned"
+                                                     : NULL;
+        if (word) {
+            char switched[CHOICE_NAME_BYTES];
+            snprintf(switched, sizeof switched, "%s,%s", type->name, word);
+            bench_transport(h, r, switched);
+        }
+    }
+}
+
 int main(int argc, char **argv)
 {
-    static const char *const all[] = {"direct",     "nvshmem",    "nvshmem,put", "mpi",
-                                      "mpi,pinned", "mpi-stream", "mpi-kernel",  NULL};
     const request r = read_options(argc, argv);
     if (optind == argc || (strcmp(argv[optind], "cpu") != 0 && strcmp(argv[optind], "gpu") != 0)) {
         refuse("needs cpu or gpu, not", optind == argc ? "" : argv[optind]);
@@ -137,10 +152,13 @@ int main(int argc, char **argv)
         printf("%-18s %-10s %9s %11s %10s %8s %8s %10s\n", "transport", "route", "entries", "bytes",
                "fill/us", "GB/s", "overlap", "host/us");
     }
+    if (!*named) {
+        bench_all(&h, &r);
+    }
     bool all_ran = true;
-    for (const char *const *transport = *named ? named : all; *transport; transport++) {
+    for (const char *const *transport = named; *transport; transport++) {
         all_ran &= bench_transport(&h, &r, *transport);
     }
     harness_stop(&h);
-    return *named && !all_ran ? 3 : 0;
+    return all_ran ? 0 : 3;
 }

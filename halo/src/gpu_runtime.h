@@ -1,0 +1,14 @@
+/* What the files that call CUDA share. */
+#ifndef HALO_GPU_RUNTIME_H
+#define HALO_GPU_RUNTIME_H
+
+#include "halo.h"
+
+#include <cuda_runtime_api.h>
+
+halo_status halo_status_of(cudaError_t result);
+
+/* A function of the driver, which the library is not linked to. NULL if it lacks it. */
+void *halo_driver_function(const char *name);
+
+#endif
