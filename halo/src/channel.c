@@ -78,21 +78,6 @@ bool halo_batch_advance(halo_mpi_channel *channel, const halo_batch *batch)
     return busy;
 }
 
-// NOLINTEND(clang-analyzer-optin.mpi.MPI-Checker)
-
-bool halo_batch_is_over(const halo_mpi_channel *channel, halo_batch *batch)
-{
-    for (int i = 0; i < batch->message_count; i++) {
-        const halo_mpi_message *message = &batch->messages[i];
-        if (message->epoch == batch->epoch) {
-            return halo_is_overdue(channel->exchange->context->faults, message->end, &batch->watch);
-        }
-    }
-    batch->epoch++;
-    batch->watch = (halo_stopwatch){0, 0};
-    return true;
-}
-
 /* A stream's wait has no deadline, so the thread ends it at its own. */
 bool halo_channel_poll(halo_mpi_channel *channel)
 {
@@ -107,4 +92,19 @@ bool halo_channel_poll(halo_mpi_channel *channel)
         }
     }
     return busy;
+}
+
+// NOLINTEND(clang-analyzer-optin.mpi.MPI-Checker)
+
+bool halo_batch_is_over(const halo_mpi_channel *channel, halo_batch *batch)
+{
+    for (int i = 0; i < batch->message_count; i++) {
+        const halo_mpi_message *message = &batch->messages[i];
+        if (message->epoch == batch->epoch) {
+            return halo_is_overdue(channel->exchange->context->faults, message->end, &batch->watch);
+        }
+    }
+    batch->epoch++;
+    batch->watch = (halo_stopwatch){0, 0};
+    return true;
 }

@@ -11,8 +11,9 @@ bool halo_choice_maps(const halo_choice *choice, const halo_rank_info *a, const 
 
 void halo_choice_name(const halo_choice *choice, char name[CHOICE_NAME_BYTES])
 {
-    const halo_transport_type *first = choice->mapped ? choice->mapped : choice->unmapped;
-    const bool mixed = choice->unmapped && choice->unmapped != first;
-    snprintf(name, CHOICE_NAME_BYTES, "%s%s%s%s", first->name, mixed ? "+" : "",
-             mixed ? choice->unmapped->name : "", choice->always_puts ? ",put" : "");
+    const char *mapped = choice->mapped ? choice->mapped->name : "";
+    const char *unmapped =
+        choice->unmapped && choice->unmapped != choice->mapped ? choice->unmapped->name : "";
+    snprintf(name, CHOICE_NAME_BYTES, "%s%s%s%s", mapped, mapped[0] && unmapped[0] ? "+" : "",
+             unmapped, choice->always_puts ? ",put" : "");
 }
