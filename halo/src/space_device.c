@@ -1,31 +1,12 @@
-#include "device.h"
+#include "error.h"
+#include "gpu_info.h"
+#include "gpu_runtime.h"
 #include "kernels.h"
 #include "space.h"
 
 #include <cudaTypedefs.h>
 #include <stdlib.h>
 #include <string.h>
-
-halo_status halo_status_of(cudaError_t result)
-{
-    if (result == cudaSuccess) {
-        return HALO_OK;
-    }
-    cudaGetLastError();
-    return HALO_FAIL(result == cudaErrorMemoryAllocation ? HALO_ERROR_MEMORY : HALO_ERROR_DEVICE,
-                     "CUDA failed: %s", cudaGetErrorString(result));
-}
-
-void *halo_driver_function(const char *name)
-{
-    void *function = NULL;
-#if CUDART_VERSION >= 12050
-    cudaGetDriverEntryPointByVersion(name, &function, 12000, cudaEnableDefault, NULL);
-#else
-    cudaGetDriverEntryPoint(name, &function, cudaEnableDefault, NULL);
-#endif
-    return function;
-}
 
 static halo_status device_clear(void *memory, size_t bytes)
 {
@@ -67,11 +48,41 @@ static halo_status device_upload(void *to, const void *from, size_t bytes)
     return status != HALO_OK ? status : halo_status_of(cudaStreamSynchronize(NULL));
 }
 
-static bool device_reaches(const void *memory)
+static bool device_can_access(const void *memory)
 {
     struct cudaPointerAttributes attributes;
     return halo_status_of(cudaPointerGetAttributes(&attributes, memory)) == HALO_OK &&
            attributes.type != cudaMemoryTypeUnregistered;
+}
+
+_Static_assert(sizeof(cudaIpcMemHandle_t) == sizeof(halo_ipc_handle), "the handle must fit");
+
+static bool device_ipc_export(void *memory, halo_ipc_handle *handle)
+{
+    cudaIpcMemHandle_t made = {0};
+    if (cudaIpcGetMemHandle(&made, memory) != cudaSuccess) {
+        cudaGetLastError();
+        return false;
+    }
+    memcpy(handle, &made, sizeof made);
+    return true;
+}
+
+static void *device_ipc_import(const halo_ipc_handle *handle)
+{
+    cudaIpcMemHandle_t theirs;
+    memcpy(&theirs, handle, sizeof theirs);
+    void *imported = NULL;
+    if (cudaIpcOpenMemHandle(&imported, theirs, cudaIpcMemLazyEnablePeerAccess) != cudaSuccess) {
+        cudaGetLastError();
+        return NULL;
+    }
+    return imported;
+}
+
+static void device_ipc_release(void *imported)
+{
+    cudaIpcCloseMemHandle(imported);
 }
 
 /* Blocks that wait must leave whole multiprocessors free for the ranks that they wait for: a kernel
@@ -92,15 +103,16 @@ static int device_blocks(int sharers)
     return blocks < 1 ? 1 : blocks < multiprocessors ? blocks : multiprocessors;
 }
 
-static halo_status device_run(const halo_course *course, halo_leg leg, halo_stream stream)
+static halo_status device_run(const halo_device_schedule *schedule, halo_task_range range,
+                              halo_stream stream)
 {
-    return halo_status_of(halo_kernels_run(course, leg, stream));
+    return halo_status_of(halo_kernels_run(schedule, range, stream));
 }
 
-static halo_status device_chore(const halo_course *course, const halo_chore *chore,
-                                halo_stream stream)
+static halo_status device_local_op(const halo_device_schedule *schedule, const halo_local_op *op,
+                                   halo_stream stream)
 {
-    return halo_status_of(halo_kernels_chore(course, chore, stream));
+    return halo_status_of(halo_kernels_local_op(schedule, op, stream));
 }
 
 static CUstreamBatchMemOpParams writing(const uint32_t *flag, uint32_t value)
@@ -172,15 +184,17 @@ const halo_space *halo_device_space(void)
         .release_staging = device_release_staging,
         .upload = device_upload,
         .clear = device_clear,
-        .reaches = device_reaches,
-        .mapper = &halo_ipc_mapper,
-        .describe = halo_device_describe,
-        .sees = halo_device_sees,
-        .has_nvlink_to = halo_device_has_nvlink_to,
+        .can_access = device_can_access,
+        .ipc_export = device_ipc_export,
+        .ipc_import = device_ipc_import,
+        .ipc_release = device_ipc_release,
+        .describe = halo_gpu_describe,
+        .sees = halo_gpu_sees,
+        .has_nvlink_to = halo_gpu_has_nvlink_to,
         .blocks = device_blocks,
         .bulk_bytes = 256 << 10,
         .run = device_run,
-        .chore = device_chore,
+        .local_op = device_local_op,
         .pass = device_pass,
         .is_capturing = device_is_capturing,
         .mark = device_mark,
