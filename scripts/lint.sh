@@ -20,10 +20,11 @@ on_files() { # on_files PATTERN COMMAND...
 }
 tidy() {
     # A file that this build leaves out, such as a stand-in for CUDA, borrows a neighbour's flags.
-    local files='\.c$'
+    local files='\.c$' skipped='^$'
     grep -q 'cuda/backend.c' "$build/compile_commands.json" ||
-        files='^(src/(base|model|formats|physics|domain|stages|cpu|run|elastic|report|cli)|bench/elastic|tests/(unit|fuzz))/.*\.c$'
-    on_files "$files" -P "$(nproc)" -n 1 clang-tidy --quiet -p "$build" 2>&1 |
+        files='^(src|bench/elastic|examples|tests/(unit|fuzz|library))/.*\.c$' skipped='/cuda[/_]'
+    on_files "$files" printf '%s\n' | grep -vE "$skipped" |
+        xargs -d '\n' -P "$(nproc)" -n 1 clang-tidy --quiet -p "$build" 2>&1 |
         { grep -v 'warnings\? generated\.$' || true; }
 }
 

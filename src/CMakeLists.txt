@@ -79,8 +79,6 @@ list(FILTER program_sources EXCLUDE REGEX "/cli/main.c$")
 add_library(program STATIC ${program_sources})
 target_link_libraries(program PUBLIC engine ${JANSSON_LIBRARY} ${MD_LIBRARY})
 target_compile_definitions(program PUBLIC SUNDOG_MPIEXEC="${MPIEXEC_EXECUTABLE}")
-set_source_files_properties(cli/version.c PROPERTIES
-                            COMPILE_DEFINITIONS SUNDOG_HAS_NVSHMEM=$<TARGET_EXISTS:halo_nvshmem>)
 
 add_executable(sundog cli/main.c)
 target_link_libraries(sundog PRIVATE program)

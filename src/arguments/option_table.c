@@ -37,7 +37,7 @@ static const option_info rows[] = {
      "tie CPU threads to the cores that the job was given"},
     {"dd", OPTION_CELLS, TAKES_ONE_OR_THREE, "X Y Z", "the grid of domains"},
     {"halo", OPTION_HALO, TAKES_ONE, "TRANSPORT",
-     "auto, direct, nvshmem, mpi, mpi-stream or mpi-kernel"},
+     "auto, or a transport that sundog --version lists"},
     {"halo-route", OPTION_HALO_ROUTE, TAKES_ONE, "auto|neighbours|pulses",
      "one hop, or one axis at a time"},
     {"dlb", OPTION_BALANCE, TAKES_ONE, "auto|no|yes",

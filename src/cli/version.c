@@ -3,6 +3,7 @@
 #include "device/cuda/backend.h"
 #include "options/testing.h"
 
+#include <halo.h>
 #include <mpi.h>
 #include <stdio.h>
 
@@ -14,6 +15,18 @@ static void print_instruction_sets(void)
     for (instruction_set set = 0; set < INSTRUCTION_SETS; set++) {
         printf("%s %s%s", set > 0 ? "," : "", instruction_set_name(set),
                set == chosen ? " (in use here)" : "");
+    }
+    putchar('\n');
+}
+
+static void print_transports(void)
+{
+    const char *separator = "Transports:       ";
+    for (halo_transport each = HALO_TRANSPORT_AUTO + 1; halo_transport_name(each); each++) {
+        if (halo_transport_traits(each) & HALO_TRAIT_BUILT) {
+            printf("%s%s", separator, halo_transport_name(each));
+            separator = ", ";
+        }
     }
     putchar('\n');
 }
@@ -36,7 +49,6 @@ void command_version(void)
     printf("Sundog %s\n", SUNDOG_VERSION);
     printf("Back ends:        cpu%s%s\n", cuda ? ", " : "", cuda ? cuda : "");
     print_instruction_sets();
-    printf("Transports:       direct, %smpi, mpi-stream, mpi-kernel\n",
-           SUNDOG_HAS_NVSHMEM ? "nvshmem, " : "");
+    print_transports();
     print_mpi();
 }

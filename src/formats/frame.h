@@ -26,4 +26,12 @@ void trr_write(FILE *out, const frame *fr);
  * position is not finite or is too large for that. */
 bool xtc_write(FILE *out, const frame *fr, double precision);
 
+/* As a reader gives it. Every number is finite, and all frames of a file have one number of atoms,
+ * which may be 0. The box is as stored: it may be zero, or not in reduced form. What is absent is
+ * zero. */
+typedef struct {
+    frame frame;
+    bool has_step, has_time, has_box;
+} stored_frame;
+
 #endif

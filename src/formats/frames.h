@@ -7,13 +7,6 @@
 
 typedef struct frame_reader frame_reader;
 
-/* Every number is finite, and all frames of a file have one number of atoms, which may be 0. The
- * box is as stored: it may be zero, or not in reduced form. What is absent is zero. */
-typedef struct {
-    frame frame;
-    bool has_step, has_time, has_box;
-} stored_frame;
-
 typedef enum {
     FRAMES_READ,
     FRAMES_END,

@@ -2,7 +2,7 @@
 #ifndef SUNDOG_FORMATS_FRAMES_PARTS_H
 #define SUNDOG_FORMATS_FRAMES_PARTS_H
 
-#include "formats/frames.h"
+#include "formats/frame.h"
 #include "formats/reader.h"
 
 typedef enum { VECTORS_X, VECTORS_V, VECTORS_F, VECTORS_KINDS } vectors_kind;

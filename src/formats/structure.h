@@ -2,18 +2,8 @@
 #ifndef SUNDOG_FORMATS_STRUCTURE_H
 #define SUNDOG_FORMATS_STRUCTURE_H
 
-#include "base/box.h"
 #include "base/error.h"
-#include "model/topology.h"
-
-typedef struct {
-    const topology *top;
-    const char *title; /* one line */
-    periodic_box box;
-    int atom_count;    /* the length of the three arrays */
-    const int *atoms;  /* global numbers, which the file keeps; NULL for all atoms in order */
-    const vec3 *x, *v; /* `v` may be NULL, and a .pdb has no place for it */
-} structure;
+#include "formats/named_atoms.h"
 
 /* Whether the extension, in any case of letters, is that of one of these formats. */
 bool structure_knows_extension(const char *path);

@@ -3,7 +3,7 @@
 #define SUNDOG_FORMATS_STRUCTURE_PARTS_H
 
 #include "formats/frame.h"
-#include "formats/structure.h"
+#include "formats/named_atoms.h"
 #include "model/labels.h"
 
 #include <stdio.h>

@@ -381,7 +381,6 @@ static void read_exclusion_group(const topology_reader *r)
     for (int i = 0; i < count; i++) {
         atoms[i] = read_term_atom(r, top->atom_count, false);
     }
-    top->has_intermolecular_exclusions = count > 0;
     top->exclusion_group_size = (int)count;
     top->exclusion_group = atoms;
 }

@@ -282,7 +282,7 @@ static void check_topology(const md_system *sys, arena *pool, feature_list *miss
     }
     check_restraints(sys, FUNCTION_POSITION_RESTRAINT, missing);
     check_restraints(sys, FUNCTION_FLAT_BOTTOM, missing);
-    note(missing, top->has_intermolecular_exclusions, "intermolecular exclusions");
+    note(missing, top->exclusion_group_size > 0, "intermolecular exclusions");
     note(missing, freezes_part_of_a_water(sys), "freezing only some atoms of a SETTLE water");
 }
 

@@ -94,7 +94,6 @@ typedef struct {
     molecule_type *types;
     molecule_block *blocks;
     interaction_list intermolecular[FUNCTION_COUNT]; /* with global numbers */
-    bool has_intermolecular_exclusions;
     /* No two of these atoms have non-bonded forces between them. The numbers are global. */
     int exclusion_group_size;
     const int *exclusion_group;

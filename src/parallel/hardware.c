@@ -78,10 +78,15 @@ static const node_view *view_node(const run_options *options, const rank_set *jo
     return node;
 }
 
+static bool has_progress_thread(halo_transport transport)
+{
+    return halo_transport_traits(transport) & HALO_TRAIT_PROGRESS_THREAD;
+}
+
 bool hardware_may_have_progress_thread(const halo_options *halo, bool on_gpu, bool one_node)
 {
-    return halo->transport >= HALO_TRANSPORT_MPI_STREAM ||
-           (halo->fallback >= HALO_TRANSPORT_MPI_STREAM && (on_gpu || !one_node)) ||
+    return has_progress_thread(halo->transport) ||
+           (has_progress_thread(halo->fallback) && (on_gpu || !one_node)) ||
            (halo->transport == HALO_TRANSPORT_AUTO && on_gpu);
 }
 

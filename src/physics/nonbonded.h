@@ -1,45 +1,9 @@
-/* The constants of the non-bonded potentials, and the terms that depend only on the volume. */
+/* From an input to its pair_model, and to the terms that depend only on the volume. */
 #ifndef SUNDOG_PHYSICS_NONBONDED_H
 #define SUNDOG_PHYSICS_NONBONDED_H
 
 #include "model/system.h"
-
-/* 6 C6 and 12 C12. */
-typedef struct ALIGNED(8) {
-    float c6, c12;
-} lj_parameters;
-
-enum { RATIONAL_DEGREE = 5 };
-
-/* (p0 + p1 x + ... + p5 x^5) / (q0 + q1 x + ... + q4 x^4 + x^5) */
-typedef struct {
-    float p[RATIONAL_DEGREE + 1], q[RATIONAL_DEGREE];
-} rational;
-
-/* What is done to Lennard-Jones between switch_start and its cut-off. */
-typedef enum { LJ_UNSWITCHED, LJ_FORCE_SWITCH, LJ_POTENTIAL_SWITCH } lj_switch;
-
-/* At a distance t past switch_start, the force of r^-n is n (r^-(n+1) + square t^2 + cube t^3). */
-typedef struct {
-    float square, cube;
-} force_switch;
-
-/* Inside the cut-off, two charges have the energy
- *     coulomb q1 q2 (1/r - shift - screen(r)),  or  -coulomb q1 q2 screen(r)  if excluded,
- * where screen is erf(beta r)/r for Ewald summation, and c_rf - k_rf r^2 for a reaction field. */
-typedef struct {
-    bool ewald;
-    float cutoff2; /* the longer of the two, which the lists must cover */
-    float coulomb; /* kJ/mol nm/e^2 */
-    float shift, beta, k_rf, c_rf;
-    rational screen;       /* erf(beta r)/r, in r^2 */
-    rational screen_force; /* minus its derivative, over r */
-    float shift6, shift12; /* what Lennard-Jones subtracts from r^-6 and r^-12 */
-    lj_switch switching;
-    float lj_cutoff2;
-    float switch_start, switch_inverse_width; /* nm, 1/nm */
-    force_switch switch6, switch12;
-} pair_model;
+#include "physics/pair_model.h"
 
 /* Each is multiplied by 1/V, unless it says otherwise. Virials are one diagonal element. */
 typedef struct {

@@ -6,7 +6,7 @@
 #define SUNDOG_PHYSICS_PAIR_H
 
 #include "physics/lennard_jones.h"
-#include "physics/nonbonded.h"
+#include "physics/pair_model.h"
 
 #ifndef PAIR_REAL
 #define PAIR_REAL float

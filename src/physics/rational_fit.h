@@ -1,7 +1,7 @@
 #ifndef SUNDOG_PHYSICS_RATIONAL_FIT_H
 #define SUNDOG_PHYSICS_RATIONAL_FIT_H
 
-#include "physics/nonbonded.h"
+#include "physics/pair_model.h"
 
 /* Approximates y_scale f(x_scale x), for x_scale x in (0, range), with a small relative error.
  * f must be smooth and positive there. */

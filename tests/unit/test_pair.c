@@ -1,4 +1,5 @@
 #include "check.h"
+#include "physics/nonbonded.h"
 #include "physics/pair.h"
 
 static pair_model model_for(int coulomb, double cutoff, double rtol)
