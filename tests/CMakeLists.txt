@@ -1,3 +1,4 @@
+find_package(Threads REQUIRED)
 set(example ${PROJECT_SOURCE_DIR}/examples/ethanol-water/topol.tpr)
 
 file(GLOB units CONFIGURE_DEPENDS unit/test_*.c)
@@ -36,3 +37,22 @@ if(CUPTI_LIBRARY AND CUPTI_INCLUDE)
     target_link_libraries(${name} PRIVATE ${CUPTI_LIBRARY})
   endforeach()
 endif()
+
+add_executable(library_script library_script.c)
+target_link_libraries(library_script PRIVATE sundog_shared MPI::MPI_C Threads::Threads ${CMAKE_DL_LIBS})
+set_target_properties(library_script PROPERTIES BUILD_RPATH "$ORIGIN/.." ENABLE_EXPORTS ON)
+add_executable(example_steps ${PROJECT_SOURCE_DIR}/examples/library/steps.c)
+target_link_libraries(example_steps PRIVATE sundog_shared)
+set_target_properties(example_steps PROPERTIES BUILD_RPATH "$ORIGIN/..")
+
+# The program as it would be with the example of a module: its folder, and one more row.
+set(table ${PROJECT_SOURCE_DIR}/src/modules/table.c)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${table})
+file(READ ${table} rows)
+string(REPLACE "X(field)" "X(field) X(ratchet)" rows "${rows}")
+file(GENERATE OUTPUT table_with_ratchet.c CONTENT "${rows}")
+file(GLOB ratchet CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/examples/module/forces/ratchet/*.c)
+add_executable(sundog_with_ratchet ${PROJECT_SOURCE_DIR}/src/cli/main.c ${CMAKE_CURRENT_BINARY_DIR}/table_with_ratchet.c)
+add_engine_sources(sundog_with_ratchet ${ratchet})
+target_include_directories(sundog_with_ratchet PRIVATE ${PROJECT_SOURCE_DIR}/examples/module)
+target_link_libraries(sundog_with_ratchet PRIVATE program)

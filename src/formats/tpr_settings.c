@@ -270,12 +270,12 @@ static void read_seed_and_driving(const settings_reader *r)
         tpr_note_extra(s, rates[k] != 0, "deform");
     }
     tpr_note_extra(s, field_unused_real(r, "cos-acceleration") != 0, "cos-acceleration");
-    /* mdrun ignores these too. */
+
     for (int k = 1; k <= 4; k++) {
-        field_int(r, arena_printf(r->in->pool, "userint%d", k));
+        s->user_integers[k - 1] = field_int(r, arena_printf(r->in->pool, "userint%d", k));
     }
     for (int k = 1; k <= 4; k++) {
-        field_unused_real(r, arena_printf(r->in->pool, "userreal%d", k));
+        s->user_reals[k - 1] = field_unused_real(r, arena_printf(r->in->pool, "userreal%d", k));
     }
 }
 

@@ -139,6 +139,10 @@ typedef struct {
     pull_settings pull;
     awh_settings awh;
 
+    /* userint1 and so on, for modules that users add. As in mdrun, nothing else looks at them. */
+    int user_integers[4];
+    double user_reals[4]; /* they may not be finite */
+
     /* Everything else that the input switches on, by name. The reader puts here whatever it has no
      * field for or no run acts on, so a feature cannot be dropped unnoticed. */
     int extra_count;
