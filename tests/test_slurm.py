@@ -300,8 +300,8 @@ def test_where_no_job_may_submit_it_keeps_its_size(cluster):
 
 
 def test_expanders_that_never_run_are_reported_and_not_submitted_without_end(cluster):
-    stillborn = 'n=$(/usr/bin/sbatch --hold "$@"); scancel "$n"; echo "$n"; exit'
-    cluster.filter_submissions("*--nice*", stillborn)
+    cancelled_at_once = 'n=$(/usr/bin/sbatch --hold "$@"); scancel "$n"; echo "$n"; exit'
+    cluster.filter_submissions("*--nice*", cancelled_at_once)
     job = cluster.submit("-min 1 -max 2 -sample 0.3")
     cluster.until(lambda: "has ended before it could be used" in cluster.told())
     steps = under_way(cluster.folder)["steps"]

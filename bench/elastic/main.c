@@ -1,6 +1,6 @@
 /* Prints the tables of the simulation in docs/elastic.md. */
 #include "base/memory.h"
-#include "replay.h"
+#include "simulation.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -8,7 +8,7 @@
 static const char USAGE[] =
     "usage: elastic_simulation TABLE [-cost SECONDS] [-target E] [-seeds N]\n"
     "       elastic_simulation TABLE [-cost SECONDS] [-target E] -trace PATTERN [-seed N]\n"
-    "A trace has the events of one elastic replay, on the table's first network.\n";
+    "A trace has the events of one elastic simulation, on the table's first network.\n";
 
 enum { MOST_SEEDS = 100 };
 enum { SMALL, MEDIUM, LARGE, ELASTIC, ALLOCATIONS };
@@ -23,13 +23,13 @@ typedef struct {
     const pattern *traced;
 } options;
 
-/* All the replays of one pattern on one network. */
+/* All the simulations of one pattern on one network. */
 typedef struct {
     const network *net;
     const pattern *bursts;
     int seeds;
-    tally by_allocation[ALLOCATIONS][MOST_SEEDS];
-    tally by_cost[LENGTH(HIGHER_COSTS)][MOST_SEEDS];
+    results by_allocation[ALLOCATIONS][MOST_SEEDS];
+    results by_cost[LENGTH(HIGHER_COSTS)][MOST_SEEDS];
 } study;
 
 static policy_settings settings_of(int allocation, const options *chosen)
@@ -44,10 +44,12 @@ static void carry_out(study *s, const options *chosen, workload *load)
     for (int seed = 0; seed < s->seeds; seed++) {
         workload_draw(s->bursts, s->net, seed, load);
         for (int i = 0; i < ALLOCATIONS; i++) {
-            s->by_allocation[i][seed] = replay(load, settings_of(i, chosen), chosen->cost, NULL);
+            s->by_allocation[i][seed] =
+                simulation_run(load, settings_of(i, chosen), chosen->cost, NULL);
         }
         for (int i = 0; i < LENGTH(HIGHER_COSTS); i++) {
-            s->by_cost[i][seed] = replay(load, settings_of(ELASTIC, chosen), HIGHER_COSTS[i], NULL);
+            s->by_cost[i][seed] =
+                simulation_run(load, settings_of(ELASTIC, chosen), HIGHER_COSTS[i], NULL);
         }
     }
 }
@@ -57,7 +59,7 @@ typedef struct {
 } estimate;
 
 /* With a base, of the change from it in per cent, seed by seed. */
-static estimate estimate_of(const tally *found, const tally *base, int seeds, figure which)
+static estimate estimate_of(const results *found, const results *base, int seeds, figure which)
 {
     double sum = 0;
     double squares = 0;
@@ -103,7 +105,7 @@ static void print_allocations(const study *s)
 }
 
 /* Bold where the aim is met. */
-static void print_changes(const study *s, const tally *elastic, int against)
+static void print_changes(const study *s, const results *elastic, int against)
 {
     const estimate hours = estimate_of(elastic, s->by_allocation[against], s->seeds, NODE_HOURS);
     const estimate time = estimate_of(elastic, s->by_allocation[against], s->seeds, SOLUTION);
@@ -195,7 +197,8 @@ int main(int argc, char **argv)
     workload *load = memory_alloc(1, sizeof *load);
     if (chosen.traced) {
         workload_draw(chosen.traced, &table.networks[0], (int)chosen.seed, load);
-        const tally means = replay(load, settings_of(ELASTIC, &chosen), chosen.cost, stdout);
+        const results means =
+            simulation_run(load, settings_of(ELASTIC, &chosen), chosen.cost, stdout);
         printf("means %.17g %.17g %.17g %.17g\n", means.of[NODE_HOURS], means.of[WAIT],
                means.of[SOLUTION], means.of[RESIZES]);
     } else {

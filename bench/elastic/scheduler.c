@@ -18,7 +18,7 @@ void scheduler_start(scheduler *s, FILE *trace)
 
 void scheduler_submit(scheduler *s, int job, int nodes, double limit)
 {
-    s->jobs[job] = (booking){.base = nodes, .limit = limit, .wanted = nodes};
+    s->jobs[job] = (allocation){.base = nodes, .limit = limit, .wanted = nodes};
     s->queue[s->queued++] = job;
 }
 
@@ -89,7 +89,7 @@ void scheduler_pass(scheduler *s, double now)
     }
     reservation first = reserve(s);
     for (int at = 1; at < s->queued; at++) {
-        const booking *job = &s->jobs[s->queue[at]];
+        const allocation *job = &s->jobs[s->queue[at]];
         if (backfills(s, &first, job->base, now + job->limit)) {
             start_queued(s, at--, now);
         }

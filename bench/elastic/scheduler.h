@@ -19,7 +19,7 @@ typedef struct {
     int wanted;   /* it has expanders queued for those of these that it lacks */
     int nodes;
     double start, node_seconds;
-} booking;
+} allocation;
 
 typedef struct {
     int owner[CLUSTER_NODES];
@@ -27,7 +27,7 @@ typedef struct {
     int free;
     int queue[MOST_JOBS], queued;
     int running[CLUSTER_NODES], started; /* oldest first */
-    booking jobs[MOST_JOBS];
+    allocation jobs[MOST_JOBS];
     FILE *trace; /* if not NULL, gets "node NODE JOB FROM TO" for each node that is released */
 } scheduler;
 

@@ -4,7 +4,7 @@
 #include "cli/commands.h"
 #include "cli/elastic_arguments.h"
 #include "elastic/agent.h"
-#include "elastic/guardian.h"
+#include "elastic/reaper.h"
 #include "elastic/supervisor.h"
 #include "run/watchdog.h"
 
@@ -45,11 +45,11 @@ void command_assist(int argc, char **argv, error *err)
     double deadline = 0;
     if (argc == 2 && strcmp(role, "enter") == 0) {
         agent_enter(argv[1]);
-    } else if (argc == 3 && strcmp(role, "guard") == 0) {
-        guardian_serve(argv[1], argv[2]);
+    } else if (argc == 3 && strcmp(role, "reap") == 0) {
+        reaper_run(argv[1], argv[2]);
     } else if (argc == 3 && strcmp(role, "hold") == 0) {
         watchdog_read_deadline(&deadline, err);
-        guardian_hold_node(argv[1], argv[2], deadline);
+        reaper_hold_node(argv[1], argv[2], deadline);
     } else if (argc > 2 && strcmp(role, "succeed") == 0) {
         words_unescape(argc - 2, argv + 2);
         run(argc - 2, argv + 2, argv[1], err);

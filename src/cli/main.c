@@ -123,7 +123,7 @@ int main(int argc, char **argv)
     on_exit(check_exit, &has_ended);
     error err = {0};
     if (strcmp(path_name(argv[0]), CONTROL_AGENT) == 0) {
-        agent_reach(argc - 1, argv + 1, &err);
+        agent_connect(argc - 1, argv + 1, &err);
     } else {
         move_leading_switches(argc - 1, argv + 1);
         dispatch(argc - 1, argv + 1, &err);

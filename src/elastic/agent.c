@@ -93,7 +93,7 @@ static const char *owner_of(const char *host, arena *pool)
     return NULL;
 }
 
-void agent_reach(int argc, char **argv, error *err)
+void agent_connect(int argc, char **argv, error *err)
 {
     arena pool = {0};
     int at = 0;

@@ -17,7 +17,7 @@ void agent_use_mpiexec(command *what, const held_node *nodes, int count, int ran
 void agent_use_srun(command *what, const held_node *nodes, int count, int ranks_per_node);
 
 /* The agent, with ssh's arguments. It returns only if they are wrong. */
-void agent_reach(int argc, char **argv, error *err);
+void agent_connect(int argc, char **argv, error *err);
 /* Its other end, which runs the launcher's line as sshd would. */
 _Noreturn void agent_enter(const char *line);
 

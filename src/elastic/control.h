@@ -49,6 +49,6 @@ bool control_read(const char *folder, control_file which, size_t offset, void *b
 void control_remove(const char *folder);
 
 /* The program that the launchers take for ssh: a link in the folder. */
-#define CONTROL_AGENT "sundog-reach"
+#define CONTROL_AGENT "sundog-rsh"
 
 #endif

@@ -45,7 +45,7 @@ void launch_start(launch *l, command *what)
     words_add(&what->settings, arena_printf(pool, TERMINAL_COLUMNS "=%d", terminal_columns()));
     snprintf(l->program, sizeof l->program, "%s", path_name(what->words.words[0]));
     l->status = EXIT_NO_PROGRAM;
-    l->child = process_start(what, (process_ties){-1, -1, -1, false});
+    l->child = process_start(what, (process_options){-1, -1, -1, false});
 }
 
 bool launch_has_ended(launch *l)

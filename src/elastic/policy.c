@@ -16,7 +16,8 @@ enum {
     DOUBLINGS = 4,   /* of the memory. Beyond them there is under 0.2% to save. */
 };
 
-/* A factor on the size. Both ways it spans more than the gap between two rungs, which is 1.5. */
+/* A factor on the size. Both ways it spans more than the gap between two standard sizes, which
+ * is 1.5. */
 static const double DEAD_BAND = 1.4;
 /* The factor by which one step may grow; it may shrink by the square, which needs no queue. */
 static const double STRIDE = 2;
@@ -87,8 +88,8 @@ static situation observe(policy *p, const policy_sample *sample)
 }
 
 /* The largest of 1, 2, 3, 4, 6, 8, 12, 16, 24... up to `size`: those make compact grids of domains.
- * The least and the most count as rungs, and bound them. */
-static int rung(const policy *p, double size)
+ * The least and the most count as standard sizes, and bound them. */
+static int standard_size(const policy *p, double size)
 {
     if (size >= p->settings.most) {
         return p->settings.most;
@@ -161,7 +162,7 @@ static policy_decision give_way(policy *p, const situation *s)
     if (kept >= s->size || s->time_left <= PAYBACK * s->cost) {
         return keep(s, s->size);
     }
-    return resize(p, s, rung(p, kept), REASON_OTHERS_WAIT);
+    return resize(p, s, standard_size(p, kept), REASON_OTHERS_WAIT);
 }
 
 /* Compares the speeds before and after a growth or a trial. */
@@ -194,12 +195,12 @@ static int growth_goal(const policy *p, const situation *s)
     if (room <= (p->asked ? 1 : DEAD_BAND) || p->clock < p->rest_until) {
         return s->size;
     }
-    double goal = fmin(fmax(room, 1.5), STRIDE) * s->size; /* 1.5 reaches the next rung */
+    double goal = fmin(fmax(room, 1.5), STRIDE) * s->size; /* 1.5 reaches the next standard size */
     goal = fmax(goal, s->size + 1);
     if (p->too_large.size > s->size) {
         goal = fmin(goal, p->too_large.size - (is_fresh(p, &p->too_large) ? 1 : 0));
     }
-    const int size = rung(p, goal);
+    const int size = standard_size(p, goal);
     return size > s->size && repays(s, size) ? size : s->size;
 }
 
@@ -211,7 +212,7 @@ static policy_decision grow(policy *p, const situation *s, int goal)
         return resize(p, s, goal, REASON_EFFICIENT);
     }
     const double idle = p->clock - p->idle_since;
-    const int part = rung(p, s->held);
+    const int part = standard_size(p, s->held);
     if (idle >= TO_GATHER * s->seconds && idle * (s->held - s->size) >= s->held * s->cost &&
         part >= LEAST_STRIDE * s->size && repays(s, part)) {
         return resize(p, s, part, REASON_EFFICIENT);
@@ -227,16 +228,16 @@ static policy_decision grow(policy *p, const situation *s, int goal)
 static int shrink_goal(const policy *p, const situation *s)
 {
     const double factor = fmax(headroom(p, s), 1 / (STRIDE * STRIDE));
-    const int size = rung(p, fmin(round(factor * s->size), s->size - 1));
+    const int size = standard_size(p, fmin(round(factor * s->size), s->size - 1));
     const bool bounded = is_fresh(p, &p->too_small) && p->too_small.size < s->size;
     return bounded ? int_max(size, p->too_small.size) : size;
 }
 
-/* Half of the size, or the next rung down if a smaller size has once proved slow. */
+/* Half of the size, or the next standard size down if a smaller size has once proved slow. */
 static int trial_goal(const policy *p, const situation *s)
 {
     const bool bounded = p->too_small.size > 0 && p->too_small.size < s->size;
-    return rung(p, bounded ? s->size - 1 : ceil(s->size / STRIDE));
+    return standard_size(p, bounded ? s->size - 1 : ceil(s->size / STRIDE));
 }
 
 /* For a run on a size that has been judged. */

@@ -14,7 +14,7 @@
 #include <unistd.h>
 
 static const double answer_seconds = 60;
-static const double farewell_seconds = 3;
+static const double grace_seconds = 3;
 
 command command_new(arena *pool)
 {
@@ -35,14 +35,14 @@ const char *process_self(arena *pool)
 }
 
 /* Those that say where the controller is stay. */
-static bool ties_to_job(const char *setting)
+static bool is_job_variable(const char *setting)
 {
     static const char *const prefixes[] = {"SLURM_", "SQUEUE_", "SCANCEL_", "SINFO_", "SRUN_"};
-    bool ties = false;
+    bool is_slurms = false;
     for (int i = 0; i < LENGTH(prefixes); i++) {
-        ties |= strncmp(setting, prefixes[i], strlen(prefixes[i])) == 0;
+        is_slurms |= strncmp(setting, prefixes[i], strlen(prefixes[i])) == 0;
     }
-    return ties && strncmp(setting, "SLURM_CONF", strlen("SLURM_CONF")) != 0;
+    return is_slurms && strncmp(setting, "SLURM_CONF", strlen("SLURM_CONF")) != 0;
 }
 
 static const char *name_in(arena *pool, const char *setting)
@@ -62,7 +62,7 @@ void process_become(const command *what)
 {
     word_list hidden = {.pool = what->words.pool};
     for (char **setting = environ; what->hides_job && *setting; setting++) {
-        if (ties_to_job(*setting)) {
+        if (is_job_variable(*setting)) {
             words_add(&hidden, name_in(hidden.pool, *setting));
         }
     }
@@ -75,7 +75,7 @@ void process_become(const command *what)
     _exit(EXIT_NO_PROGRAM);
 }
 
-pid_t process_start(const command *what, process_ties ties)
+pid_t process_start(const command *what, process_options options)
 {
     const pid_t child = fork();
     if (child != 0) {
@@ -83,9 +83,10 @@ pid_t process_start(const command *what, process_ties ties)
     }
     setsid();
     signals_block();
-    prctl(PR_SET_PDEATHSIG, ties.outlives ? 0 : SIGHUP);
-    const int streams[] = {ties.input < 0 ? open("/dev/null", O_RDONLY | O_CLOEXEC) : ties.input,
-                           ties.output, ties.errors};
+    prctl(PR_SET_PDEATHSIG, options.outlives ? 0 : SIGHUP);
+    const int streams[] = {options.input < 0 ? open("/dev/null", O_RDONLY | O_CLOEXEC)
+                                             : options.input,
+                           options.output, options.errors};
     for (int i = 0; i < LENGTH(streams); i++) {
         if (streams[i] >= 0) {
             dup2(streams[i], i);
@@ -112,9 +113,9 @@ void process_end(pid_t child)
 {
     int status = 0;
     kill(child, SIGHUP);
-    if (!process_await(child, farewell_seconds, &status)) {
+    if (!process_await(child, grace_seconds, &status)) {
         kill(-child, SIGKILL);
-        process_await(child, farewell_seconds, &status);
+        process_await(child, grace_seconds, &status);
     }
 }
 
@@ -141,23 +142,23 @@ static void explain(const command *what, int status, int errors, error *err)
 /* Files in memory stand in for pipes, which could fill. */
 char *process_output(const command *what, const char *input, error *err)
 {
-    const process_ties ties = {memfd_create("input", MFD_CLOEXEC),
-                               memfd_create("output", MFD_CLOEXEC),
-                               memfd_create("errors", MFD_CLOEXEC), false};
-    const bool is_ready = ties.output >= 0 && ties.errors >= 0 &&
-                          pwrite(ties.input, input, strlen(input), 0) == (ssize_t)strlen(input);
-    const pid_t child = is_ready ? process_start(what, ties) : -1;
+    const process_options options = {memfd_create("input", MFD_CLOEXEC),
+                                     memfd_create("output", MFD_CLOEXEC),
+                                     memfd_create("errors", MFD_CLOEXEC), false};
+    const bool is_ready = options.output >= 0 && options.errors >= 0 &&
+                          pwrite(options.input, input, strlen(input), 0) == (ssize_t)strlen(input);
+    const pid_t child = is_ready ? process_start(what, options) : -1;
     int status = EXIT_NO_PROGRAM;
     if (child > 0 && !process_await(child, answer_seconds, &status)) {
         process_end(child);
         status = -1;
     }
-    char *output = status == 0 ? text_in(ties.output, what->words.pool) : NULL;
+    char *output = status == 0 ? text_in(options.output, what->words.pool) : NULL;
     if (!output) {
-        explain(what, status, ties.errors, err);
+        explain(what, status, options.errors, err);
     }
-    close(ties.input);
-    close(ties.output);
-    close(ties.errors);
+    close(options.input);
+    close(options.output);
+    close(options.errors);
     return output;
 }

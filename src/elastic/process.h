@@ -27,12 +27,12 @@ _Noreturn void process_become(const command *what);
 typedef struct {
     int input, output, errors; /* descriptors; negative: nothing, and this process's two */
     bool outlives;             /* this process; otherwise it gets HUP */
-} process_ties;
+} process_options;
 
 /* In a session of its own, with TERM and INT blocked: Ctrl-C, or a batch system's TERM to every
  * process, must not reach a launcher, which would kill the ranks before their checkpoint is
  * written. Negative on failure. */
-pid_t process_start(const command *what, process_ties ties);
+pid_t process_start(const command *what, process_options options);
 
 /* Whether it has ended, within so many seconds. *status is as a shell would give it. */
 bool process_await(pid_t child, double seconds, int *status);

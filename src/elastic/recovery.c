@@ -1,7 +1,8 @@
+#include "elastic/recovery.h"
+
 #include "base/clock.h"
 #include "base/signals.h"
 #include "elastic/notice.h"
-#include "elastic/supervision.h"
 
 #include <inttypes.h>
 
@@ -20,11 +21,11 @@ void recovery_give_up(supervision *s, const error *failure)
 static void close_running(supervision *s, const char *ended_by)
 {
     while (segment_read_sample(&s->running)) {
-        account_take(&s->books, &s->running.latest);
+        accounting_take(&s->accounting, &s->running.latest);
     }
     segment_close(&s->running);
     segment_close(&s->next);
-    account_end(&s->books, ended_by);
+    accounting_end(&s->accounting, ended_by);
 }
 
 /* Slurm can take minutes to notice a dead node, so a second failure keeps to the job's own. */
@@ -97,7 +98,7 @@ static bool avoid(supervision *s, int size, const error *failure)
         return false;
     }
     const int good = s->last_good_size;
-    policy_settings *limits = &s->chooser.settings;
+    policy_settings *limits = &s->policy.settings;
     limits->most = size > good ? int_min(limits->most, size - 1) : limits->most;
     limits->least = size > good ? int_min(limits->least, limits->most)
                                 : int_min(int_max(limits->least, size + 1), limits->most);

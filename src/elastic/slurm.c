@@ -2,9 +2,9 @@
 #include "base/clock.h"
 #include "base/path.h"
 #include "elastic/agent.h"
-#include "elastic/guardian.h"
 #include "elastic/launcher.h"
 #include "elastic/notice.h"
+#include "elastic/reaper.h"
 #include "elastic/slurm_queue.h"
 #include "formats/ledger.h"
 
@@ -16,22 +16,22 @@
 /* After sbatch has refused one, as at a limit on a user's jobs. */
 static const double refusal_seconds = 60;
 
-enum { MOST_STILLBORN = 3 };
+enum { MOST_EARLY_EXITS = 3 };
 
 typedef struct {
     launcher base;
     const elastic_options *options;
     arena lasting;
     word_list like_this_job; /* options of sbatch */
-    const char *pulse;
-    guardian guard;
+    const char *heartbeat;
+    reaper reaper;
     char *own_nodes; /* as last listed */
     /* First this job's, with this host in front. Then the expanders that run, and then those that
      * are queued, which have no host. */
     held_node *nodes;
     int count;
     bool has_had_expander;
-    int stillborn; /* expanders in a row that ended before they were seen to run */
+    int early_exits; /* expanders in a row that ended before they were seen to run */
     double next_submission;
 } slurm;
 
@@ -60,7 +60,7 @@ static void forget(slurm *s, int index)
 
 static void give_back(slurm *s, int index)
 {
-    slurm_cancel(s->nodes[index].job); /* if that fails, the guardian does it at the end */
+    slurm_cancel(s->nodes[index].job); /* if that fails, the reaper does it at the end */
     forget(s, index);
 }
 
@@ -85,10 +85,10 @@ static void survey_expanders(slurm *s, const slurm_jobs *found)
 {
     for (int index = s->count - 1; index >= s->base.own; index--) {
         const job_state state = slurm_find_job(found, s->nodes[index].job).state;
-        if (index >= s->base.held && state == JOB_GONE && ++s->stillborn >= MOST_STILLBORN) {
+        if (index >= s->base.held && state == JOB_GONE && ++s->early_exits >= MOST_EARLY_EXITS) {
             notice("expander %s has ended before it could be used; is sundog on every node?",
                    s->nodes[index].job);
-            s->next_submission = clock_seconds() + refusal_seconds * s->stillborn;
+            s->next_submission = clock_seconds() + refusal_seconds * s->early_exits;
         }
         if (index < s->base.held ? state != JOB_RUNNING : state == JOB_GONE) {
             give_back(s, index);
@@ -103,7 +103,7 @@ static void survey_expanders(slurm *s, const slurm_jobs *found)
             snprintf(granted.host, sizeof granted.host, "%s", job.nodes);
             s->nodes[index] = s->nodes[s->base.held];
             s->nodes[s->base.held++] = granted;
-            s->stillborn = 0;
+            s->early_exits = 0;
         }
     }
 }
@@ -113,7 +113,7 @@ static void note_successor(slurm *s, const char *number, int size)
     snprintf(s->base.successor, sizeof s->base.successor, "%s", number);
     s->base.successor_size = size;
     s->base.successor_is_due = false;
-    guardian_note_successor(&s->guard, number);
+    reaper_note_successor(&s->reaper, number);
 }
 
 static void survey_successor(slurm *s, const slurm_jobs *found)
@@ -177,7 +177,7 @@ static const char *submit_expander(const slurm *s, arena *pool, error *err)
               arena_printf(pool, "--exclude=%s", words_join(&taken, ",")), "--nice=10000",
               "--no-requeue", "--output=/dev/null");
     word_list program = {.pool = pool};
-    WORDS_ADD(&program, process_self(pool), "assist", "hold", s->base.job, s->pulse);
+    WORDS_ADD(&program, process_self(pool), "assist", "hold", s->base.job, s->heartbeat);
     return slurm_submit(&options, &program, err);
 }
 
@@ -258,13 +258,13 @@ static bool slurm_queue_successor(launcher *self, int size, bool waits, error *e
 
 static void slurm_release_successor(launcher *self)
 {
-    guardian_note_successor(&((slurm *)self)->guard, "");
+    reaper_note_successor(&((slurm *)self)->reaper, "");
 }
 
 static void slurm_close(launcher *self)
 {
     slurm *s = (slurm *)self;
-    guardian_dismiss(&s->guard);
+    reaper_finish(&s->reaper);
     arena_free(&s->lasting);
     free(s);
 }
@@ -301,12 +301,12 @@ static bool find_own_nodes(slurm *s, error *err)
     return true;
 }
 
-static const char *name_pulse(slurm *s)
+static const char *heartbeat_path(slurm *s)
 {
     arena *pool = &s->lasting;
     char here[PATH_MAX] = ".";
     const char *path = path_around(pool, ledger_path(pool, s->options->run.log), ".",
-                                   arena_printf(pool, ".pulse%s", s->base.job));
+                                   arena_printf(pool, ".heartbeat%s", s->base.job));
     return path[0] == '/' || !getcwd(here, sizeof here) ? path
                                                         : arena_printf(pool, "%s/%s", here, path);
 }
@@ -342,12 +342,12 @@ launcher *slurm_launcher_open(const elastic_options *options, error *err)
         .release_successor = slurm_release_successor};
     s->options = options;
     s->like_this_job.pool = &s->lasting;
-    s->pulse = name_pulse(s);
+    s->heartbeat = heartbeat_path(s);
     if (slurm_job_is_requeued()) { /* its first node may have died with expanders in the queue */
         slurm_cancel(arena_printf(&s->lasting, "--name=" EXPANDER_NAME "%s", job));
     }
     if (!find_own_nodes(s, err) || !slurm_describe_job(job, &s->like_this_job, err) ||
-        !guardian_start(&s->guard, job, s->pulse, err)) {
+        !reaper_start(&s->reaper, job, s->heartbeat, err)) {
         slurm_close(&s->base);
         return NULL;
     }

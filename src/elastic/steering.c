@@ -1,7 +1,9 @@
+#include "elastic/steering.h"
+
 #include "base/clock.h"
 #include "elastic/notice.h"
+#include "elastic/recovery.h"
 #include "elastic/size_plan.h"
-#include "elastic/supervision.h"
 
 /* Kept free before the time limit, for the last steps and their checkpoint. */
 static const double margin_seconds = 60;
@@ -78,13 +80,13 @@ static policy_decision decide(supervision *s, int held)
                                  .resize_cost = s->resize_cost,
                                  .held = held,
                                  .awaited = s->nodes->awaited};
-    return policy_decide(&s->chooser, &known);
+    return policy_decide(&s->policy, &known);
 }
 
 static void steer_in_place(supervision *s)
 {
     /* Nodes that cannot be given back are paid for anyway. */
-    policy_settings *limits = &s->chooser.settings;
+    policy_settings *limits = &s->policy.settings;
     limits->least = int_min(int_max(limits->least, s->nodes->own), limits->most);
     s->goal = decide(s, s->nodes->held);
     if (s->goal.size != s->running.size) {
@@ -119,7 +121,7 @@ static void steer_by_successor(supervision *s)
         recovery_give_up(s, &refusal);
     } else {
         notice("%s; it stays on %d", refusal.text, size);
-        *(wanted > size ? &s->chooser.settings.most : &s->chooser.settings.least) = size;
+        *(wanted > size ? &s->policy.settings.most : &s->policy.settings.least) = size;
     }
 }
 

@@ -2,9 +2,10 @@
 
 #include "base/clock.h"
 #include "base/signals.h"
+#include "elastic/handover.h"
 #include "elastic/notice.h"
-#include "elastic/succession.h"
-#include "elastic/supervision.h"
+#include "elastic/recovery.h"
+#include "elastic/steering.h"
 #include "run/schedule.h"
 
 #include <inttypes.h>
@@ -36,12 +37,13 @@ static void begin_segment(supervision *s)
         .max_seconds = run->max_seconds > 0 ? fmax(run->max_seconds - spent, 1e-3) : 0,
         .resumes = s->at.resumes,
         .quiet = s->last_good_size > 0};
-    account_begin(&s->books,
-                  &(ledger_segment){.launcher = account_word(s->nodes->name),
-                                    .job = account_word(s->nodes->job),
-                                    .reason = account_word(resize_reason_name(s->running.reason)),
-                                    .nodes = s->running.size,
-                                    .ranks = s->running.size * s->nodes->ranks_per_node});
+    accounting_begin(
+        &s->accounting,
+        &(ledger_segment){.launcher = accounting_word(s->nodes->name),
+                          .job = accounting_word(s->nodes->job),
+                          .reason = accounting_word(resize_reason_name(s->running.reason)),
+                          .nodes = s->running.size,
+                          .ranks = s->running.size * s->nodes->ranks_per_node});
     error failure = {0};
     if (!segment_order(&s->running, &orders, &failure)) {
         segment_close(&s->running);
@@ -73,9 +75,9 @@ static void take_samples(supervision *s)
 {
     segment *now = &s->running;
     while (segment_read_sample(now)) {
-        account_take(&s->books, &now->latest);
+        accounting_take(&s->accounting, &now->latest);
         if (now->samples == 1) {
-            const double cost = s->books.segment.resize_seconds;
+            const double cost = s->accounting.segment.resize_seconds;
             /* After a loss or a wait in the queue, it says nothing of what a resize costs. */
             const bool is_typical =
                 now->reason != REASON_NODE_LOST && now->reason != REASON_TIME_LIMIT;
@@ -93,7 +95,7 @@ static void take_samples(supervision *s)
 
 static void retire(supervision *s, const char *ended_by)
 {
-    account_end(&s->books, ended_by);
+    accounting_end(&s->accounting, ended_by);
     segment_close(&s->retired);
     s->retired = s->running;
     s->retired.launched = clock_seconds();
@@ -168,7 +170,7 @@ static void settle_nodes(supervision *s)
     const int kept = int_min(int_max(in_use, may_return ? s->last_good_size : 0), nodes->held);
     const bool expands = !nodes->needs_successor && s->then == INTENT_GO_ON;
     nodes->hold(nodes, int_max(kept, expands ? s->goal.wanted : 0));
-    account_bill(&s->books, nodes->own > 0 ? nodes->held : s->running.size);
+    accounting_bill(&s->accounting, nodes->own > 0 ? nodes->held : s->running.size);
 }
 
 static void supervise(supervision *s)
@@ -201,16 +203,16 @@ static void supervise(supervision *s)
 
 static void sign_off(const supervision *s)
 {
-    const ledger_segment *total = &s->books.total;
-    if (s->books.segments > 0 && !s->options->run.quiet) {
+    const ledger_segment *total = &s->accounting.total;
+    if (s->accounting.segments > 0 && !s->options->run.quiet) {
         notice("%" PRId64 " steps in %d segment%s, at %.3f ns/day with the resizes, for %.3g "
                "%s-hours; see %s",
-               total->steps, s->books.segments, s->books.segments > 1 ? "s" : "", total->ns_per_day,
-               total->node_hours, s->nodes->unit, s->books.path);
+               total->steps, s->accounting.segments, s->accounting.segments > 1 ? "s" : "",
+               total->ns_per_day, total->node_hours, s->nodes->unit, s->accounting.path);
     }
-    if (s->err->code == STATUS_OK && s->books.failure.code != STATUS_OK) {
+    if (s->err->code == STATUS_OK && s->accounting.failure.code != STATUS_OK) {
         error_set(s->err, STATUS_FAILED, "the run is whole, but its ledger is not: %s",
-                  s->books.failure.text);
+                  s->accounting.failure.text);
     }
 }
 
@@ -230,10 +232,10 @@ static bool queue_past_time_limit(supervision *s)
 }
 
 /* Once the ledger is free. */
-static void bequeath(supervision *s, double last_step_date)
+static void hand_over_to_successor(supervision *s, double last_step_date)
 {
-    const legacy left = {
-        s->at,          s->chooser,      s->successor_reason, s->nodes->needs_successor,
+    const handover_state left = {
+        s->at,          s->policy,       s->successor_reason, s->nodes->needs_successor,
         last_step_date, seconds_spent(s)};
     if (s->successor_reason == REASON_TIME_LIMIT && !queue_past_time_limit(s)) {
         return;
@@ -241,7 +243,7 @@ static void bequeath(supervision *s, double last_step_date)
     if (s->nodes->successor_size == 0) {
         error_set(s->err, STATUS_FAILED,
                   "the successor job was cancelled; submit the run again, with -cpi");
-    } else if (succession_leave(s->options, s->nodes->successor, &left, s->err)) {
+    } else if (handover_write(s->options, s->nodes->successor, &left, s->err)) {
         s->nodes->release_successor(s->nodes);
         notice("job %s takes over at step %" PRId64 " (%s)", s->nodes->successor, s->at.step,
                resize_reason_name(s->successor_reason));
@@ -255,38 +257,38 @@ static launcher *open_launcher(const elastic_options *options, error *err)
     return uses_slurm ? slurm_launcher_open(options, err) : local_launcher_open(options);
 }
 
-static void run_from(supervision *s, const legacy *start)
+static void run_from(supervision *s, const handover_state *start)
 {
     s->at = start->at;
-    s->chooser = start->chooser;
-    s->chooser.settings = s->options->bounds; /* what failed before may work on other nodes */
+    s->policy = start->policy;
+    s->policy.settings = s->options->bounds; /* what failed before may work on other nodes */
     s->seconds_before = start->seconds;
     s->nodes->needs_successor |= start->needs_successor;
-    if (account_open(&s->books, s->options->run.log, s->at.continues || s->at.resumes, s->at.dt,
-                     s->err)) {
-        s->books.last_step_date = start->last_step_date;
+    if (accounting_open(&s->accounting, s->options->run.log, s->at.continues || s->at.resumes,
+                        s->at.dt, s->err)) {
+        s->accounting.last_step_date = start->last_step_date;
         steering_start(s, start->reason);
         supervise(s);
         sign_off(s);
     }
-    const double last_step_date = s->books.last_step_date;
-    account_close(&s->books);
+    const double last_step_date = s->accounting.last_step_date;
+    accounting_close(&s->accounting);
     if (s->then == INTENT_HAND_OVER) {
-        bequeath(s, last_step_date);
+        hand_over_to_successor(s, last_step_date);
     }
 }
 
 bool elastic_run(const elastic_options *options, const char *predecessor, error *err)
 {
-    legacy start = {.chooser = policy_start(options->bounds),
-                    .reason = REASON_START,
-                    .last_step_date = clock_date_seconds()};
+    handover_state start = {.policy = policy_start(options->bounds),
+                            .reason = REASON_START,
+                            .last_step_date = clock_date_seconds()};
     if (!predecessor && !position_find(&options->run, &start.at, err)) {
         return false;
     }
     supervision s = {.options = options, .nodes = open_launcher(options, err), .err = err};
     if (s.nodes) {
-        if (!predecessor || succession_await(options, predecessor, s.nodes->job, &start, err)) {
+        if (!predecessor || handover_await(options, predecessor, s.nodes->job, &start, err)) {
             run_from(&s, &start);
         }
         s.nodes->close(s.nodes);

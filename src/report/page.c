@@ -28,7 +28,7 @@ static void write_head(FILE *out, const page_content *run)
 
 static void write_status(FILE *out, const page_content *run)
 {
-    const digest_part *part = &run->log.parts[run->log.part_count - 1];
+    const log_part *part = &run->log.parts[run->log.part_count - 1];
     const bool is_stopped =
         part->is_stopped || (run_has_dynamics(run) && part->last_step < part->goal_step);
     fputs("<span id=\"status\" class=\"", out);
@@ -57,7 +57,7 @@ static void write_fact(FILE *out, const char *text)
 
 static void write_header(FILE *out, const page_content *run)
 {
-    const digest *log = &run->log;
+    const log_summary *log = &run->log;
     fputs("<header><h1>", out);
     html_text(out, path_name(run->files.stem));
     fputs("</h1>", out);
@@ -67,7 +67,7 @@ static void write_header(FILE *out, const page_content *run)
     if (!isnan(log->atoms)) {
         fprintf(out, "<li>%s atom%s</li>", html_fixed(log->atoms, 0).text, html_plural(log->atoms));
     }
-    write_fact(out, log->is_rerun ? "rerun" : digest_minimises(log) ? "minimisation" : "");
+    write_fact(out, log->is_rerun ? "rerun" : log_summary_minimises(log) ? "minimisation" : "");
     write_fact(out, run->used.is_elastic ? "elastic" : "");
     if (run_has_dynamics(run) && log->dt > 0) {
         fprintf(out, "<li>steps of %g fs</li>", 1000 * log->dt);
@@ -112,7 +112,7 @@ static void write_notes(FILE *out, const page_content *run)
     }
 }
 
-static void write_warnings(FILE *out, const digest *log)
+static void write_warnings(FILE *out, const log_summary *log)
 {
     for (int i = 0; i < log->warning_count; i++) {
         write_message(out, "warning", log->warnings[i].text);
@@ -172,7 +172,7 @@ void page_write(FILE *out, const void *content)
     write_message(out, "note", run->log.minimum.text);
     write_notes(out, run);
     write_warnings(out, &run->log);
-    /* What an elastic run did with its nodes is its news. */
+    /* What an elastic run did with its nodes matters most. */
     if (run->used.is_elastic) {
         section_resources(out, run);
         section_energies(out, run);

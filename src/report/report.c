@@ -10,7 +10,7 @@
 #include <sys/stat.h>
 
 /* As a stream and not mapped, since a run that is going cuts its log back at each resize. */
-static bool read_log(digest *log, const char *path, arena *pool, error *err)
+static bool read_log(log_summary *log, const char *path, arena *pool, error *err)
 {
     struct stat info;
     if (stat(path, &info) == 0 && !S_ISREG(info.st_mode)) {
@@ -20,22 +20,22 @@ static bool read_log(digest *log, const char *path, arena *pool, error *err)
     if (!in) {
         return error_set(err, STATUS_BAD_INPUT, "cannot open %s: %s", path, strerror(errno));
     }
-    const bool ok = digest_add(log, in, path, pool, err);
+    const bool ok = log_summary_add(log, in, path, pool, err);
     fclose(in);
     return ok;
 }
 
-static bool read_ledger(ledger *book, const char *path, arena *pool, error *err)
+static bool read_ledger(ledger *history, const char *path, arena *pool, error *err)
 {
     ledger_segment last;
-    if (ledger_read(path, pool, book, err) && ledger_read_unfinished(path, book, &last)) {
-        ledger_segment *all = ARENA_NEW(pool, ledger_segment, book->count + 1);
-        for (int i = 0; i < book->count; i++) {
-            all[i] = book->segments[i];
+    if (ledger_read(path, pool, history, err) && ledger_read_unfinished(path, history, &last)) {
+        ledger_segment *all = ARENA_NEW(pool, ledger_segment, history->count + 1);
+        for (int i = 0; i < history->count; i++) {
+            all[i] = history->segments[i];
         }
         last.ended_by = (ledger_word){""}; /* it may not have */
-        all[book->count++] = last;
-        book->segments = all;
+        all[history->count++] = last;
+        history->segments = all;
     }
     return err->code == STATUS_OK;
 }
@@ -43,21 +43,23 @@ static bool read_ledger(ledger *book, const char *path, arena *pool, error *err)
 static bool read_run(page_content *run, arena *pool, error *err)
 {
     const run_files *files = &run->files;
-    ledger book = {0};
+    ledger history = {0};
     bool ok = true;
     for (int i = 0; i < files->count && ok; i++) {
         ok = read_log(&run->log, files->logs[i], pool, err);
     }
     if (!ok || !curves_read(&run->energies, files->edrs, files->count, err) ||
-        (!run->log.is_rerun && !read_ledger(&book, files->ledger, pool, err))) {
+        (!run->log.is_rerun && !read_ledger(&history, files->ledger, pool, err))) {
         return false;
     }
     run->has_failed = run->log.parts[run->log.part_count - 1].has_failed;
-    if (book.count > 0 && !run->log.parts[run->log.part_count - 1].is_finished) {
-        run->has_failed |= strcmp(book.segments[book.count - 1].ended_by.text, "failure") == 0;
+    if (history.count > 0 && !run->log.parts[run->log.part_count - 1].is_finished) {
+        run->has_failed |=
+            strcmp(history.segments[history.count - 1].ended_by.text, "failure") == 0;
     }
-    run->uses_json = book.count == 0 && files->json && run_json_refine(&run->log, files->json, err);
-    run->used = book.count > 0 ? usage_of_ledger(&book, pool) : usage_of_log(&run->log, pool);
+    run->uses_json =
+        history.count == 0 && files->json && run_json_refine(&run->log, files->json, err);
+    run->used = history.count > 0 ? usage_of_ledger(&history, pool) : usage_of_log(&run->log, pool);
     return err->code == STATUS_OK;
 }
 

@@ -22,9 +22,9 @@ static bool agree(double logged, double exact)
     return fabs(logged - exact) <= 6e-4 + 1e-8 * exact;
 }
 
-static bool describes_last_part(const json_t *object, const digest *log)
+static bool describes_last_part(const json_t *object, const log_summary *log)
 {
-    const digest_part *p = &log->parts[log->part_count - 1];
+    const log_part *p = &log->parts[log->part_count - 1];
     bool same =
         p->is_finished && field(object, "first_step") == p->first_step &&
         (isnan(p->timed_seconds) || agree(p->timed_seconds, field(object, "timed_seconds")));
@@ -36,9 +36,9 @@ static bool describes_last_part(const json_t *object, const digest *log)
     return same;
 }
 
-static void take_figures(const json_t *object, digest *log)
+static void take_figures(const json_t *object, log_summary *log)
 {
-    digest_part *p = &log->parts[log->part_count - 1];
+    log_part *p = &log->parts[log->part_count - 1];
     refine(&p->nodes, object, "nodes");
     refine(&p->ranks, object, "ranks");
     refine(&p->timed_seconds, object, "timed_seconds");
@@ -54,7 +54,7 @@ static void take_figures(const json_t *object, digest *log)
     log->timed_part = log->part_count - 1;
 }
 
-bool run_json_refine(digest *log, const char *path, error *err)
+bool run_json_refine(log_summary *log, const char *path, error *err)
 {
     input_file file;
     json_t *object = NULL;

@@ -30,7 +30,7 @@ static void describe(char *text, size_t size, const page_content *run, curve_kin
         snprintf(text, size, "%s of %s values are not finite",
                  html_fixed((double)c->shape.non_finite, 0).text,
                  html_fixed((double)c->shape.values, 0).text);
-    } else if (digest_minimises(&run->log)) {
+    } else if (log_summary_minimises(&run->log)) {
         snprintf(text, size, "last %s", html_significant(c->last, 5).text);
     } else if (c == run_conserved_curve(run) && c->shape.values > 1) {
         snprintf(text, size, "slope %s kJ/mol/ps", html_significant(curve_slope(c), 2).text);
@@ -57,7 +57,7 @@ static void write_plot(FILE *out, const page_content *run, const struct plot *pl
                .begin = all->is_unordered ? 0 : all->first.time,
                .end = all->is_unordered ? (double)all->frames - 1 : all->last.time};
     /* A minimiser writes its step as the time. */
-    if (all->is_unordered || digest_minimises(&run->log)) {
+    if (all->is_unordered || log_summary_minimises(&run->log)) {
         c.x_title = all->is_unordered ? "Frame" : "Step";
         c.x_unit = (html_unit){"", 1};
     }

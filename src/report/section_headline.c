@@ -28,7 +28,7 @@ static void write_length(FILE *out, const page_content *run)
     const double steps = (double)all->last.step - (double)all->first.step;
     const double time = all->last.time - all->first.time;
     const html_unit unit = html_simulated_unit(time);
-    if (digest_minimises(&run->log)) {
+    if (log_summary_minimises(&run->log)) {
         write_tile(out, "length", "Last accepted step",
                    html_fixed(run->log.parts[run->log.part_count - 1].last_step, 0), "",
                    "counted from 0");
@@ -56,7 +56,7 @@ static void write_speed(FILE *out, const page_content *run)
     } else if (u->is_elastic || at < 0) {
         write_missing(out, "speed", "Speed", "not in the log");
     } else {
-        const digest_part *part = &run->log.parts[at];
+        const log_part *part = &run->log.parts[at];
         char which[48];
         snprintf(which, sizeof which, "in segment %d of %d", at + 1, u->count);
         write_tile(out, "speed", "Speed", html_significant(u->segments[at].ns_per_day, 3), "ns/day",

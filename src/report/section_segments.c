@@ -51,7 +51,7 @@ static void write_row(FILE *out, const usage *u, int index)
 }
 
 /* It accounts for the rows that are left out too. */
-static void write_tally(FILE *out, const usage *u)
+static void write_reason_counts(FILE *out, const usage *u)
 {
     const char *reasons[MOST_REASONS] = {0};
     int counts[MOST_REASONS] = {0};
@@ -78,7 +78,7 @@ void section_segments(FILE *out, const page_content *run)
     const usage *u = &run->used;
     fputs("<h2>Segments</h2>\n", out);
     if (u->count > 2 * ROWS_AT_EACH_END) {
-        write_tally(out, u);
+        write_reason_counts(out, u);
     }
     fputs("<div class=\"scroll\"><table id=\"segments\">\n", out);
     write_heading(out, u);

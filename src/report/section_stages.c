@@ -36,7 +36,7 @@ static void write_row(FILE *out, const char *kind, ledger_stage stage, double lo
 static void write_coverage(FILE *out, const page_content *run, bool has_span)
 {
     const usage *u = &run->used;
-    const digest *log = &run->log;
+    const log_summary *log = &run->log;
     fputs("<p class=\"aside\" id=\"stage-coverage\">", out);
     if (u->is_elastic) {
         fputs("Summed over the segments. ", out);

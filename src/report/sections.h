@@ -3,7 +3,7 @@
 #define SUNDOG_REPORT_SECTIONS_H
 
 #include "report/html.h"
-#include "report/page.h"
+#include "report/page_content.h"
 
 void section_style(FILE *out);
 void section_headline(FILE *out, const page_content *run);
@@ -14,7 +14,7 @@ void section_segments(FILE *out, const page_content *run);
 
 static inline bool run_has_dynamics(const page_content *run)
 {
-    return !digest_minimises(&run->log) && !run->log.is_rerun;
+    return !log_summary_minimises(&run->log) && !run->log.is_rerun;
 }
 
 /* The curve that should stay level, or NULL. */
@@ -23,7 +23,7 @@ static inline const curve *run_conserved_curve(const page_content *run)
     const curve *of = run->energies.of;
     return !run_has_dynamics(run) || run->energies.is_unordered ? NULL
            : of[CURVE_CONSERVED].shape.values > 0               ? &of[CURVE_CONSERVED]
-           : digest_conserves_total(&run->log)                  ? &of[CURVE_TOTAL]
+           : log_summary_conserves_total(&run->log)             ? &of[CURVE_TOTAL]
                                                                 : NULL;
 }
 

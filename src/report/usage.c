@@ -36,17 +36,17 @@ static double measured(double value)
     return value > 0 ? value : NAN;
 }
 
-usage usage_of_ledger(const ledger *book, arena *pool)
+usage usage_of_ledger(const ledger *history, arena *pool)
 {
     usage u = {.is_elastic = true,
                .counts_ranks = true,
-               .count = book->count,
-               .segments = ARENA_NEW(pool, usage_segment, book->count)};
-    for (int i = 0; i < book->count; i++) {
-        u.counts_ranks &= strcmp(book->segments[i].launcher.text, "local") == 0;
+               .count = history->count,
+               .segments = ARENA_NEW(pool, usage_segment, history->count)};
+    for (int i = 0; i < history->count; i++) {
+        u.counts_ranks &= strcmp(history->segments[i].launcher.text, "local") == 0;
     }
-    for (int i = 0; i < book->count; i++) {
-        const ledger_segment *s = &book->segments[i];
+    for (int i = 0; i < history->count; i++) {
+        const ledger_segment *s = &history->segments[i];
         /* Among segments on nodes, a local one's count of ranks would mislead. */
         const bool is_comparable = u.counts_ranks || strcmp(s->launcher.text, "local") != 0;
         u.segments[i] =
@@ -75,7 +75,7 @@ usage usage_of_ledger(const ledger *book, arena *pool)
 }
 
 /* If the timers were reset on the way, the dates cover more. */
-static double seconds_of(const digest_part *p, bool *is_dated)
+static double seconds_of(const log_part *p, bool *is_dated)
 {
     const double dated = (p->is_finished ? p->finished : p->checkpointed) - p->started;
     if (!isnan(p->timed_seconds) && !p->resets_timers) {
@@ -85,7 +85,7 @@ static double seconds_of(const digest_part *p, bool *is_dated)
     return dated >= 0 ? fmax(dated, p->timed_seconds) : NAN;
 }
 
-static const char *ending_of(const digest_part *p, bool is_last)
+static const char *ending_of(const log_part *p, bool is_last)
 {
     return p->has_failed                                  ? "failure"
            : !p->is_finished                              ? (is_last ? "" : "checkpoint")
@@ -93,15 +93,15 @@ static const char *ending_of(const digest_part *p, bool is_last)
                                                           : "end";
 }
 
-usage usage_of_log(const digest *log, arena *pool)
+usage usage_of_log(const log_summary *log, arena *pool)
 {
-    const bool has_dynamics = !digest_minimises(log) && !log->is_rerun;
+    const bool has_dynamics = !log_summary_minimises(log) && !log->is_rerun;
     usage u = {.count = log->part_count,
                .segments = ARENA_NEW(pool, usage_segment, log->part_count),
                .times = log->times,
                .stage_span = log->parts[log->timed_part].timed_seconds};
     for (int i = 0; i < u.count; i++) {
-        const digest_part *p = &log->parts[i];
+        const log_part *p = &log->parts[i];
         const double seconds = seconds_of(p, &u.is_dated);
         const double steps = (p->is_finished ? p->last_step : p->checkpoint_step) - p->first_step;
         const double by_dates =

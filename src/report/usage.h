@@ -3,7 +3,7 @@
 #ifndef SUNDOG_REPORT_USAGE_H
 #define SUNDOG_REPORT_USAGE_H
 
-#include "report/digest.h"
+#include "report/log_summary.h"
 
 typedef struct {
     const char *reason, *ended_by; /* in the ledger's words */
@@ -33,8 +33,8 @@ typedef struct {
 } usage;
 
 /* These point into their arguments, and into the pool. A ledger needs a segment. */
-usage usage_of_ledger(const ledger *book, arena *pool);
-usage usage_of_log(const digest *log, arena *pool);
+usage usage_of_ledger(const ledger *history, arena *pool);
+usage usage_of_log(const log_summary *log, arena *pool);
 
 /* dt is in ps. */
 static inline double ns_per_day_of(double steps, double dt, double seconds)

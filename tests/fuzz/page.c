@@ -14,7 +14,7 @@ page_content *fuzz_start_page(const uint8_t *log, size_t size, arena *pool, erro
     FILE *in = log ? fmemopen((void *)log, size, "r")
                    : fmemopen((void *)short_log, strlen(short_log), "r");
     REQUIRE(in);
-    if (digest_add(&run->log, in, "input.log", pool, err)) {
+    if (log_summary_add(&run->log, in, "input.log", pool, err)) {
         REQUIRE(run->log.part_count > 0);
         run->used = usage_of_log(&run->log, pool);
     }

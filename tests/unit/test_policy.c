@@ -233,7 +233,7 @@ static void probes_become_rare(void **state)
     for (run *r = machines; r < machines + LENGTH(machines); r++) {
         play(r, 48 * HOUR);
         /* There and back after 0, 0.5, 1.4, 3.3, 7, 14, 22, 29, 37 and 44 hours. One more if the
-         * first went further than the next rung. */
+         * first went further than the next standard size. */
         assert_in_range(r->moves, 20, 22);
     }
 }

@@ -1,7 +1,7 @@
 /* Keeps an elastic run's ledger. The segment under way is in a hidden file, which the next run of
  * that name adds if this one is killed. */
-#ifndef SUNDOG_ELASTIC_ACCOUNT_H
-#define SUNDOG_ELASTIC_ACCOUNT_H
+#ifndef SUNDOG_ELASTIC_ACCOUNTING_H
+#define SUNDOG_ELASTIC_ACCOUNTING_H
 
 #include "formats/claim.h"
 #include "formats/ledger.h"
@@ -25,21 +25,21 @@ typedef struct {
     int samples_per_point, samples_in_point;
     ledger_segment total; /* of this process: steps, seconds, resize_seconds and node_hours */
     int segments;
-} account;
+} accounting;
 
-/* Keeps other runs off the ledger. account_close must follow, even after a failure. */
-bool account_open(account *a, const char *log, bool continues, double dt, error *err);
-void account_close(account *a);
+/* Keeps other runs off the ledger. accounting_close must follow, even after a failure. */
+bool accounting_open(accounting *a, const char *log, bool continues, double dt, error *err);
+void accounting_close(accounting *a);
 
 /* From now on so many nodes are paid for. */
-void account_bill(account *a, int nodes);
+void accounting_bill(accounting *a, int nodes);
 
 /* `heading` has the words, the nodes, the ranks and the first step. */
-void account_begin(account *a, const ledger_segment *heading);
-void account_take(account *a, const run_sample *sample);
+void accounting_begin(accounting *a, const ledger_segment *heading);
+void accounting_take(accounting *a, const run_sample *sample);
 /* A segment that has not done a step leaves no line, and its cost goes to the next. */
-void account_end(account *a, const char *ended_by);
+void accounting_end(accounting *a, const char *ended_by);
 
-ledger_word account_word(const char *text);
+ledger_word accounting_word(const char *text);
 
 #endif

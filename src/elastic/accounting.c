@@ -1,4 +1,4 @@
-#include "elastic/account.h"
+#include "elastic/accounting.h"
 
 #include "base/clock.h"
 #include "base/path.h"
@@ -10,7 +10,7 @@
 #include <string.h>
 #include <unistd.h>
 
-ledger_word account_word(const char *text)
+ledger_word accounting_word(const char *text)
 {
     ledger_word word;
     snprintf(word.text, sizeof word.text, "%s", text);
@@ -48,7 +48,7 @@ static bool end_last_line(const char *path, const ledger *old, error *err)
 }
 
 /* Makes up for a kill, at whatever moment. */
-static bool mend(account *a, error *err)
+static bool repair_ledger(accounting *a, error *err)
 {
     arena pool = {0};
     ledger old;
@@ -61,22 +61,22 @@ static bool mend(account *a, error *err)
     return err->code == STATUS_OK;
 }
 
-bool account_open(account *a, const char *log, bool continues, double dt, error *err)
+bool accounting_open(accounting *a, const char *log, bool continues, double dt, error *err)
 {
-    *a = (account){.is_foreign = !continues, .dt = dt};
+    *a = (accounting){.is_foreign = !continues, .dt = dt};
     a->path = ledger_path(&a->names, log);
     a->unfinished_path = ledger_unfinished_path(&a->names, a->path);
     a->billed_until = a->last_step_date = clock_date_seconds();
-    return claim_name(&a->claim, a->path, err) && (!continues || mend(a, err));
+    return claim_name(&a->claim, a->path, err) && (!continues || repair_ledger(a, err));
 }
 
-void account_close(account *a)
+void accounting_close(accounting *a)
 {
     claim_release(&a->claim);
     arena_free(&a->names);
 }
 
-void account_bill(account *a, int nodes)
+void accounting_bill(accounting *a, int nodes)
 {
     const double now = clock_date_seconds();
     const double hours = a->billed_nodes * fmax(now - a->billed_until, 0) / 3600;
@@ -86,12 +86,12 @@ void account_bill(account *a, int nodes)
     a->billed_nodes = nodes;
 }
 
-void account_begin(account *a, const ledger_segment *heading)
+void accounting_begin(accounting *a, const ledger_segment *heading)
 {
     const double unbilled = a->segment.node_hours;
     a->segment = *heading;
     a->segment.node_hours = unbilled;
-    a->segment.ended_by = account_word("kill");
+    a->segment.ended_by = accounting_word("kill");
     a->useful_seconds = a->longest_useful_seconds = 0;
     a->samples_per_point = a->samples_in_point = 1;
 }
@@ -107,7 +107,7 @@ static ledger_point merged(double start, ledger_point first, ledger_point second
 }
 
 /* When the points run out, neighbours merge, and each later one takes twice as many samples. */
-static void trace(account *a, ledger_point next)
+static void trace(accounting *a, ledger_point next)
 {
     ledger_point *points = a->segment.points;
     int *count = &a->segment.point_count;
@@ -128,12 +128,12 @@ static void trace(account *a, ledger_point next)
     a->samples_in_point = 1;
 }
 
-static double speed_of(const account *a, int64_t steps, double seconds)
+static double speed_of(const accounting *a, int64_t steps, double seconds)
 {
     return timing_ns_per_day(&(timing){.steps = steps, .seconds = seconds}, a->dt);
 }
 
-static void add_up(account *a, const run_sample *sample)
+static void add_up(accounting *a, const run_sample *sample)
 {
     ledger_segment *sum = &a->segment;
     const efficiency *found = &sample->efficiency;
@@ -147,14 +147,14 @@ static void add_up(account *a, const run_sample *sample)
     sum->load_balance = fmin(a->useful_seconds / a->longest_useful_seconds, 1);
     sum->stage_count = PHASE_COUNT - 1;
     for (int which = PHASE_NONE + 1; which < PHASE_COUNT; which++) {
-        sum->stages[which - 1].name = account_word(phase_name((phase)which));
+        sum->stages[which - 1].name = accounting_word(phase_name((phase)which));
         sum->stages[which - 1].seconds += fmax(found->phases[which], 0);
     }
     trace(a, (ledger_point){sum->seconds, found->communication,
                             speed_of(a, sample->steps, sample->seconds)});
 }
 
-void account_take(account *a, const run_sample *sample)
+void accounting_take(accounting *a, const run_sample *sample)
 {
     if (!a->has_segment) {
         a->has_segment = true;
@@ -166,17 +166,17 @@ void account_take(account *a, const run_sample *sample)
         add_up(a, sample);
     }
     a->last_step_date = sample->date;
-    account_bill(a, a->billed_nodes);
+    accounting_bill(a, a->billed_nodes);
     draft_overwrite((draft){write_segment, &a->segment}, a->unfinished_path, &(error){0});
 }
 
-void account_end(account *a, const char *ended_by)
+void accounting_end(accounting *a, const char *ended_by)
 {
     if (!a->has_segment) {
         return;
     }
-    account_bill(a, a->billed_nodes);
-    a->segment.ended_by = account_word(ended_by);
+    accounting_bill(a, a->billed_nodes);
+    a->segment.ended_by = accounting_word(ended_by);
     error failure = {0};
     if (!a->is_foreign && append_line(a->path, &a->segment, &failure)) {
         unlink(a->unfinished_path);

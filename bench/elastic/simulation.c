@@ -1,4 +1,4 @@
-#include "replay.h"
+#include "simulation.h"
 
 #include "base/memory.h"
 #include "scheduler.h"
@@ -31,7 +31,7 @@ typedef struct {
     double resize_cost;
     scheduler cluster;
     job_state jobs[MOST_JOBS];
-    tally sums;
+    results sums;
 } world;
 
 static void submit(world *w, int job)
@@ -95,10 +95,10 @@ static void end_job(world *w, int job, double now)
 {
     scheduler_want(&w->cluster, job, 0, now);
     const submission *asked = &w->load->jobs[job];
-    const booking *booked = &w->cluster.jobs[job];
-    w->sums.of[asked->system ? WAIT : OTHERS_WAIT] += (booked->start - asked->arrival) / HOUR;
+    const allocation *allocated = &w->cluster.jobs[job];
+    w->sums.of[asked->system ? WAIT : OTHERS_WAIT] += (allocated->start - asked->arrival) / HOUR;
     if (asked->system) {
-        w->sums.of[NODE_HOURS] += booked->node_seconds / HOUR;
+        w->sums.of[NODE_HOURS] += allocated->node_seconds / HOUR;
         w->sums.of[SOLUTION] += (now - asked->arrival) / HOUR;
     }
 }
@@ -137,7 +137,8 @@ static int earliest(const world *w, double end)
     return first;
 }
 
-tally replay(const workload *load, policy_settings settings, double resize_cost, FILE *trace)
+results simulation_run(const workload *load, policy_settings settings, double resize_cost,
+                       FILE *trace)
 {
     world *w = memory_alloc(1, sizeof *w);
     w->load = load;
@@ -160,7 +161,7 @@ tally replay(const workload *load, policy_settings settings, double resize_cost,
             w->jobs[cluster->running[i]].until = now + PROLOG;
         }
     }
-    tally means = w->sums;
+    results means = w->sums;
     for (int which = 0; which < FIGURES; which++) {
         means.of[which] /= which == OTHERS_WAIT ? int_max(load->count - RUNS, 1) : RUNS;
     }

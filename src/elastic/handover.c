@@ -1,4 +1,4 @@
-#include "elastic/succession.h"
+#include "elastic/handover.h"
 
 #include "base/clock.h"
 #include "base/path.h"
@@ -16,27 +16,27 @@ static const double look_seconds = 5;
 
 typedef struct {
     char version[32];
-    legacy content;
-} will;
+    handover_state content;
+} handover_file;
 
-static const char *will_path(arena *pool, const elastic_options *options, const char *successor)
+static const char *handover_path(arena *pool, const elastic_options *options, const char *successor)
 {
     return path_around(pool, ledger_path(pool, options->run.log), ".",
                        arena_printf(pool, ".for%s", successor));
 }
 
-static void write_will(FILE *out, const void *content)
+static void write_handover(FILE *out, const void *content)
 {
-    fwrite(content, sizeof(will), 1, out);
+    fwrite(content, sizeof(handover_file), 1, out);
 }
 
-bool succession_leave(const elastic_options *options, const char *successor, const legacy *what,
-                      error *err)
+bool handover_write(const elastic_options *options, const char *successor,
+                    const handover_state *what, error *err)
 {
     arena pool = {0};
-    const will text = {SUNDOG_VERSION, *what};
-    const bool ok =
-        draft_publish((draft){write_will, &text}, will_path(&pool, options, successor), err);
+    const handover_file text = {SUNDOG_VERSION, *what};
+    const bool ok = draft_publish((draft){write_handover, &text},
+                                  handover_path(&pool, options, successor), err);
     arena_free(&pool);
     return ok;
 }
@@ -53,13 +53,13 @@ static bool has_appeared(const char *path)
     return path_exists(path);
 }
 
-static bool read_will(const char *path, legacy *what, error *err)
+static bool read_handover(const char *path, handover_state *what, error *err)
 {
     input_file file = {0};
     if (input_open(&file, path, err)) {
-        if (file.size == sizeof(will) &&
+        if (file.size == sizeof(handover_file) &&
             memcmp(file.data, SUNDOG_VERSION, sizeof SUNDOG_VERSION) == 0) {
-            memcpy(what, file.data + offsetof(will, content), sizeof *what);
+            memcpy(what, file.data + offsetof(handover_file, content), sizeof *what);
         } else {
             error_set(
                 err, STATUS_BAD_INPUT,
@@ -80,11 +80,11 @@ static bool find_checkpoint(const elastic_options *options, run_position *at, er
     return err->code == STATUS_OK;
 }
 
-bool succession_await(const elastic_options *options, const char *predecessor, const char *job,
-                      legacy *what, error *err)
+bool handover_await(const elastic_options *options, const char *predecessor, const char *job,
+                    handover_state *what, error *err)
 {
     arena pool = {0};
-    const char *path = will_path(&pool, options, job);
+    const char *path = handover_path(&pool, options, job);
     bool has_ended = false;
     for (double next_look = 0; !has_appeared(path) && err->code == STATUS_OK; clock_sleep_ms(50)) {
         if (has_ended && slurm_job_is_requeued()) {
@@ -103,7 +103,7 @@ bool succession_await(const elastic_options *options, const char *predecessor, c
             next_look = clock_seconds() + look_seconds;
         }
     }
-    const bool ok = err->code == STATUS_OK && read_will(path, what, err);
+    const bool ok = err->code == STATUS_OK && read_handover(path, what, err);
     arena_free(&pool);
     return ok;
 }

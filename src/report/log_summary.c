@@ -1,4 +1,4 @@
-#include "report/digest.h"
+#include "report/log_summary.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -21,10 +21,10 @@ typedef enum {
 } expectation;
 
 typedef struct {
-    digest *log;
-    digest_part *part; /* NULL before this file's first */
+    log_summary *log;
+    log_part *part; /* NULL before this file's first */
     expectation next;
-    digest_text warning;
+    log_text warning;
 } scanner;
 
 static const char *skip_blanks(const char *text)
@@ -72,7 +72,7 @@ static void take_date(double *into, const char *text)
     }
 }
 
-static void append(digest_text *into, const char *text)
+static void append(log_text *into, const char *text)
 {
     const size_t used = strlen(into->text);
     const size_t room = sizeof into->text - used;
@@ -85,7 +85,7 @@ static void append(digest_text *into, const char *text)
     }
 }
 
-static void take_text(digest_text *into, const char *text)
+static void take_text(log_text *into, const char *text)
 {
     if (text) {
         into->text[0] = '\0';
@@ -93,14 +93,14 @@ static void take_text(digest_text *into, const char *text)
     }
 }
 
-static void add_warning(digest *log, const digest_text *warning)
+static void add_warning(log_summary *log, const log_text *warning)
 {
     for (int i = 0; i < log->warning_count; i++) {
         if (strcmp(log->warnings[i].text, warning->text) == 0) {
             return;
         }
     }
-    if (log->warning_count < DIGEST_MOST_WARNINGS) {
+    if (log->warning_count < LOG_SUMMARY_MOST_WARNINGS) {
         log->warnings[log->warning_count++] = *warning;
     } else {
         log->further_warnings++;
@@ -109,10 +109,10 @@ static void add_warning(digest *log, const digest_text *warning)
 
 static void start_part(scanner *s, arena *pool)
 {
-    digest *log = s->log;
+    log_summary *log = s->log;
     if (log->part_count == log->part_room) {
         log->part_room = 2 * log->part_room + 4;
-        digest_part *parts = ARENA_NEW(pool, digest_part, log->part_room);
+        log_part *parts = ARENA_NEW(pool, log_part, log->part_room);
         for (int i = 0; i < log->part_count; i++) {
             parts[i] = log->parts[i];
         }
@@ -122,13 +122,13 @@ static void start_part(scanner *s, arena *pool)
         log->atoms = log->dt = log->maximum_force = NAN;
     }
     if (log->failure.text[0]) {
-        digest_text earlier = {"An earlier part failed:"};
+        log_text earlier = {"An earlier part failed:"};
         append(&earlier, log->failure.text);
         add_warning(log, &earlier);
         log->failure.text[0] = '\0';
     }
     s->part = &log->parts[log->part_count++];
-    digest_part *p = s->part;
+    log_part *p = s->part;
     p->nodes = p->ranks = p->last_step = p->goal_step = p->checkpoint_step = NAN;
     p->started = p->checkpointed = p->finished = NAN;
     p->timed_seconds = p->ns_per_day = p->communication_efficiency = p->load_balance = NAN;
@@ -136,7 +136,7 @@ static void start_part(scanner *s, arena *pool)
     s->next = COMMAND;
 }
 
-static void scan_system(digest *log, const char *line)
+static void scan_system(log_summary *log, const char *line)
 {
     const char *integrator = after(line, "Integrator:");
     take_text(&log->integrator, integrator);
@@ -158,7 +158,7 @@ static void scan_system(digest *log, const char *line)
     take_number(&log->atoms, strstr(line, " Atoms") ? after(line, "There are:") : NULL);
 }
 
-static void scan_part(digest_part *p, const char *line)
+static void scan_part(log_part *p, const char *line)
 {
     take_number(&p->ranks, after(line, "Ranks:"));
     take_number(&p->nodes, beyond(after(line, "Ranks:"), " on "));
@@ -211,7 +211,7 @@ static void scan_stage(stage_times *times, char *line, int from_end)
 
 static expectation scan_opening(scanner *s, const char *line)
 {
-    digest *log = s->log;
+    log_summary *log = s->log;
     const bool has_own_table = after(line, "Time in each stage");
     if (has_own_table || strstr(line, "R E A L   C Y C L E")) {
         log->times = (stage_times){0};
@@ -229,7 +229,7 @@ static expectation scan_opening(scanner *s, const char *line)
         take_text(&s->warning, skip_blanks(line));
         return WARNING_TEXT;
     }
-    if (digest_minimises(log) && !after(line, "System:") && !after(line, " ") &&
+    if (log_summary_minimises(log) && !after(line, "System:") && !after(line, " ") &&
         (strstr(line, " converged to ") || strstr(line, " did not converge to "))) {
         take_text(&log->minimum, line);
         return MINIMUM_TEXT;
@@ -240,7 +240,7 @@ static expectation scan_opening(scanner *s, const char *line)
 /* Takes a line that was announced, and returns what the next will be. */
 static expectation scan_expected(scanner *s, char *line)
 {
-    digest *log = s->log;
+    log_summary *log = s->log;
     const char *text = skip_blanks(line);
     if (s->next == COMMAND) {
         take_text(&log->command, text);
@@ -305,7 +305,7 @@ static bool read_line(FILE *in, char line[LINE_SIZE])
     return c != EOF;
 }
 
-bool digest_add(digest *log, FILE *in, const char *name, arena *pool, error *err)
+bool log_summary_add(log_summary *log, FILE *in, const char *name, arena *pool, error *err)
 {
     scanner s = {.log = log};
     char line[LINE_SIZE];
@@ -327,13 +327,13 @@ bool digest_add(digest *log, FILE *in, const char *name, arena *pool, error *err
            error_set(err, STATUS_BAD_INPUT, "cannot read %s: it is not a log of mdrun", name);
 }
 
-bool digest_minimises(const digest *log)
+bool log_summary_minimises(const log_summary *log)
 {
     const char *name = log->integrator.text;
     return strcmp(name, "steep") == 0 || strcmp(name, "cg") == 0 || strcmp(name, "l-bfgs") == 0;
 }
 
-bool digest_conserves_total(const digest *log)
+bool log_summary_conserves_total(const log_summary *log)
 {
     return after(log->integrator.text, "md") && strcasecmp(log->thermostat.text, "no") == 0 &&
            strcasecmp(log->barostat.text, "no") == 0;

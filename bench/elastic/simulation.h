@@ -1,6 +1,6 @@
-/* Plays a workload on the cluster, event by event, with every run under the policy. */
-#ifndef SUNDOG_BENCH_REPLAY_H
-#define SUNDOG_BENCH_REPLAY_H
+/* Simulates a workload on the cluster, event by event, with every run under the policy. */
+#ifndef SUNDOG_BENCH_SIMULATION_H
+#define SUNDOG_BENCH_SIMULATION_H
 
 #include "elastic/policy.h"
 #include "workload.h"
@@ -19,10 +19,11 @@ typedef enum {
 
 typedef struct {
     double of[FIGURES];
-} tally;
+} results;
 
 /* A fixed allocation has settings with one size. The cost is in seconds. Besides the scheduler's
  * lines, a trace gets "job JOB ARRIVAL ATOMS STEPS" and "sample JOB FROM TO SIZE STEPS". */
-tally replay(const workload *load, policy_settings settings, double resize_cost, FILE *trace);
+results simulation_run(const workload *load, policy_settings settings, double resize_cost,
+                       FILE *trace);
 
 #endif
