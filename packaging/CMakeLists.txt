@@ -2,7 +2,8 @@
 install(FILES sundog.bash RENAME sundog
         DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
 install(DIRECTORY ../examples DESTINATION ${CMAKE_INSTALL_DATADIR}/sundog)
-install(FILES ../README.md ../CONTRIBUTING.md ../LICENSE DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/sundog)
+install(FILES ../README.md ../CHANGELOG.md ../CONTRIBUTING.md ../LICENSE
+        DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/sundog)
 install(DIRECTORY ../docs DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/sundog)
 
 install_man_page(sundog sundog "molecular dynamics from GROMACS inputs"

@@ -1,4 +1,4 @@
-/* Prints the tables of the simulation in docs/elastic.md. */
+/* Prints the tables of the simulation in docs/elastic-simulation.md. */
 #include "base/memory.h"
 #include "simulation.h"
 
