@@ -7,14 +7,26 @@ and of each energy's scale at first, and a few tens of steps multiply it by less
 import numpy as np
 from files import nearest_image, read_edr, read_trr, rms
 
+# These take a share of the Coulomb energy. Most include the sum over charged pairs, in which far
+# larger terms cancel. The dispersion correction of GROMACS 2022 is up to 0.2% from that of 2026.
+TOTALS = ("Potential", "Total Energy", "Conserved En.", "Enthalpy")
+COARSE = (*TOTALS, "Coulomb (SR)", "Coul-SR", "Vir", "Disper. corr.")
+# In kJ/mol. An energy can pass through zero, but its error stays that of terms of a few kT.
+LEAST_ENERGY_SCALE = 10
+
 
 def scale_of(name, values):
-    """The size of the terms that cancel within this one."""
+    """The size that this quantity's rounding error is proportional to. For most energies, and all
+    bonded ones, that is their own."""
     if name.startswith(("Pres", "#Surf")):
         return 3e4
     if name.startswith(("Box", "Volume", "Density", "Lamb", "T-", "Temperature", "pV")):
         return abs(values[name])
-    return abs(values[name]) + 0.2 * abs(values["Coulomb (SR)"]) + 10
+    own = abs(values[name]) + LEAST_ENERGY_SCALE
+    if name == "Ryckaert-Bell.":
+        # Its terms have both signs and cancel. Proper dihedrals are as stiff, and never negative.
+        return own + values.get("Proper Dih.", 0)
+    return own + 0.2 * abs(values["Coulomb (SR)"]) if name.startswith(COARSE) else own
 
 
 def assert_energies_agree(got, want, tolerance, skip=()):
