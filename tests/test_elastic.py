@@ -4,6 +4,8 @@ import json
 import os
 import shutil
 import signal
+import time
+from contextlib import contextmanager
 
 import numpy as np
 import pytest
@@ -23,6 +25,7 @@ from elastic import (
 )
 
 PLAN = ["-plan", "1,4,2,3", "-every"]
+DATE_ROUNDING = 0.001  # s, in the ledger
 
 
 @pytest.fixture
@@ -59,6 +62,20 @@ def kill_a_rank(process):
     os.kill(descendants(process)[-1], signal.SIGKILL)
 
 
+@contextmanager
+def suspended(pid):
+    os.kill(pid, signal.SIGSTOP)
+    try:
+        yield
+    finally:
+        os.kill(pid, signal.SIGCONT)
+
+
+def read_until(process, words):
+    while words not in (line := process.stderr.readline()):
+        assert line
+
+
 def xtc_steps(folder):
     lines = gmx(folder, "dump", "-f", "out.xtc").splitlines()
     return [line.split("step=")[1].split("prec")[0] for line in lines if "step=" in line]
@@ -68,6 +85,7 @@ def test_a_plan_gives_the_files_of_a_fixed_run(sundog, tpr):
     """The thermostat acts in step 11, on what step 10 summed. No resize is at a search."""
     fixed = sundog.mdrun(tpr, "-nstlist", 10).folder
     run = elastic(sundog, [*PLAN, 11], tpr, "-nstlist", 10, "-json", "out.json")
+    ended = time.time()
     assert_runs_agree(run.folder, fixed)
     assert xtc_steps(run.folder) == xtc_steps(fixed) and len(xtc_steps(fixed)) == 7
     assert set(contents(run.folder)) - set(contents(fixed)) == {
@@ -85,11 +103,15 @@ def test_a_plan_gives_the_files_of_a_fixed_run(sundog, tpr):
     ]
     assert_segments_join(ledger)
     assert ledger[0]["communication_efficiency"] == 1
-    for line in ledger[1:]:
+    next_starts = [*column(ledger[2:], "started"), ended]
+    for before, line, next_start in zip(ledger[:-1], ledger[1:], next_starts, strict=True):
         assert 0 < line["communication_efficiency"] <= 1 and line["resize_seconds"] > 0
         assert line["ns_per_day"] == pytest.approx(11 * 2e-6 * 86400 / line["seconds"], rel=1e-4)
         busy = line["nodes"] * line["seconds"]
-        assert busy <= 3600 * line["node_hours"] <= busy + 4 * (line["resize_seconds"] + 2)
+        # However slow the machine, it is billed between the steps of its two neighbours.
+        resizing = max(before["nodes"], line["nodes"]) * line["resize_seconds"]
+        most = resizing + line["nodes"] * (next_start - line["started"] + DATE_ROUNDING)
+        assert busy <= 3600 * line["node_hours"] <= most
 
 
 def test_nve_energy_is_continuous_across_each_resize(sundog, inputs):
@@ -107,14 +129,16 @@ def test_nve_energy_is_continuous_across_each_resize(sundog, inputs):
 
 
 def test_a_small_system_shrinks_by_its_own_measurements(sundog):
-    if sundog.device != "gpu":
-        pytest.skip("ranks that outnumber the cores measure only the scheduler")
-    folder = sundog.new_folder()
-    with started(sundog, folder, ["-min", 1, "-max", 8, "-start", 8], EXAMPLE) as process:
-        until(lambda: under_way(folder).get("nodes", 8) < 8)
+    """No exchange is so fast that the ranks come near this target. So whatever they measure, the
+    policy must take its largest step down, to a quarter of the size."""
+    folder, size = sundog.new_folder(), 8 if sundog.device == "gpu" else 4
+    own = ["-min", 1, "-max", size, "-start", size, "-target", 0.99999]
+    with started(sundog, folder, own, EXAMPLE) as process:
+        pause = 10 * until(lambda: under_way(folder))["resize_seconds"]  # the policy's
+        until(lambda: under_way(folder).get("nodes", size) < size, seconds=120 + pause)
         stop(process)
-    first, second, *_ = read_ledger(folder)
-    assert first["nodes"] == 8 and second["reason"] in ("inefficient", "trial")
+    first, second, *_ = column(read_ledger(folder), "nodes", "reason")
+    assert (first, second) == ((size, "start"), (size // 4, "inefficient"))
 
 
 @pytest.mark.host
@@ -177,11 +201,14 @@ def test_a_plan_outlives_a_waiting_rank_and_its_own_program(sundog, tpr, tmp_pat
     # If a rank dies as it starts, Open MPI 4's mpiexec can hang until Sundog's deadline ends it.
     prompt = {"SUNDOG_DEADLINE": "30"}
     with started(sundog, folder, ["-plan", "1,2", "-every", 3000], tpr, env=prompt) as process:
-        until(lambda: under_way(folder).get("steps") and len(descendants(process)) >= 4)
-        os.unlink(sundog.program)
-        shutil.copy(original, sundog.program)
-        os.kill(max(descendants(process)), signal.SIGKILL)
-        assert under_way(folder)["nodes"] == 1
+        until(lambda: under_way(folder))
+        with suspended(descendants(process)[0]):  # or it might finish before the next ranks start
+            until(lambda: len(descendants(process)) >= 4)
+            os.unlink(sundog.program)
+            shutil.copy(original, sundog.program)
+            os.kill(max(descendants(process)), signal.SIGKILL)
+            read_until(process, "the next ranks will be started again")
+            assert under_way(folder)["nodes"] == 1
         until(lambda: under_way(folder).get("nodes") == 2 or process.poll())
         stop(process)
     assert column(read_ledger(folder), "nodes", "ended_by") == [(1, "resize"), (2, "signal")]
@@ -244,8 +271,7 @@ def test_a_killed_supervisor_leaves_no_rank_and_loses_no_segment(sundog, tpr, si
 def test_a_size_that_fails_is_left_alone(sundog, tpr, env, words, reasons):
     folder = sundog.new_folder()
     with started(sundog, folder, ["-min", 1, "-max", 2], tpr, *words, env=env) as process:
-        while "cannot run on 2, and keeps to 1" not in (line := process.stderr.readline()):
-            assert line
+        read_until(process, "cannot run on 2, and keeps to 1")
         until(lambda: under_way(folder).get("reason") == reasons[-1])
         stop(process)
     assert column(read_ledger(folder), "reason") == reasons
