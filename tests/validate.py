@@ -72,7 +72,9 @@ def measure(args, folder):
 
 
 def shown(estimate):
-    """To the second digit of the error."""
+    """To the second digit of the error, if there is one."""
+    if estimate.error == 0:
+        return f"{estimate.value:.2f}"
     decimals = max(1 - int(f"{estimate.error:e}".split("e")[1]), 0)
     return f"{estimate.value:.{decimals}f} ± {estimate.error:.{decimals}f}"
 
@@ -101,7 +103,7 @@ def main(words=None):
         args.gromacs.write_text("{\n" + ",\n".join(rows) + "\n}\n")
         return 0
     if not args.systems and not args.quick:
-        print("Without --systems, the NVE drift and the area per lipid are not checked.")
+        print("Without --systems, the NVE drift and the membrane are not checked.")
     return int(report(findings, gromacs) > 0)
 
 

@@ -15,7 +15,9 @@ STEPS = 500_000  # of a small box: 1 ns of water, 5 ns of argon
 # With twenty blocks, one sound measurement in 1,300 is further out than this.
 ERRORS_ALLOWED = 4
 BUFFER_TOLERANCE = 0.005  # kJ/mol/ps an atom, which is GROMACS's default
-LIPIDS_IN_A_LEAFLET = 64
+# Rounding moves the membrane's mean pressures by 0.1 bar and its area by 0.4 ppm, between engines,
+# precisions and domains. Starting the force switch 0.05 nm late moves them by 9 bar and 60 ppm.
+MEMBRANE_BAR, MEMBRANE_PPM = 2, 10
 
 
 @dataclass
@@ -42,6 +44,15 @@ def as_gromacs(name, estimate):
         return abs(ours.value - theirs.value) <= ERRORS_ALLOWED * np.hypot(ours.error, theirs.error)
 
     return Finding(name, estimate, "GROMACS's", holds)
+
+
+def near_gromacs(name, value, limit):
+    """For a value without statistical error."""
+
+    def holds(ours, theirs):
+        return abs(ours.value - theirs.value) <= limit
+
+    return Finding(name, Estimate(float(value), 0), f"GROMACS's within {limit}", holds)
 
 
 def diffusion(run, duration):
@@ -137,22 +148,30 @@ def nve_drift(system, runner):
     yield Finding(name, found, "the tolerance, and 1.5 times GROMACS's, at most", holds)
 
 
-def area_per_lipid(system, runner):
-    mdp = {**read_mdp(system / "md.mdp"), "nstenergy": 1000, "nstxout-compressed": 0}
-    area = runner.run(system, "npt", mdp, 1_500_000).areas() / LIPIDS_IN_A_LEAFLET
-    yield Finding(
-        f"{system.name}: area per lipid (nm²)",
-        estimates.jackknife(np.mean, area),
-        "GROMACS's within 3%",
-        lambda ours, theirs: abs(ours.value / theirs.value - 1) <= 0.03,
-    )
+def membrane_response(system, runner):
+    """The pressures that set a membrane's area, and how the barostat answers them. The area itself
+    takes far longer to settle than a check can run. This run draws no random numbers, is too short
+    for chaos to show, and has lists wide enough to miss no pair, so only rounding can vary."""
+    coupling = {"tcoupl": "no", "pcoupl": "berendsen", "tau-p": 1, "nstpcouple": 10}
+    lists = {"verlet-buffer-tolerance": -1, "nstlist": 10, "rlist": 1.35}
+    output = {"nstcalcenergy": 10, "nstenergy": 10, "nstxout-compressed": 0}
+    mdp = {**read_mdp(system / "md.mdp"), **coupling, **lists, **output}
+    frames = [frame.values for frame in runner.run(system, "response", mdp, 100).frames]
+    lateral = np.mean([frame["Pres-XX"] + frame["Pres-YY"] for frame in frames]) / 2
+    normal = np.mean([frame["Pres-ZZ"] for frame in frames])
+    first, *_, last = (frame["Box-X"] * frame["Box-Y"] for frame in frames)
+    yield near_gromacs(f"{system.name}: lateral pressure (bar)", lateral, MEMBRANE_BAR)
+    yield near_gromacs(f"{system.name}: normal pressure (bar)", normal, MEMBRANE_BAR)
+    growth = 1e6 * (last / first - 1)
+    yield near_gromacs(f"{system.name}: growth of the area (ppm)", growth, MEMBRANE_PPM)
 
 
 def experiments(liquids, systems, pool):
     """Each takes a Runner and yields findings. Berendsen's methods are controls, known to fail."""
     chosen = []
     if systems:
-        chosen += [partial(area_per_lipid, systems / "popc"), partial(nve_drift, systems / "dhfr")]
+        chosen.append(partial(nve_drift, systems / "dhfr"))
+        chosen.append(partial(membrane_response, systems / "popc"))
     for liquid in liquids:
         control = ["berendsen"] * (liquid.name == "argon")
         for thermostat in ["v-rescale", "nose-hoover", "sd", *control]:
