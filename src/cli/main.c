@@ -112,7 +112,7 @@ static void start(void *context)
 {
     program *p = context;
     if (strcmp(path_name(p->argv[0]), CONTROL_AGENT) == 0) {
-        agent_reach(p->argc - 1, p->argv + 1, &p->err);
+        agent_connect(p->argc - 1, p->argv + 1, &p->err);
     } else {
         move_leading_switches(p->argc - 1, p->argv + 1);
         dispatch(p->argc - 1, p->argv + 1, &p->err);
