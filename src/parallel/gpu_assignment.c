@@ -16,7 +16,9 @@ cpu_set_t gpu_cpus_around(hwloc_topology_t machine, const rank_view *rank, int g
            (socket = hwloc_get_next_obj_by_type(machine, HWLOC_OBJ_PACKAGE, socket))) {
         cpu_set_t cpus;
         hwloc_cpuset_to_glibc_sched_affinity(machine, socket->cpuset, &cpus, sizeof cpus);
-        if (cpus_overlap(&cpus, &around)) {
+        cpu_set_t both;
+        CPU_AND(&both, &cpus, &around);
+        if (CPU_COUNT(&both) > 0) {
             CPU_OR(&around, &around, &cpus);
         }
     }
@@ -32,10 +34,12 @@ static distances distances_of(hwloc_topology_t machine, const rank_view *rank)
 {
     distances found = {0};
     for (int gpu = 0; gpu < rank->gpu_count; gpu++) {
-        found.to[gpu] = LEVEL_NODE;
-        for (cpu_level level = LEVEL_SOCKET; level >= LEVEL_NUMA; level--) {
-            const cpu_set_t around = gpu_cpus_around(machine, rank, gpu, level);
-            found.to[gpu] = cpus_overlap(&around, &rank->allowed) ? level : found.to[gpu];
+        for (; found.to[gpu] < LEVEL_NODE; found.to[gpu]++) {
+            cpu_set_t around = gpu_cpus_around(machine, rank, gpu, found.to[gpu]);
+            CPU_AND(&around, &around, &rank->allowed);
+            if (CPU_COUNT(&around) > 0) {
+                break;
+            }
         }
         found.differ |= found.to[gpu] != found.to[0];
     }

@@ -1,11 +1,17 @@
-/* Which GPU each rank of a node gets. */
+/* Which GPU each rank of a node gets. The topology only tells near GPUs from far ones, so `machine`
+ * may be NULL if all are beside the same CPUs. A CPU is a hardware thread. */
 #ifndef SUNDOG_PARALLEL_GPU_ASSIGNMENT_H
 #define SUNDOG_PARALLEL_GPU_ASSIGNMENT_H
 
+#include "base/memory.h"
 #include "options/options.h"
-#include "parallel/cpu_list.h"
+
+#include <hwloc.h>
+#include <sched.h>
 
 enum { GPU_NAME_SIZE = 96 };
+
+typedef enum { LEVEL_NUMA, LEVEL_SOCKET, LEVEL_NODE } cpu_level;
 
 typedef struct {
     char name[GPU_NAME_SIZE]; /* the same for all ranks, unlike its number */

@@ -90,10 +90,10 @@ bool hardware_may_have_progress_thread(const halo_options *halo, bool on_gpu, bo
            (halo->transport == HALO_TRANSPORT_AUTO && on_gpu);
 }
 
-static rank_place place_rank(const run_options *options, const rank_set *run, const node_view *node,
-                             bool on_gpu)
+static placement_request request_for(const run_options *options, const rank_set *run,
+                                     const node_view *node, bool on_gpu)
 {
-    const placement_request request = {
+    return (placement_request){
         .options = options,
         .on_gpu = on_gpu,
         .threads = options->threads            ? options->threads
@@ -105,14 +105,6 @@ static rank_place place_rank(const run_options *options, const rank_set *run, co
                                                                 node->count >= run->count),
         .openmp_binds = omp_get_proc_bind() != omp_proc_bind_false,
     };
-    const bool shares_out_cores = options->pin != PIN_OFF && (node->count > 1 || !on_gpu);
-    const bool needs_topology =
-        shares_out_cores ||
-        (on_gpu ? gpus_lie_apart(&node->ranks[node->own]) : request.has_progress);
-    hwloc_topology_t machine = needs_topology ? machine_load_topology() : NULL;
-    const rank_place place = placement_choose(machine, node, &request);
-    machine_free_topology(machine);
-    return place;
 }
 
 /* Collective. How many ranks of this node give the same name. */
@@ -138,7 +130,9 @@ void hardware_share_node(const rank_set *job, const rank_set *run, run_options *
 {
     const node_view *node = options->node = view_node(options, job, run->rank == 0, pool);
     const rank_view *own = &node->ranks[node->own];
-    const int gpu = own->gpu_count > 0 ? place_rank(options, run, node, true).gpu : 0;
+    hwloc_topology_t machine = gpus_lie_apart(own) ? machine_load_topology() : NULL;
+    const int gpu = own->gpu_count > 0 ? gpu_assign(machine, node, options, pool)[node->own] : 0;
+    machine_free_topology(machine);
     const gpu_view none = {0};
     const char *name = gpu < own->gpu_count ? own->gpus[gpu].name : none.name;
     const int sharers = job->count > 1 ? count_namesakes(job, node, name) : 1;
@@ -156,9 +150,15 @@ bool hardware_choose(const run_options *options, const rank_set *ranks, hardware
                                : "another rank has no GPU";
     const int present = count_gpus(options, &why_none, err);
     *choice = (hardware_choice){.on_gpu = ranks_sum(ranks, present > 0) == ranks->count};
-    choice->place = place_rank(options, ranks, node, choice->on_gpu);
-    choice->nodes = (int)ranks_sum(ranks, ranks->rank == 0 || node->own == 0);
-    choice->machines = inventory_take(ranks, node);
+    const placement_request request = request_for(options, ranks, node, choice->on_gpu);
+    hwloc_topology_t machine = machine_load_topology();
+    if (!machine || !placement_choose(machine, node, &request, &choice->place)) {
+        error_set(err, STATUS_FAILED, "hwloc cannot describe this machine; check it with lstopo");
+    }
+    const bool is_first_on_node = ranks->rank == 0 || node->own == 0;
+    choice->nodes = (int)ranks_sum(ranks, is_first_on_node);
+    choice->machines = inventory_take(ranks, machine, &choice->place, is_first_on_node);
+    machine_free_topology(machine);
     arena_free(&pool);
     if (choice->on_gpu) {
         if (choice->place.gpu >= present) {

@@ -3,6 +3,7 @@
 #include "device/cuda/backend.h"
 
 #include <ctype.h>
+#include <hwloc/glibc-sched.h>
 #include <omp.h>
 #include <stdlib.h>
 #include <string.h>
@@ -65,11 +66,7 @@ static void find_cpus_near(const char *bus_id, cpu_set_t *near)
     }
     hwloc_bitmap_t cpus = hwloc_bitmap_alloc();
     if (cpus && fscanf(file, "%4095s", text) == 1 && hwloc_bitmap_list_sscanf(cpus, text) == 0) {
-        for (unsigned cpu = 0; cpu < CPU_SETSIZE; cpu++) {
-            if (hwloc_bitmap_isset(cpus, cpu)) {
-                CPU_SET(cpu, near);
-            }
-        }
+        hwloc_cpuset_to_glibc_sched_affinity(NULL, cpus, near, sizeof *near);
     }
     hwloc_bitmap_free(cpus);
     fclose(file);

@@ -2,7 +2,7 @@
 #ifndef SUNDOG_PARALLEL_MACHINE_H
 #define SUNDOG_PARALLEL_MACHINE_H
 
-#include "parallel/placement.h"
+#include "parallel/gpu_assignment.h"
 
 /* Sockets, NUMA nodes, cores and CPUs, with those that a cgroup hides, so that all ranks of a node
  * have the same. NULL on failure. */

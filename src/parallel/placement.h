@@ -5,6 +5,8 @@
 
 #include "parallel/gpu_assignment.h"
 
+#include <stdio.h>
+
 typedef struct {
     const run_options *options; /* for -gpu_id and -pin */
     bool on_gpu;
@@ -23,6 +25,7 @@ typedef enum {
 typedef struct rank_place {
     int gpu;       /* the rank's own number for it. -gpu_id may name one that is not there. */
     int idle_gpus; /* that it sees, and no rank of the node uses */
+    int node_cores, node_cpus; /* that the ranks of the node may use between them */
     int threads;
     binding_kind binds;
     cpu_set_t share;
@@ -30,10 +33,10 @@ typedef struct rank_place {
     short thread_cpu[CPU_SETSIZE]; /* with BIND_THREADS */
 } rank_place;
 
-/* The ranks of a node get answers that fit together. `topology` may be NULL, or lack some CPUs,
- * each of which then counts as a core. */
-rank_place placement_choose(hwloc_topology_t machine, const node_view *node,
-                            const placement_request *request);
+/* The ranks of a node get answers that fit together. None is pinned if they may use a CPU that
+ * `machine` lacks. False if hwloc is out of memory. */
+bool placement_choose(hwloc_topology_t machine, const node_view *node,
+                      const placement_request *request, rank_place *place);
 
 /* A phrase such as "pinned to cores 0-3". */
 void placement_print(FILE *out, const rank_place *place);

@@ -11,16 +11,20 @@
 #define WITH_SMT "pack:2 numa:1 core:4 pu:2(indexes=0,8,1,9,2,10,3,11,4,12,5,13,6,14,7,15)"
 /* Each socket has two NUMA nodes of four CPUs. */
 #define FOUR_NUMA "pack:2 numa:2 core:4 pu:1"
+/* Each socket has two NUMA nodes with the same CPUs, as with high-bandwidth memory. */
+#define TWO_MEMORIES "pack:2 [numa] [numa] core:8 pu:1"
+/* What hwloc finds if the system tells only the number of CPUs. */
+#define NO_CORES "pu:16"
 
 enum { MOST_PLACED = 20 };
 
 /* Lists have a word for each rank or GPU. */
 typedef struct {
-    const char *machine; /* NULL if hwloc has failed */
+    const char *machine;
     int ranks;
     const char *allowed; /* one word serves all ranks; NULL is 0-15 */
     const char *gpus;    /* the CPUs beside each, or ? */
-    int shown;           /* if not 0, each rank sees only so many, as a launcher deals them out */
+    int shown;           /* if not 0, each rank sees only so many, as a launcher assigns them */
     const char *gpu_id;
     int threads;
     pin_choice pin;
@@ -62,11 +66,9 @@ static stage *set_up(scene s)
 {
     stage *made = calloc(1, sizeof *made);
     assert_non_null(made);
-    if (s.machine) {
-        assert_int_equal(hwloc_topology_init(&made->topology), 0);
-        assert_int_equal(hwloc_topology_set_synthetic(made->topology, s.machine), 0);
-        assert_int_equal(hwloc_topology_load(made->topology), 0);
-    }
+    assert_int_equal(hwloc_topology_init(&made->topology), 0);
+    assert_int_equal(hwloc_topology_set_synthetic(made->topology, s.machine), 0);
+    assert_int_equal(hwloc_topology_load(made->topology), 0);
     const int gpus = count_words(s.gpus);
     for (int rank = 0; rank < s.ranks; rank++) {
         rank_view *view = &made->ranks[rank];
@@ -90,15 +92,16 @@ static stage *set_up(scene s)
 
 static void tear_down(stage *made)
 {
-    if (made->topology) {
-        hwloc_topology_destroy(made->topology);
-    }
+    hwloc_topology_destroy(made->topology);
     free(made);
 }
 
 static rank_place place_of(const stage *made, int ranks, int rank)
 {
-    return placement_choose(made->topology, &(node_view){made->ranks, ranks, rank}, &made->request);
+    rank_place place;
+    assert_true(placement_choose(made->topology, &(node_view){made->ranks, ranks, rank},
+                                 &made->request, &place));
+    return place;
 }
 
 /* For each rank: its GPU or its number of threads, a colon, and its CPUs, or - if it is not pinned.
@@ -158,9 +161,16 @@ static void unknown_places_are_anywhere(void **state)
     (void)state;
     EXPECT("0:0-7 1:8-15", TWO_SOCKETS, 2, .gpus = "? ?", .progress = true);
     EXPECT("0:0-7 1:8-15", TWO_SOCKETS, 2, .gpus = "? 0-7", .progress = true);
-    EXPECT("0:8-15 1:0-7", NULL, 2, .gpus = "8-15 0-7");
-    EXPECT("8:0-7 8:8-15", NULL, 2);
-    EXPECT("8:0-7 8:8-15", "core:4 pu:1", 2);
+    EXPECT("0:8-15 1:0-7", NO_CORES, 2, .gpus = "8-15 0-7");
+    EXPECT("8:0-7 8:8-15", NO_CORES, 2);
+}
+
+static void cpus_that_the_topology_lacks_are_used_but_not_pinned(void **state)
+{
+    (void)state;
+    EXPECT("8:- 8:-", "core:4 pu:1", 2, .pin = PIN_ON);
+    EXPECT("4:- 4:-", "core:4 pu:1", 2, "8-15", .progress = true);
+    EXPECT("0:- 1:-", "core:4 pu:1", 2, .gpus = "0-7 8-15");
 }
 
 static void bound_ranks_take_near_gpus_evenly(void **state)
@@ -279,7 +289,8 @@ static void check_apart(const stage *made, int ranks)
 static void no_two_threads_share_a_cpu(void **state)
 {
     (void)state;
-    const char *const machines[] = {WITH_SMT, FOUR_NUMA, "pack:1 core:4 pu:4", NULL};
+    const char *const machines[] = {WITH_SMT, FOUR_NUMA, "pack:1 core:4 pu:4", NO_CORES,
+                                    TWO_MEMORIES};
     const char *const cgroups[] = {"0-15", "1-13", "0,3-5,8,11,14", "7-8"};
     for (int i = 0; i < LENGTH(machines) * LENGTH(cgroups); i++) {
         stage *made = set_up((scene){machines[i / LENGTH(cgroups)], MOST_PLACED,
@@ -301,6 +312,7 @@ int main(void)
         cmocka_unit_test(gpu_ranks_get_whole_cores_beside_their_gpus),
         cmocka_unit_test(room_for_the_threads_comes_before_nearness),
         cmocka_unit_test(unknown_places_are_anywhere),
+        cmocka_unit_test(cpus_that_the_topology_lacks_are_used_but_not_pinned),
         cmocka_unit_test(bound_ranks_take_near_gpus_evenly),
         cmocka_unit_test(ranks_share_out_the_gpus_that_they_see),
         cmocka_unit_test(a_gpu_that_is_taken_is_kept),
