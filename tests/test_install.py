@@ -4,6 +4,7 @@ import re
 import shutil
 
 import pytest
+from files import series
 from installation import Installation, run
 
 pytestmark = [pytest.mark.host, pytest.mark.unsanitized]
@@ -74,3 +75,30 @@ def test_completion(installed, tmp_path, line, offered):
     source = installed.prefix / "share" / "bash-completion" / "completions" / "sundog"
     words = [installed.prefix / "bin" / "sundog", *line.split(" ")]
     assert run("bash", "-c", script, source, *words, cwd=tmp_path).splitlines() == offered
+
+
+@pytest.mark.parametrize("way", ["pkg-config", "cmake"])
+def test_the_example_of_the_library(installed, inputs, tmp_path, way):
+    source = installed.prefix / "share" / "sundog" / "examples" / "library"
+    folder = shutil.copytree(source, tmp_path / "example")
+    assert len((folder / "steps.c").read_text().splitlines()) < 60
+    if way == "cmake":
+        program = installed.cmake(folder) / "steps"
+    else:
+        flags = run("pkg-config", "--cflags", "--libs", "sundog", env=installed.env).split()
+        strict = ["-std=c99", "-Wall", "-Wextra", "-pedantic", "-Werror"]
+        run(
+            "cc",
+            *strict,
+            "steps.c",
+            *flags,
+            f"-Wl,-rpath,{installed.lib}",
+            "-o",
+            "steps",
+            cwd=folder,
+        )
+        program = folder / "steps"
+    said = run(program, inputs.mixture(nstenergy=20), cwd=folder)
+    seen = [float(value) for value in re.findall(r"^step .* potential (\S+)", said, re.M)]
+    assert seen == pytest.approx(series(folder / "steps.edr", "Potential")[1:], abs=0.2)
+    assert (folder / "steps.gro").exists()

@@ -49,8 +49,8 @@ HOST_DEVICE periodic_box lattice_reduced(const periodic_box *box, double most_sk
 HOST_DEVICE box_flips lattice_guess_flips(const periodic_box *earlier, const periodic_box *box)
 {
     box_flips flips;
-    flips.ba = rint(earlier->b.x * earlier->inverse.x - box->b.x * box->inverse.x);
-    flips.cb = rint(earlier->c.y * earlier->inverse.y - box->c.y * box->inverse.y);
+    flips.ba = rintf(earlier->b.x * earlier->inverse.x - box->b.x * box->inverse.x);
+    flips.cb = rintf(earlier->c.y * earlier->inverse.y - box->c.y * box->inverse.y);
     flips.ca =
         rint(earlier->c.x * earlier->inverse.x - (box->c.x + flips.cb * box->b.x) * box->inverse.x);
     return flips;
