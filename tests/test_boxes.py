@@ -125,7 +125,7 @@ def test_a_new_grid_keeps_the_forces_of_molecules_and_the_mesh(sundog, inputs):
         ref_p="0 -20000 0 0 0 0",
         compressibility="0 1.5e-4 0 0 0 0",
     )
-    tpr = inputs.mixture(**stretch, nsteps=200, nstxout=20, nstfout=20, constraints="all-bonds")
+    tpr = inputs.mixture(**stretch, nsteps=300, nstxout=20, nstfout=20, constraints="all-bonds")
     run = sundog.mdrun(tpr, "-fft-ranks", 3, ranks=3)
     assert "3 x 1 x 1" in run.stderr and run.summary["domain_grid"] == [1, 3, 1]
     again = sundog.mdrun(tpr, "-rerun", run.folder / "out.trr").folder

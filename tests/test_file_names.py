@@ -142,7 +142,7 @@ def test_no_run_replaces_the_input_of_another(sundog, folder):
     for name in "ab":
         (folder / name).mkdir()
         shutil.copy(folder / "md.tpr", folder / name)
-    assert_clash(sundog, folder, "-multidir a b -json md.tpr", "write over md.tpr")
+    assert_clash(sundog, folder, "-multidir a b -json md.tpr", "write over a/md.tpr")
     (folder / "b" / "md.edr").symlink_to("../a/md.tpr")
     assert_clash(sundog, folder, "-multidir a b", "the run in 'b' would write over", "a/md.tpr")
 

@@ -18,6 +18,7 @@ from library import Simulation, follow, replies_to
 from systems import OFFBEAT, STOCHASTIC, thermostat
 
 FRAMES = {**OFFBEAT, "nstxout": 6, "nstvout": 6, "nstfout": 6, "nstenergy": 6, "nsteps": 36}
+FRAMES |= {"nstcalcenergy": 6, "nstcomm": 12}
 
 
 def exactly(sundog):

@@ -154,9 +154,9 @@ def test_a_stalled_rank_is_blamed_on_its_directory(sundog, short, endless):
         (["a", "b", "-cpo", "../one"], 2, "would both write {}/one.cpt"),
         (["a", "b", "-ntmpi", "3"], 2, "3, is not a multiple of the 2 directories"),
         (["a", "b", "-nt", "3"], 2, "3, is not a multiple of the 2 directories"),
-        (["a", "empty"], 2, "empty: cannot open out.tpr"),
-        (["a", "b", "-e", "sub/out"], 2, "b: cannot create sub/out.edr"),
-        (["a", "b", "-cpi"], 2, "b: out.cpt"),
+        (["a", "empty"], 2, "empty: cannot open empty/out.tpr"),
+        (["a", "b", "-e", "sub/out"], 2, "b: cannot create b/sub/out.edr"),
+        (["a", "b", "-cpi"], 2, "b: b/out.cpt"),
         (["a", "b", "-replex", "100"], 3, "replica exchange"),
     ],
 )

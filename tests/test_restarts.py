@@ -163,6 +163,15 @@ def test_maxh_stops_the_run_with_a_checkpoint(sundog, inputs, ranks):
 
 
 @pytest.mark.host
+def test_maxh_keeps_an_earlier_structure_but_not_under_its_name(sundog, inputs):
+    """The run had finished once, and has been extended. Nothing replaces the file."""
+    folder = sundog.mdrun(inputs.mixture()).folder
+    earlier = (folder / "out.gro").read_bytes()
+    run = sundog.resume(inputs.mixture(), folder, "-nsteps", -1, "-maxh", 1e-7, "-nobackup")
+    assert not (folder / "out.gro").exists() and "has been backed up" in run.stderr
+    assert (folder / "#out.gro.1#").read_bytes() == earlier
+
+
 def test_resethway_counts_half_of_maxh(sundog, inputs):
     tpr = inputs.mixture(**STOCHASTIC, **OFFBEAT)
     summary = sundog.mdrun(tpr, "-nsteps", -1, "-maxh", 2 / 3600, "-resethway").summary
