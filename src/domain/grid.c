@@ -41,8 +41,8 @@ grid_zones grid_zones_of(const int cells[3], const periodic_box *box, double com
     return zones;
 }
 
-/* Cells thinner than the reach cut the lists into more and shorter ones. A cut across z shortens
- * the columns, and so adds padding. */
+/* Cells thinner than the communication cut-off cut the lists into more and shorter ones. A cut
+ * across z shortens the columns, and so adds padding. */
 double grid_cost(const int cells[3], const periodic_box *box, double comm_cutoff)
 {
     const grid_zones zones = grid_zones_of(cells, box, comm_cutoff);

@@ -27,7 +27,8 @@ static bool has_spare_zones(engine *e, const int64_t *needed)
     return true;
 }
 
-/* Once the reach is the whole box, every rank holds every atom, and no term can be missing. */
+/* Once the communication cut-off is the whole box, every rank holds every atom, and no term can be
+ * missing. */
 static bool widen_comm_cutoff(engine *e, const search_outcome *found, int64_t missing, error *err)
 {
     const periodic_box *box = &found->state->box;

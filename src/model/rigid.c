@@ -15,26 +15,28 @@ static void join(molecule_groups *groups, const molecule_type *type, int anchor,
 /* The number of constraints on each atom, with a water counting as one on each of its three. */
 static int *count_constraints(const molecule_type *type, arena *pool)
 {
-    int *ties = ARENA_NEW(pool, int, type->atom_count);
+    int *constraint_counts = ARENA_NEW(pool, int, type->atom_count);
     for (int function = FUNCTION_CONSTRAINT; function <= FUNCTION_SETTLE; function++) {
         const interaction_list *list = &type->lists[function];
         for (int n = 0; n < list->count; n++) {
             for (int k = 1; k < list->stride; k++) {
-                ties[interaction_entry(list, n)[k]]++;
+                constraint_counts[interaction_entry(list, n)[k]]++;
             }
         }
     }
-    return ties;
+    return constraint_counts;
 }
 
-static const char *find_waters(const topology *top, const molecule_type *type, const int *ties,
-                               molecule_groups *groups)
+static const char *find_waters(const topology *top, const molecule_type *type,
+                               const int *constraint_counts, molecule_groups *groups)
 {
     const interaction_list *list = &type->lists[FUNCTION_SETTLE];
     for (int n = 0; n < list->count; n++) {
         const int *entry = interaction_entry(list, n);
         const double *lengths = top->parameters[entry[0]].values;
-        if (ties[entry[1]] + ties[entry[2]] + ties[entry[3]] > 3) {
+        if (constraint_counts[entry[1]] + constraint_counts[entry[2]] +
+                constraint_counts[entry[3]] >
+            3) {
             return "further constraints on a SETTLE water";
         }
         if (type->atoms[entry[2]].mass != type->atoms[entry[3]].mass) {
@@ -48,13 +50,13 @@ static const char *find_waters(const topology *top, const molecule_type *type, c
     return NULL;
 }
 
-static const char *find_coupled(const topology *top, const interaction_list *list, const int *ties,
-                                molecule_groups *groups)
+static const char *find_coupled(const topology *top, const interaction_list *list,
+                                const int *constraint_counts, molecule_groups *groups)
 {
     for (int n = 0; n < list->count; n++) {
         const int *entry = interaction_entry(list, n);
-        const int fewer = int_min(ties[entry[1]], ties[entry[2]]);
-        const int more = int_max(ties[entry[1]], ties[entry[2]]);
+        const int fewer = int_min(constraint_counts[entry[1]], constraint_counts[entry[2]]);
+        const int more = int_max(constraint_counts[entry[1]], constraint_counts[entry[2]]);
         if (!(top->parameters[entry[0]].values[0] > 0)) {
             return "flexible constraints";
         }
@@ -66,15 +68,16 @@ static const char *find_coupled(const topology *top, const interaction_list *lis
 }
 
 static void find_hydrogen_clusters(const topology *top, const molecule_type *type,
-                                   const interaction_list *list, const int *ties,
+                                   const interaction_list *list, const int *constraint_counts,
                                    molecule_groups *groups)
 {
     for (int n = 0; n < list->count; n++) {
         const int *entry = interaction_entry(list, n);
         const int i = entry[1];
         const int j = entry[2];
-        const bool i_leads =
-            ties[i] != ties[j] ? ties[i] > ties[j] : type->atoms[i].mass >= type->atoms[j].mass;
+        const bool i_leads = constraint_counts[i] != constraint_counts[j]
+                                 ? constraint_counts[i] > constraint_counts[j]
+                                 : type->atoms[i].mass >= type->atoms[j].mass;
         group_shape *anchor = &groups->shapes[i_leads ? i : j];
         if (anchor->form == GROUP_COUPLED) {
             groups->shapes[i_leads ? j : i].form = GROUP_COUPLED;
@@ -96,14 +99,15 @@ const char *molecule_find_groups(const topology *top, const molecule_type *type,
         groups->shapes[i] =
             (group_shape){.form = GROUP_SINGLE, .atoms = 1, .mass = {type->atoms[i].mass}};
     }
-    const int *ties = count_constraints(type, pool);
-    const char *missing = find_waters(top, type, ties, groups);
+    const int *constraint_counts = count_constraints(type, pool);
+    const char *missing = find_waters(top, type, constraint_counts, groups);
     for (int f = FUNCTION_CONSTRAINT; f <= FUNCTION_BARE_CONSTRAINT && !missing; f++) {
-        missing = find_coupled(top, &type->lists[f], ties, groups);
+        missing = find_coupled(top, &type->lists[f], constraint_counts, groups);
     }
-    /* An atom with one constraint joins its partner's star, or is the end of its chain. */
+    /* An atom with one constraint joins its partner's hydrogen cluster, or is the end of its chain.
+     */
     for (int f = FUNCTION_CONSTRAINT; f <= FUNCTION_BARE_CONSTRAINT && !missing; f++) {
-        find_hydrogen_clusters(top, type, &type->lists[f], ties, groups);
+        find_hydrogen_clusters(top, type, &type->lists[f], constraint_counts, groups);
     }
     return missing;
 }

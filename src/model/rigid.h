@@ -1,6 +1,6 @@
-/* Groups: the sets of atoms that constraints tie together. A group has one owner and is updated by
+/* Update groups: the sets of atoms that constraints join. A group has one owner and is updated by
  * one thread. Its first atom, the anchor, is the one that all its constraints share. Atoms in
- * chains or rings of constraints, which have no such atom, are groups of one. */
+ * coupled constraints, which have no such atom, are groups of one. */
 #ifndef SUNDOG_MODEL_RIGID_H
 #define SUNDOG_MODEL_RIGID_H
 

@@ -135,7 +135,8 @@ STAGE_CODE void search_columns(const local_system *s, list_builder *list, int zo
 }
 
 /* The numbers of one box vector that can bring the atoms of the zone `other` near those of `own`.
- * Where the reach goes round the box, a zone also stands for its images further up. */
+ * Where the communication cut-off goes round the box, a zone also stands for its images further up.
+ */
 STAGE_CODE cluster_range shift_range(const local_system *s, cell_offset own, cell_offset other,
                                      int axis, int most)
 {

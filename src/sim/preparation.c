@@ -184,7 +184,7 @@ bool preparation_make(preparation *p, const run_options *options, const rank_set
     if (!all_have_one_input(options->input, ranks, err)) {
         return false;
     }
-    /* The claim precedes the reading, so a run that is just ending cannot outdate what was read. */
+    /* The lock precedes the reading, so a run that is just ending cannot outdate what was read. */
     if (tpr_read(options->input, &p->sys, err) &&
         modules_check_support(&p->sys, options->input, err)) {
         if (preparation_evaluates(p)) {

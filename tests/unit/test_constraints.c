@@ -87,8 +87,8 @@ static void lincs_meets_its_constraints(void **state)
     }
 }
 
-/* Every choice of frozen atoms in a star of three arms. Frozen arms couple the others strongly, so
- * the series needs a high order. */
+/* Every choice of frozen atoms in a cluster of three hydrogens. Frozen ones couple the others
+ * strongly, so the series needs a high order. */
 static void frozen_atoms_of_a_hydrogen_cluster_stay_put(void **state)
 {
     (void)state;

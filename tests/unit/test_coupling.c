@@ -191,7 +191,7 @@ static double elastic_solid(const matrix *rest, const matrix *box, double compre
     return energy / BAR_PER_UNIT;
 }
 
-/* The piston's mass follows the longest edge, as in GROMACS. So energy is conserved only to about
+/* The box's mass follows the longest edge, as in GROMACS. So energy is conserved only to about
  * the strain, here 3e-3, times what is exchanged. Returns when the volume first stops falling. */
 static double check_parrinello_rahman(int shape, matrix rest)
 {
