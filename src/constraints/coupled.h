@@ -18,4 +18,8 @@ void lincs_solve(engine *e, step_kind kind);
  * NULL. */
 void lincs_measure(engine *e, step_kind kind, float *worst_error);
 
+/* In place of both: corrects the moves so that each constraint keeps the length that it has, right
+ * or wrong, and raises *worst_change to the largest relative change that is left. */
+void lincs_keep_lengths(engine *e, step_kind kind, float *worst_change);
+
 #endif

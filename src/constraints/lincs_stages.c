@@ -9,14 +9,30 @@ typedef struct {
     float error2, worst_error; /* relative, in a round that measures */
 } lincs_sums;
 
+/* A round of a minimisation. Triangles can over-determine a network, whose constraints are then so
+ * strongly coupled that each may mend only half as much. */
+STAGE_CODE lincs_output converge(const local_system *s, unsigned round, bool projects, float length,
+                                 vec3 bond, vec4 first, vec4 second, float *aim)
+{
+    if (s->dynamics.lincs.yields && has_terms(s, TERM_TRIANGLE_SIDE, TERM_SITE)) {
+        first.w *= 2;
+        second.w *= 2;
+    }
+    return round & ROUND_RELAXES
+               ? lincs_relax(projects, length, bond, first, second)
+               : lincs_accelerate((int)(round / ROUND_NUMBER), bond, first, second, aim);
+}
+
 STAGE_CODE void iterate_constraint(const local_system *s, int at, stage_context context,
                                    lincs_sums *sums)
 {
     const unsigned round = (unsigned)context.detail;
     const local_term term = s->terms[at];
-    const float length = s->tables.parameters[term.parameters].harmonic.rest;
     const vec3 bond =
         box_separation(&s->state->box, position_of(s, term.slot[1]), position_of(s, term.slot[0]));
+    const float length = round & ROUND_KEEPS_LENGTH
+                             ? sqrtf(vec3_norm2(bond))
+                             : s->tables.parameters[term.parameters].harmonic.rest;
     const vec4 first = s->work[term.slot[0]];
     const vec4 second = s->work[term.slot[1]];
     const bool projects = context.kind & STEP_EVALUATES;
@@ -27,8 +43,8 @@ STAGE_CODE void iterate_constraint(const local_system *s, int at, stage_context 
         return;
     }
     const lincs_output out =
-        round & ROUND_RELAXES
-            ? lincs_relax(projects, length, bond, first, second)
+        round & (ROUND_RELAXES | ROUND_ACCELERATES)
+            ? converge(s, round, projects, length, bond, first, second, &s->aims[at])
             : lincs_correct(&s->dynamics.lincs, round, length, bond, first, second, &s->aims[at]);
     force_add(&context.f[term.slot[0]], out.impulse);
     force_add(&context.f[term.slot[1]], vec3_scale(-1, out.impulse));

@@ -1,7 +1,7 @@
 #include "constraints/repair.h"
 
 #include "model/labels.h"
-#include "physics/constraints.h"
+#include "physics/exact_constraints.h"
 #include "physics/random.h"
 
 #include <inttypes.h>
@@ -9,22 +9,38 @@
 
 enum { MOST_SWEEPS = 2000 };
 
-static const float good_enough = 1e-5F;
+/* Relative errors: what a repair aims at, and what needs none. */
+static const float good_enough = 1e-5F, tolerable = 0.01F;
+/* Of its error, what a visit mends where not all can be met. Mending all of it would leave the
+ * whole strain to the constraints that were visited first. */
+static const float gentle_share = 0.05F;
 /* nm. It parts atoms that are on one spot or one line, whose constraints have no way to pull. */
 static const float nudge = 1e-4F;
 
 typedef struct {
     md_system *sys;
     molecule m;
-    bool corrects;     /* and does not only measure */
+    float share;       /* of each error that is mended; 0 only measures */
     bool holds_frozen; /* so that constraints between frozen atoms are passed over */
     float worst;       /* relative error, before the sweep */
     int worst_atoms[2];
+    float found, wanted; /* nm, between those */
 } sweep;
 
 static bool is_frozen(const sweep *s, int atom)
 {
     return system_frozen_axes(s->sys, atom) == ALL_AXES;
+}
+
+/* Whether any atom of the molecule is frozen along all axes, or else along only some. */
+static bool has_frozen_atoms(const sweep *s, bool along_all)
+{
+    bool found = false;
+    for (int i = 0; i < s->m.type->atom_count; i++) {
+        const unsigned axes = system_frozen_axes(s->sys, s->m.first_atom + i);
+        found |= axes != 0 && (axes == ALL_AXES) == along_all;
+    }
+    return found;
 }
 
 /* One step of SHAKE, but along the bond as it now lies, which converges from anywhere. */
@@ -43,19 +59,21 @@ static void visit(sweep *s, int i, int j, double length)
         s->worst = badness;
         s->worst_atoms[0] = int_min(a, b);
         s->worst_atoms[1] = int_max(a, b);
+        s->found = distance;
+        s->wanted = (float)length;
     }
-    if (s->corrects && distance > 0) {
+    if (s->share > 0 && distance > 0) {
         const float mass_a = is_frozen(s, a) ? START_FROZEN_MASS : s->m.type->atoms[i].mass;
         const float mass_b = is_frozen(s, b) ? START_FROZEN_MASS : s->m.type->atoms[j].mass;
-        const float excess = (1 - (float)length / distance) / (mass_a + mass_b);
+        const float excess = s->share * (1 - (float)length / distance) / (mass_a + mass_b);
         x[a] = vec3_add_scaled(x[a], excess * mass_b, bond);
         x[b] = vec3_add_scaled(x[b], -excess * mass_a, bond);
     }
 }
 
-static float sweep_molecule(sweep *s, bool corrects)
+static float sweep_molecule(sweep *s, float share)
 {
-    s->corrects = corrects;
+    s->share = share;
     s->worst = 0;
     for (int function = FUNCTION_CONSTRAINT; function <= FUNCTION_SETTLE; function++) {
         const interaction_list *list = &s->m.type->lists[function];
@@ -72,6 +90,13 @@ static float sweep_molecule(sweep *s, bool corrects)
     return s->worst;
 }
 
+static float converge(sweep *s, float share)
+{
+    for (int n = 0; n < MOST_SWEEPS && sweep_molecule(s, share) > good_enough; n++) {
+    }
+    return sweep_molecule(s, 0);
+}
+
 static bool repair_molecule(sweep *s, const vec3 *given)
 {
     for (int i = 0, atom = s->m.first_atom; i < s->m.type->atom_count; i++, atom++) {
@@ -79,9 +104,7 @@ static bool repair_molecule(sweep *s, const vec3 *given)
         const vec3 direction = system_free_part(s->sys, atom, random_normal_vector(&noise));
         s->sys->x[atom] = vec3_add_scaled(given[atom], nudge, direction);
     }
-    for (int n = 0; n < MOST_SWEEPS && sweep_molecule(s, true) > good_enough; n++) {
-    }
-    return sweep_molecule(s, false) <= START_WORST_CONSTRAINT;
+    return converge(s, 1) <= tolerable;
 }
 
 static bool refuse(const sweep *s, error *err)
@@ -89,23 +112,110 @@ static bool refuse(const sweep *s, error *err)
     arena pool = {0};
     error_set(err, STATUS_FAILED,
               "step %" PRId64 ": the constraint between %s cannot be met in the starting "
-              "structure. Check the lengths in the topology, and which atoms are frozen.",
+              "structure: at best they are %.4g nm apart, and should be %.4g nm. Check the lengths "
+              "in the topology, the box of a periodic molecule, and which atoms are frozen.",
               s->sys->settings.first_step,
-              labels_name_atoms(&s->sys->top, s->worst_atoms, 2, false, &pool));
+              labels_name_atoms(&s->sys->top, s->worst_atoms, 2, false, &pool), s->found,
+              s->wanted);
     arena_free(&pool);
     return false;
+}
+
+/* For a molecule that is `found` out. If its constraints have no solution and that is within twice
+ * the least possible, it stays as LINCS has left it, and so starts as in GROMACS. */
+static bool mend_molecule(sweep *s, const vec3 *given, float found, error *err)
+{
+    arena pool = {0};
+    vec3 *x = s->sys->x + s->m.first_atom;
+    const size_t atoms = (size_t)s->m.type->atom_count;
+    const vec3 *first = arena_extend(&pool, x, atoms, 0, sizeof *x);
+    bool ok = repair_molecule(s, given);
+    if (!ok && !s->holds_frozen && has_frozen_atoms(s, true)) {
+        s->holds_frozen = true;
+        ok = repair_molecule(s, given);
+    }
+    if (!ok) {
+        const float least = converge(s, gentle_share);
+        ok = least <= START_WORST_CONSTRAINT || refuse(s, err);
+        if (found <= fminf(2 * least, START_WORST_CONSTRAINT)) {
+            memcpy(x, first, atoms * sizeof *x);
+        }
+    }
+    arena_free(&pool);
+    return ok;
+}
+
+/* An atom in a forest of constraints. */
+typedef struct {
+    int parent;  /* plus one; 0 for a root */
+    vec3 offset; /* from the parent, along the constraints */
+} tree_node;
+
+/* Hangs the atom straight on its root, and returns that. */
+static int find_root(tree_node *nodes, int atom)
+{
+    int root = atom;
+    vec3 offset = {0};
+    for (; nodes[root].parent; root = nodes[root].parent - 1) {
+        offset = vec3_add(offset, nodes[root].offset);
+    }
+    for (int at = atom; at != root;) {
+        const tree_node old = nodes[at];
+        nodes[at] = (tree_node){root + 1, offset};
+        offset = vec3_sub(offset, old.offset);
+        at = old.parent - 1;
+    }
+    return root;
+}
+
+/* Whether some ring of its constraints closes only through a periodic image. */
+static bool spans_box(const sweep *s)
+{
+    const periodic_box *box = &s->sys->box;
+    const vec3 *x = s->sys->x + s->m.first_atom;
+    tree_node *nodes = memory_alloc((size_t)s->m.type->atom_count, sizeof *nodes);
+    bool spans = false;
+    for (int function = FUNCTION_CONSTRAINT; function < FUNCTION_SETTLE; function++) {
+        const interaction_list *list = &s->m.type->lists[function];
+        for (int n = 0; n < list->count && !spans; n++) {
+            const int *ends = interaction_entry(list, n) + 1;
+            const int roots[] = {find_root(nodes, ends[0]), find_root(nodes, ends[1])};
+            const vec3 gap = vec3_add(vec3_sub(nodes[ends[0]].offset, nodes[ends[1]].offset),
+                                      box_separation(box, x[ends[1]], x[ends[0]]));
+            if (roots[0] != roots[1]) {
+                nodes[roots[1]] = (tree_node){roots[0] + 1, gap};
+            } else {
+                spans = sqrtf(vec3_norm2(gap)) > box_least_diagonal(box) / 2;
+            }
+        }
+    }
+    memory_free(nodes);
+    return spans;
+}
+
+/* A minimisation moves no atom along a frozen axis after this, so it could not mend what is left.
+ */
+static bool locks_errors_in(const sweep *s)
+{
+    const run_settings *settings = &s->sys->settings;
+    return settings_minimise(settings) && !settings->continuation && has_frozen_atoms(s, false);
 }
 
 bool start_repair(md_system *sys, const vec3 *given, error *err)
 {
     for (sweep s = {.sys = sys}; topology_next_molecule(&sys->top, &s.m);) {
         s.holds_frozen = sys->settings.continuation;
-        if (sweep_molecule(&s, false) <= START_WORST_CONSTRAINT || repair_molecule(&s, given)) {
+        const float found = sweep_molecule(&s, 0);
+        /* Its strain may be the box's. A repair would crumple it, along frozen axes too. */
+        if (found <= EXACT_ERROR || (found <= START_WORST_CONSTRAINT && spans_box(&s))) {
             continue;
         }
-        s.holds_frozen = true;
-        if (!repair_molecule(&s, given)) {
-            return refuse(&s, err);
+        if (found > tolerable && !mend_molecule(&s, given, found, err)) {
+            return false;
+        }
+        if (locks_errors_in(&s)) {
+            s.holds_frozen = true;
+            converge(&s, gentle_share);
         }
     }
     return true;

@@ -1,6 +1,7 @@
 #include "minimise/descent.h"
 
 #include "constraints/coupled.h"
+#include "core/exchanges.h"
 #include "vsites/vsites.h"
 
 void *descent_create(const setup *at)
@@ -10,35 +11,48 @@ void *descent_create(const setup *at)
     self->moves_array = setup_atom_array(at, NULL);
     self->sum_force2 = setup_sums(at, 1);
     self->retreats = setup_step_flag(at);
+    self->restores = setup_step_flag(at);
     return self;
 }
 
-static descent_arguments arguments_of(const descent_moves *self, const engine *e)
+static descent_arguments arguments_of(const descent_moves *self, const engine *e, step_kind kind)
 {
+    const bool keeps_lengths =
+        e->s.dynamics.lincs.yields && !(kind & (STEP_EVALUATES | self->restores));
     return (descent_arguments){e->s, self->state, local_array(&e->s, self->moves_array),
-                               self->sum_force2};
+                               self->sum_force2, keeps_lengths};
 }
 
 static void solve_coupled(const descent_arguments *a, engine *e, step_kind kind)
 {
-    if (lincs_is_needed(e)) {
-        engine_run(e, &propose_descent_stage, a, e->s.capacity[CAPACITY_GROUPS], kind);
+    if (!lincs_is_needed(e)) {
+        return;
+    }
+    engine_run(e, &propose_descent_stage, a, e->s.capacity[CAPACITY_GROUPS], kind);
+    if (a->keeps_lengths) {
+        lincs_keep_lengths(e, kind, &a->state->worst_constraint);
+    } else {
         lincs_solve(e, kind);
-        lincs_measure(e, kind, kind & STEP_ONLY_MOVES ? &a->state->worst_constraint : NULL);
+        lincs_measure(e, kind, &a->state->worst_constraint);
     }
 }
 
 void descent_project(const void *self, engine *e, step_kind kind)
 {
-    const descent_arguments a = arguments_of(self, e);
+    const descent_arguments a = arguments_of(self, e, kind);
     solve_coupled(&a, e, kind);
     engine_run(e, &project_stage, &a, e->s.capacity[CAPACITY_GROUPS], kind);
 }
 
 void descent_update(const void *self, engine *e, step_kind kind)
 {
-    const descent_arguments a = arguments_of(self, e);
-    const bool retreats = kind & ((const descent_moves *)self)->retreats;
+    const descent_arguments a = arguments_of(self, e, kind);
+    const descent_moves *own = self;
+    const bool retreats = kind & own->retreats;
+    if (kind & own->restores && lincs_is_needed(e)) {
+        /* These moves follow each other with no evaluation to bring the ghosts up to date. */
+        exchange(e, STREAM_MAIN, halo_fill, e->halo.fill_xq);
+    }
     if (!retreats) {
         solve_coupled(&a, e, kind);
     }

@@ -9,6 +9,7 @@ typedef struct {
     descent_state *state;
     int moves_array, sum_force2;
     step_kind retreats; /* with STEP_ONLY_MOVES: back to where the last move began */
+    step_kind restores; /* likewise: to the nominal lengths, even if the constraints yield */
 } descent_moves;
 
 void *descent_create(const setup *at);

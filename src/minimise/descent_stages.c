@@ -11,7 +11,7 @@ STAGE_CODE vec3 descent_move(const descent_arguments *a, const group_atoms *g, i
 
 STAGE_CODE exact_group exact_group_of(const group_atoms *g)
 {
-    exact_group exact = {g->shape, {0}};
+    exact_group exact = {g->shape, {0}, {0}};
     FOR_ATOMS (k, g->atoms) {
         exact.frozen[k] = groups_unpacked(g->v[k].w).frozen;
     }
@@ -33,11 +33,29 @@ STAGE_CODE group_vector positions_after(const group_atoms *g, const vec3 *move)
     return x;
 }
 
+STAGE_CODE group_vector present_positions(const group_atoms *g)
+{
+    const vec3 none[GROUP_MAX_ATOMS] = {{0, 0, 0}};
+    return positions_after(g, none);
+}
+
+STAGE_CODE float present_error(const group_atoms *g)
+{
+    const exact_group exact = exact_group_of(g);
+    const group_vector x = present_positions(g);
+    float excess[MOST_CLUSTER_BONDS];
+    return exact_measure(&exact, &x, excess);
+}
+
 /* Returns the worst relative error of the group's constraints after the move. */
 STAGE_CODE float descend_group(const descent_arguments *a, const group_atoms *g)
 {
     const local_system *s = &a->s;
-    const exact_group exact = exact_group_of(g);
+    exact_group exact = exact_group_of(g);
+    if (a->keeps_lengths) {
+        const group_vector x = present_positions(g);
+        exact_keep_lengths(&exact, &x);
+    }
     vec3 move[GROUP_MAX_ATOMS] = {{0, 0, 0}};
     FOR_ATOMS (k, g->atoms) {
         move[k] = descent_move(a, g, k);
@@ -79,7 +97,9 @@ STAGE_CODE void stage_propose_descent(const descent_arguments *a, int index, sta
     group_atoms g;
     if (is_coupled(s, index) && load_group(s, index, &g)) {
         const vec3 force = s->dynamics.lincs.is_exact ? unless_frozen(g.v[0], g.f[0]) : g.f[0];
-        propose_move(s, &g, context.kind & STEP_EVALUATES ? force : descent_move(a, &g, 0));
+        const vec3 move = vec3_add_scaled(descent_move(a, &g, 0), a->state->momentum,
+                                          vec4_xyz(a->moves[g.at.slot[0]]));
+        propose_move(s, &g, context.kind & STEP_EVALUATES ? force : move);
     }
 }
 
@@ -122,8 +142,7 @@ STAGE_CODE constraint_output project_group(const local_system *s, const group_at
     constraint_output fixed = group_project(g->shape, &s->dynamics.lincs, g->frozen, g->from, g->f);
     if (is_solved_exactly(s, g)) {
         const exact_group exact = exact_group_of(g);
-        const vec3 none[GROUP_MAX_ATOMS] = {{0, 0, 0}};
-        const group_vector x = positions_after(g, none);
+        const group_vector x = present_positions(g);
         group_vector push = {{{0, 0, 0}}};
         FOR_ATOMS (k, g->atoms) {
             push.of[k] = unless_frozen(g->v[k], g->f[k]);
@@ -144,6 +163,7 @@ STAGE_CODE void stage_project(const descent_arguments *a, int index, stage_conte
     float virial[TENSOR_SIZE] = {0, 0, 0, 0, 0, 0};
     float error2 = 0;
     float force2 = 0;
+    float worst = 0;
     group_atoms g;
     if (load_group(s, index, &g)) {
         if (g.shape->form == GROUP_COUPLED) {
@@ -152,12 +172,14 @@ STAGE_CODE void stage_project(const descent_arguments *a, int index, stage_conte
         const constraint_output fixed = project_group(s, &g);
         add_constraint_virial(s, &g, &fixed, virial);
         error2 = fixed.error2;
+        worst = present_error(&g);
         FOR_ATOMS (k, g.atoms) {
             g.f[k] = vec3_add(g.f[k], fixed.move[k]);
             force2 += (float)note_force(a, g.at.slot[k], unless_frozen(g.v[k], g.f[k]));
         }
         store_forces(s, &g);
     }
+    team_raise(&a->state->worst_constraint, worst);
     if (context.kind & STEP_VIRIAL) {
         team_add_tensor(&context.sums[SUM_VIRIAL], virial);
         team_add(&context.sums[SUM_CONSTRAINT_ERROR], error2);

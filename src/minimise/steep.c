@@ -1,5 +1,6 @@
 /* Steepest descent. The atoms stay on the device; the host only decides whether to keep a move. A
  * run that is stopped early ends with its lowest state in the .trr, and no .gro. */
+#include "constraints/coupled.h"
 #include "constraints/first.h"
 #include "constraints/repair.h"
 #include "loop/loop.h"
@@ -7,6 +8,7 @@
 #include "minimise/descent.h"
 #include "options/messages.h"
 #include "output/faults.h"
+#include "physics/exact_constraints.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -16,16 +18,32 @@ static const double growth = 1.2, shrinkage = 0.5;
 static const double shortest_step = 1e-6; /* nm */
 
 /* Relative errors of constraints: the most that SETTLE and LINCS may leave after a step, and at the
- * end, and that the exact solution may. Rounding alone leaves 4e-5 in a box of 50 nm. */
-static const float rough_error = 0.05F, final_error = 0.005F, exact_error = 0.0005F;
+ * end. */
+static const float rough_error = 0.05F, final_error = 0.005F;
 /* nm. Steps this short may be failing only through those errors. */
 static const double doubtful_step = 1e-4;
-enum { MOST_TIGHTENINGS = 20 };
+/* nm. An exact solution that fails on a step this short is holding back the whole system. */
+static const double modest_step = 1e-3;
+/* The relative change that constraints which yield may build up before they are restored. It starts
+ * at the first, and grows to the second while restoring them undoes what the moves have gained. */
+static const float least_slip = 0.001F, most_slip = 0.004F;
+enum { EXACT_PASSES = 20, YIELDING_PASSES = 60, MOST_SETBACKS = 8 };
+
+/* How the constraints are solved. A run goes on to the next way when one is found not to do. */
+typedef enum {
+    SOLVER_ROUGH, /* as in dynamics */
+    SOLVER_EXACT, /* to convergence, in every move */
+    /* For those that converge slowly or have no solution. Pulling on them in every move would cost
+     * energy however short the move, and stall the descent. So a move only keeps their lengths, and
+     * restoring those is a separate act, whose energy is not judged. */
+    SOLVER_YIELDING,
+} solver;
 
 typedef struct {
     energy_record record; /* its sums last only until the next evaluation */
     double force2;
     uint64_t strongest_force; /* as in descent_state, over all ranks */
+    float worst_constraint;
 } evaluation;
 
 typedef struct {
@@ -34,12 +52,15 @@ typedef struct {
     arena *scratch;
     const run_settings *settings;
     evaluation lowest;
-    float lowest_error; /* the worst of its constraints */
     int64_t step, accepted;
-    double length;      /* nm, of the next move of the atom with the strongest force */
-    bool was_accepted;  /* the last trial */
-    bool is_rough;      /* it has constraints, and solves them as dynamics does */
-    bool must_be_exact; /* that has been found not to do */
+    double length;     /* nm, of the next move of the atom with the strongest force */
+    bool was_accepted; /* the last trial */
+    bool has_constraints;
+    solver solver, needed;
+    float slip;           /* the most that any constraint can have changed since it was restored */
+    float least_error;    /* of the worst constraint, that restoring is known to reach */
+    double best_restored; /* the lowest energy of a restored state */
+    int setbacks;         /* the restored states since that one */
 } descent;
 
 static double strongest_force(const evaluation *found)
@@ -55,20 +76,24 @@ static int strongest_atom(const evaluation *found)
     return (int)(uint32_t)found->strongest_force + 1;
 }
 
-/* Collective. Moves the atom with the strongest force by `length`, and returns the worst error that
- * the move leaves in any constraint. */
-static float advance(const descent *d, double length)
+/* Collective. */
+static float fetch_worst_constraint(const descent *d)
 {
     engine *e = d->run->e;
-    const float factor = length > 0 ? (float)(length / strongest_force(&d->lowest)) : 0;
     float worst = 0;
-    e->device->upload(e->device, &d->moves->state->factor, &factor, sizeof factor);
-    e->device->upload(e->device, &d->moves->state->worst_constraint, &worst, sizeof worst);
-    stepper_enqueue(d->run->stepper, STEP_ONLY_MOVES, 0);
     e->device->download(e->device, &worst, &d->moves->state->worst_constraint, sizeof worst);
     int64_t billionths = (int64_t)(1e9 * worst);
     ranks_max(e->ranks, &billionths, 1, NULL);
     return 1e-9F * (float)billionths;
+}
+
+/* Collective. Returns the worst error that the move leaves in any constraint. */
+static float move_atoms(const descent *d, descent_state how, step_kind kind)
+{
+    backend *device = d->run->e->device;
+    device->upload(device, d->moves->state, &how, sizeof how);
+    stepper_enqueue(d->run->stepper, STEP_ONLY_MOVES | kind, 0);
+    return fetch_worst_constraint(d);
 }
 
 /* A step counts once, however often it evaluates. */
@@ -78,7 +103,7 @@ static bool evaluate(const descent *d, evaluation *found)
     backend *device = run->e->device;
     const stop_cause stopped = run->result.stopped;
     int64_t strongest = 0;
-    device->upload(device, &d->moves->state->strongest_force, &strongest, sizeof strongest);
+    device->upload(device, d->moves->state, &(descent_state){0}, sizeof(descent_state));
     run->result.steps = d->step;
     arena_free(d->scratch);
     if (!loop_evaluate_step(run, d->step, d->scratch, &found->record)) {
@@ -88,6 +113,7 @@ static bool evaluate(const descent *d, evaluation *found)
     device->download(device, &strongest, &d->moves->state->strongest_force, sizeof strongest);
     ranks_max(run->e->ranks, &strongest, 1, NULL);
     found->strongest_force = (uint64_t)strongest;
+    found->worst_constraint = fetch_worst_constraint(d);
     found->force2 = found->record.sums[d->moves->sum_force2];
     return true;
 }
@@ -148,11 +174,75 @@ static bool record_lowest(descent *d)
     return ranks_agree(run->e->ranks, run->err);
 }
 
+/* These two bring the lowest state to the nominal lengths, after which it needs evaluating. The
+ * first returns whether it could. */
+static bool solve_exactly(const descent *d)
+{
+    float worst = INFINITY;
+    for (int n = 0; n < EXACT_PASSES && worst > EXACT_ERROR / 10; n++) {
+        worst = move_atoms(d, (descent_state){0}, d->moves->restores);
+    }
+    return worst <= EXACT_ERROR;
+}
+
+/* The second goes as near as it can. Nesterov's momentum carries it along the directions in which
+ * the lengths hardly change. */
+static bool restore(descent *d)
+{
+    const float aim = d->least_error + EXACT_ERROR;
+    float worst = INFINITY;
+    for (int n = 0; n < YIELDING_PASSES && worst > aim; n++) {
+        const descent_state how = {.momentum = (float)n / (float)(n + 3)};
+        worst = move_atoms(d, how, d->moves->restores);
+    }
+    d->least_error = worst > aim ? worst : fminf(worst, d->least_error);
+    d->slip = 0;
+    return worst <= START_WORST_CONSTRAINT ||
+           error_set(d->run->err, STATUS_FAILED,
+                     "step %" PRId64 ": the constraints cannot be met: one stays %.3g%% from its "
+                     "length. Minimise without them first, or freeze fewer atoms.",
+                     d->step, 100 * worst);
+}
+
+/* After too many setbacks the slip is limited instead, which ends the run as the steps shrink. */
+static bool restore_if_slipped(descent *d)
+{
+    if (d->setbacks == MOST_SETBACKS ||
+        d->slip <= fminf(ldexpf(least_slip, d->setbacks), most_slip)) {
+        return true;
+    }
+    if (!restore(d) || !evaluate_lowest(d)) {
+        return false;
+    }
+    d->setbacks = d->lowest.record.potential < d->best_restored ? 0 : d->setbacks + 1;
+    d->best_restored = fmin(d->best_restored, d->lowest.record.potential);
+    return true;
+}
+
+/* The largest error that a move may leave, or for constraints that yield the largest change. */
+static float allowance(const descent *d)
+{
+    return d->solver == SOLVER_EXACT      ? EXACT_ERROR
+           : d->setbacks == MOST_SETBACKS ? most_slip - d->slip
+                                          : rough_error;
+}
+
+/* Whether the trial that has just been made speaks against the solver. */
+static bool solver_fails(const descent *d, bool holds)
+{
+    if (d->solver == SOLVER_ROUGH) {
+        return d->has_constraints && (!holds || d->length < doubtful_step);
+    }
+    return d->solver == SOLVER_EXACT && ((!holds && d->length < modest_step) ||
+                                         (lincs_is_needed(d->run->e) && d->length < doubtful_step));
+}
+
 /* Ends at the lowest state. A move that breaks a constraint is too long, whatever its energy. */
 static bool try_step(descent *d)
 {
-    const float worst = advance(d, d->length);
-    const bool holds = worst <= (d->is_rough ? rough_error : fmaxf(exact_error, d->lowest_error));
+    const float factor = (float)(d->length / strongest_force(&d->lowest));
+    const float worst = move_atoms(d, (descent_state){.factor = factor}, 0);
+    const bool holds = worst <= allowance(d);
     evaluation trial;
     if (holds && !evaluate(d, &trial)) {
         return false;
@@ -163,40 +253,42 @@ static bool try_step(descent *d)
     d->was_accepted =
         holds && is_usable(&trial) && trial.record.potential < d->lowest.record.potential;
     d->length *= d->was_accepted ? growth : shrinkage;
-    d->must_be_exact |= !holds || d->length < doubtful_step;
+    d->needed = solver_fails(d, holds) ? d->solver + 1 : d->solver;
     if (!d->was_accepted) {
         return retreat(d);
     }
     d->lowest = trial;
-    d->lowest_error = worst;
-    return record_lowest(d);
+    d->slip += d->solver == SOLVER_YIELDING ? worst : 0;
+    return restore_if_slipped(d) && record_lowest(d);
 }
 
-/* Goes over to the exact solution. The lowest state first has to meet the constraints as well as
- * the later ones will, since their energies are compared with its own. */
-static bool tighten(descent *d)
+static void use_solver(descent *d, solver next)
 {
     engine *e = d->run->e;
+    d->solver = d->needed = next;
     e->s.dynamics.lincs.is_exact = true;
+    e->s.dynamics.lincs.yields = next == SOLVER_YIELDING;
     engine_note_change(e);
-    d->is_rough = false;
+}
+
+/* Goes over to the solver that is needed. The lowest state first has to meet the constraints as
+ * well as the later ones will, since their energies are compared with its own. */
+static bool tighten(descent *d)
+{
+    use_solver(d, d->needed);
     d->length = d->length < doubtful_step ? d->settings->descent_step : d->length;
-    float worst = INFINITY;
-    for (int n = 0; n < MOST_TIGHTENINGS && worst > exact_error / 10; n++) {
-        worst = advance(d, 0);
+    if (d->solver == SOLVER_EXACT && !solve_exactly(d)) {
+        use_solver(d, SOLVER_YIELDING);
     }
-    d->lowest_error = worst;
+    if (d->solver == SOLVER_YIELDING && !restore(d)) {
+        return false;
+    }
     if (d->run->out) {
-        fprintf(outputs_log(d->run->out),
-                "From step %" PRId64 " on, the constraints are solved to convergence.\n\n",
-                d->step);
+        fprintf(outputs_log(d->run->out), "From step %" PRId64 " on, the constraints are %s.\n\n",
+                d->step,
+                d->solver == SOLVER_EXACT ? "solved to convergence" : "met as well as they can be");
     }
-    return worst <= START_WORST_CONSTRAINT
-               ? evaluate_lowest(d)
-               : error_set(d->run->err, STATUS_FAILED,
-                           "step %" PRId64 ": the constraints cannot be met to within %g%%. "
-                           "Minimise without them first, or freeze fewer atoms.",
-                           d->step, 100 * START_WORST_CONSTRAINT);
+    return evaluate_lowest(d);
 }
 
 static unsigned parts_due(const descent *d)
@@ -231,6 +323,10 @@ static bool finish(descent *d, bool writes_gro)
 {
     loop *run = d->run;
     d->step++; /* mdrun gives the last frame the number of steps */
+    if (run->out && d->solver == SOLVER_YIELDING) {
+        fprintf(outputs_log(run->out), "The worst constraint ends %.3f%% from its length.\n",
+                100 * d->lowest.worst_constraint);
+    }
     if (run->out) {
         print_outcome(outputs_log(run->out), d);
         message_send_written(run->options, print_outcome, d);
@@ -245,7 +341,8 @@ static bool is_done(const descent *d, const schedule *steps)
            strongest_force(&d->lowest) == 0;
 }
 
-/* SETTLE and LINCS would move such atoms along their frozen axes. */
+/* SETTLE and LINCS would move such atoms along their frozen axes. Chains of them lose so much
+ * freedom that their constraints are nearly dependent. */
 static bool freezes_some_axes(const md_system *sys)
 {
     bool found = false;
@@ -265,8 +362,11 @@ static bool descend(descent *d)
     show(d, &d->lowest);
     stop_cause *stopped = &run->result.stopped;
     for (;;) {
-        d->must_be_exact |= (is_done(d, steps) || *stopped) && d->lowest_error > final_error;
-        if (d->is_rough && d->must_be_exact && !tighten(d)) {
+        if (d->needed == SOLVER_ROUGH && (is_done(d, steps) || *stopped) &&
+            d->lowest.worst_constraint > final_error) {
+            d->needed = SOLVER_EXACT;
+        }
+        if (d->needed != d->solver && !tighten(d)) {
             return false;
         }
         *stopped = is_done(d, steps) ? STOP_NONE : *stopped;
@@ -292,9 +392,12 @@ static bool drive(const void *self, loop *run)
                  &scratch,
                  &sys->settings,
                  .length = sys->settings.descent_step,
-                 .is_rough = topology_count_constraints(&sys->top) > 0 ||
-                             topology_count(&sys->top, FUNCTION_SETTLE) > 0,
-                 .must_be_exact = freezes_some_axes(sys)};
+                 .has_constraints = topology_count_constraints(&sys->top) > 0 ||
+                                    topology_count(&sys->top, FUNCTION_SETTLE) > 0,
+                 .best_restored = INFINITY};
+    if (d.has_constraints && freezes_some_axes(sys)) {
+        d.needed = lincs_is_needed(run->e) ? SOLVER_YIELDING : SOLVER_EXACT;
+    }
     const bool ok = descend(&d);
     arena_free(&scratch);
     return ok;

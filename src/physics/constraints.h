@@ -18,6 +18,7 @@ typedef struct {
      * must start from anything, so there it is mended as far as it can be. */
     bool forgives;
     bool is_exact; /* a minimisation has gone over to solving the constraints to convergence */
+    bool yields;   /* and that has failed, so its moves keep the lengths that they find */
 } lincs_settings;
 
 typedef struct {

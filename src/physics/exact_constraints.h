@@ -6,7 +6,11 @@
 
 #include "physics/constraints.h"
 
-enum { NEWTON_ITERATIONS = 30 };
+enum { NEWTON_ITERATIONS = 30, RELAXATION_SWEEPS = 100 };
+
+/* The relative error up to which a constraint counts as solved. Rounding alone leaves 4e-5 in a box
+ * of 50 nm. */
+#define EXACT_ERROR 0.0005F
 
 /* A squared gradient below this, against 2 for free atoms, is a constraint that cannot act. */
 #define LEAST_MOBILITY 1e-6F
@@ -20,6 +24,7 @@ typedef struct {
 typedef struct {
     const group_shape *shape;
     unsigned frozen[GROUP_MAX_ATOMS];
+    float stretch[MOST_CLUSTER_BONDS]; /* nm by which each constraint is to be too long */
 } exact_group;
 
 typedef struct {
@@ -97,20 +102,56 @@ HOST_DEVICE float exact_measure(const exact_group *g, const group_vector *x, flo
     for (int k = 0; k < group_constraint_count(g->shape); k++) {
         const group_constraint c = group_constraint_of(g->shape, k);
         const float length = sqrtf(vec3_norm2(vec3_sub(x->of[c.second], x->of[c.first])));
-        excess[k] = (g->frozen[c.first] & g->frozen[c.second]) == ALL_AXES ? 0 : length - c.length;
+        excess[k] = (g->frozen[c.first] & g->frozen[c.second]) == ALL_AXES
+                        ? 0
+                        : length - c.length - g->stretch[k];
         worst = float_max(worst, constraint_badness(excess[k] / c.length));
     }
     return worst;
 }
 
-/* Moves x to the nearest positions that meet the constraints, by Newton's method. */
-HOST_DEVICE void exact_constrain(const exact_group *g, group_vector *x)
+/* Makes the lengths at x the ones to meet. */
+HOST_DEVICE void exact_keep_lengths(exact_group *g, const group_vector *x)
 {
     float excess[MOST_CLUSTER_BONDS] = {0, 0, 0, 0};
-    for (int n = 0; n < NEWTON_ITERATIONS && exact_measure(g, x, excess) > 1e-6F; n++) {
+    exact_measure(g, x, excess);
+    for (int k = 0; k < MOST_CLUSTER_BONDS; k++) {
+        g->stretch[k] += excess[k];
+    }
+}
+
+/* Goes down the sum of the squared errors, which is slow but needs no solution to exist. Returns
+ * the largest relative error. */
+HOST_DEVICE float exact_relax(const exact_group *g, group_vector *x)
+{
+    float excess[MOST_CLUSTER_BONDS] = {0, 0, 0, 0};
+    for (int n = 0; n < RELAXATION_SWEEPS; n++) {
+        const group_vector before = *x;
+        exact_measure(g, &before, excess);
+        for (int k = 0; k < group_constraint_count(g->shape); k++) {
+            const group_vector gradient =
+                exact_gradient(g, group_constraint_of(g->shape, k), &before);
+            group_vector_add(x, -excess[k] / 4, &gradient);
+        }
+    }
+    return exact_measure(g, x, excess);
+}
+
+/* Moves x to the nearest positions that meet the constraints, by Newton's method. Frozen axes can
+ * leave none, and then it meets them as well as it can. */
+HOST_DEVICE void exact_constrain(const exact_group *g, group_vector *x)
+{
+    group_vector relaxed = *x;
+    float excess[MOST_CLUSTER_BONDS] = {0, 0, 0, 0};
+    float worst = exact_measure(g, x, excess);
+    for (int n = 0; n < NEWTON_ITERATIONS && worst > 1e-6F; n++) {
         group_vector move = {{{0, 0, 0}}};
         exact_correct(g, x, excess, &move);
         group_vector_add(x, 1, &move);
+        worst = exact_measure(g, x, excess);
+    }
+    if (worst > EXACT_ERROR && exact_relax(g, &relaxed) < worst) {
+        *x = relaxed;
     }
 }
 

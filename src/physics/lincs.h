@@ -8,12 +8,18 @@
 /* What a round does. Each projection starts with one that sets the aim. */
 enum {
     ROUND_AIMS_AT_LENGTH = 1,
-    ROUND_AIMS_AT_TURN = 2, /* a bond that has turned is now too long */
-    ROUND_AIMS_AT_REST = 4, /* no move along the bond at all, to project forces */
-    ROUND_OF_TRIANGLES = 8, /* only their sides take part, as their series converges slowly */
-    ROUND_MEASURES = 16,    /* moves nothing, and sums the errors that are left */
-    ROUND_RELAXES = 32,     /* is one of lincs_relax instead */
+    ROUND_AIMS_AT_TURN = 2,  /* a bond that has turned is now too long */
+    ROUND_AIMS_AT_REST = 4,  /* no move along the bond at all, to project forces */
+    ROUND_OF_TRIANGLES = 8,  /* only their sides take part, as their series converges slowly */
+    ROUND_MEASURES = 16,     /* moves nothing, and sums the errors that are left */
+    ROUND_RELAXES = 32,      /* is one of lincs_relax instead */
+    ROUND_KEEPS_LENGTH = 64, /* with either of the last two: the old length, not the nominal one */
+    ROUND_ACCELERATES = 128, /* is one of lincs_accelerate instead */
+    ROUND_NUMBER = 256,      /* that one's number, from 0, is added in multiples of this */
 };
+
+/* A projection by lincs_accelerate is this many series, of this many rounds each. */
+enum { ACCELERATED_SERIES = 2, ACCELERATED_ROUNDS = 128 };
 
 /* Enough of those to cut the slowest error of a protein's bonds, or of a triangle, 10,000-fold. */
 HOST_DEVICE int lincs_relaxation_rounds(bool has_triangles)
@@ -81,6 +87,25 @@ HOST_DEVICE lincs_output lincs_relax(bool projects, float length, vec3 bond, vec
     const float mobility = first.w + second.w;
     const lincs_output out = {vec3_scale(mobility > 0 ? excess / (2 * mobility) : 0, direction),
                               false};
+    return out;
+}
+
+/* A round that projects forces, with the momentum of Brakhage's nu-method for nu = 1/2. Long chains
+ * and nearly dependent constraints need n of these where they need n^2 of lincs_relax, and it takes
+ * the same coupling. A series multiplies each mode of the force by sin((2n + 1) t) / ((2n + 1)
+ * sin t), where sin^2 t is a quarter of the mode's eigenvalue. That can be negative, so only an
+ * even number of series is sure to leave a force that points downhill. *pull is the size of the
+ * last round's impulse. */
+HOST_DEVICE lincs_output lincs_accelerate(int number, vec3 bond, vec4 first, vec4 second,
+                                          float *pull)
+{
+    const vec3 direction = vec3_unit(bond);
+    const float excess = vec3_dot(direction, vec3_sub(vec4_xyz(second), vec4_xyz(first)));
+    const float mobility = first.w + second.w;
+    const float odd = (float)(2 * number + 1);
+    const float kept = number > 0 ? (odd - 2) * *pull : 0;
+    *pull = mobility > 0 ? (kept + odd * excess / mobility) / (odd + 2) : 0;
+    const lincs_output out = {vec3_scale(*pull, direction), false};
     return out;
 }
 
