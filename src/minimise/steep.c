@@ -6,6 +6,7 @@
 #include "loop/loop.h"
 #include "loop/step.h"
 #include "minimise/descent.h"
+#include "minimise/separate.h"
 #include "options/messages.h"
 #include "output/faults.h"
 #include "physics/exact_constraints.h"
@@ -403,11 +404,12 @@ static bool drive(const void *self, loop *run)
     return ok;
 }
 
-/* Even a continuation is repaired. */
+/* Even a continuation is repaired. The constraints part the atoms that they can first. */
 static bool constrain_start(md_system *sys, const host_tables *tables, error *err)
 {
     memset(sys->v, 0, (size_t)sys->top.atom_count * sizeof *sys->v);
-    return first_constrain_positions(sys, tables, err);
+    return first_constrain_positions(sys, tables, err) &&
+           (!separate_bonded_atoms(sys, tables) || first_constrain_positions(sys, tables, err));
 }
 
 const module_type steep_module = {

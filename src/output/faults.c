@@ -55,6 +55,8 @@ static blamed_atoms find_blamed(const fault *faults, int ranks, const fault *lik
         all.atoms[all.count] = all.atoms[i];
         all.count += all.count == 0 || all.atoms[i] != all.atoms[all.count - 1];
     }
+    /* Two atoms on one spot are reported by every term that they share. */
+    all.has_more &= like->kind != FAULT_OVERLAP || all.count == count;
     all.has_more |= all.count > FAULT_MOST_ATOMS;
     all.count = int_min(all.count, FAULT_MOST_ATOMS);
     return all;

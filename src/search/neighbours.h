@@ -4,6 +4,7 @@
 #define SUNDOG_SEARCH_NEIGHBOURS_H
 
 #include "core/lists.h"
+#include "physics/bonded.h"
 #include "search/partners.h"
 
 /* nm. Nearer than this, PAIR_LEAST_R2 would show in a pair's energy. */
@@ -108,8 +109,39 @@ STAGE_CODE bool listed_pair_overlaps(const local_system *s, const local_term *te
            (charges != 0 || p->pair.own_coulomb != 0 || p->pair.c6 != 0 || p->pair.c12 != 0);
 }
 
-/* For each cluster and each listed pair, of atoms that have come from outside. Such a pair has no
- * energy, and its force has no direction. */
+/* Whether a bond, an angle or a dihedral acts on atoms that meet. A spring of no length does not,
+ * and nor does a term that has no force in an arbitrary shape. */
+STAGE_CODE bool term_needs_direction(const local_system *s, const local_term *term)
+{
+    const term_parameters *p = &s->tables.parameters[term->parameters];
+    if (term_atoms(term->type) == 2) {
+        return term->type != TERM_PAIR_14 && p->harmonic.k != 0 && p->harmonic.rest != 0;
+    }
+    const vec3 links[TERM_MAX_ATOMS - 1] = {
+        {0.11F, 0.02F, 0.03F}, {0.05F, 0.13F, -0.02F}, {0.03F, -0.01F, 0.12F}, {0.1F, 0.07F, 0}};
+    return term_evaluate(term->type, p, s->tables.maps, links, 0).energy != 0;
+}
+
+/* Finds the slots of two atoms of a bond, an angle or a dihedral that leave its force without a
+ * direction. The ends of a dihedral may meet. */
+STAGE_CODE bool find_bonded_overlap(const local_system *s, const local_term *term, int slots[2])
+{
+    for (int k = 1; k < term_atoms(term->type); k++) {
+        for (int l = int_max(k - 2, 0); l < k; l++) {
+            slots[0] = term->slot[l];
+            slots[1] = term->slot[k];
+            const vec3 d =
+                box_separation(&s->state->box, position_of(s, slots[1]), position_of(s, slots[0]));
+            if (vec3_norm2(d) < ONE_SPOT * ONE_SPOT && slots[0] != slots[1]) {
+                return term_needs_direction(s, term);
+            }
+        }
+    }
+    return false;
+}
+
+/* For each cluster and each listed term, of atoms that have come from outside. The force between
+ * two on one spot has no direction. */
 STAGE_CODE void stage_overlaps(const local_system *s, int index, stage_context context)
 {
     for (int p = 0; index < s->slots / CLUSTER_SIZE && p < partner_count(s, index); p++) {
@@ -119,6 +151,11 @@ STAGE_CODE void stage_overlaps(const local_system *s, int index, stage_context c
     const int at = term_among(s, TERM_PAIR_14, TERM_PAIR_14 + 1, index);
     if (at >= 0 && listed_pair_overlaps(s, &s->terms[at])) {
         report_overlap(s, s->terms[at].slot[0], s->terms[at].slot[1]);
+    }
+    const int bonded = term_among(s, 0, TERM_FORCE_TYPES, index);
+    int slots[2];
+    if (bonded >= 0 && find_bonded_overlap(s, &s->terms[bonded], slots)) {
+        report_overlap(s, slots[0], slots[1]);
     }
     (void)context;
 }
