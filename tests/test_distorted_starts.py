@@ -5,9 +5,9 @@ import re
 
 import numpy as np
 import pytest
-from bad_starts import FLAWS, BadStart
-from files import read_edr, read_trr, series
-from systems import GMX, SHAPES, gmx, gmx_mdrun, thermostat, topology
+from bad_starts import FLAWS, BadStart, Network
+from files import nearest_image, read_edr, read_trr, series
+from systems import GMX, SHAPES, SPRING, gmx, gmx_mdrun, thermostat, topology
 
 TRIANGLE = """
 [ moleculetype ]
@@ -127,6 +127,135 @@ def test_molecules_frozen_along_some_axes_are_minimised(sundog, inputs, axes, ra
     assert start.worst_constraint(final_positions(after)) < 0.005
     potential = series(after.folder / "out.edr", "Potential")
     assert len(potential) > 20 and potential[-1] < potential[0] - 10
+
+
+def frozen_drift(run, box, atoms, axes):
+    """The farthest that those atoms have moved along their frozen axes since the first frame."""
+    frames = read_trr(run.folder / "out.trr")
+    moves = nearest_image(frames[-1].x[atoms] - frames[0].x[atoms], box)
+    return np.abs(moves[:, [axis == "Y" for axis in axes.split()]]).max()
+
+
+@pytest.mark.parametrize(("seed", "ranks"), [(0, 1), (1, 1), (2, 2)])
+@pytest.mark.parametrize("axes", ["Y Y N", "Y N Y", "N N Y"])
+def test_a_partly_frozen_chain_does_not_hold_back_its_waters(sundog, inputs, axes, seed, ranks):
+    chain = Network.helix(seed)
+    tpr = chain.descent(inputs, freezegrps="NET", freezedim=axes, nstxout=1)
+    run = sundog.mdrun(tpr, ranks=ranks)
+    assert "converged to Fmax < 500" in run.stderr
+    assert np.abs(chain.errors(final_positions(run))).max() < 0.005
+    assert frozen_drift(run, chain.box, slice(chain.size), axes) < 1e-6
+
+
+@pytest.mark.parametrize("ranks", [1, 2])
+def test_waters_that_their_frozen_axes_keep_distorted_are_minimised(sundog, inputs, ranks):
+    """A continuation keeps the rounding of a .gro, which one free axis cannot undo."""
+    start = BadStart("overlapping faces", "SOL", "h-bonds", 0)
+    x = final_positions(sundog.mdrun(start.descent(inputs)))
+    frozen = {"freezegrps": "SOL", "freezedim": "Y Y N", "continuation": "yes", "nstxout": 1}
+    tpr = start.input(inputs, x, integrator="steep", nsteps=60, emtol=1, **frozen)
+    run = sundog.mdrun(tpr, ranks=ranks)
+    assert start.worst_constraint(final_positions(run)) <= start.worst_constraint(x.round(3))
+    assert frozen_drift(run, start.edge * np.eye(3), slice(100, -2), "Y Y N") < 1e-6
+    potential = series(run.folder / "out.edr", "Potential")
+    assert len(potential) > 20 and potential[-1] < potential[0] - 10
+
+
+@pytest.mark.parametrize(
+    ("strain", "ranks"),
+    [(-0.03, 1), (-0.007, 1), (0.009, 1), (0.015, 1), (0.06, 1), (-0.007, 2), (0.015, 4)],
+)
+def test_a_periodic_sheet_that_its_box_strains_is_minimised(sundog, inputs, strain, ranks):
+    """A compressed sheet can buckle. The bonds of a stretched one share the strain."""
+    sheet = Network.sheet(strain)
+    run = sundog.mdrun(sheet.descent(inputs), ranks=ranks)
+    assert "converged to Fmax < 500" in run.stderr
+    errors = sheet.errors(final_positions(run))
+    assert np.abs(errors - max(strain, 0)).max() < 0.005
+    if strain > 0:
+        told = re.search(r"worst constraint ends (\S+)%", (run.folder / "out.log").read_text())
+        assert float(told[1]) == pytest.approx(100 * errors.max(), abs=0.002)  # as it is printed
+
+
+@pytest.mark.parametrize("ranks", [1, 2])
+@pytest.mark.parametrize("strain", [-0.02, 0.015, 0.04])
+def test_a_strained_periodic_sheet_has_the_dynamics_of_gromacs(sundog, inputs, strain, ranks):
+    tpr = Network.sheet(strain).input(inputs, dt=0.001)
+    folders = (sundog.mdrun(tpr, ranks=ranks).folder, inputs.reference(tpr))
+    # The limits allow for rounding over 30 steps.
+    got, want = (series(f / "out.edr", "Constr. rmsd") for f in folders)
+    assert got == pytest.approx(want, rel=1e-3)
+    got, want = (read_trr(f / "out.trr")[-1].x for f in folders)
+    assert np.abs(nearest_image(got - want, Network.sheet(strain).box)).max() < 1e-4
+
+
+@pytest.mark.parametrize("axes", ["N N Y", "Y Y Y"])
+def test_a_compressed_sheet_does_not_buckle_along_a_frozen_axis(sundog, inputs, axes):
+    sheet = Network.sheet(-0.03)
+    run = sundog.mdrun(sheet.descent(inputs, freezegrps="NET", freezedim=axes))
+    assert "converged to Fmax < 500" in run.stderr
+    # The one constraining at the start moves it by less than its own roughness.
+    assert np.abs(final_positions(run) - sheet.x)[: sheet.size, 2].max() < 0.002
+
+
+@pytest.mark.parametrize("ranks", [1, 2])
+def test_constraints_that_disagree_a_little_share_the_error(sundog, inputs, ranks):
+    """The long side is 0.009 nm too long for the others, which is 0.003 nm for each."""
+    top = TRIANGLE.replace("1 3 1 0.20", "1 3 1 0.249")
+    tpr = descent_of_triangles(inputs, (0.14, 0), (0.2, 0.08), top, nsteps=500, emtol=100)
+    run = sundog.mdrun(tpr, ranks=ranks)
+    assert "converged to Fmax < 100" in run.stderr
+    assert sides_of_triangles(run.folder) == pytest.approx(
+        np.tile([0.143, 0.103, 0.246], (2, 1)), rel=0.005
+    )
+
+
+@pytest.mark.parametrize("integrator", ["md", "steep"])
+def test_a_sheet_that_is_far_too_small_for_its_box_is_an_error(sundog, inputs, integrator):
+    run = sundog.mdrun(Network.sheet(0.25).input(inputs, integrator=integrator), status=4)
+    assert re.search(r"they are 0\.17\d* nm apart, and should be 0\.14 nm", run.message)
+
+
+def probe_with_atoms_on_one_spot(inputs, moved, onto, **settings):
+    x = np.array([*SHAPES["PRB"].values()]) + 1.5
+    x[moved] = x[onto]
+    return inputs.custom(topology({"PRB": 1}), [("A", tuple(at)) for at in x], 3, **settings)
+
+
+ON_ONE_SPOT = pytest.mark.parametrize(
+    ("moved", "onto"), [(0, 1), (8, 7), (2, 3)], ids=["bond", "last bond", "ends of an angle"]
+)
+
+
+@ON_ONE_SPOT
+@pytest.mark.parametrize(("constraints", "ranks"), [("none", 1), ("none", 2), ("h-bonds", 1)])
+def test_minimisation_parts_bonded_atoms_on_one_spot(
+    sundog, inputs, moved, onto, constraints, ranks
+):
+    descent = {"integrator": "steep", "nsteps": 2000, "emtol": 100, "constraints": constraints}
+    run = sundog.mdrun(probe_with_atoms_on_one_spot(inputs, moved, onto, **descent), ranks=ranks)
+    assert "converged to Fmax < 100" in run.stderr
+    x = final_positions(run)
+    assert min(np.linalg.norm(a - b) for a, b in itertools.combinations(x, 2)) > 0.09
+
+
+@ON_ONE_SPOT
+@pytest.mark.parametrize("ranks", [1, 2])
+@pytest.mark.parametrize(
+    "settings",
+    [{}, {"integrator": "steep", "freezegrps": "System", "freezedim": "Y Y Y"}],
+    ids=["dynamics", "frozen"],
+)
+def test_bonded_atoms_that_stay_on_one_spot_are_named(sundog, inputs, moved, onto, settings, ranks):
+    tpr = probe_with_atoms_on_one_spot(inputs, moved, onto, **settings)
+    first, second = sorted([moved + 1, onto + 1])
+    message = sundog.mdrun(tpr, ranks=ranks, status=4).message
+    assert re.search(rf"atoms {first} and {second} \([^)]*\) lie on one spot", message)
+
+
+def test_a_spring_of_no_length_may_start_at_rest(sundog, inputs):
+    top = topology({"SPR": 1}, SPRING.format(length=0))
+    sundog.mdrun(inputs.custom(top, [("A", (1, 1, 1)), ("B", (1, 1, 1))], 3))
 
 
 @pytest.mark.parametrize("ranks", [1, 2])
