@@ -198,16 +198,11 @@ def test_a_compressed_sheet_does_not_buckle_along_a_frozen_axis(sundog, inputs, 
     assert np.abs(final_positions(run) - sheet.x)[: sheet.size, 2].max() < 0.002
 
 
-@pytest.mark.parametrize("ranks", [1, 2])
-def test_constraints_that_disagree_a_little_share_the_error(sundog, inputs, ranks):
+def test_constraints_that_disagree_a_little_are_an_error(sundog, inputs):
     """The long side is 0.009 nm too long for the others, which is 0.003 nm for each."""
     top = TRIANGLE.replace("1 3 1 0.20", "1 3 1 0.249")
-    tpr = descent_of_triangles(inputs, (0.14, 0), (0.2, 0.08), top, nsteps=500, emtol=100)
-    run = sundog.mdrun(tpr, ranks=ranks)
-    assert "converged to Fmax < 100" in run.stderr
-    assert sides_of_triangles(run.folder) == pytest.approx(
-        np.tile([0.143, 0.103, 0.246], (2, 1)), rel=0.005
-    )
+    run = sundog.mdrun(descent_of_triangles(inputs, (0.14, 0), (0.2, 0.08), top), status=4)
+    assert re.search(r"they are 0\.10[23]\d* nm apart, and should be 0\.1 nm", run.message)
 
 
 @pytest.mark.parametrize("integrator", ["md", "steep"])

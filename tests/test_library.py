@@ -190,7 +190,10 @@ def test_what_cannot_be_created_writes_nothing(sundog, coupled, words, status, t
 
 
 def test_a_blow_up_leaves_the_other_running(sundog, inputs, two):
-    a, b = two[0], Simulation(sundog, "b", inputs.mixture(dt=0.05, rlist=0.9, verlet_buffer_tolerance=-1))
+    a, b = (
+        two[0],
+        Simulation(sundog, "b", inputs.mixture(dt=0.05, rlist=0.9, verlet_buffer_tolerance=-1)),
+    )
     script = [a.create(), b.create(), a.do("enqueue", 12), b.do("run"), b.at("get", "x")]
     replies = follow(sundog, [*script, a.do("run"), b.do("destroy"), a.do("destroy")], may_fail="b")
     for call in ("run", "get"):

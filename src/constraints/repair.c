@@ -11,8 +11,10 @@ enum { MOST_SWEEPS = 2000 };
 
 /* Relative errors: what a repair aims at, and what needs none. */
 static const float good_enough = 1e-5F, tolerable = 0.01F;
-/* Of its error, what a visit mends where not all can be met. Mending all of it would leave the
- * whole strain to the constraints that were visited first. */
+/* What a box may impose. Beyond it, LINCS takes a bond at rest to have turned by 30 degrees. */
+static const float most_strain = 0.12F;
+/* Of its error, what a visit corrects where not all can be met. Correcting all of it would leave
+ * the whole strain to the constraints that were visited first. */
 static const float gentle_share = 0.05F;
 /* nm. It parts atoms that are on one spot or one line, whose constraints have no way to pull. */
 static const float nudge = 1e-4F;
@@ -20,7 +22,7 @@ static const float nudge = 1e-4F;
 typedef struct {
     md_system *sys;
     molecule m;
-    float share;       /* of each error that is mended; 0 only measures */
+    float share;       /* of each error that is corrected; 0 only measures */
     bool holds_frozen; /* so that constraints between frozen atoms are passed over */
     float worst;       /* relative error, before the sweep */
     int worst_atoms[2];
@@ -121,30 +123,6 @@ static bool refuse(const sweep *s, error *err)
     return false;
 }
 
-/* For a molecule that is `found` out. If its constraints have no solution and that is within twice
- * the least possible, it stays as LINCS has left it, and so starts as in GROMACS. */
-static bool mend_molecule(sweep *s, const vec3 *given, float found, error *err)
-{
-    arena pool = {0};
-    vec3 *x = s->sys->x + s->m.first_atom;
-    const size_t atoms = (size_t)s->m.type->atom_count;
-    const vec3 *first = arena_extend(&pool, x, atoms, 0, sizeof *x);
-    bool ok = repair_molecule(s, given);
-    if (!ok && !s->holds_frozen && has_frozen_atoms(s, true)) {
-        s->holds_frozen = true;
-        ok = repair_molecule(s, given);
-    }
-    if (!ok) {
-        const float least = converge(s, gentle_share);
-        ok = least <= START_WORST_CONSTRAINT || refuse(s, err);
-        if (found <= fminf(2 * least, START_WORST_CONSTRAINT)) {
-            memcpy(x, first, atoms * sizeof *x);
-        }
-    }
-    arena_free(&pool);
-    return ok;
-}
-
 /* An atom in a forest of constraints. */
 typedef struct {
     int parent;  /* plus one; 0 for a root */
@@ -193,7 +171,46 @@ static bool spans_box(const sweep *s)
     return spans;
 }
 
-/* A minimisation moves no atom along a frozen axis after this, so it could not mend what is left.
+static float allowed_error(const sweep *s)
+{
+    return spans_box(s) ? most_strain : tolerable;
+}
+
+float start_allowed_error(const md_system *sys)
+{
+    float most = tolerable;
+    for (sweep s = {.sys = (md_system *)sys}; topology_next_molecule(&sys->top, &s.m);) {
+        most = fmaxf(most, allowed_error(&s));
+    }
+    return most;
+}
+
+/* For a molecule that is `found` out. If its constraints have no solution and that is within twice
+ * the least possible, it stays as LINCS has left it, and so starts as in GROMACS. */
+static bool repair_or_refuse(sweep *s, const vec3 *given, float found, error *err)
+{
+    arena pool = {0};
+    vec3 *x = s->sys->x + s->m.first_atom;
+    const size_t atoms = (size_t)s->m.type->atom_count;
+    const vec3 *first = arena_extend(&pool, x, atoms, 0, sizeof *x);
+    bool ok = repair_molecule(s, given);
+    if (!ok && !s->holds_frozen && has_frozen_atoms(s, true)) {
+        s->holds_frozen = true;
+        ok = repair_molecule(s, given);
+    }
+    if (!ok) {
+        const float least = converge(s, gentle_share);
+        ok = least <= allowed_error(s) || refuse(s, err);
+        if (found <= fminf(2 * least, allowed_error(s))) {
+            memcpy(x, first, atoms * sizeof *x);
+        }
+    }
+    arena_free(&pool);
+    return ok;
+}
+
+/* A minimisation moves no atom along a frozen axis after this, so it could not correct what is
+ * left.
  */
 static bool locks_errors_in(const sweep *s)
 {
@@ -207,10 +224,10 @@ bool start_repair(md_system *sys, const vec3 *given, error *err)
         s.holds_frozen = sys->settings.continuation;
         const float found = sweep_molecule(&s, 0);
         /* Its strain may be the box's. A repair would crumple it, along frozen axes too. */
-        if (found <= EXACT_ERROR || (found <= START_WORST_CONSTRAINT && spans_box(&s))) {
+        if (found <= EXACT_ERROR || (found <= most_strain && spans_box(&s))) {
             continue;
         }
-        if (found > tolerable && !mend_molecule(&s, given, found, err)) {
+        if (found > tolerable && !repair_or_refuse(&s, given, found, err)) {
             return false;
         }
         if (locks_errors_in(&s)) {

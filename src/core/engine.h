@@ -27,6 +27,7 @@ typedef struct {
     halo_exchange *reduce_charges, *fill_potential, *fill_lines, *fill_planes;
 } exchanges;
 
+// NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): there is one, ordered by topic
 typedef struct {
     backend *device;
     rank_set *ranks; /* a new grid may drop some, whose count then becomes 0 */

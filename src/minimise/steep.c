@@ -198,7 +198,7 @@ static bool restore(descent *d)
     }
     d->least_error = worst > aim ? worst : fminf(worst, d->least_error);
     d->slip = 0;
-    return worst <= START_WORST_CONSTRAINT ||
+    return worst <= start_allowed_error(d->run->replanner->sys) ||
            error_set(d->run->err, STATUS_FAILED,
                      "step %" PRId64 ": the constraints cannot be met: one stays %.3g%% from its "
                      "length. Minimise without them first, or freeze fewer atoms.",

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-static const lincs_settings thorough = {8, 3, 0.75F, false, false};
+static const lincs_settings thorough = {8, 3, 0.75F, false, false, false};
 
 static double distance(vec3 a, vec3 b)
 {
@@ -92,7 +92,7 @@ static void lincs_meets_its_constraints(void **state)
 static void frozen_atoms_of_a_hydrogen_cluster_stay_put(void **state)
 {
     (void)state;
-    const lincs_settings settings = {32, 3, 0.75F, false, false};
+    const lincs_settings settings = {32, 3, 0.75F, false, false, false};
     random_stream stream = random_start(4, 0, RANDOM_THERMOSTAT, 0);
     for (unsigned trial = 0; trial < 320; trial++) {
         const unsigned frozen = trial % 16;
@@ -131,8 +131,8 @@ static void check_projection(group_shape shape, unsigned frozen, const vec3 *fro
         shape.mass[k] = 1;
         push[k] = random_vector(stream, frozen >> k & 1 ? 0 : 1);
     }
-    const constraint_output out =
-        group_project(&shape, &(lincs_settings){32, 1, 0.75F, false, false}, frozen, from, push);
+    const constraint_output out = group_project(
+        &shape, &(lincs_settings){32, 1, 0.75F, false, false, false}, frozen, from, push);
     vec3 force = {0};
     vec3 torque = {0};
     for (int k = 0; k < shape.atoms; k++) {
@@ -260,7 +260,7 @@ static void rounds_sum_the_same_series_as_a_hydrogen_cluster(void **state)
     (void)state;
     random_stream stream = random_start(7, 0, RANDOM_THERMOSTAT, 0);
     for (int trial = 0; trial < 60; trial++) {
-        const lincs_settings settings = {trial % 3, trial % 2, 0.75F, false, false};
+        const lincs_settings settings = {trial % 3, trial % 2, 0.75F, false, false, false};
         chain c = {.bonds = 4, .ends = {{0, 1}, {0, 2}, {0, 3}, {0, 4}}};
         const group_shape cluster = place_cluster(GROUP_MAX_ATOMS, &stream, c.from);
         vec3 unconstrained[GROUP_MAX_ATOMS];
