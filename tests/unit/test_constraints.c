@@ -247,9 +247,9 @@ static void rounds_converge_on_a_chain_and_a_triangle(void **state)
         for (int k = 0; k < GROUP_MAX_ATOMS; k++) {
             unconstrained[k] = random_vector(&stream, 0.002);
         }
-        assert_near(
-            solve_coupled(c, (lincs_settings){4, 1, 0.75F, false, false}, unconstrained, move), 0,
-            1e-4);
+        assert_near(solve_coupled(c, (lincs_settings){4, 1, 0.75F, false, false, false},
+                                  unconstrained, move),
+                    0, 1e-4);
         assert_near(solve_coupled(c, thorough, unconstrained, move), 0, 2e-7);
     }
 }
