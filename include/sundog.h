@@ -36,7 +36,7 @@ typedef struct {
 } sundog_progress;
 
 /* Each may be NULL. They are called on the thread that has called the library, and must not call it
- * for the same simulation. */
+ * for the same simulation. That thread's locale is "C" meanwhile. */
 typedef struct {
     /* On the first rank. The text is one or more whole lines, and lasts only for the call. */
     void (*message)(void *context, sundog_message_kind kind, const char *text);
@@ -50,7 +50,7 @@ typedef struct {
 /* Members that are zero ask for the default. */
 typedef struct {
     const char *input;          /* the .tpr; by default the options name it */
-    const char *folder;         /* in which all relative names lie; the working directory */
+    const char *folder;         /* for all relative names; the working directory at creation */
     const char *const *options; /* words as after `sundog mdrun`, up to a NULL */
     const void *communicator;   /* points to an MPI_Comm; one rank, which needs no MPI_Init */
     sundog_callbacks callbacks;
@@ -75,7 +75,8 @@ sundog_status sundog_enqueue(sundog_sim *sim, int64_t steps);
 sundog_status sundog_wait(sundog_sim *sim);
 
 /* Does all that is left of the dynamics, the minimisation or the rerun, and completes the files as
- * `sundog mdrun` does. Afterwards the state can still be read and evaluated. */
+ * `sundog mdrun` does. Afterwards the state can still be read and evaluated. In dynamics it is one
+ * step past the final structure, since the last step moves the atoms too. */
 sundog_status sundog_run(sundog_sim *sim);
 
 /* Writes the checkpoint of the present step of dynamics, and returns when it is on the disk. */
@@ -96,6 +97,7 @@ sundog_status sundog_get_state(sundog_sim *sim, sundog_state *state);
 
 /* For dynamics. Replaces the box, and the positions and the velocities unless they are NULL. The
  * step and the time stay. Positions must meet the constraints, and virtual sites are placed anew.
+ * With PME, the box may be at most a quarter longer than the input's along each axis.
  * After SUNDOG_BAD_INPUT or SUNDOG_UNSUPPORTED nothing has changed. */
 sundog_status sundog_set_state(sundog_sim *sim, const sundog_state *state);
 
@@ -112,8 +114,8 @@ typedef struct {
     const sundog_term *terms;
 } sundog_evaluation;
 
-/* Finds the energies and the forces at the present positions. It writes nothing, and the run goes
- * on as it would have. */
+/* Finds the energies and the forces at the present positions. It writes nothing and changes
+ * nothing. Forces that are not finite fail the simulation, as in a step. */
 sundog_status sundog_evaluate(sundog_sim *sim, sundog_evaluation *found);
 
 #ifdef __cplusplus

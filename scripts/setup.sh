@@ -13,7 +13,7 @@ for purpose in "$@"; do
         ;;
     test)
         wanted+=(libcmocka-dev python3-pytest python3-pytest-xdist python3-numpy python3-mdanalysis gromacs spin gfortran
-            iproute2 chromium fonts-dejavu-core groff-base dpkg-dev file)
+            iproute2 chromium fonts-dejavu-core groff-base dpkg-dev file locales)
         ;;
     slurm) wanted+=(slurmctld slurmd slurm-client munge mpich libmpich-dev clang libomp-dev) ;;
     lint) wanted+=(git clang-format clang-tidy libomp-dev shellcheck python3-venv) ;;

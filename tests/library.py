@@ -70,7 +70,7 @@ def follow(sundog, *scripts, ranks=1, may_fail="", env=None):
     done = subprocess.run(
         [*launcher, *command, *("\n".join(script) for script in scripts)],
         cwd=folder,
-        env={**os.environ, **LAUNCHER, **(env or {})},
+        env={**os.environ, **LAUNCHER, "LC_ALL": "C", **(env or {})},
         capture_output=True,
         text=True,
         timeout=300,

@@ -7,6 +7,7 @@
  * and the error or the result. */
 #include <dlfcn.h>
 #include <errno.h>
+#include <locale.h>
 #include <malloc.h>
 #include <mpi.h>
 #include <pthread.h>
@@ -15,6 +16,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sundog.h>
+#include <unistd.h>
 
 enum { MOST_WORDS = 64, MOST_SCRIPTS = 8 };
 
@@ -129,6 +131,19 @@ static sundog_status call_with_arrays(sundog_sim *sim, const char *call, const c
     return status;
 }
 
+/* Returns the status that all these calls agree on, or SUNDOG_FAILED. */
+static sundog_status pass_null(sundog_sim *sim)
+{
+    sundog_sim *other = NULL;
+    const sundog_status status = sundog_create(NULL, &other);
+    sundog_destroy(other);
+    return sundog_create(&(sundog_config){0}, NULL) == status &&
+                   sundog_get_state(sim, NULL) == status && sundog_set_state(sim, NULL) == status &&
+                   sundog_evaluate(sim, NULL) == status
+               ? status
+               : SUNDOG_FAILED;
+}
+
 static sundog_status make_call(simulation *s, const char *call, char **words, FILE *result)
 {
     const long number = words[0] ? strtol(words[0], NULL, 10) : 0;
@@ -137,6 +152,10 @@ static sundog_status make_call(simulation *s, const char *call, char **words, FI
         s->sim = NULL;
     } else if (strcmp(call, "stop") == 0) {
         s->is_to_stop = true;
+    } else if (strcmp(call, "chdir") == 0) {
+        return words[0] && chdir(words[0]) == 0 ? SUNDOG_OK : SUNDOG_FAILED;
+    } else if (strcmp(call, "null") == 0) {
+        return pass_null(s->sim);
     } else if (strcmp(call, "exhaust") == 0) { /* after so many allocations; never if negative */
         allocations_left = number;
     } else {
@@ -177,6 +196,7 @@ static void *follow(void *script)
 
 int main(int argc, char **argv)
 {
+    setlocale(LC_ALL, "");
     if (argc > 2 && strcmp(argv[1], "mpi") == 0) {
         int provided = 0;
         MPI_Init_thread(NULL, NULL, MPI_THREAD_MULTIPLE, &provided);

@@ -16,6 +16,7 @@ from conftest import ROOT
 from files import checkpoint_step, nearest_image, read_edr, read_trr, rms
 from library import Simulation, follow, replies_to
 from systems import OFFBEAT, STOCHASTIC, thermostat
+from test_boxes import DODECAHEDRAL, gas
 
 FRAMES = {**OFFBEAT, "nstxout": 6, "nstvout": 6, "nstfout": 6, "nstenergy": 6, "nsteps": 36}
 FRAMES |= {"nstcalcenergy": 6, "nstcomm": 12}
@@ -139,6 +140,68 @@ def test_a_request_to_stop_leaves_a_checkpoint_and_a_state(sundog, coupled):
     assert checkpoint_step(a.folder / "out.cpt") == 10 and not (a.folder / "out.gro").exists()
 
 
+@pytest.mark.parametrize("between", [["evaluate"], ["get", "set"], ["get", "set", "evaluate"]])
+def test_calls_at_the_searches_keep_stops_and_checkpoints(sundog, coupled, between):
+    """Step 10 has a search, and 36 is the last."""
+    a, b = (Simulation(sundog, name, coupled, *exactly(sundog)) for name in "ab")
+    script = [a.create(), a.do("enqueue", 10), a.do("stop"), *(a.at(c, c[1:]) for c in between)]
+    script += [a.do("enqueue", 10), a.do("destroy"), b.create(), b.do("enqueue", 36)]
+    script += [*(b.at(c, c[1:]) for c in between), b.do("run"), b.do("destroy")]
+    replies = follow(sundog, script, may_fail="a")
+    assert [(r.call, r.status) for r in replies if r.status and r.call != "message"] == [
+        ("enqueue", 1)
+    ]
+    assert [checkpoint_step(each.folder / "out.cpt") for each in (a, b)] == [10, 36]
+
+
+@pytest.mark.host
+def test_a_checkpoint_after_a_set_state_resumes_to_the_bit(sundog, coupled):
+    a, b = (Simulation(sundog, name, coupled, *exactly(sundog)) for name in "ab")
+    script = []
+    for each, last in ((a, "run"), (b, "checkpoint")):
+        script += [each.create(), each.do("enqueue", 10), each.at("get", "x"), each.at("set", "x")]
+        script += [each.do("enqueue", 4), each.do(last), each.do("destroy")]
+    follow(sundog, script)
+    sundog.resume(coupled, b.folder, *exactly(sundog))
+    assert_runs_are_identical(a.folder, b.folder)
+
+
+def test_scaled_restraints_follow_boxes_that_are_set(sundog, inputs):
+    """The atoms are sheared with the box, so they stay on their references."""
+    restraints = "[ position_restraints ]\n1 1 100 100 100\n"
+    scaled = {"pcoupl": "berendsen", "compressibility": 1e-5, "ref_p": 1, "refcoord_scaling": "all"}
+    a = Simulation(sundog, "a", gas(inputs, DODECAHEDRAL, restraints, **scaled))
+    follow(sundog, [a.create(), a.at("get", "x"), a.do("destroy")])
+    box, x, v = a.state("x")
+    script = [a.create()]
+    for k, (shear, flips) in enumerate(
+        [(0.55, 0), (0.6, 0), (0.62, 1), (0, 0), (0.1, 1), (-0.1, 0)]
+    ):
+        strain = np.array([[1, 0, 0], [shear, 1, 0], [0, 0, 1]])
+        vectors = box @ strain
+        vectors[1 if shear > 0.5 else 2 :] -= flips * vectors[0]
+        a.write_state(str(k), vectors, x @ strain, v)
+        script += [a.at("set", str(k)), a.at("evaluate", "f")]
+    found = replies_to(follow(sundog, [*script, a.do("destroy")]), "evaluate")
+    assert len(found) == 6 and max(r.result["Position Rest."] for r in found) < 1e-3
+
+
+@pytest.mark.host
+def test_the_callers_locale_and_folder_may_change(sundog, coupled):
+    """A finished simulation lets another resume it, too."""
+    elsewhere = sundog.new_folder()
+    subprocess.run(["localedef", "-i", "de_DE", "-f", "UTF-8", elsewhere / "de"], check=True)
+    a = Simulation(sundog, "a", coupled, *exactly(sundog), "-maxh", 0.5)
+    script = [a.do("chdir", a.folder), a.do("create", "", coupled, *a.options)]
+    script += [a.do("chdir", elsewhere), a.do("run")]
+    again = Simulation(sundog, "b", coupled, "-cpi", "out.cpt", "-nsteps", 1)
+    again.folder = a.folder
+    script += [again.create("-noappend"), again.do("destroy"), a.do("destroy")]
+    follow(sundog, script, env={"LOCPATH": str(elsewhere), "LC_ALL": "de"})
+    assert_same_run(sundog, a.folder, coupled)
+    assert [path.name for path in elsewhere.iterdir()] == ["de"]
+
+
 def test_a_minimisation_runs_as_a_whole(sundog, inputs):
     a = Simulation(sundog, "a", inputs.mixture(integrator="steep", nsteps=10))
     script = [a.create(), a.at("evaluate", "f"), a.do("enqueue", 1), a.do("run")]
@@ -158,15 +221,24 @@ def test_wrong_calls_change_nothing(sundog, coupled):
         "diagonal": (np.zeros((3, 3)), start.x, start.v),
         "zeros above": (start.box.T, start.x, start.v),
         "cut-off": (start.box / 3, start.x, start.v),
+        "PME grid": (start.box * 1.3, start.x, start.v),
         "constraints": (start.box, np.roll(start.x, 1, axis=0), start.v),
     }
     for words, state in wrong.items():
         a.write_state(words, *state)
-    script = [a.create(), a.do("enqueue", 3), a.do("enqueue", -1), a.do("enqueue", 34)]
+    script = [
+        a.create(),
+        a.do("enqueue", 3),
+        a.do("null"),
+        a.do("enqueue", -1),
+        a.do("enqueue", 34),
+    ]
     script += [a.at("set", words) for words in wrong]
     replies = follow(sundog, [*script, a.do("run"), a.do("run"), a.do("destroy")], may_fail="a")
     refused = [r for r in replies if r.status and r.call != "message"]
-    for reply, words in zip(refused, ["-1 steps", "33 left", *wrong, "has ended"], strict=True):
+    for reply, words in zip(
+        refused, ["NULL", "-1 steps", "33 left", *wrong, "has ended"], strict=True
+    ):
         assert reply.status == 2 and words in reply.text
     assert_same_run(sundog, a.folder, coupled)
 
@@ -177,6 +249,7 @@ def test_wrong_calls_change_nothing(sundog, coupled):
         (["-rerun", "none.trr"], 2, "none.trr"),
         (["-ntmpi", 2], 2, "number of ranks"),
         (["-multidir", "a", "b"], 2, "-multidir"),
+        (["-h"], 2, "does not take -h"),
         (["-pin", "on"], 2, "binds no threads"),
         (["-nsteep", 1], 2, "did you mean"),
         (["-replex", 10], 3, "replica exchange"),

@@ -106,6 +106,7 @@ static bool judge_steps(loop *l, const findings *found)
         l->step = searched;
         l->waiting = (backlog){0};
         l->has_gone_back = true;
+        l->defers_checkpoint = false;
     }
     if (done.has_searched || result.must_repeat) {
         l->steps.first_search = l->step;
@@ -198,6 +199,15 @@ static bool checkpoint_at_search(loop *l, const findings *found)
            checkpoints_write(l->checkpoints, &l->state, true, l->err);
 }
 
+/* For a search that was made for an evaluation, or from a state that the caller has set. */
+static bool checkpoint_after_search(loop *l)
+{
+    findings found;
+    l->defers_checkpoint = false;
+    search_pack(l->e);
+    return look(l, &found) && checkpoint_at_search(l, &found);
+}
+
 static bool checkpoint_between_searches(loop *l)
 {
     findings found;
@@ -235,7 +245,7 @@ static bool complete_search(loop *l, findings *found)
 static bool search(loop *l)
 {
     findings found;
-    const bool keeps_atoms = l->checkpoints && l->e->atoms_placed;
+    const bool keeps_atoms = l->checkpoints && l->e->atoms_placed && !l->defers_checkpoint;
     stepper_search(l->stepper);
     if (!synchronise(l, &found)) {
         return false;
@@ -277,9 +287,12 @@ static bool awaits_search(const loop *l)
  */
 static bool prepare_step(loop *l)
 {
-    const bool ends_with_checkpoint =
-        l->step == l->steps.last && l->steps.final_checkpoint && may_checkpoint(l);
+    const bool ends_with_checkpoint = l->step == l->steps.last && l->steps.final_checkpoint &&
+                                      may_checkpoint(l) && !l->defers_checkpoint;
     if (awaits_search(l) ? !search(l) : ends_with_checkpoint && !checkpoint_between_searches(l)) {
+        return false;
+    }
+    if (l->defers_checkpoint && !checkpoint_after_search(l)) {
         return false;
     }
     const bool must_wait =
@@ -380,10 +393,12 @@ void loop_expect_search(loop *l)
 {
     follow_intervals(l);
     l->steps.first_search = l->step;
+    l->defers_checkpoint = true;
 }
 
 static bool evaluate_once(loop *l, findings *seen)
 {
+    l->defers_checkpoint |= l->checkpoints && awaits_search(l);
     if (awaits_search(l) && !search(l)) {
         return false;
     }

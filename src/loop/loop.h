@@ -40,8 +40,9 @@ typedef struct loop {
     /* When steps are repeated: the output before the first of these has been passed on already, and
      * the run had come as far as the second. */
     int64_t delivered, frontier;
-    bool has_gone_back; /* so the step under way is no longer the next */
-    bool has_new_plan;  /* that the engine has yet to follow */
+    bool has_gone_back;     /* so the step under way is no longer the next */
+    bool has_new_plan;      /* that the engine has yet to follow */
+    bool defers_checkpoint; /* and the check for a stop, from this step's search to its start */
     backlog waiting;
     run_state state; /* as last read */
     sampler samples;

@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 
+#include <locale.h>
 #include <pthread.h>
 #include <stdlib.h>
 
@@ -12,7 +13,8 @@ typedef struct {
 
 struct writer {
     pthread_t thread;
-    memory_owner *memory;
+    memory_owner *memory; /* like the locale, that of the thread that started it */
+    locale_t locale;
     pthread_mutex_t lock; /* guards the rest */
     pthread_cond_t changed;
     queued_job queue[WRITER_QUEUE_LENGTH];
@@ -36,6 +38,7 @@ static void *writer_main(void *argument)
 {
     writer *w = argument;
     error failure = {0};
+    uselocale(w->locale);
     pthread_mutex_lock(&w->lock);
     while (w->done < w->posted || !w->stopping) {
         if (w->done == w->posted) {
@@ -65,6 +68,7 @@ writer *writer_start(error *err)
 {
     writer *w = memory_alloc(1, sizeof *w);
     w->memory = memory_owner_now();
+    w->locale = uselocale(NULL);
     pthread_mutex_init(&w->lock, NULL);
     pthread_cond_init(&w->changed, NULL);
     if (pthread_create(&w->thread, NULL, writer_main, w) != 0) {

@@ -163,7 +163,7 @@ static bool check_domains(const planner *p, const run_plan *plan, error *err)
     return has_few_zones(plan) ||
            error_set(err, STATUS_BAD_INPUT,
                      "with %d x %d x %d domains and interactions that reach %.2f nm, each would "
-                     "need atoms of over %d others; leave out -dd",
+                     "need atoms of over %d others; use fewer ranks, or another -dd",
                      cells[0], cells[1], cells[2], plan_anchor_cutoff(plan), MAX_ZONES - 1);
 }
 

@@ -7,6 +7,9 @@
 
 #include <string.h>
 
+/* A box that is set may be this much longer than the one that the PME grid was chosen for. */
+static const double most_mesh_stretch = 1.25;
+
 typedef struct {
     vec3 *x, *v, *f;
 } ordered_atoms;
@@ -71,30 +74,71 @@ void access_get_state(sundog_sim *sim, sundog_state *state)
     arena_free(&pool);
 }
 
-/* Returns whether it is another. */
-static bool take_box(const double given[3][3], coupling_state *coupling, error *err)
+static bool check_box(const matrix *box, error *err)
 {
-    bool is_new = false;
     bool is_box = true;
     for (int k = 0; k < 9; k++) {
         const int row = k / 3;
         const int column = k % 3;
-        const double value = given[row][column];
-        is_new |= value != coupling->box.m[row][column];
+        const double value = box->m[row][column];
         is_box &= column > row    ? value == 0
                   : column == row ? value >= MIN_CUTOFF && value <= MAX_LENGTH
                                   : fabs(value) <= MAX_LENGTH;
-        coupling->box.m[row][column] = value;
     }
-    if (!is_box) {
-        return error_set(err, STATUS_BAD_INPUT,
-                         "the box must have a diagonal between %g and %g nm, and zeros above it",
-                         (double)MIN_CUTOFF, (double)MAX_LENGTH);
+    return is_box ||
+           error_set(err, STATUS_BAD_INPUT,
+                     "the box must have a diagonal between %g and %g nm, and zeros above it",
+                     (double)MIN_CUTOFF, (double)MAX_LENGTH);
+}
+
+/* PME keeps the input's grid, so its error grows with the box. */
+static bool check_mesh(const preparation *p, const matrix *now, const matrix *box, error *err)
+{
+    const matrix input = matrix_of_box(&p->input_box);
+    for (int axis = 0; axis < 3 && settings_use_pme(&p->sys.settings); axis++) {
+        const double most = fmax(most_mesh_stretch * input.m[axis][axis], now->m[axis][axis]);
+        if (box->m[axis][axis] > most) {
+            return error_set(err, STATUS_BAD_INPUT,
+                             "the input's PME grid is too coarse for a box of over %.3g nm along "
+                             "%c; make an input for the larger box",
+                             most, "xyz"[axis]);
+        }
     }
-    if (is_new) {
-        lattice_reduce(&coupling->box, SKEW_TO_WRITE, &coupling->flips);
+    return true;
+}
+
+static bool have_like_skews(const matrix *a, const matrix *b)
+{
+    bool are_alike = true;
+    for (int row = 1; row < 3; row++) {
+        for (int k = 0; k < row; k++) {
+            are_alike &= fabs(a->m[row][k] / a->m[k][k] - b->m[row][k] / b->m[k][k]) < 0.25;
+        }
     }
-    return is_new;
+    return are_alike;
+}
+
+/* Scaled restraints need to know how the box's vectors follow from the input's. A box like the
+ * present one shares its flips, and any other that is not reduced has had none. */
+static void take_box(const preparation *p, const matrix *box, coupling_state *coupling)
+{
+    const bool goes_on = have_like_skews(box, &coupling->box);
+    box_flips *flips = &coupling->flips;
+    *flips = goes_on ? *flips : (box_flips){0};
+    coupling->box = *box;
+    lattice_reduce(&coupling->box, SKEW_TO_WRITE, flips);
+    if (!goes_on && flips->ba == 0 && flips->ca == 0 && flips->cb == 0) {
+        preparation_adopt_box(p, coupling);
+    }
+}
+
+static bool boxes_differ(const matrix *a, const matrix *b)
+{
+    bool differ = false;
+    for (int k = 0; k < 9; k++) {
+        differ |= a->m[k / 3][k % 3] != b->m[k / 3][k % 3];
+    }
+    return differ;
 }
 
 /* Completes the state, and finds a plan that suits it. Changes nothing in the simulation. */
@@ -108,11 +152,22 @@ static bool prepare_state(const sundog_sim *sim, const sundog_state *given, md_s
     }
     copy_vectors(sim, state->x, given->positions);
     copy_vectors(sim, state->v, given->velocities);
-    const bool has_new_box = take_box(given->box, &state->coupling, err);
+    for (int atom = 0; atom < given->atoms && given->velocities; atom++) {
+        state->v[atom] = system_free_part(&p->sys, atom, state->v[atom]);
+    }
+    matrix box;
+    memcpy(box.m, given->box, sizeof box.m);
+    if (!check_box(&box, err) || !check_mesh(p, &state->coupling.box, &box, err)) {
+        return false;
+    }
+    const bool has_new_box = boxes_differ(&box, &state->coupling.box);
+    if (has_new_box) {
+        take_box(p, &box, &state->coupling);
+    }
     md_system at = preparation_system_at(&p->sys, state);
     at.settings.first_step = at.settings.steps = 0;
     start_summary summary;
-    if (err->code != STATUS_OK || !modules_check_support(&at, "the state", err) ||
+    if (!modules_check_support(&at, "the state", err) ||
         !start_prepare(&at, &p->tables, true, &summary, err)) {
         return false;
     }

@@ -5,8 +5,11 @@
 #include "loop/loop.h"
 #include "sim/preparation.h"
 
+#include <locale.h>
+
 struct sundog_sim {
     memory_owner memory;
+    locale_t locale; /* "C" */
     arena pool;
     error failure;    /* of the run, after which it cannot go on */
     error refusal;    /* of a call that has changed nothing */

@@ -2,13 +2,18 @@
 #include "sim/library.h"
 
 #include "arguments/arguments.h"
+#include "arguments/command_line.h"
 #include "arguments/refusals.h"
 #include "base/words.h"
 #include "sim/access.h"
 #include "sim/life.h"
 
+#include <errno.h>
 #include <inttypes.h>
+#include <limits.h>
+#include <locale.h>
 #include <stdlib.h>
+#include <string.h>
 
 _Static_assert((int)SUNDOG_STOPPED == STATUS_STOPPED && (int)SUNDOG_BAD_INPUT == STATUS_BAD_INPUT &&
                    (int)SUNDOG_UNSUPPORTED == STATUS_UNSUPPORTED &&
@@ -42,6 +47,20 @@ static void serve(void *context)
     }
 }
 
+/* Numbers in files and options have decimal points, whatever the caller's locale. */
+static bool serve_guarded(call *c)
+{
+    locale_t callers = uselocale(c->sim->locale);
+    const bool has_returned = memory_guard(&c->sim->memory, serve, c, &c->sim->failure);
+    uselocale(callers);
+    return has_returned;
+}
+
+static bool is_given(const void *argument, error *err)
+{
+    return argument || error_set(err, STATUS_BAD_INPUT, "an argument is NULL");
+}
+
 error library_outcome(const sundog_sim *sim)
 {
     error none = {0};
@@ -57,14 +76,14 @@ static sundog_status make(call c)
     sundog_sim *sim = c.sim;
     if (sim && sim->failure.code <= STATUS_STOPPED) {
         sim->failure = sim->refusal = (error){0};
-        sim->is_stranded = !memory_guard(&sim->memory, serve, &c, &sim->failure);
+        sim->is_stranded = !serve_guarded(&c);
     }
     return (sundog_status)library_outcome(sim).code;
 }
 
 const char *sundog_error(const sundog_sim *sim)
 {
-    return !sim                             ? "out of memory"
+    return !sim                             ? "out of memory, or no simulation was given"
            : sim->failure.code != STATUS_OK ? sim->failure.text
                                             : sim->refusal.text;
 }
@@ -79,6 +98,7 @@ static sundog_sim *new_handle(rank_set job)
     sundog_sim *sim = calloc(1, sizeof *sim);
     if (sim) {
         sim->memory = (memory_owner)MEMORY_OWNER_START;
+        sim->locale = newlocale(LC_ALL_MASK, "C", NULL);
         sim->job = job;
         sim->domains = ranks_alone();
     }
@@ -114,14 +134,26 @@ static bool join_ranks(sundog_sim *sim, const MPI_Comm *given)
 /* The process is the caller's. */
 static bool suits_a_library(const run_options *options, int ranks, error *err)
 {
-    const char *obstacle = options->directory_count > 0
-                               ? "-multidir; create a simulation for each folder"
-                           : options->ranks > 0 && options->ranks != ranks
-                               ? "a number of ranks other than its communicator's"
-                           : options->pin == PIN_ON ? "-pin on, as it binds no threads"
-                           : options->niceness != 0 ? "-nice"
-                                                    : NULL;
+    const char *obstacle =
+        options->directory_count > 0 ? "-multidir; create a simulation for each folder"
+        : options->ranks > 0 && options->ranks != ranks
+            ? "a number of ranks other than its communicator's; for threads use -ntomp"
+        : options->pin == PIN_ON ? "-pin on, as it binds no threads"
+        : options->niceness != 0 ? "-nice"
+                                 : NULL;
     return !obstacle || error_set(err, STATUS_BAD_INPUT, "the library does not take %s", obstacle);
+}
+
+/* The caller may change its working directory later. */
+static const char *absolute_folder(const char *given, arena *pool, error *err)
+{
+    char found[PATH_MAX];
+    given = given && given[0] ? given : ".";
+    if (!realpath(given, found)) {
+        error_set(err, STATUS_BAD_INPUT, "cannot use the folder %s: %s", given, strerror(errno));
+        return NULL;
+    }
+    return arena_printf(pool, "%s", found);
 }
 
 static bool read_config(sundog_sim *sim, const sundog_config *config, run_options *options)
@@ -135,10 +167,14 @@ static bool read_config(sundog_sim *sim, const sundog_config *config, run_option
     for (const char *const *word = config->options; word && *word; word++) {
         words_add(&words, arena_printf(pool, "%s", *word));
     }
-    const char *folder =
-        config->folder && config->folder[0] ? arena_printf(pool, "%s", config->folder) : NULL;
     char **argv = (char **)words.words;
-    if (!arguments_parse(words.count, argv, folder, pool, options, &sim->failure) ||
+    if (command_line_asks_for(OPTION_HELP, words.count, argv) ||
+        command_line_asks_for(OPTION_VERSION, words.count, argv)) {
+        return error_set(&sim->failure, STATUS_BAD_INPUT,
+                         "the library does not take -h or -version");
+    }
+    const char *folder = absolute_folder(config->folder, pool, &sim->failure);
+    if (!folder || !arguments_parse(words.count, argv, folder, pool, options, &sim->failure) ||
         !suits_a_library(options, sim->job.count, &sim->failure)) {
         return false;
     }
@@ -153,7 +189,8 @@ static void create(sundog_sim *sim, void *argument)
 {
     const sundog_config *config = argument;
     run_options options;
-    if (!config->communicator || join_ranks(sim, config->communicator)) {
+    if (is_given(config, &sim->failure) &&
+        (!config->communicator || join_ranks(sim, config->communicator))) {
         read_config(sim, config, &options);
     }
     if (ranks_agree(&sim->job, &sim->failure)) {
@@ -163,6 +200,9 @@ static void create(sundog_sim *sim, void *argument)
 
 sundog_status sundog_create(const sundog_config *config, sundog_sim **sim)
 {
+    if (!sim) {
+        return SUNDOG_BAD_INPUT;
+    }
     *sim = new_handle(ranks_alone());
     return make((call){*sim, NEEDS_NOTHING, create, (void *)config});
 }
@@ -176,8 +216,8 @@ static void release(sundog_sim *sim, void *unused)
 void sundog_destroy(sundog_sim *sim)
 {
     if (sim) {
-        memory_guard(&sim->memory, serve, &(call){sim, NEEDS_NOTHING, release, NULL},
-                     &sim->failure);
+        serve_guarded(&(call){sim, NEEDS_NOTHING, release, NULL});
+        freelocale(sim->locale);
         memory_owner_end(&sim->memory);
         free(sim);
     }
@@ -251,7 +291,9 @@ sundog_status sundog_checkpoint(sundog_sim *sim)
 
 static void get_state(sundog_sim *sim, void *state)
 {
-    access_get_state(sim, state);
+    if (is_given(state, &sim->refusal)) {
+        access_get_state(sim, state);
+    }
 }
 
 sundog_status sundog_get_state(sundog_sim *sim, sundog_state *state)
@@ -261,7 +303,9 @@ sundog_status sundog_get_state(sundog_sim *sim, sundog_state *state)
 
 static void set_state(sundog_sim *sim, void *state)
 {
-    access_set_state(sim, state);
+    if (is_given(state, &sim->refusal)) {
+        access_set_state(sim, state);
+    }
 }
 
 sundog_status sundog_set_state(sundog_sim *sim, const sundog_state *state)
@@ -271,7 +315,9 @@ sundog_status sundog_set_state(sundog_sim *sim, const sundog_state *state)
 
 static void evaluate(sundog_sim *sim, void *found)
 {
-    access_evaluate(sim, found);
+    if (is_given(found, &sim->refusal)) {
+        access_evaluate(sim, found);
+    }
 }
 
 sundog_status sundog_evaluate(sundog_sim *sim, sundog_evaluation *found)

@@ -148,6 +148,7 @@ static void end(sundog_sim *sim)
         engine_read_planes(l->e);
     }
     close_outputs(sim);
+    file_lock_release(&sim->p.checkpoint_name);
     sim->has_ended = true;
     meet(sim);
 }

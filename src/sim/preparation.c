@@ -26,11 +26,11 @@ md_system preparation_system_at(const md_system *sys, const md_state *state)
     return at;
 }
 
-void preparation_adopt_box(const md_system *sys, coupling_state *coupling)
+void preparation_adopt_box(const preparation *p, coupling_state *coupling)
 {
     lattice_reduce(&coupling->box, SKEW_TO_WRITE, &coupling->flips);
     const periodic_box box = box_of_matrix(&coupling->box);
-    coupling->flips = lattice_guess_flips(&sys->box, &box);
+    coupling->flips = lattice_guess_flips(&p->input_box, &box);
 }
 
 static bool prepare_resumed(const preparation *p, const md_state *state, start_summary *summary,
@@ -54,7 +54,7 @@ static bool prepare_state(preparation *p, start_summary *planned, error *err)
 {
     checkpoint *cpt = &p->from.cpt;
     if (p->from.path && cpt->own_version == 0) {
-        preparation_adopt_box(&p->sys, &cpt->state.coupling);
+        preparation_adopt_box(p, &cpt->state.coupling);
     }
     if (!p->from.path || p->options.reproducible) {
         if (!start_prepare(&p->sys, &p->tables, true, planned, err)) {
@@ -197,6 +197,7 @@ bool preparation_make(preparation *p, const run_options *options, const rank_set
     if (!ranks_agree(ranks, err) || !resume_find(&p->options, &p->sys, ranks, &p->from, err)) {
         return false;
     }
+    p->input_box = p->sys.box;
     resume_name_outputs(&p->from, &p->options, &p->names);
     const pair_model model = pair_model_of(&p->sys.settings);
     p->tables = tables_of(&p->sys, &model, &p->sys.memory);

@@ -14,6 +14,7 @@ typedef struct {
     arena names;
     int ranks;     /* those without a domain included */
     md_system sys; /* with the positions and the box that the plan is for */
+    periodic_box input_box;
     host_tables tables;
     name_lock checkpoint_name;
     resumption from;
@@ -44,7 +45,7 @@ md_system preparation_system_at(const md_system *sys, const md_state *state);
 
 /* For a box from another program or from a trajectory, which does not say how its vectors follow
  * from the input's. Reduces it, and guesses that. */
-void preparation_adopt_box(const md_system *sys, coupling_state *coupling);
+void preparation_adopt_box(const preparation *p, coupling_state *coupling);
 
 /* Of dynamics that starts or resumes at `first`. */
 int64_t preparation_last_step(const run_options *options, const run_settings *s, int64_t first);

@@ -11,7 +11,7 @@ static void prepare_frame(const preparation *p, const frame *fr, md_state *state
 {
     memcpy(state->x, fr->x, (size_t)fr->atom_count * sizeof *state->x);
     state->coupling.box = matrix_of_box(&fr->box);
-    preparation_adopt_box(&p->sys, &state->coupling);
+    preparation_adopt_box(p, &state->coupling);
     md_system at = preparation_system_at(&p->sys, state);
     at.settings.first_step = at.settings.steps = 0;
     start_summary summary;
