@@ -35,7 +35,8 @@ def test_forces_stay_right_while_the_planes_move(sundog, inputs, grid, route):
 def test_a_run_reports_where_its_time_went(sundog, inputs):
     run = sundog.mdrun(slab(inputs), "-dd", 1, 1, 2, "-dlb", "no", ranks=2)
     found, log = run.summary, (run.folder / "out.log").read_text()
-    assert len(found["stage_seconds"]) == 9 and min(found["stage_seconds"].values()) > 0
+    idle = [name for name, seconds in found["stage_seconds"].items() if seconds <= 0]
+    assert len(found["stage_seconds"]) == 9 and idle == ["listed"]  # it has no such terms
     assert all(name in log for name in [*found["stage_seconds"], "only waiting"])
     parallel = found["parallel_efficiency"]
     assert 0 < parallel <= min(found["load_balance"], found["communication_efficiency"]) <= 1

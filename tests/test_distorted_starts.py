@@ -199,10 +199,12 @@ def test_a_compressed_sheet_does_not_buckle_along_a_frozen_axis(sundog, inputs, 
 
 
 def test_constraints_that_disagree_a_little_are_an_error(sundog, inputs):
-    """The long side is 0.009 nm too long for the others, which is 0.003 nm for each."""
+    """The long side is 0.009 nm too long for the others. They share that by their inverse reduced
+    masses, so the bond of O and H gets 46%."""
     top = TRIANGLE.replace("1 3 1 0.20", "1 3 1 0.249")
     run = sundog.mdrun(descent_of_triangles(inputs, (0.14, 0), (0.2, 0.08), top), status=4)
-    assert re.search(r"they are 0\.10[23]\d* nm apart, and should be 0\.1 nm", run.message)
+    found = re.search(r"they are (\S+) nm apart, and should be 0\.1 nm", run.message)
+    assert float(found[1]) == pytest.approx(0.1 + 0.46 * 0.009, abs=3e-4)
 
 
 @pytest.mark.parametrize("integrator", ["md", "steep"])
