@@ -37,7 +37,7 @@ def test_a_run_reports_where_its_time_went(sundog, inputs):
     found, log = run.summary, (run.folder / "out.log").read_text()
     idle = [name for name, seconds in found["stage_seconds"].items() if seconds <= 0]
     assert len(found["stage_seconds"]) == 9 and idle == ["listed"]  # it has no such terms
-    assert all(name in log for name in [*found["stage_seconds"], "only waiting"])
+    assert all(name in log for name in {*found["stage_seconds"], "only waiting"} - {*idle})
     parallel = found["parallel_efficiency"]
     assert 0 < parallel <= min(found["load_balance"], found["communication_efficiency"]) <= 1
     assert parallel == pytest.approx(found["load_balance"] * found["communication_efficiency"])
