@@ -5,7 +5,7 @@
 set -euo pipefail
 cd "${1:-$(dirname "$0")/..}"
 
-# The folders of src/, from the bottom up. Each folder in forces/ stands alone.
+# The folders of src/, from the bottom up. Each folder in forces/ stands alone, but for alchemy/.
 layers="base model formats physics domain options plan,device parallel core
         search,forces,constraints,coupling vsites,integrate output restart loop minimise modules
         arguments sim process elastic report cli"
@@ -35,7 +35,7 @@ check_layers() {
             refuse("an include in src/ starts with a folder that scripts/layers.sh lists")
         } else if (from != to && layer[to] >= layer[from]) {
             refuse(from "/ may not know " to "/")
-        } else if (from == "forces" && to == from && path[3] != target[2]) {
+        } else if (from == "forces" && to == from && path[3] != target[2] && path[3] != "alchemy") {
             refuse("forces/" path[3] "/ may not know forces/" target[2] "/")
         } else if (from == "device" && to == from && path[3] target[2] ~ /^(cpucuda|cudacpu)$/) {
             refuse("the back ends may not know each other")

@@ -36,7 +36,6 @@ SETTINGS = {
     "comm-mode": {"comm_mode": "linear-acceleration-correction"},
     "acc-grps": {"acc_grps": "Probe", "accelerate": "0 0.1 0"},
     "cos-acceleration": {"cos_acceleration": 0.1},
-    "free-energy": {"free_energy": "yes", "init_lambda_state": 0, "fep_lambdas": "0 1"},
     "mts": {"mts": "yes", "nstcalcenergy": 10},
     "pull": PULL,
 }

@@ -74,13 +74,14 @@ def assert_listed_as_by_gromacs(found, tpr):
 
 
 @pytest.mark.parametrize("method", METHODS)
-def test_a_method_is_read_whole_and_refused_by_name(sundog, inputs, method):
+def test_a_method_is_read_whole_and_any_lack_is_named(sundog, inputs, method):
     settings, names = METHODS[method]
     tpr = small_input(inputs, EACH_KIND, **settings)
     found = contents(sundog, tpr)
     assert found["complete"] == ["yes"] and found["extra"] == names
     assert_listed_as_by_gromacs(found, tpr)
-    assert_refused(sundog.call("mdrun", "-s", tpr), 3, "; ".join(names))
+    if refused := [name for name in names if name != "free-energy"]:
+        assert_refused(sundog.call("mdrun", "-s", tpr), 3, "; ".join(refused))
 
 
 @pytest.mark.parametrize("method", ["tempering", "pull", "awh"])

@@ -90,7 +90,6 @@ static const option_info rows[] = {
     {"ddcheck", OPTION_HINT, TAKES_NOTHING, "", NULL},
     {"ddbondcomm", OPTION_HINT, TAKES_NOTHING, "", NULL},
 
-    {"dhdl", OPTION_UNUSED, TAKES_ONE_AT_MOST, "FILE", NULL},
     {"tpi", OPTION_UNUSED, TAKES_ONE_AT_MOST, "FILE", NULL},
     {"tpid", OPTION_UNUSED, TAKES_ONE_AT_MOST, "FILE", NULL},
     {"eo", OPTION_UNUSED, TAKES_ONE_AT_MOST, "FILE", NULL},

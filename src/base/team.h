@@ -36,13 +36,26 @@ STAGE_CODE void sum_add(double *total, float value)
     }
 }
 
-/* Adds every member's value to *total, which other teams may be adding to as well. */
-STAGE_CODE void team_add(double *total, float value)
+/* Of the members' values. */
+STAGE_CODE float team_total(float value)
 {
     UNROLL
     for (int distance = TEAM_SIZE / 2; distance > 0; distance /= 2) {
         value += __shfl_xor_sync(TEAM_ALL, value, distance);
     }
+    return value;
+}
+
+/* On a CPU, only one thread at a time may add to a grid. */
+STAGE_CODE void grid_add(float *point, float value)
+{
+    atomicAdd(point, value);
+}
+
+/* Adds every member's value to *total, which other teams may be adding to as well. */
+STAGE_CODE void team_add(double *total, float value)
+{
+    value = team_total(value);
     if (team_lane() == 0) {
         sum_add(total, value);
     }
@@ -130,6 +143,16 @@ STAGE_CODE int vote_count(unsigned votes)
 STAGE_CODE void sum_add(double *total, float value)
 {
     *total += value;
+}
+
+STAGE_CODE float team_total(float value)
+{
+    return value;
+}
+
+STAGE_CODE void grid_add(float *point, float value)
+{
+    *point += value;
 }
 
 STAGE_CODE void team_add(double *total, float value)

@@ -6,6 +6,7 @@
 
 typedef struct {
     float virial[TENSOR_SIZE];
+    float slope;               /* as constraint_slope gives it */
     float error2, worst_error; /* relative, in a round that measures */
 } lincs_sums;
 
@@ -32,7 +33,7 @@ STAGE_CODE void iterate_constraint(const local_system *s, int at, stage_context 
         box_separation(&s->state->box, position_of(s, term.slot[1]), position_of(s, term.slot[0]));
     const float length = round & ROUND_KEEPS_LENGTH
                              ? sqrtf(vec3_norm2(bond))
-                             : s->tables.parameters[term.parameters].harmonic.rest;
+                             : s->tables.parameters[term.parameters].constraint.length;
     const vec4 first = s->work[term.slot[0]];
     const vec4 second = s->work[term.slot[1]];
     const bool projects = context.kind & STEP_EVALUATES;
@@ -50,6 +51,8 @@ STAGE_CODE void iterate_constraint(const local_system *s, int at, stage_context 
     force_add(&context.f[term.slot[1]], vec3_scale(-1, out.impulse));
     tensor_add_outer(sums->virial, 0.5F / (s->dynamics.dt * s->dynamics.dt),
                      lincs_virial_arm(length, bond), out.impulse);
+    sums->slope = -s->tables.parameters[term.parameters].constraint.change *
+                  vec3_dot(vec3_unit(bond), out.impulse) / (s->dynamics.dt * s->dynamics.dt);
     if (out.turned_far && !(context.kind & STEP_ONLY_MOVES)) {
         atomic_add(&s->state->lincs_warnings, 1);
     }
@@ -62,13 +65,14 @@ STAGE_CODE void stage_lincs_iterate(const lincs_arguments *a, int index, stage_c
     const unsigned round = (unsigned)context.detail;
     const int at = term_among(s, round & ROUND_OF_TRIANGLES ? TERM_TRIANGLE_SIDE : TERM_CONSTRAINT,
                               TERM_SITE, index);
-    lincs_sums sums = {{0, 0, 0, 0, 0, 0}, 0, 0};
+    lincs_sums sums = {{0, 0, 0, 0, 0, 0}, 0, 0, 0};
     if (at >= 0 && (!(round & ROUND_OF_TRIANGLES) || s->terms[at].type == TERM_TRIANGLE_SIDE)) {
         iterate_constraint(s, at, context, &sums);
     }
     if (context.kind & STEP_VIRIAL) {
         team_add_tensor(&context.sums[SUM_VIRIAL], sums.virial);
         team_add(&context.sums[SUM_CONSTRAINT_ERROR], sums.error2);
+        sum_add(&context.sums[SUM_CONSTRAINT_SLOPE], sums.slope);
     }
     if (a->worst_error) {
         team_raise(a->worst_error, sums.worst_error);

@@ -102,6 +102,17 @@ STAGE_CODE void add_constraint_virial(const local_system *s, const group_atoms *
     }
 }
 
+/* The work that the constraints do as their lengths go from end state A to B. */
+STAGE_CODE float constraint_slope(const local_system *s, const group_atoms *g,
+                                  const constraint_output *fixed)
+{
+    float slope = 0;
+    FOR_ATOMS (k, k > 0 && g->shape->length_change[k] != 0 ? g->atoms : 0) {
+        slope += g->shape->length_change[k] * vec3_dot(vec3_unit(g->from[k]), fixed->impulse[k]);
+    }
+    return slope / (s->dynamics.dt * s->dynamics.dt);
+}
+
 /* Clears the forces too. A group that would blow up stays where it was, so that no later stage
  * meets a wild position; then this returns the slot of the atom at fault, and otherwise -1. */
 STAGE_CODE int store_group(const local_system *s, const group_atoms *g, const vec3 *travel,

@@ -45,6 +45,10 @@ void capacities_estimate(engine *e, const periodic_box *box, const domain_size *
     s->capacity[CAPACITY_PLAIN] = as_capacity((alone ? 1.8 : 2.2) * partners);
     s->capacity[CAPACITY_MARKED] = 32; /* a million atoms of protein and water need up to 26 */
     s->capacity[CAPACITY_PARTNERS] = as_capacity((alone ? 1.05 : 1.2) * partners * home);
+    const double neighbours =
+        4 * PI / 3 * pow(s->outer_radius / e->plan->cluster_edge, 3) * CLUSTER_SIZE;
+    s->capacity[CAPACITY_PERTURBED] =
+        as_capacity(1.3 * neighbours * fmin(s->perturbed.atoms, atoms / 2));
     s->capacity[CAPACITY_COLUMNS] = as_capacity(1.2 * (double)most->columns + 8);
     s->capacity[CAPACITY_BINS] = as_capacity(1.3 * (double)most->bins + 64);
     note_layout(s);
@@ -110,7 +114,8 @@ bool capacities_lay_out(local_system *s, error *err)
         s->zone_start[zone] = (int)clusters;
         clusters += s->capacity[CAPACITY_ZONE + zone];
     }
-    if (clusters >= MAX_SLOTS / CLUSTER_SIZE || s->capacity[CAPACITY_PARTNERS] >= INT32_MAX - 1) {
+    if (clusters >= MAX_SLOTS / CLUSTER_SIZE ||
+        int_max(s->capacity[CAPACITY_PARTNERS], s->capacity[CAPACITY_PERTURBED]) >= INT32_MAX - 1) {
         return error_set(
             err, STATUS_FAILED,
             "a domain has more atoms or pairs than its lists can index; use more ranks");

@@ -59,11 +59,12 @@ void constants_set(engine *e, const md_system *sys, const host_tables *tables)
     local_system *s = &e->s;
     constants_describe(s, sys, tables);
     s->model = pair_model_of(&sys->settings);
-    s->uniform = uniform_terms_of(sys, &s->model);
+    s->uniform = uniform_terms_of(sys, &s->model, END_A);
     s->always_balances = e->plan->balance == BALANCE_YES;
     s->group_radius = (float)e->plan->group_radius;
     s->sum_copies = e->device->sum_copies;
     e->atom_count = sys->top.atom_count;
+    s->perturbed.atoms = (int)topology_sum(&sys->top).perturbed_atoms;
     e->group_count = tables->group_total;
     e->term_count = tables_count_terms(tables, 0, TERM_TYPES);
     s->sample_stride = int_ceil_div(e->atom_count, MOST_SAMPLED_ATOMS);

@@ -4,11 +4,13 @@
 
 #include "base/memory.h"
 #include "core/local.h"
+#include "formats/edr.h"
 
 /* What a declared sum is to the energy file. Those that it shows are in the order of these. */
 typedef enum {
     ENERGY_IS_POTENTIAL,     /* a part of the potential energy, shown before that */
     ENERGY_IS_RESERVOIR,     /* not shown; the conserved energy is the total plus these */
+    ENERGY_IS_DERIVATIVE,    /* shown after the mean pressure */
     ENERGY_FOLLOWS_PRESSURE, /* shown after the pressure tensor */
     ENERGY_COMES_LAST,
 } energy_role;
@@ -30,6 +32,19 @@ typedef struct {
     double *values;
 } declared_reduction;
 
+struct energy_record;
+
+/* Series of numbers that are gathered between two frames of the energy file, and go into blocks of
+ * the second. Checkpoints hold them in the place of GROMACS's samples of free energy. */
+typedef struct {
+    int series; /* 0 if there are none */
+    const void *self;
+    /* Returns whether the record's step has a sample, and gives a number for each series. */
+    bool (*take)(const void *self, const struct energy_record *record, float *values);
+    /* Sets the frame's blocks. Returns false to keep the samples for the next. */
+    bool (*describe)(const void *self, const edr_samples *samples, edr_frame *fr, arena *pool);
+} declared_samples;
+
 typedef struct {
     const struct module_type *type;
     void *self;
@@ -45,6 +60,7 @@ typedef struct {
     const vec4 **initial_arrays; /* for each atom array: by global number, or NULL for zeros */
     declared_state *states;
     declared_reduction *reductions;
+    declared_samples samples;
 } declarations;
 
 #endif

@@ -11,8 +11,10 @@ static energy_record complete(const engine *e, record_head *head)
         head->step,
         head->box,
         sums,
-        .dispersion_energy = uniform->dispersion_offset + uniform->dispersion_energy / volume,
-        .dispersion_pressure = pressure_from(0, uniform->dispersion_virial / volume, volume),
+        .dispersion_energy = uniform->dispersion_offset + uniform->dispersion_energy / volume +
+                             sums[SUM_DISPERSION_ENERGY],
+        .dispersion_pressure = pressure_from(
+            0, uniform->dispersion_virial / volume + sums[SUM_DISPERSION_VIRIAL], volume),
         .stress = stress_of(sums, uniform, volume)};
     record.potential = record.dispersion_energy;
     for (int k = 0; k < ENERGY_COUNT; k++) {

@@ -17,4 +17,10 @@ typedef struct energy_record {
  * use if engine_check fails. */
 energy_record *energy_records_fetch(engine *e, int64_t kept, int count, arena *pool);
 
+/* For a reference pressure in bar. */
+static inline double energy_record_pv(const energy_record *record, double pressure)
+{
+    return pressure * box_volume(&record->box) / BAR_PER_UNIT;
+}
+
 #endif

@@ -25,6 +25,10 @@ enum { TYPE_CHARGE_ONLY = 0, TYPE_INERT = -1 };
 /* What is the same for an atom in every copy of its molecule. Offsets are in global numbers. */
 typedef struct {
     float charge, mass;
+    /* The ordinary pairs and the mesh see a perturbed atom as having no charge and TYPE_INERT. */
+    bool is_perturbed;
+    float end_charges[ENDS];
+    int end_lj_types[ENDS];
     float core_radius; /* nm; two atoms repel each other strongly only within the sum of theirs */
     int lj_type;
     int anchor_offset;
@@ -157,6 +161,25 @@ typedef struct {
     vec4 *arrays;  /* likewise */
 } list_origins;
 
+/* A pair's interaction in the two end states. */
+typedef struct {
+    float qq[ENDS]; /* as in pair_input */
+    lj_parameters lj[ENDS];
+} pair_ends;
+
+typedef struct ALIGNED(16) {
+    int slot;
+    list_entry partner;
+    pair_ends ends;
+} perturbed_pair;
+
+/* The pairs of the outer list that have a perturbed atom, and are not excluded. */
+typedef struct {
+    int atoms;        /* that are perturbed, in the whole system; without any, the rest is NULL */
+    uint8_t *members; /* for each cluster, a bit for each of its perturbed atoms */
+    perturbed_pair *pairs;
+} perturbed_list;
+
 typedef struct {
     grid_brick brick;
     float margin; /* nm around the cell that the brick must cover */
@@ -241,6 +264,7 @@ typedef struct {
     update_group *groups;
     local_term *terms;
     pair_lists pairs;
+    perturbed_list perturbed;
     list_origins origins;
     int sample_stride, sample_count; /* of the global numbers whose neighbours are counted */
     local_mesh mesh;

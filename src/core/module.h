@@ -4,18 +4,26 @@
 
 #include "core/setup.h"
 
-/* Where in a step a module can enqueue stages. All are on the main stream, and modules take their
- * turns in the order of the table. On a GPU a hook runs only while a graph is captured, so what it
- * enqueues must depend on nothing but the kind of the step and the engine's arrays. */
+/* Where in a step a module can enqueue stages. They are on the main stream unless it says
+ * otherwise, and modules take their turns in the order of the table. On a GPU a hook runs only
+ * while a graph is captured, so what it enqueues must depend on nothing but the kind of the step
+ * and the engine's arrays. */
 typedef enum {
     HOOK_BEFORE_SEARCH,
     HOOK_BEFORE_FORCES, /* an integrator's first half */
+    /* On the mesh's stream: the charges are being spread. Then on mesh_gather_stream: the potential
+     * is ready. */
+    HOOK_SPREAD,
+    HOOK_GATHER,
+    HOOK_BESIDE_PAIRS, /* on the listed terms' stream; it may scatter forces, to ghosts too */
     /* The forces of the force field are complete for home atoms, and those on virtual sites have
      * not yet been spread. With STEP_EVALUATES the module's state must stay as it is. */
     HOOK_FORCES,
     HOOK_AFTER_EVALUATION, /* with STEP_EVALUATES, in place of the rest */
     HOOK_BEFORE_UPDATE,
     HOOK_UPDATE, /* an integrator's second half, which clears the forces; all of STEP_ONLY_MOVES */
+    HOOK_AFTER_UPDATE,
+    HOOK_TOTALS,     /* with STEP_VIRIAL: it may add to `totals`, before anything reads them */
     HOOK_AFTER_SUMS, /* `totals` has the sums over all ranks, if the step has any */
     HOOK_COUNT
 } hook;
@@ -32,6 +40,10 @@ typedef struct module_type {
     /* Returns `self`, or NULL if this input has no use for the module. Of the integrators, only the
      * input's is asked. */
     void *(*create)(const setup *at);
+    /* For what the engine does not own. The first is called whenever the engine's arrays have
+     * changed. */
+    void (*prepare)(void *self, engine *e);
+    void (*destroy)(void *self);
     /* What this step of dynamics must do for the module: STEP_ flags, and its own. */
     step_kind (*due)(const void *self, int64_t step);
     void (*hooks[HOOK_COUNT])(const void *self, engine *e, step_kind kind);

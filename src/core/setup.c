@@ -48,6 +48,14 @@ void setup_energy(const setup *at, energy_role role, int sum, const char *unit, 
         (declared_energy){role, text, unit, sum};
 }
 
+void setup_samples(const setup *at, declared_samples samples)
+{
+    if (at->e->declared.samples.series > 0) {
+        error_set(at->err, STATUS_UNSUPPORTED, "two modules have samples for the energy file");
+    }
+    at->e->declared.samples = samples;
+}
+
 int setup_reduction(const setup *at, int count)
 {
     declarations *all = &at->e->declared;

@@ -37,6 +37,9 @@ int setup_sums(const setup *at, int count);
 void setup_energy(const setup *at, energy_role role, int sum, const char *unit, const char *name,
                   ...) PRINTF_LIKE(5, 6);
 
+/* Only one module may. */
+void setup_samples(const setup *at, declared_samples samples);
+
 /* Numbers that are summed over the ranks within a step. Returns the index for engine_reduction and
  * exchange_reduction. */
 int setup_reduction(const setup *at, int count);

@@ -16,6 +16,12 @@ enum {
     SUM_VIRIAL = ENERGY_COUNT,
     SUM_KINETIC = SUM_VIRIAL + TENSOR_SIZE, /* the mean of the two half steps */
     SUM_CONSTRAINT_ERROR = SUM_KINETIC + TENSOR_SIZE,
+    SUM_CONSTRAINT_SLOPE, /* dH/dlambda of constraints whose lengths change */
+    /* What lambda adds to the input's uniform_terms, which are of end state A, and to its mass. The
+     * virial is a diagonal element, and is in SUM_VIRIAL too. */
+    SUM_DISPERSION_ENERGY,
+    SUM_DISPERSION_VIRIAL,
+    SUM_MASS,
 
     SUM_MOTION, /* the two of motion_state.kinetic */
     SUM_MOTION_CUBED,
@@ -65,9 +71,10 @@ typedef enum {
     CAPACITY_MIGRANTS = CAPACITY_ZONE + MAX_ZONES, /* to one neighbour */
     CAPACITY_GROUPS,
     CAPACITY_TERMS,
-    CAPACITY_PLAIN,    /* a cluster's partners without exclusions */
-    CAPACITY_MARKED,   /* and with */
-    CAPACITY_PARTNERS, /* of all clusters together */
+    CAPACITY_PLAIN,     /* a cluster's partners without exclusions */
+    CAPACITY_MARKED,    /* and with */
+    CAPACITY_PARTNERS,  /* of all clusters together */
+    CAPACITY_PERTURBED, /* pairs */
     CAPACITY_COLUMNS,
     CAPACITY_BINS,
     /* These are met exactly. The first two are the layout's, for each axis. */
@@ -80,7 +87,7 @@ typedef enum {
 typedef struct {
     int needed[CAPACITY_KINDS];
     int halted; /* by an overflow or a fault: the remaining stages of the search do nothing */
-    int clusters, groups;
+    int clusters, groups, perturbed_pairs;
     int neighbours;                 /* pairs within the cut-off, of a sample of the atoms */
     int first_term[TERM_TYPES + 1]; /* of each type; the last is their number */
     int migrants[MAX_NEIGHBOURS];   /* whether or not they fit */

@@ -109,6 +109,10 @@ static void allocate_pair_lists(engine *e)
     ALLOC(e, &e->sized, s->pairs.excluded_bits, marked);
     ALLOC(e, &e->sized, s->pairs.atoms,
           (size_t)s->capacity[CAPACITY_PARTNERS] * CLUSTER_SIZE + LIST_OVERREAD);
+    if (s->perturbed.atoms > 0) {
+        ALLOC(e, &e->sized, s->perturbed.members, clusters);
+        ALLOC(e, &e->sized, s->perturbed.pairs, s->capacity[CAPACITY_PERTURBED]);
+    }
 }
 
 void storage_create_sized(engine *e)

@@ -68,6 +68,7 @@ static float *find_core_radii(const md_system *sys, arena *pool)
     for (const molecule_type *type = top->types; type < top->types + top->type_count; type++) {
         for (int i = 0; i < type->atom_count && type->copies > 0; i++) {
             is_present[type->atoms[i].lj_type] = true;
+            is_present[atom_lj_type(&type->atoms[i], END_B)] = true;
         }
     }
     float *radii = ARENA_NEW(pool, float, top->lj_type_count);
@@ -115,7 +116,7 @@ static void add_terms(const table_builder *b, const loose_terms *loose, int coun
     b->done->kind_count += count;
 }
 
-static void add_atom(const table_builder *b, const molecule_type *type, int i, int lj_type,
+static void add_atom(const table_builder *b, const molecule_type *type, int i, const int *lj_types,
                      const molecule_groups *groups)
 {
     host_tables *done = b->done;
@@ -127,9 +128,16 @@ static void add_atom(const table_builder *b, const molecule_type *type, int i, i
     }
     done->group_total += shape->atoms > 0 ? type->copies : 0;
     done->has_water_sites |= group_has_site(shape);
-    kind->charge = type->atoms[i].charge;
-    kind->mass = type->atoms[i].mass;
-    kind->core_radius = b->core_radii[type->atoms[i].lj_type];
+    const topology_atom *atom = &type->atoms[i];
+    kind->is_perturbed = atom->is_perturbed;
+    for (int end = 0; end < ENDS; end++) {
+        kind->end_charges[end] = atom_charge(atom, end);
+        kind->end_lj_types[end] = lj_types[atom_lj_type(atom, end)];
+        kind->core_radius = fmaxf(kind->core_radius, b->core_radii[atom_lj_type(atom, end)]);
+    }
+    const int lj_type = atom->is_perturbed ? TYPE_CHARGE_ONLY : lj_types[atom->lj_type];
+    kind->charge = atom->is_perturbed ? 0 : atom->charge;
+    kind->mass = atom->mass;
     done->core_radius = fmax(done->core_radius, kind->core_radius);
     kind->lj_type = lj_type == TYPE_CHARGE_ONLY && kind->charge == 0 ? TYPE_INERT : lj_type;
     kind->anchor_offset = groups->anchor[i] - i;
@@ -158,10 +166,10 @@ static void add_molecule(const table_builder *b, const molecule_type *type, cons
     molecule_find_groups(top, type, &scratch, &groups);
     molecule_find_sites(top, type, &scratch, &groups, &site_levels);
     for (int i = 0; i < type->atom_count; i++) {
-        add_atom(b, type, i, lj_types[type->atoms[i].lj_type], &groups);
+        add_atom(b, type, i, lj_types, &groups);
     }
-    loose_terms loose = {0, ARENA_NEW(&scratch, loose_term, templates_most(type->lists))};
-    templates_add_forces(type->lists, &loose);
+    loose_terms loose = {0, ARENA_NEW(&scratch, loose_term, templates_most_in(type))};
+    templates_add_forces(top, type, &loose);
     templates_add_constraints_and_sites(top, type, &groups, site_levels, &loose);
     count_terms(b->done, &loose, type->copies);
     add_terms(b, &loose, type->atom_count);
@@ -187,7 +195,7 @@ static void add_intermolecular(table_builder *b, arena *pool)
     host_tables *done = b->done;
     arena scratch = {0};
     loose_terms between = {0, ARENA_NEW(&scratch, loose_term, templates_most(top->intermolecular))};
-    templates_add_forces(top->intermolecular, &between);
+    templates_add_forces(top, NULL, &between);
     count_terms(done, &between, 1);
     int *own = ARENA_NEW(pool, int, top->atom_count);
     for (int n = 0; n < between.count; n++) {
@@ -233,7 +241,7 @@ static table_builder start_tables(const md_system *sys, arena *pool, host_tables
     for (const molecule_type *type = top->types; type < top->types + top->type_count; type++) {
         kinds += (size_t)type->atom_count;
         exclusions += (size_t)type->excluded_start[type->atom_count];
-        terms += templates_most(type->lists);
+        terms += templates_most_in(type);
     }
     return (table_builder){sys,
                            done,
@@ -253,26 +261,40 @@ atom_groups tables_groups_of(const md_system *sys, int atom)
                          system_frozen_axes(sys, atom)};
 }
 
+static const vec4 *find_references(const md_system *sys, int end, arena *pool)
+{
+    const topology *top = &sys->top;
+    vec4 *references = ARENA_NEW(pool, vec4, top->atom_count);
+    for (const molecule_block *block = top->blocks; block < top->blocks + top->block_count;
+         block++) {
+        const vec3 *given = end == END_A ? block->references : block->references_b;
+        for (int i = 0; given && i < block->molecules * block->type->atom_count; i++) {
+            const int group = tables_groups_of(sys, block->first_atom + i).com;
+            references[block->first_atom + i] =
+                vec4_of(given[i], sys->settings.reference_centre_count > 1 ? (float)group : 0);
+        }
+    }
+    return references;
+}
+
 static void add_atom_tables(const md_system *sys, arena *pool, host_tables *done)
 {
     const topology *top = &sys->top;
-    const bool restrains =
-        tables_count_terms(done, TERM_POSITION_RESTRAINT, TERM_FLAT_BOTTOM + 1) > 0;
-    vec4 *references = restrains ? ARENA_NEW(pool, vec4, top->atom_count) : NULL;
-    double *masses = ARENA_NEW(pool, double, MAX_COM_GROUPS + 1);
-    for (molecule m = {0}; topology_next_molecule(top, &m);) {
-        const molecule_block *block = &top->blocks[m.block];
-        for (int i = 0, atom = m.first_atom; i < m.type->atom_count; i++, atom++) {
-            const int group = tables_groups_of(sys, atom).com;
-            masses[group] += m.type->atoms[i].mass;
-            if (references && block->references) {
-                references[atom] =
-                    vec4_of(block->references[atom - block->first_atom],
-                            sys->settings.reference_centre_count > 1 ? (float)group : 0);
-            }
+    if (term_is_in(top, TERM_POSITION_RESTRAINT) || term_is_in(top, TERM_FLAT_BOTTOM)) {
+        done->references = find_references(sys, END_A, pool);
+    }
+    for (int i = 0; i < top->parameter_count && done->references && !done->references_b; i++) {
+        const parameter_set *set = &top->parameters[i];
+        if (set->function == FUNCTION_POSITION_RESTRAINT && set->is_perturbed) {
+            done->references_b = find_references(sys, END_B, pool);
         }
     }
-    done->references = references;
+    double *masses = ARENA_NEW(pool, double, MAX_COM_GROUPS + 1);
+    for (molecule m = {0}; topology_next_molecule(top, &m);) {
+        for (int i = 0; i < m.type->atom_count; i++) {
+            masses[tables_groups_of(sys, m.first_atom + i).com] += m.type->atoms[i].mass;
+        }
+    }
     done->com_masses = masses;
 }
 

@@ -13,6 +13,7 @@ typedef struct {
     int *own_kind;
     const vec4
         *references; /* of position restraints, for each atom; w is the centre's index; or NULL */
+    const vec4 *references_b; /* NULL unless those restraints are perturbed */
     const double *com_masses; /* of the comm-grps */
     /* In the whole system. */
     int64_t term_totals[TERM_TYPES], group_total;

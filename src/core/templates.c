@@ -9,6 +9,16 @@ size_t templates_most(const interaction_list *lists)
     return count;
 }
 
+size_t templates_most_in(const molecule_type *type)
+{
+    size_t count = templates_most(type->lists);
+    for (int i = 0; i < type->atom_count; i++) {
+        const int exclusions = type->excluded_start[i + 1] - type->excluded_start[i];
+        count += type->atoms[i].is_perturbed ? (size_t)exclusions : 0;
+    }
+    return count;
+}
+
 static loose_term *add(loose_terms *out, int type, const interaction_list *list, int index)
 {
     const int *entry = interaction_entry(list, index);
@@ -20,14 +30,49 @@ static loose_term *add(loose_terms *out, int type, const interaction_list *list,
     return added;
 }
 
-void templates_add_forces(const interaction_list *lists, loose_terms *out)
+static bool is_perturbed(const topology *top, const molecule_type *type, int function,
+                         const int *entry)
 {
-    for (int type = 0; type < TERM_FORCE_TYPES; type++) {
-        for (int function = 0; function < FUNCTION_COUNT; function++) {
-            for (int n = 0; term_of_function(function) == type && n < lists[function].count; n++) {
-                add(out, type, &lists[function], n);
+    bool found = function == FUNCTION_LISTED_PAIR || top->parameters[entry[0]].is_perturbed;
+    for (int k = 1; k <= 2 && function == FUNCTION_PAIR_14; k++) {
+        found |= (type ? &type->atoms[entry[k]] : topology_atom_at(top, entry[k]))->is_perturbed;
+    }
+    return found;
+}
+
+/* An atom is excluded from itself, which gives its self energy. */
+static void add_perturbed_exclusions(const topology *top, const molecule_type *type,
+                                     loose_terms *out)
+{
+    for (int i = 0; i < type->atom_count; i++) {
+        for (int k = type->excluded_start[i]; k < type->excluded_start[i + 1]; k++) {
+            const int apart = type->excluded[k] - i;
+            const topology_atom *a = &type->atoms[i];
+            const topology_atom *b = a + apart;
+            if (apart >= 0 && (a->is_perturbed || b->is_perturbed) &&
+                (a->charge * b->charge != 0 ||
+                 atom_charge(a, END_B) * atom_charge(b, END_B) != 0)) {
+                out->terms[out->count++] = (loose_term){
+                    i, TERM_PERTURBED, {{apart, apart, apart, apart}, top->parameter_count}};
             }
         }
+    }
+}
+
+void templates_add_forces(const topology *top, const molecule_type *type, loose_terms *out)
+{
+    const interaction_list *lists = type ? type->lists : top->intermolecular;
+    for (int function = 0; function < FUNCTION_COUNT; function++) {
+        const int usual = term_of_function(function);
+        const bool has_forces = usual < TERM_FORCE_TYPES || function == FUNCTION_LISTED_PAIR;
+        for (int n = 0; has_forces && n < lists[function].count; n++) {
+            const int *entry = interaction_entry(&lists[function], n);
+            add(out, is_perturbed(top, type, function, entry) ? TERM_PERTURBED : usual,
+                &lists[function], n);
+        }
+    }
+    if (type) {
+        add_perturbed_exclusions(top, type, out);
     }
 }
 

@@ -18,8 +18,12 @@ typedef struct {
 /* The most that these lists, one for each function, can give. */
 size_t templates_most(const interaction_list *lists);
 
-/* Adds the terms with forces. */
-void templates_add_forces(const interaction_list *lists, loose_terms *out);
+/* The same for a molecule type, with its perturbed exclusions. */
+size_t templates_most_in(const molecule_type *type);
+
+/* Adds the terms with forces: those of a molecule type, or with NULL those between molecules. A
+ * perturbed exclusion has the parameters that follow the topology's last. */
+void templates_add_forces(const topology *top, const molecule_type *type, loose_terms *out);
 
 /* Adds the constraints and the sites that are in no group. */
 void templates_add_constraints_and_sites(const topology *top, const molecule_type *type,

@@ -3,6 +3,7 @@
 #ifndef SUNDOG_FORMATS_CPT_H
 #define SUNDOG_FORMATS_CPT_H
 
+#include "formats/edr.h"
 #include "formats/output.h"
 #include "model/state.h"
 
@@ -13,6 +14,7 @@ typedef struct {
     int64_t run_steps, run_samples;
     double *sums, *squared_deviations; /* over the frame's samples */
     double *run_sums;
+    edr_samples waiting; /* of free energy, for the next frame */
 } energy_history;
 
 typedef struct {
@@ -28,6 +30,9 @@ typedef struct {
     int part;         /* counts the runs from 1 */
     double time;
     int cells[3];
+    /* With free energy. They follow from the input and the step, and are only checked. */
+    double lambda[LAMBDA_COMPONENTS];
+    int lambda_state;
 
     md_state state; /* half_kinetic and flips are known only with Sundog's part */
     /* NULL, or the state at the last pair search before `state`. An exact restart needs it. */

@@ -22,6 +22,7 @@ enum { CPT_INTS, CPT_FLOATS, CPT_DOUBLES };
 
 /* The header has a set of bits for each section, and the entries follow in the order of those. */
 enum {
+    STATE_LAMBDA = 0,
     STATE_BOX = 1,
     STATE_BOX_SHAPE = 2,
     STATE_BOX_VELOCITY = 3,
@@ -31,6 +32,7 @@ enum {
     STATE_X = 7,
     STATE_V = 8,
     STATE_FRICTION = 18,
+    STATE_LAMBDA_STATE = 24,
     STATE_BAROSTAT_WORK = 27,
     STATE_ENTRIES = 29,
 };
@@ -44,7 +46,11 @@ enum {
     HISTORY_RUN_SAMPLES,
     HISTORY_FRAME_STEPS,
     HISTORY_RUN_STEPS,
-    HISTORY_ENTRIES, /* free-energy runs have more */
+    HISTORY_SERIES, /* of samples that wait; these four come together or not at all */
+    HISTORY_SAMPLES,
+    HISTORY_START_TIME,
+    HISTORY_START_LAMBDA,
+    HISTORY_ENTRIES,
 };
 
 static inline bool cpt_has(unsigned entries, int entry)

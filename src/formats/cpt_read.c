@@ -101,7 +101,8 @@ static bool read_header(cpt_reader *r)
     for (int i = 0; i < LENGTH(other_sections); i++) {
         lacks(r, reader_int(in) != 0, other_sections[i]);
     }
-    lacks(r, r->history_entries >> HISTORY_ENTRIES != 0, "free-energy data");
+    const unsigned of_samples = r->history_entries >> HISTORY_SERIES;
+    require(in, of_samples == 0 || of_samples == (1U << (HISTORY_ENTRIES - HISTORY_SERIES)) - 1);
     reader_within(in, cpt->thermostat_group_count, MAX_THERMOSTAT_GROUPS, "tc-grps");
     lacks(r, !cpt_has(cpt->entries, STATE_BOX) || !cpt_has(cpt->entries, STATE_V),
           "a state without a box or without velocities");
@@ -146,6 +147,12 @@ static void read_state_entry(reader *in, checkpoint *cpt, int entry)
         require(in, count == 9);
         *(entry == STATE_BOX ? &coupling->box : &coupling->box_velocity) = reader_matrix(in);
         check_box(in, &coupling->box);
+    } else if (entry == STATE_LAMBDA) {
+        require(in, count == LAMBDA_COMPONENTS);
+        read_reals(in, cpt->lambda, LAMBDA_COMPONENTS);
+    } else if (entry == STATE_LAMBDA_STATE) {
+        require(in, count == 1);
+        cpt->lambda_state = reader_int(in);
     } else if (entry == STATE_PRESSURE) {
         require(in, count == 9);
         const matrix p = reader_matrix(in);
@@ -219,6 +226,27 @@ static void read_history(cpt_reader *r)
     history->run_samples = read_tally(r, HISTORY_RUN_SAMPLES);
     history->frame_steps = read_tally(r, HISTORY_FRAME_STEPS);
     history->run_steps = read_tally(r, HISTORY_RUN_STEPS);
+}
+
+static void read_samples(reader *in, edr_samples *samples)
+{
+    samples->series = reader_count(in, 2 * sizeof(int32_t));
+    for (int k = 0; k < samples->series && !in->problem; k++) {
+        const int64_t count = start_entry(in);
+        if (k == 0 && reader_has(in, count * samples->series, sizeof(float)) &&
+            count <= INT32_MAX / 2) {
+            samples->count = (int)count;
+            samples->values = ARENA_NEW(in->pool, float, count * samples->series);
+        }
+        require(in, count == samples->count);
+        for (int i = 0; i < samples->count && !in->problem; i++) {
+            samples->values[(size_t)i * (size_t)samples->series + (size_t)k] =
+                (float)reader_real(in);
+        }
+    }
+    require(in, start_entry(in) == 1);
+    samples->start_time = reader_real(in);
+    skip_entry(in);
 }
 
 static void read_files(reader *in, checkpoint *cpt)
@@ -377,6 +405,9 @@ static bool read_all(cpt_reader *r)
     }
     read_state(r);
     read_history(r);
+    if (cpt_has(r->history_entries, HISTORY_SERIES)) {
+        read_samples(in, &r->cpt->energies.waiting);
+    }
     read_files(in, r->cpt);
     if (lacks(r, reader_int64(in) != 0, "the state of a module, such as Colvars")) {
         return false;

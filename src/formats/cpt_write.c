@@ -16,6 +16,9 @@ uint64_t cpt_checksum(const uint8_t *data, size_t size)
 unsigned cpt_entries_for(const run_settings *settings)
 {
     unsigned entries = 1U << STATE_BOX | 1U << STATE_X | 1U << STATE_V;
+    if (settings_have_free_energy(settings)) {
+        entries |= 1U << STATE_LAMBDA | 1U << STATE_LAMBDA_STATE;
+    }
     if (settings_have_thermostat(settings)) {
         entries |= settings_use_nose_hoover(settings)
                        ? 1U << STATE_FRICTION_INTEGRAL | 1U << STATE_FRICTION
@@ -62,7 +65,8 @@ static unsigned history_entries(const energy_history *history)
 {
     const unsigned frame =
         1U << HISTORY_SQUARED_DEVIATIONS | 1U << HISTORY_SUMS | 1U << HISTORY_FRAME_SAMPLES;
-    const unsigned all = (1U << HISTORY_ENTRIES) - 1;
+    const unsigned all =
+        (1U << (history->waiting.series > 0 ? HISTORY_ENTRIES : HISTORY_SERIES)) - 1;
     return history->frame_samples > 0 ? all : all & ~frame;
 }
 
@@ -119,6 +123,12 @@ static void put_state(FILE *out, const checkpoint *cpt)
     const coupling_state *coupling = &cpt->state.coupling;
     const int groups = cpt->thermostat_group_count;
     const bool rescales = cpt_has(cpt->entries, STATE_THERMOSTAT_WORK);
+    if (cpt_has(cpt->entries, STATE_LAMBDA)) {
+        put_ints(out, (int[]){LAMBDA_COMPONENTS, CPT_FLOATS}, 2);
+        for (int c = 0; c < LAMBDA_COMPONENTS; c++) {
+            xdr_put_float(out, cpt->lambda[c]);
+        }
+    }
     put_box(out, cpt);
     if (cpt_has(cpt->entries, STATE_FRICTION_INTEGRAL)) {
         put_entry_of_doubles(out, coupling->friction_integral, groups);
@@ -131,6 +141,9 @@ static void put_state(FILE *out, const checkpoint *cpt)
     put_entry_of_vectors(out, cpt->state.v, cpt->atom_count);
     if (cpt_has(cpt->entries, STATE_FRICTION)) {
         put_entry_of_doubles(out, coupling->friction, groups);
+    }
+    if (cpt_has(cpt->entries, STATE_LAMBDA_STATE)) {
+        put_ints(out, (int[]){1, CPT_INTS, cpt->lambda_state}, 3);
     }
     if (cpt_has(cpt->entries, STATE_BAROSTAT_WORK)) {
         put_entry_of_doubles(out, &(double){rescales ? 0 : coupling->work}, 1);
@@ -149,6 +162,21 @@ static void put_history(FILE *out, const energy_history *history)
     xdr_put_int64(out, history->run_samples);
     xdr_put_int64(out, history->frame_steps);
     xdr_put_int64(out, history->run_steps);
+}
+
+/* GROMACS ignores the lambda at their start. */
+static void put_samples(FILE *out, const checkpoint *cpt)
+{
+    const edr_samples *samples = &cpt->energies.waiting;
+    xdr_put_int(out, samples->series);
+    for (int k = 0; k < samples->series; k++) {
+        put_ints(out, (int[]){samples->count, CPT_FLOATS}, 2);
+        for (int i = 0; i < samples->count; i++) {
+            xdr_put_float(out, samples->values[(size_t)i * (size_t)samples->series + (size_t)k]);
+        }
+    }
+    put_entry_of_doubles(out, &samples->start_time, 1);
+    put_entry_of_doubles(out, &cpt->lambda[LAMBDA_FEP], 1);
 }
 
 static void put_files(FILE *out, const checkpoint *cpt)
@@ -229,6 +257,9 @@ static void put_all(FILE *out, const void *content)
     put_header(out, cpt);
     put_state(out, cpt);
     put_history(out, &cpt->energies);
+    if (cpt->energies.waiting.series > 0) {
+        put_samples(out, cpt);
+    }
     put_files(out, cpt);
     put_ints(out, (int[]){0, 0 /* two empty key-value trees */, CPT_FOOTER_MAGIC}, 3);
     put_own_part(out, cpt);

@@ -10,9 +10,6 @@ enum { MOST_TERMS = 1000000 };
 /* A frame's magic number lies within so many bytes of its start. */
 enum { OPENING_BYTES = 12 };
 
-/* Of the lists in a frame's extra blocks, which hold restraints, free energies and the like. */
-enum { LIST_INT, LIST_FLOAT, LIST_DOUBLE, LIST_INT64, LIST_CHAR, LIST_STRING, LIST_TYPES };
-
 static void skip_text(reader *in, int length)
 {
     if (reader_has(in, length, 1)) {
@@ -91,11 +88,11 @@ static void read_header(reader *in, edr_frame *frame)
 
 static void skip_list(reader *in, int type, int length)
 {
-    const size_t size = type == LIST_DOUBLE || type == LIST_INT64 ? 8 : 4;
-    if (reader_has(in, length, size) && type != LIST_STRING) {
+    const size_t size = type == EDR_DOUBLES || type == EDR_WIDE_INTS ? 8 : 4;
+    if (reader_has(in, length, size) && type != EDR_STRINGS) {
         reader_skip(in, (size_t)length, size);
     }
-    for (int i = 0; type == LIST_STRING && i < length && !in->problem; i++) {
+    for (int i = 0; type == EDR_STRINGS && i < length && !in->problem; i++) {
         reader_skip_ints(in, 1);
         skip_text(in, reader_int(in));
     }
@@ -108,7 +105,7 @@ static void skip_blocks(reader *in, int blocks, reader *contents)
         reader_skip_ints(in, 1);
         const int lists = reader_index(in, INT32_MAX);
         for (int list = 0; list < lists && !in->problem; list++) {
-            const int type = reader_index(in, LIST_TYPES);
+            const int type = reader_index(in, EDR_LIST_TYPES);
             const int length = reader_int(in);
             if (contents) {
                 skip_list(contents, type, length);

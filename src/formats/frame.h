@@ -18,6 +18,7 @@ typedef struct {
     periodic_box box;
     int atom_count;
     const vec3 *x, *v, *f; /* NULL where absent */
+    double lambda;         /* only a .trr has it, and it is not read */
 } frame;
 
 void trr_write(FILE *out, const frame *fr);

@@ -3,6 +3,7 @@
 #include "formats/input.h"
 #include "formats/tpr_fields.h"
 #include "model/limits.h"
+#include "model/perturbation.h"
 
 #include <float.h>
 #include <string.h>
@@ -109,6 +110,9 @@ static void read_body(reader *in, const tpr_header *header, md_system *sys)
     reader_skip_reals(in, header->has_forces ? 3 * (size_t)header->atom_count : 0);
     tpr_read_settings(in, sys);
     keep_lambda(header, sys);
+    if (!in->problem && sys->settings.complete) {
+        perturbation_mark(sys);
+    }
     tpr_note_extra(&sys->settings,
                    !has_sound_b_state && sys->settings.free_energy.method != FREE_ENERGY_NONE,
                    "a B state with a mass, charge or restraint reference that has no meaning");

@@ -35,6 +35,7 @@ static double read_real_since(const settings_reader *r, const char *name, int si
 static void list_ensemble_temperature(const settings_reader *r, int kind, double temperature)
 {
     static const char *const kinds[] = {"not available", "constant", "variable", "auto"};
+    r->s->constant_temperature = kind == ENSEMBLE_CONSTANT ? temperature : -1;
     listing_add_text(r->list, "ensemble-temperature-setting",
                      kind >= 0 && kind < LENGTH(kinds) ? kinds[kind] : "(unknown)");
     listing_add_real(r->list, kind == ENSEMBLE_CONSTANT ? "ensemble-temperature" : NULL,

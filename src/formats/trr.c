@@ -19,7 +19,7 @@ void trr_write(FILE *out, const frame *fr)
     xdr_put_int(out, (int32_t)fr->step);
     xdr_put_int(out, 0); /* no energies */
     xdr_put_float(out, fr->time);
-    xdr_put_float(out, 0); /* lambda */
+    xdr_put_float(out, fr->lambda);
     xdr_put_box(out, &fr->box);
     for (int b = 0; b < LENGTH(blocks); b++) {
         xdr_put_vectors(out, blocks[b], blocks[b] ? fr->atom_count : 0);

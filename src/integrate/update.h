@@ -21,7 +21,7 @@ typedef struct {
     float mass[GROUP_MAX_ATOMS];
     vec3 after[GROUP_MAX_ATOMS]; /* velocities */
     float virial[TENSOR_SIZE];
-    float constraint_error2;
+    float constraint_error2, constraint_slope;
 } group_motion;
 
 /* The velocity after the force and the coupling, before any constraint. */
@@ -73,6 +73,7 @@ STAGE_CODE void advance_group(const update_arguments *a, const group_atoms *g,
     }
     constraint_output fixed = constrain_travel(s, g, travel);
     add_constraint_virial(s, g, &fixed, motion->virial);
+    motion->constraint_slope = context.kind & STEP_VIRIAL ? constraint_slope(s, g, &fixed) : 0;
     FOR_ATOMS (k, g->atoms) {
         motion->after[k] = travel[k];
     }
@@ -141,7 +142,7 @@ STAGE_CODE void update_one_group(const update_arguments *a, int index, stage_con
                                  bool has_friction)
 {
     const local_system *s = &a->s;
-    group_motion motion = {{0}, {{0, 0, 0}}, {0}, 0};
+    group_motion motion = {{0}, {{0, 0, 0}}, {0}, 0, 0};
     group_atoms g;
     if (load_group(s, index, &g)) {
         advance_group(a, &g, context, has_friction, &motion);
@@ -153,6 +154,7 @@ STAGE_CODE void update_one_group(const update_arguments *a, int index, stage_con
     if (context.kind & STEP_VIRIAL) {
         team_add_tensor(&context.sums[SUM_VIRIAL], motion.virial);
         team_add(&context.sums[SUM_CONSTRAINT_ERROR], motion.constraint_error2);
+        sum_add(&context.sums[SUM_CONSTRAINT_SLOPE], motion.constraint_slope);
     }
 }
 

@@ -22,10 +22,13 @@ static void forces_alone(stepper *s, step_kind kind)
     if (e->s.model.ewald) {
         engine_order(e, STREAM_MAIN, STREAM_MESH);
         mesh_spread(&s->mesh, e, kind);
+        call_hooks(e, HOOK_SPREAD, kind);
         mesh_solve(&s->mesh, e, kind);
-        mesh_gather(&s->mesh, e, STREAM_MESH, kind);
+        call_hooks(e, HOOK_GATHER, kind);
+        mesh_gather(&s->mesh, e, kind);
     }
     listed_run(&s->listed, e, STREAM_LISTED, kind);
+    call_hooks(e, HOOK_BESIDE_PAIRS, kind);
     search_watch_lists(e, STREAM_LISTED, kind);
     pairs_at_home(&s->pairs, e, STREAM_MAIN, kind);
     engine_merge(e, STREAM_MAIN, e->s.f);
@@ -48,6 +51,7 @@ static void forces_with_peers(stepper *s, step_kind kind)
     if (ewald) {
         engine_order(e, STREAM_MAIN, STREAM_MESH);
         mesh_spread(&s->mesh, e, kind);
+        call_hooks(e, HOOK_SPREAD, kind);
     }
     search_watch_lists(e, STREAM_MAIN, kind);
     pairs_at_home(&s->pairs, e, STREAM_MAIN, kind);
@@ -59,10 +63,9 @@ static void forces_with_peers(stepper *s, step_kind kind)
     engine_order(e, STREAM_HALO, STREAM_LISTED);
     pairs_with_ghosts(&s->pairs, e, STREAM_GHOST, kind);
     listed_run(&s->listed, e, STREAM_LISTED, kind);
+    call_hooks(e, HOOK_BESIDE_PAIRS, kind);
     if (ewald) {
-        engine_order(e, STREAM_MESH, STREAM_HALO);
-        exchange(e, STREAM_HALO, halo_reduce, e->halo.reduce_charges);
-        engine_order(e, STREAM_HALO, STREAM_MESH);
+        mesh_reduce_charges(e);
         mesh_solve(&s->mesh, e, kind);
     }
     engine_order(e, STREAM_GHOST, STREAM_HALO);
@@ -70,9 +73,9 @@ static void forces_with_peers(stepper *s, step_kind kind)
     engine_merge(e, STREAM_HALO, e->s.f);
     exchange(e, STREAM_HALO, halo_reduce, e->halo.reduce_f);
     if (ewald) {
-        engine_order(e, STREAM_MESH, STREAM_HALO);
-        exchange(e, STREAM_HALO, halo_fill, e->halo.fill_potential);
-        mesh_gather(&s->mesh, e, STREAM_HALO, kind);
+        mesh_fill_potential(e);
+        call_hooks(e, HOOK_GATHER, kind);
+        mesh_gather(&s->mesh, e, kind);
     }
     engine_order(e, STREAM_HALO, STREAM_MAIN);
 }
@@ -101,6 +104,9 @@ static void complete_sums(engine *e, step_kind kind)
         engine_run(e, &collect_stage, &e->s, e->s.sum_count, kind);
         exchange_sums(e, e->halo.totals);
     }
+    if (kind & STEP_VIRIAL) {
+        call_hooks(e, HOOK_TOTALS, kind);
+    }
     if (kind & STEP_RECORD) {
         engine_run(e, &record_stage, &e->s, e->s.sum_count, kind);
     }
@@ -114,6 +120,7 @@ static void integrate(stepper *s, step_kind kind)
     take_snapshot(e, kind, false);
     call_hooks(e, HOOK_BEFORE_UPDATE, kind);
     call_hooks(e, HOOK_UPDATE, kind);
+    call_hooks(e, HOOK_AFTER_UPDATE, kind);
     complete_sums(e, kind);
     call_hooks(e, HOOK_AFTER_SUMS, kind);
     vsites_build(e, e->s.v);

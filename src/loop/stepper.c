@@ -5,6 +5,12 @@ static void follow_change(void *context)
     stepper *s = context;
     pairs_prepare(&s->pairs, &s->e);
     mesh_prepare(&s->mesh, &s->e);
+    for (int i = 0; i < s->e.declared.module_count; i++) {
+        const module *one = &s->e.declared.modules[i];
+        if (one->type->prepare) {
+            one->type->prepare(one->self, &s->e);
+        }
+    }
 }
 
 bool stepper_create(stepper *s, backend *device, rank_set *ranks, const engine_input *in,
@@ -15,6 +21,7 @@ bool stepper_create(stepper *s, backend *device, rank_set *ranks, const engine_i
     e->on_change = follow_change;
     e->change_context = s;
     const setup at = {e, in->sys, in->tables, in->state, in->options, err};
+    s->mesh = (mesh_forces){STREAM_MESH, .energy_sum = ENERGY_MESH};
     s->listed = listed_create(&at);
     for (; *types; types++) {
         const module made = {*types, (*types)->create(&at)};
@@ -29,6 +36,12 @@ bool stepper_create(stepper *s, backend *device, rank_set *ranks, const engine_i
 void stepper_destroy(stepper *s, bool is_stranded)
 {
     if (s->e.device) {
+        for (int i = 0; i < s->e.declared.module_count; i++) {
+            const module *one = &s->e.declared.modules[i];
+            if (one->type->destroy) {
+                one->type->destroy(one->self);
+            }
+        }
         pairs_destroy(&s->pairs);
         mesh_destroy(&s->mesh);
         engine_destroy(&s->e, is_stranded);

@@ -172,6 +172,8 @@ STAGE_CODE void stage_project(const descent_arguments *a, int index, stage_conte
         const constraint_output fixed = project_group(s, &g);
         add_constraint_virial(s, &g, &fixed, virial);
         error2 = fixed.error2;
+        sum_add(&context.sums[SUM_CONSTRAINT_SLOPE],
+                context.kind & STEP_VIRIAL ? constraint_slope(s, &g, &fixed) : 0);
         worst = present_error(&g);
         FOR_ATOMS (k, g.atoms) {
             g.f[k] = vec3_add(g.f[k], fixed.move[k]);

@@ -3,7 +3,7 @@
 #ifndef SUNDOG_MODEL_FREE_ENERGY_H
 #define SUNDOG_MODEL_FREE_ENERGY_H
 
-#include <stdbool.h>
+#include "base/portable.h"
 
 enum {
     FREE_ENERGY_NONE,
@@ -24,6 +24,8 @@ enum {
     LAMBDA_TEMPERATURE,
     LAMBDA_COMPONENTS,
 };
+
+enum { END_A, END_B, ENDS };
 
 enum { SOFT_CORE_BEUTLER, SOFT_CORE_GAPSYS };
 
@@ -67,5 +69,20 @@ typedef struct {
     soft_core_settings soft_core;
     dhdl_settings dhdl;
 } free_energy_settings;
+
+typedef struct {
+    int first, count;
+} state_range;
+
+/* Those to which the difference of energy is written. */
+static inline state_range foreign_states(const free_energy_settings *fep)
+{
+    const int around = int_min(fep->dhdl.neighbours, fep->state_count);
+    const bool is_all = around < 0 || fep->initial_state < 0 || fep->initial_lambda >= 0;
+    const int first = is_all ? 0 : int_max(fep->initial_state - around, 0);
+    const int end = is_all ? fep->state_count : fep->initial_state + around + 1;
+    const state_range range = {first, int_min(end, fep->state_count) - first};
+    return range;
+}
 
 #endif

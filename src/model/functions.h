@@ -2,12 +2,15 @@
 #ifndef SUNDOG_MODEL_FUNCTIONS_H
 #define SUNDOG_MODEL_FUNCTIONS_H
 
+#include <stdbool.h>
+
 /* Only those that code refers to have a name here. */
 enum {
     FUNCTION_BOND = 0,
     FUNCTION_GROMOS_BOND = 1,
     FUNCTION_CONNECTION = 4,
     FUNCTION_HARMONIC = 5,
+    FUNCTION_RESTRAINT_POTENTIAL = 9,
     FUNCTION_ANGLE = 10,
     FUNCTION_GROMOS_ANGLE = 11,
     FUNCTION_RESTRICTED_ANGLE = 12,
@@ -21,6 +24,7 @@ enum {
     FUNCTION_CMAP = 27,
     FUNCTION_PAIR_14 = 33,
     FUNCTION_CHARGED_PAIR_14 = 35,
+    FUNCTION_LISTED_PAIR = 36,
     FUNCTION_LENNARD_JONES = 37,
     FUNCTION_POSITION_RESTRAINT = 52,
     FUNCTION_FLAT_BOTTOM = 53,
@@ -54,5 +58,11 @@ typedef struct {
 } function_info;
 
 const function_info *function_describe(int function);
+
+/* One that LINCS solves. */
+static inline bool function_is_constraint(int function)
+{
+    return function == FUNCTION_CONSTRAINT || function == FUNCTION_BARE_CONSTRAINT;
+}
 
 #endif

@@ -32,6 +32,7 @@ const char *limits_find_exceeded(const md_system *sys, arena *pool)
     const topology_extremes top = measure_topology(&sys->top);
     const double atoms = sys->top.atom_count;
     const int *grid = settings_use_pme(s) ? s->grid : (const int[3]){0};
+    const free_energy_settings *fep = settings_have_free_energy(s) ? &s->free_energy : NULL;
     const double most_points =
         fmin(fmax(MAX_GRID_POINTS_PER_ATOM * atoms, SMALL_GRID_POINTS), MAX_GRID_POINTS);
     const struct {
@@ -41,6 +42,8 @@ const char *limits_find_exceeded(const md_system *sys, arena *pool)
         {"tc-grps", s->thermostat_group_count, 0, MAX_THERMOSTAT_GROUPS},
         {"comm-grps", sys->top.groupings[GROUPING_CENTRE_OF_MASS].count, 0, MAX_COM_GROUPS},
         {"energygrps", sys->top.groupings[GROUPING_ENERGY].count, 0, MAX_ENERGY_GROUPS},
+        {"foreign lambda states", fep ? foreign_states(fep).count : 0, 0, MAX_FOREIGN_STATES},
+        {"as dh-hist-size", fep ? fep->dhdl.histogram_size : 0, 0, MAX_HISTOGRAM_BINS},
         {"interactions for each atom", top.terms / atoms, 0, MAX_TERMS_PER_ATOM},
         {"exclusions for each atom", top.exclusions / atoms, 0, MAX_EXCLUSIONS_PER_ATOM},
         {"as a dihedral's multiplicity", top.multiplicity, 0, MAX_MULTIPLICITY},

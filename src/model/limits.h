@@ -27,6 +27,8 @@ enum {
     MAX_THERMOSTAT_GROUPS = 64,
     MAX_COM_GROUPS = 64,
     MAX_ENERGY_GROUPS = 64,
+    MAX_FOREIGN_STATES = 10000,
+    MAX_HISTOGRAM_BINS = 1000000,
     /* Means over the system. A file stores a molecule once, however many copies it has. */
     MAX_TERMS_PER_ATOM = 200,
     MAX_EXCLUSIONS_PER_ATOM = 2000,

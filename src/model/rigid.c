@@ -1,11 +1,14 @@
 #include "model/rigid.h"
 
+#include "model/perturbation.h"
+
 static void join(molecule_groups *groups, const molecule_type *type, int anchor, int atom,
                  double length)
 {
     group_shape *shape = &groups->shapes[anchor];
     shape->offset[shape->atoms] = atom - anchor;
     shape->mass[shape->atoms] = type->atoms[atom].mass;
+    shape->mass_change[shape->atoms] = type->atoms[atom].mass_change;
     shape->length[shape->atoms] = (float)length;
     shape->atoms++;
     groups->anchor[atom] = anchor;
@@ -82,8 +85,9 @@ static void find_hydrogen_clusters(const topology *top, const molecule_type *typ
         if (anchor->form == GROUP_COUPLED) {
             groups->shapes[i_leads ? j : i].form = GROUP_COUPLED;
         } else {
-            join(groups, type, i_leads ? i : j, i_leads ? j : i,
-                 top->parameters[entry[0]].values[0]);
+            const double *values = top->parameters[entry[0]].values;
+            anchor->length_change[anchor->atoms] = (float)values[CONSTRAINT_CHANGE];
+            join(groups, type, i_leads ? i : j, i_leads ? j : i, values[0]);
             anchor->form = GROUP_HYDROGEN_CLUSTER;
         }
     }
@@ -96,8 +100,10 @@ const char *molecule_find_groups(const topology *top, const molecule_type *type,
     groups->shapes = ARENA_NEW(pool, group_shape, type->atom_count);
     for (int i = 0; i < type->atom_count; i++) {
         groups->anchor[i] = i;
-        groups->shapes[i] =
-            (group_shape){.form = GROUP_SINGLE, .atoms = 1, .mass = {type->atoms[i].mass}};
+        groups->shapes[i] = (group_shape){.form = GROUP_SINGLE,
+                                          .atoms = 1,
+                                          .mass = {type->atoms[i].mass},
+                                          .mass_change = {type->atoms[i].mass_change}};
     }
     const int *constraint_counts = count_constraints(type, pool);
     const char *missing = find_waters(top, type, constraint_counts, groups);

@@ -26,6 +26,8 @@ typedef struct ALIGNED(16) {
     /* nm from the anchor, except that a water's first element is its H-H distance. */
     float length[GROUP_MAX_ATOMS];
     float site_weight[2]; /* of the hydrogens, for a water whose fourth atom is a virtual site */
+    /* From end state A to B. Only a hydrogen cluster's lengths can change. */
+    float length_change[GROUP_MAX_ATOMS], mass_change[GROUP_MAX_ATOMS];
 } group_shape;
 
 enum { WATER_SITE = 3 };

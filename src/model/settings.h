@@ -118,6 +118,7 @@ typedef struct {
     int annealing_point_count;
     annealing_point *annealing_points;
     double ensemble_temperature; /* negative: that of the first thermostat group */
+    double constant_temperature; /* that, if the run has one and keeps it; else negative */
     bool prints_friction;
     double tau_p;                     /* ps */
     matrix pressure, compressibility; /* bar and 1/bar; a surface tension is in bar nm */
@@ -159,6 +160,11 @@ static inline bool settings_have_field(const run_settings *settings)
 {
     const electric_field *along = settings->fields;
     return along[0].strength != 0 || along[1].strength != 0 || along[2].strength != 0;
+}
+
+static inline bool settings_have_free_energy(const run_settings *settings)
+{
+    return settings->free_energy.method != FREE_ENERGY_NONE;
 }
 
 static inline bool settings_use_pme(const run_settings *settings)

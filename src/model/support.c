@@ -1,5 +1,6 @@
 #include "model/support.h"
 
+#include "model/perturbation.h"
 #include "model/sites.h"
 #include "model/soundness.h"
 #include "model/term_types.h"
@@ -35,7 +36,7 @@ static bool is_allowed(int function, bool in_molecule)
     if (term_of_function(function) < TERM_FORCE_TYPES) {
         return in_molecule || function_describe(function)->atoms > 1;
     }
-    return function == FUNCTION_CONNECTION ||
+    return function == FUNCTION_CONNECTION || function == FUNCTION_LISTED_PAIR ||
            (in_molecule && function >= FUNCTION_CONSTRAINT && function <= FUNCTION_SITE_N);
 }
 
@@ -249,7 +250,9 @@ static void check_restraints(const md_system *sys, int function, feature_list *m
         for (int n = 0; n < list->count; n++) {
             const int *entry = interaction_entry(list, n);
             const parameter_set *set = &top->parameters[entry[0]];
-            note(missing, !top->blocks[m.block].references,
+            note(missing,
+                 !top->blocks[m.block].references ||
+                     (set->is_perturbed && !top->blocks[m.block].references_b),
                  "position restraints without references, as gmx convert-tpr -n leaves them");
             note(missing, !has_centre(sys, m.first_atom + entry[1]),
                  "refcoord-scaling = COM for a restrained atom whose group has no centre");
@@ -293,6 +296,8 @@ feature_list support_find_missing(const md_system *sys, feature_test is_provided
     if (sys->settings.complete) {
         check_annealing(&sys->settings, &missing);
         check_values(&sys->settings, pool, &missing);
+        const char *lack = perturbation_find_missing(sys, pool);
+        note(&missing, lack != NULL, lack);
     }
     check_topology(sys, pool, &missing);
     const char *limit = limits_find_exceeded(sys, pool);

@@ -15,6 +15,7 @@ enum { TERM_MAX_ATOMS = 5 };
     X(BOND, FUNCTION_BOND, 2, "Bond", plain, bond)                                                             \
     X(GROMOS_BOND, FUNCTION_GROMOS_BOND, 2, "G96Bond", plain, gromos_bond)                                     \
     X(HARMONIC, FUNCTION_HARMONIC, 2, "Harmonic Pot.", plain, bond)                                            \
+    X(RESTRAINT_POTENTIAL, FUNCTION_RESTRAINT_POTENTIAL, 2, "Restraint Pot.", series, restraint_potential)     \
     X(ANGLE, FUNCTION_ANGLE, 3, "Angle", angle, harmonic_angle)                                                \
     X(GROMOS_ANGLE, FUNCTION_GROMOS_ANGLE, 3, "G96Angle", plain, gromos_angle)                                 \
     X(RESTRICTED_ANGLE, FUNCTION_RESTRICTED_ANGLE, 3, "Restr. Angles", cosine, restricted_angle)               \
@@ -35,9 +36,12 @@ enum { TERM_MAX_ATOMS = 5 };
 typedef enum {
     LISTED_TERMS(TERM_ENUMERATOR)
     TERM_FORCE_TYPES,
+    /* Any of those that depends on lambda, a listed non-bonded pair, or an excluded pair with a
+     * perturbed atom. forces/alchemy/ has their forces. */
+    TERM_PERTURBED = TERM_FORCE_TYPES,
     /* Coupled constraints, and the sites that are in no update group, may cross domains. So they
      * are assigned to ranks in the same way. */
-    TERM_CONSTRAINT = TERM_FORCE_TYPES,
+    TERM_CONSTRAINT,
     TERM_TRIANGLE_SIDE,
     TERM_SITE, /* one type for each level; the site is the first atom */
     TERM_TYPES = TERM_SITE + MAX_SITE_LEVELS,
@@ -52,11 +56,11 @@ HOST_DEVICE uint64_t terms_longer_than(int k)
     return 0 LISTED_TERMS(TERM_BIT_IF_MORE);
 }
 
-/* A site with fewer repeats its last. */
+/* A site or a perturbed term with fewer repeats its last. */
 HOST_DEVICE int term_atoms(int type)
 {
     if (type >= TERM_FORCE_TYPES) {
-        return type < TERM_SITE ? 2 : TERM_MAX_ATOMS;
+        return type >= TERM_CONSTRAINT && type < TERM_SITE ? 2 : TERM_MAX_ATOMS;
     }
     int atoms = 1;
     UNROLL

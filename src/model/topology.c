@@ -15,6 +15,15 @@ bool topology_next_molecule(const topology *top, molecule *at)
     return true;
 }
 
+const topology_atom *topology_atom_at(const topology *top, int atom)
+{
+    const molecule_block *block = top->blocks + top->block_count - 1;
+    while (block->first_atom > atom) {
+        block--;
+    }
+    return &block->type->atoms[(atom - block->first_atom) % block->type->atom_count];
+}
+
 int64_t topology_count(const topology *top, int function)
 {
     int64_t count = top->intermolecular[function].count;
@@ -44,7 +53,10 @@ topology_totals topology_sum(const topology *top)
             const topology_atom *atom = &type->atoms[i];
             sum.mass += copies * atom->mass;
             sum.charge += copies * atom->charge;
-            sum.charge_squared += copies * atom->charge * atom->charge;
+            sum.mass_change += copies * atom->mass_change;
+            sum.charge_change += copies * ((double)atom_charge(atom, END_B) - atom->charge);
+            sum.charge_squared += atom->is_perturbed ? 0 : copies * atom->charge * atom->charge;
+            sum.perturbed_atoms += atom->is_perturbed ? top->blocks[b].molecules : 0;
         }
     }
     return sum;

@@ -3,10 +3,12 @@
 #define SUNDOG_MODEL_TOPOLOGY_H
 
 #include "base/vec.h"
+#include "model/free_energy.h"
 #include "model/functions.h"
 
 typedef struct {
     int function;
+    bool is_perturbed;                      /* see model/perturbation.h */
     double values[FUNCTION_MAX_PARAMETERS]; /* in the file's order and units */
 } parameter_set;
 
@@ -29,6 +31,9 @@ typedef struct {
     /* The B state, which only free-energy runs use. */
     float mass_b, charge_b;
     int lj_type_b;
+    /* See model/perturbation.h. */
+    bool is_perturbed;
+    float mass_change;
 } topology_atom;
 
 typedef struct {
@@ -123,6 +128,19 @@ typedef struct {
 
 bool topology_next_molecule(const topology *top, molecule *at);
 
+/* By its global number. */
+const topology_atom *topology_atom_at(const topology *top, int atom);
+
+static inline float atom_charge(const topology_atom *atom, int end)
+{
+    return end == END_B && atom->is_perturbed ? atom->charge_b : atom->charge;
+}
+
+static inline int atom_lj_type(const topology_atom *atom, int end)
+{
+    return end == END_B && atom->is_perturbed ? atom->lj_type_b : atom->lj_type;
+}
+
 /* The number of interactions of one function in the whole system. */
 int64_t topology_count(const topology *top, int function);
 
@@ -133,7 +151,9 @@ int64_t topology_count_constraints(const topology *top);
 const double *topology_lennard_jones(const topology *top, int type_i, int type_j);
 
 typedef struct {
-    double mass, charge, charge_squared;
+    double mass, mass_change, charge, charge_change;
+    double charge_squared; /* of the atoms that are not perturbed */
+    int64_t perturbed_atoms;
 } topology_totals;
 
 topology_totals topology_sum(const topology *top);

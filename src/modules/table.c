@@ -9,6 +9,7 @@
  * order. */
 // clang-format off
 #define MODULES(X) \
+    X(alchemy) \
     X(field) \
     X(coupling) \
     X(leap_frog) \

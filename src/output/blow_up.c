@@ -1,12 +1,14 @@
 #include "output/blow_up.h"
 
 #include "core/host_view.h"
+#include "forces/alchemy/soft_core.h"
 #include "forces/listed/terms.h"
 #include "forces/pair/group_energies.h"
 #include "formats/structure.h"
 #include "model/labels.h"
+#include "model/lambda.h"
 #include "physics/term_parameters.h"
-#include "search/neighbours.h"
+#include "search/perturbed.h"
 
 #include <inttypes.h>
 
@@ -56,6 +58,8 @@ static bool *find_near_residues(const blow_up *scene, arena *pool)
 typedef struct {
     listed_arguments view;
     const bool *is_near;
+    soft_core core;
+    pair_lambdas lambda;
     float force;        /* the largest so far */
     local_term culprit; /* of type TERM_TYPES for a non-bonded pair */
 } force_search;
@@ -123,7 +127,19 @@ static void consider_pair(force_search *search, int atom, int other)
     const local_system *s = &search->view.s;
     const local_term pair = {{atom, other}, TERM_TYPES, 0};
     const vec3 d = separation_of(s, &pair);
-    if (slots_interact(s, atom, other) && !are_excluded(s, atom, other)) {
+    const atom_kind *kinds = s->tables.kinds;
+    const bool is_perturbed =
+        kinds[s->tags[atom].kind].is_perturbed || kinds[s->tags[other].kind].is_perturbed;
+    const float r2 = vec3_norm2(d) + PAIR_LEAST_R2;
+    pair_ends ends;
+    if (are_excluded(s, atom, other)) {
+        return;
+    }
+    if (is_perturbed && r2 < s->model.cutoff2 && find_pair_ends(s, atom, other, &ends)) {
+        const perturbed_output out =
+            perturbed_interact(&search->core, &s->model, &ends, r2, search->lambda);
+        consider(search, &pair, vec3_scale(out.pair.f_over_r, d));
+    } else if (slots_interact(s, atom, other)) {
         consider(search, &pair,
                  vec3_norm2(d) < ONE_SPOT * ONE_SPOT
                      ? boundless
@@ -151,7 +167,14 @@ static const char *describe(const blow_up *scene, const force_search *search, ar
 
 const char *blow_up_describe_force(const blow_up *scene, arena *pool)
 {
-    force_search search = {view_of(scene, pool), find_near_residues(scene, pool), .force = 0};
+    const run_settings *s = &scene->sys->settings;
+    const int64_t step = scene->state->clock.step;
+    force_search search = {view_of(scene, pool),
+                           find_near_residues(scene, pool),
+                           soft_core_of(s),
+                           {(float)settings_lambda(s, LAMBDA_COULOMB, step),
+                            (float)settings_lambda(s, LAMBDA_VDW, step)},
+                           .force = 0};
     tables_visit_terms(scene->tables, &scene->sys->top, 0, TERM_FORCE_TYPES, consider_term,
                        &search);
     int *near = ARENA_NEW(pool, int, MOST_NEAR_ATOMS);

@@ -84,6 +84,7 @@ static void put_potentials(energy_table *table, const energy_record *r)
     }
     put_terms(table, r, TERM_PAIR_14 + 1, TERM_FORCE_TYPES);
     put_declared(table, r, ENERGY_IS_POTENTIAL);
+    table->potential = table->count;
     put(table, "Potential", energy_unit, r->potential);
 }
 
@@ -125,6 +126,7 @@ static void put_pressure(energy_table *table, const energy_record *r)
     }
     put(table, "Pressure", "bar",
         (r->stress.pressure[XX] + r->stress.pressure[YY] + r->stress.pressure[ZZ]) / 3);
+    put_declared(table, r, ENERGY_IS_DERIVATIVE);
     const double constraints = (double)topology_count_constraints(&table->sys->top);
     if (constraints > 0) {
         put(table, "Constr. rmsd", "", sqrt(r->sums[SUM_CONSTRAINT_ERROR] / constraints));
@@ -147,9 +149,9 @@ static void put_box(energy_table *table, const energy_record *r, double total)
         put(table, "Box-Z", "nm", r->box.c.z);
     }
     put(table, "Volume", "nm^3", volume);
-    put(table, "Density", "kg/m^3", table->mass / volume * KG_M3_PER_UNIT);
+    put(table, "Density", "kg/m^3", (table->mass + r->sums[SUM_MASS]) / volume * KG_M3_PER_UNIT);
     if (!table->is_rerun && !matrix_shears(&s->pressure)) {
-        const double pv = matrix_trace(&s->pressure) / 3 * volume / BAR_PER_UNIT;
+        const double pv = energy_record_pv(r, matrix_trace(&s->pressure) / 3);
         put(table, "pV", energy_unit, pv);
         put(table, "Enthalpy", energy_unit, total + pv);
     }
@@ -219,7 +221,9 @@ bool energies_take(energy_table *table, const energy_record *r)
     table->count = 0;
     put_potentials(table, r);
     const double total = table->is_rerun || settings_minimise(s) ? 0 : put_totals(table, r);
-    if (!table->is_rerun) {
+    if (table->is_rerun) {
+        put_declared(table, r, ENERGY_IS_DERIVATIVE);
+    } else {
         put_pressure(table, r);
     }
     table->box = table->count;
@@ -247,11 +251,12 @@ static void share_self_energy(energy_table *table)
     const grouping *groups = &sys->top.groupings[GROUPING_ENERGY];
     const pair_model model = pair_model_of(&sys->settings);
     const double squares = topology_sum(&sys->top).charge_squared;
-    const double per_square = squares > 0 ? uniform_terms_of(sys, &model).self_energy / squares : 0;
+    const double per_square =
+        squares > 0 ? uniform_terms_of(sys, &model, END_A).self_energy / squares : 0;
     for (molecule m = {0}; topology_next_molecule(&sys->top, &m);) {
         for (int i = 0; i < m.type->atom_count; i++) {
             const int group = grouping_of_atom(groups, m.first_atom + i);
-            const double charge = m.type->atoms[i].charge;
+            const double charge = m.type->atoms[i].is_perturbed ? 0 : m.type->atoms[i].charge;
             table->self_energies[group_pair(groups->count, group, group)] +=
                 per_square * charge * charge;
         }
@@ -273,7 +278,8 @@ void energies_start(energy_table *table, const md_system *sys, const engine *e, 
                             .terms = ARENA_NEW(pool, edr_term, most),
                             .frame_start = first_step,
                             .run_start = first_step,
-                            .run_sums = ARENA_NEW(pool, double, most)};
+                            .run_sums = ARENA_NEW(pool, double, most),
+                            .waiting.series = e->declared.samples.series};
     if (of_groups > 0) {
         share_self_energy(table);
     }
@@ -296,6 +302,29 @@ void energies_sample(energy_table *table)
     }
 }
 
+static edr_samples copy_samples(edr_samples samples, int more, arena *pool)
+{
+    samples.values = arena_extend(pool, samples.values, (size_t)samples.count, (size_t)more,
+                                  (size_t)samples.series * sizeof *samples.values);
+    return samples;
+}
+
+void energies_gather(energy_table *table, const energy_record *record, double time)
+{
+    const declared_samples *source = &table->e->declared.samples;
+    edr_samples *waiting = &table->waiting;
+    if (source->series == 0) {
+        return;
+    }
+    if (waiting->count >= table->room) {
+        table->room = 2 * waiting->count + 1;
+        *waiting = copy_samples(*waiting, table->room - waiting->count, table->pool);
+    }
+    waiting->start_time = waiting->count == 0 ? time : waiting->start_time;
+    waiting->count += source->take(
+        source->self, record, waiting->values + (size_t)waiting->count * (size_t)source->series);
+}
+
 energy_history energies_save(const energy_table *table, int64_t step, arena *pool)
 {
     const energy_history history = {
@@ -307,6 +336,7 @@ energy_history energies_save(const energy_table *table, int64_t step, arena *poo
         .sums = ARENA_NEW(pool, double, table->count),
         .squared_deviations = ARENA_NEW(pool, double, table->count),
         .run_sums = ARENA_NEW(pool, double, table->count),
+        .waiting = copy_samples(table->waiting, 0, pool),
     };
     for (int i = 0; i < table->count; i++) {
         history.sums[i] = table->terms[i].sum;
@@ -321,6 +351,9 @@ void energies_restore(energy_table *table, const energy_history *history)
     const bool has_samples = history->frame_samples > 0 || history->run_samples > 0;
     if ((has_samples && history->terms != table->count) || history->frame_samples > INT32_MAX / 2) {
         return;
+    }
+    if (history->waiting.series == table->waiting.series) {
+        table->waiting = copy_samples(history->waiting, 0, table->pool);
     }
     table->frame_start -= history->frame_steps;
     table->run_start -= history->run_steps;

@@ -73,9 +73,15 @@ static bool write_energy_frame(outputs *out, int64_t step, double time, error *e
 {
     energy_table *table = &out->energies;
     const run_settings *s = &table->sys->settings;
-    const edr_frame fr = {step, time, settings_minimise(s) ? 0 : s->dt,
-                          step + 1 - table->frame_start, table->frame_samples};
+    edr_frame fr = {step, time, settings_minimise(s) ? 0 : s->dt, step + 1 - table->frame_start,
+                    .samples = table->frame_samples};
+    arena pool = {0};
+    const declared_samples *source = &table->e->declared.samples;
+    const bool has_samples =
+        source->series > 0 && source->describe(source->self, &table->waiting, &fr, &pool);
     edr_write_frame(out->files[FILE_EDR].stream, &fr, table->terms, table->count);
+    arena_free(&pool);
+    table->waiting.count = has_samples ? 0 : table->waiting.count;
     table->frame_samples = 0;
     table->frame_start = step + 1;
     return output_flush(&out->files[FILE_EDR], err);
@@ -96,6 +102,7 @@ bool outputs_add_evaluation(outputs *out, const energy_record *record, double ti
     }
     log_energies(outputs_log(out), &out->energies, record->step, time);
     out->energies.frame_start = record->step;
+    energies_gather(&out->energies, record, time);
     outputs_add_step(out, &(step_output){record->step, time, record});
     return outputs_flush_steps(out, err) && output_flush(&out->files[FILE_LOG], err) &&
            write_energy_frame(out, record->step, time, err);
@@ -128,6 +135,7 @@ bool outputs_add_record(outputs *out, const schedule *steps, const energy_record
     if (step_is_due(step, s->every.energy_sum)) {
         energies_sample(table);
     }
+    energies_gather(table, record, time);
     if (schedule_writes_log(steps, step)) {
         log_energies(outputs_log(out), table, step, time);
     }

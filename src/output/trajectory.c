@@ -2,6 +2,7 @@
 
 #include "formats/frame.h"
 #include "formats/structure.h"
+#include "model/lambda.h"
 #include "model/whole.h"
 
 #include <inttypes.h>
@@ -71,7 +72,8 @@ static void save(const trajectory_frame *job, error *err)
                       atoms,
                       x,
                       settings_minimise(s) ? NULL : v,
-                      f};
+                      f,
+                      settings_lambda(s, LAMBDA_FEP, job->request.step)};
     if (snapshot_order(&job->taken, atoms, fr.step, x, v, f, err) && save_trr(job, fr, err) &&
         (!(job->request.parts & FRAME_COMPRESSED) || save_xtc(job, fr, &pool, err)) && job->gro) {
         save_structure(job, &fr, x, err);

@@ -42,6 +42,29 @@ HOST_DEVICE void term_gromos_bond(const term_input *in, term_output *out)
     out->gradient[0] = vec3_scale(p->harmonic.k * stretch, in->links[0]);
 }
 
+/* A restraint potential's distances: it is harmonic below the first, flat up to the second,
+ * harmonic up to the third, and linear beyond. */
+enum { FLAT_FROM, FLAT_TO, LINEAR_FROM, RESTRAINT_K };
+
+/* For a force constant of 1. Sets the energy, and returns dV/dr. */
+HOST_DEVICE float restraint_well(const float *distances, float r, float *energy)
+{
+    const float beyond =
+        r < distances[FLAT_FROM] ? r - distances[FLAT_FROM] : float_max(r - distances[FLAT_TO], 0);
+    const float slope = float_min(beyond, distances[LINEAR_FROM] - distances[FLAT_TO]);
+    *energy = slope * (beyond - slope / 2);
+    return slope;
+}
+
+HOST_DEVICE void term_restraint_potential(const term_input *in, term_output *out)
+{
+    const float *values = in->parameters->series;
+    const float r = sqrtf(vec3_norm2(in->links[0]));
+    const float slope = values[RESTRAINT_K] * restraint_well(values, r, &out->energy);
+    out->energy *= values[RESTRAINT_K];
+    out->gradient[0] = vec3_scale(r > 0 ? slope / r : 0, in->links[0]);
+}
+
 /* These two set the energy of a bending angle, and return dV/dtheta. */
 
 /* V = k (theta - theta0)^2 / 2 */

@@ -98,12 +98,12 @@ static void add_group(buffer_model *buffer, const topology_atom *anchor, const m
         const topology_atom *atom = anchor + shape->offset[k];
         const mobility moves = atom->mass > 0 ? dumbbell_end(shape, k) : sites[shape->offset[k]];
         buffer->classes[buffer->class_count++] = (mobility_class){
-            .lj_type = atom->lj_type,
+            .lj_type = atom->lj_type == atom_lj_type(atom, END_B) ? atom->lj_type : MIXED_TYPES,
             .group_mass = coarse_mass(moves.flight_mass),
             .rotor_mass = coarse_mass(moves.rotor_mass),
             .rotor_radius = (float)moves.rotor_radius,
             .atoms = copies,
-            .charge = copies * fabsf(atom->charge),
+            .charge = copies * fmaxf(fabsf(atom->charge), fabsf(atom_charge(atom, END_B))),
         };
     }
 }

@@ -123,19 +123,20 @@ static void add_pairs(pair_sum *sum, const topology *top, int type_i, int type_j
 }
 
 /* Over all ordered pairs of atoms that are not excluded. */
-static pair_sum sum_over_pairs(const topology *top)
+static pair_sum sum_over_pairs(const topology *top, int end)
 {
     pair_sum sum = {0};
     double *atoms_of = memory_alloc((size_t)top->lj_type_count, sizeof *atoms_of);
     for (const molecule_type *type = top->types; type < top->types + top->type_count; type++) {
         const double copies = type->copies;
         for (int i = 0; i < type->atom_count; i++) {
-            const int own = type->atoms[i].lj_type;
+            const int own = atom_lj_type(&type->atoms[i], end);
             atoms_of[own] += copies;
             add_pairs(&sum, top, own, own, -copies);
             for (int k = type->excluded_start[i]; k < type->excluded_start[i + 1]; k++) {
                 const int j = type->excluded[k];
-                add_pairs(&sum, top, own, type->atoms[j].lj_type, j > i ? -2 * copies : 0);
+                add_pairs(&sum, top, own, atom_lj_type(&type->atoms[j], end),
+                          j > i ? -2 * copies : 0);
             }
         }
     }
@@ -190,7 +191,7 @@ static void add_dispersion_correction(uniform_terms *terms, const md_system *sys
     }
 }
 
-uniform_terms uniform_terms_of(const md_system *sys, const pair_model *model)
+uniform_terms uniform_terms_of(const md_system *sys, const pair_model *model, int end)
 {
     const topology_totals totals = topology_sum(&sys->top);
     const double screen_at_zero = model->ewald ? 2 * model->beta / sqrt(PI) : model->c_rf;
@@ -198,10 +199,11 @@ uniform_terms uniform_terms_of(const md_system *sys, const pair_model *model)
         .self_energy = -model->coulomb * totals.charge_squared * screen_at_zero / 2,
     };
     if (model->ewald) {
-        terms.background = -PI / 2 * model->coulomb * pow(totals.charge / model->beta, 2);
+        const double charge = totals.charge + (end == END_B ? totals.charge_change : 0);
+        terms.background = -PI / 2 * model->coulomb * pow(charge / model->beta, 2);
     }
     const int kind = sys->settings.choices[CHOICE_DISPERSION];
-    const pair_sum sum = kind == DISPERSION_NONE ? (pair_sum){0} : sum_over_pairs(&sys->top);
+    const pair_sum sum = kind == DISPERSION_NONE ? (pair_sum){0} : sum_over_pairs(&sys->top, end);
     if (sum.pairs > 0) {
         add_dispersion_correction(&terms, sys, model, -sum.c6 / sum.pairs, 6);
     }

@@ -17,6 +17,7 @@ typedef struct {
 double lj_core(const double c[2]);
 
 pair_model pair_model_of(const run_settings *settings);
-uniform_terms uniform_terms_of(const md_system *sys, const pair_model *model);
+/* In one end state. The self energy is only that of the atoms that are not perturbed. */
+uniform_terms uniform_terms_of(const md_system *sys, const pair_model *model, int end);
 
 #endif

@@ -1,6 +1,7 @@
 #include "physics/term_parameters.h"
 
 #include "base/units.h"
+#include "model/perturbation.h"
 
 lj_parameters lj_parameters_of(const double *c)
 {
@@ -13,7 +14,7 @@ typedef struct {
     double coulomb; /* as in pair_model */
 } source;
 
-/* Bonds, constraints and GROMOS angles are stored as they are used. */
+/* Bonds and GROMOS angles are stored as they are used. */
 static term_parameters convert_plain(const source *from)
 {
     const double *v = from->set->values;
@@ -139,22 +140,26 @@ const char *term_energy_name(int type)
     return types[type].energy_name;
 }
 
-static term_parameters convert(const source *from)
+term_parameters parameters_convert_set(const topology *top, const parameter_set *set,
+                                       const pair_model *model)
 {
+    const source *from = &(source){top, set, model->coulomb};
     const int function = from->set->function;
     const double *v = from->set->values;
     if (function >= FUNCTION_SITE_1 && function <= FUNCTION_SITE_N) {
         return (term_parameters){.site = {function, (float)v[0], (float)v[1], (float)v[2]}};
     }
     const int type = term_of_function(function);
-    return type < TERM_FORCE_TYPES ? types[type].convert(from) : convert_plain(from);
+    return type < TERM_FORCE_TYPES
+               ? types[type].convert(from)
+               : (term_parameters){.constraint = {(float)v[0], (float)v[CONSTRAINT_CHANGE]}};
 }
 
 term_parameters *parameters_convert(const topology *top, const pair_model *model, arena *pool)
 {
     term_parameters *parameters = ARENA_NEW(pool, term_parameters, top->parameter_count + 1);
     for (int i = 0; i < top->parameter_count; i++) {
-        parameters[i] = convert(&(source){top, &top->parameters[i], model->coulomb});
+        parameters[i] = parameters_convert_set(top, &top->parameters[i], model);
     }
     parameters[top->parameter_count].site.function = FUNCTION_SITE_1;
     return parameters;

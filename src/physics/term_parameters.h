@@ -15,4 +15,8 @@ lj_parameters lj_parameters_of(const double *c);
 /* One for each of the topology's sets, and then one for a site on a single atom, which has none. */
 term_parameters *parameters_convert(const topology *top, const pair_model *model, arena *pool);
 
+/* Those of one set, as the formulas take them. */
+term_parameters parameters_convert_set(const topology *top, const parameter_set *set,
+                                       const pair_model *model);
+
 #endif

@@ -11,11 +11,14 @@ typedef union ALIGNED(16) {
         float outer_rest, outer_k; /* Urey-Bradley's bond between the ends */
     } harmonic;
     struct {
+        float length, change; /* nm; the second from end state A to B */
+    } constraint;
+    struct {
         float cos0, sin0, k; /* of the phase or the rest angle */
         int multiplicity;    /* not negative */
         float slack;         /* radians to either side within which a restraint has no force */
     } torsion;
-    float series[6]; /* in powers of a cosine */
+    float series[6]; /* in powers of a cosine; or a restraint potential's three distances and k */
     struct {
         int first, side; /* among the maps' points */
     } map;

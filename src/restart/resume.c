@@ -2,6 +2,7 @@
 
 #include "base/path.h"
 #include "formats/input.h"
+#include "model/lambda.h"
 
 #include <dirent.h>
 #include <inttypes.h>
@@ -57,14 +58,26 @@ static bool read_for_all(const char *path, const rank_set *ranks, resumption *fr
     return ranks_agree(ranks, err);
 }
 
+/* So that the samples of two windows never meet in one file. */
+static bool has_same_lambda(const checkpoint *cpt, const run_settings *s)
+{
+    bool is_same = true;
+    for (int c = 0; c < LAMBDA_COMPONENTS; c++) {
+        is_same &= fabs(cpt->lambda[c] - settings_lambda(s, c, cpt->state.step)) < 1e-5;
+    }
+    return is_same;
+}
+
 static const char *find_difference(const checkpoint *cpt, const md_system *sys)
 {
     const run_settings *s = &sys->settings;
     return cpt->atom_count != sys->top.atom_count                     ? "number of atoms"
            : cpt->thermostat_group_count != s->thermostat_group_count ? "number of tc-grps"
            : cpt->integrator != s->choices[CHOICE_INTEGRATOR]         ? "integrator"
-           : cpt->entries != cpt_entries_for(s) ? "kind of thermostat or barostat"
-                                                : NULL;
+           : cpt->entries != cpt_entries_for(s)
+               ? "kind of thermostat or barostat, or use of free energy"
+           : !has_same_lambda(cpt, s) ? "lambda"
+                                      : NULL;
 }
 
 static bool check_fit(const resumption *from, const run_options *options, const md_system *sys,

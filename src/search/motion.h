@@ -24,7 +24,10 @@ STAGE_CODE void stage_mark_origins(const local_system *s, int slot, stage_contex
     const atom_tag tag = s->tags[slot];
     const atom_kind *kind = &s->tables.kinds[tag.kind];
     const vec3 x = position_of(s, slot);
-    s->origins.x[slot] = vec4_of(x, s->lj_type[slot] == TYPE_INERT ? -1 : kind->core_radius);
+    s->origins.x[slot] =
+        vec4_of(x, s->lj_type[slot] == TYPE_INERT && !(tag.id >= 0 && kind->is_perturbed)
+                       ? -1
+                       : kind->core_radius);
     s->origins.v[slot] = vec4_xyz(s->v[slot]);
     s->origins.pruned[slot] =
         vec4_of(box_fractions(&s->state->box, x), tag.id < 0 ? 0 : kind->mass);

@@ -11,7 +11,7 @@ STAGE_CODE void reset_search_state(const local_system *s)
         search->needed[kind] = 0;
     }
     search->halted = s->state->first_fault.kind != FAULT_NONE;
-    search->clusters = search->groups = search->neighbours = 0;
+    search->clusters = search->groups = search->perturbed_pairs = search->neighbours = 0;
     for (int type = 0; type <= TERM_TYPES; type++) {
         search->first_term[type] = 0;
     }

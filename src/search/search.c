@@ -88,6 +88,11 @@ void search_run(engine *e, bool are_new)
     }
     each(e, &exclusions_stage, s->slots);
     count_scan_list(e, &partners_stage, &reserve_stage, clusters);
+    if (s->perturbed.atoms > 0) {
+        each(e, &mark_perturbed_stage, clusters);
+        count_scan_list(e, &count_perturbed_stage, &list_perturbed_stage,
+                        clusters * PARTNER_SHARES);
+    }
     if (are_new) {
         each(e, &overlaps_stage, int_max(clusters, s->capacity[CAPACITY_TERMS]));
     } else if (e->plan->is_dynamics) {

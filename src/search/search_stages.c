@@ -5,6 +5,7 @@
 #include "search/motion.h"
 #include "search/neighbours.h"
 #include "search/partners.h"
+#include "search/perturbed.h"
 #include "search/reset.h"
 #include "search/sort.h"
 #include "search/stage_list.h"
@@ -27,6 +28,9 @@ DEFINE_STAGE(count_terms, local_system);
 DEFINE_STAGE(list_terms, local_system);
 DEFINE_STAGE(exclusions, local_system);
 DEFINE_STAGE(reserve, local_system);
+DEFINE_STAGE(mark_perturbed, local_system);
+DEFINE_STAGE(count_perturbed, local_system);
+DEFINE_STAGE(list_perturbed, local_system);
 DEFINE_STAGE(overlaps, local_system);
 DEFINE_STAGE(find_set, atom_set_arguments);
 DEFINE_TEAM_STAGE(neighbours, local_system);

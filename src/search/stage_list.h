@@ -8,7 +8,11 @@ extern const stage weigh_stage, balance_stage, pack_stage, reset_stage, survey_s
     bin_stage, enrol_stage, place_stage, count_exports_stage, list_exports_stage, index_stage,
     count_groups_stage, list_groups_stage, count_terms_stage, list_terms_stage, exclusions_stage,
     reserve_stage, overlaps_stage, neighbours_stage, partners_stage, mark_origins_stage,
-    track_motion_stage, collect_motion_stage, roll_back_stage;
+    mark_perturbed_stage, count_perturbed_stage, list_perturbed_stage, track_motion_stage,
+    collect_motion_stage, roll_back_stage;
+
+/* So many threads share a cluster's partners to list its perturbed pairs. `offsets` has room. */
+enum { PARTNER_SHARES = GROUP_FORM_COUNT * CLUSTER_SIZE };
 
 typedef struct {
     local_system s;

@@ -212,11 +212,11 @@ static void describe(sundog_sim *sim, const energy_record *record, sundog_evalua
     energy_table *table = &sim->energies;
     if (!sim->terms) {
         energies_start(table, &sim->p.sys, sim->loop.e, true, 0, &sim->pool);
-        sim->terms = ARENA_NEW(&sim->pool, sundog_term, table->box);
+        sim->terms = ARENA_NEW(&sim->pool, sundog_term, table->potential);
     }
     energies_take(table, record);
     found->potential = record->potential;
-    found->term_count = table->box - 1; /* the last is their sum */
+    found->term_count = table->potential;
     for (int i = 0; i < found->term_count; i++) {
         sim->terms[i] =
             (sundog_term){table->terms[i].name, table->terms[i].unit, table->terms[i].value};

@@ -35,7 +35,7 @@ static float finish_group(vec3 *x, const group_shape *shape, bool builds_sites)
     float radius = 0;
     for (int k = 1; k < shape->atoms; k++) {
         const float distance = sqrtf(vec3_norm2(vec3_sub(x[shape->offset[k]], x[0])));
-        radius = fmaxf(radius, fmaxf(distance, shape->length[k]));
+        radius = fmaxf(radius, fmaxf(distance, shape->length[k] + fabsf(shape->length_change[k])));
     }
     return radius;
 }

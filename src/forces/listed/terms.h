@@ -26,51 +26,66 @@ STAGE_CODE vec3 fixed_reference(const restraint_references *references, int slot
                                                     : vec4_xyz(references->of_slot[slot]);
 }
 
-STAGE_CODE vec3 restraint_link(const listed_arguments *a, int slot)
+STAGE_CODE vec3 reference_position(const run_state *state, const restraint_references *references,
+                                   int slot)
 {
-    const run_state *state = a->s.state;
-    const vec4 reference = a->references.of_slot[slot];
-    const int scaling = a->references.scaling;
+    const vec4 reference = references->of_slot[slot];
+    const int scaling = references->scaling;
     const vec3 fractions = scaling == REFERENCES_SCALED    ? vec4_xyz(reference)
-                           : scaling == REFERENCES_CENTRED ? a->references.centres[(int)reference.w]
+                           : scaling == REFERENCES_CENTRED ? references->centres[(int)reference.w]
                                                            : vec3_of(0, 0, 0);
     const vec3 scaled =
         box_combine(&state->box, lattice_fractions(&state->coupling.flips, fractions));
-    return box_separation(&state->box, position_of(&a->s, slot),
-                          vec3_add(scaled, fixed_reference(&a->references, slot)));
+    return vec3_add(scaled, fixed_reference(references, slot));
 }
 
-/* `virial` starts as zeros. As in GROMACS, that of a position restraint has only a diagonal. */
+/* These two apply a term's gradients. As in GROMACS, the virial of a position restraint has only a
+ * diagonal. Its `arm` is the atom less the part of its reference that scales with the box. */
+STAGE_CODE void apply_restraint(int slot, vec3 arm, const term_output *out, vec4 *f,
+                                float virial[TENSOR_SIZE])
+{
+    force_add(&f[slot], vec3_scale(-1, out->gradient[0]));
+    const vec3 diagonal = vec3_times(arm, out->gradient[0]);
+    virial[XX] = diagonal.x / 2;
+    virial[YY] = diagonal.y / 2;
+    virial[ZZ] = diagonal.z / 2;
+}
+
+STAGE_CODE void apply_links(const local_term *term, int atoms, const vec3 *links,
+                            const term_output *out, vec4 *f, float virial[TENSOR_SIZE])
+{
+    UNROLL
+    for (int k = 0; k < TERM_MAX_ATOMS; k++) {
+        if (k < TERM_MAX_ATOMS - 1) {
+            tensor_add_outer(virial, 0.5F, links[k], out->gradient[k]);
+        }
+        if (k < atoms) {
+            force_add(&f[term->slot[k]], term_force(out, k));
+        }
+    }
+}
+
+/* `virial` starts as zeros. */
 STAGE_CODE term_output apply_term(const listed_arguments *a, const local_term *term, vec4 *f,
                                   float virial[TENSOR_SIZE])
 {
     const local_system *s = &a->s;
     const int atoms = term_atoms(term->type);
+    const int first = term->slot[0];
     vec3 links[TERM_MAX_ATOMS - 1];
     find_links(s, term, links);
     if (atoms == 1) {
-        links[0] = restraint_link(a, term->slot[0]);
+        links[0] = box_separation(&s->state->box, position_of(s, first),
+                                  reference_position(s->state, &a->references, first));
     }
     const term_parameters parameters = s->tables.parameters[term->parameters];
     const term_output out = term_evaluate(term->type, &parameters, s->tables.maps, links,
-                                          s->xq[term->slot[0]].w * s->xq[term->slot[1]].w);
+                                          s->xq[first].w * s->xq[term->slot[1]].w);
     if (atoms == 1) {
-        force_add(&f[term->slot[0]], vec3_scale(-1, out.gradient[0]));
-        const vec3 arm = vec3_add(links[0], fixed_reference(&a->references, term->slot[0]));
-        const vec3 diagonal = vec3_times(arm, out.gradient[0]);
-        virial[XX] = diagonal.x / 2;
-        virial[YY] = diagonal.y / 2;
-        virial[ZZ] = diagonal.z / 2;
-        return out;
-    }
-    UNROLL
-    for (int k = 0; k < TERM_MAX_ATOMS; k++) {
-        if (k < TERM_MAX_ATOMS - 1) {
-            tensor_add_outer(virial, 0.5F, links[k], out.gradient[k]);
-        }
-        if (k < atoms) {
-            force_add(&f[term->slot[k]], term_force(&out, k));
-        }
+        apply_restraint(first, vec3_add(links[0], fixed_reference(&a->references, first)), &out, f,
+                        virial);
+    } else {
+        apply_links(term, atoms, links, &out, f, virial);
     }
     return out;
 }

@@ -113,8 +113,8 @@ static void weigh_row(const local_system *s, int kx, int ky, const mode_amplitud
         energy += mode_energy(&at, charges[kz], virial);
     }
     if (sums) {
-        team_add(&sums[ENERGY_MESH], energy);
-        team_add_tensor(&sums[SUM_VIRIAL], virial);
+        team_add(&sums[0], energy);
+        team_add_tensor(&sums[1], virial);
     }
 }
 
@@ -152,8 +152,9 @@ static void solve_sheet(const cpu_fft *fft, const local_system *s, int y, bool i
 
 void solve_on_cpu(const void *arguments, const stage_launch *launch, const cpu_threads *threads)
 {
-    cpu_fft *fft = ((const mesh_arguments *)arguments)->fft;
-    const local_system *s = ((const mesh_arguments *)arguments)->s;
+    const mesh_arguments *a = arguments;
+    cpu_fft *fft = a->fft;
+    const local_system *s = a->s;
     // NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): any change of bits counts
     const bool is_new_box = memcmp(&fft->box, &s->state->box, sizeof fft->box) != 0;
     fft->box = s->state->box;
@@ -162,7 +163,8 @@ void solve_on_cpu(const void *arguments, const stage_launch *launch, const cpu_t
         const stage_context context = cpu_context(threads, launch);
         const cpu_share sheets = cpu_share_of(s->mesh.slab.count[1]);
         for (int y = sheets.begin; y < sheets.end; y++) {
-            solve_sheet(fft, s, y, is_new_box, context.kind & STEP_VIRIAL ? context.sums : NULL);
+            solve_sheet(fft, s, y, is_new_box,
+                        context.kind & STEP_VIRIAL ? context.sums + a->energy_sum : NULL);
         }
     }
 }

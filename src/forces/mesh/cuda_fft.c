@@ -56,7 +56,7 @@ void *cuda_fft_create(const local_mesh *mesh, backend *device)
     while (fft->failure->code == STATUS_OK &&
            fft->count < PLAN_LINES + (mesh->plane_modes != NULL) &&
            note(fft, make_plan(&fft->plans[fft->count], fft->count, mesh))) {
-        note(fft, cufftSetStream(fft->plans[fft->count++], device->stream(device, STREAM_MESH)));
+        fft->count++;
     }
     return fft;
 }
@@ -75,12 +75,14 @@ static cufftResult execute(const cuda_fft *fft, const local_mesh *mesh, int whic
                         which == FORWARD_LINES ? CUFFT_FORWARD : CUFFT_INVERSE);
 }
 
-/* The plans have their stream already. */
 GPU_LAUNCHER(transform_on_gpu)
 {
     const mesh_arguments *a = arguments;
-    note(a->fft, execute(a->fft, &a->s->mesh, launch->context.detail));
-    (void)stream;
+    const cuda_fft *fft = a->fft;
+    for (int i = 0; i < fft->count; i++) {
+        note(fft, cufftSetStream(fft->plans[i], stream));
+    }
+    note(fft, execute(fft, &a->s->mesh, launch->context.detail));
 }
 
 void cuda_fft_destroy(void *transforms)

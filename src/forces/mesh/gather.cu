@@ -54,7 +54,7 @@ static __global__ void __launch_bounds__(BLOCK_THREADS)
 /* A thread for each mode. It also clears the slab's charges, which have been transformed by now. */
 template <bool with_sums>
 static __global__ void __launch_bounds__(BLOCK_THREADS)
-    solve_kernel(KERNEL_ARGUMENT(local_system) s)
+    solve_kernel(KERNEL_ARGUMENT(local_system) s, int energy_sum)
 {
     const local_mesh *mesh = &s.mesh;
     const int modes = mesh_mode_count(mesh);
@@ -74,8 +74,8 @@ static __global__ void __launch_bounds__(BLOCK_THREADS)
         }
     }
     if (with_sums) {
-        team_add(&team_sums(s.sums, s.sum_stride)[ENERGY_MESH], energy);
-        team_add_tensor(&team_sums(s.sums, s.sum_stride)[SUM_VIRIAL], virial);
+        team_add(&team_sums(s.sums, s.sum_stride)[energy_sum], energy);
+        team_add_tensor(&team_sums(s.sums, s.sum_stride)[energy_sum + 1], virial);
     }
 }
 
@@ -83,7 +83,8 @@ GPU_LAUNCHER(solve_on_gpu)
 {
     const local_system *s = ((const mesh_arguments *)arguments)->s;
     launch_kernel(launch->context.kind & STEP_VIRIAL ? solve_kernel<true> : solve_kernel<false>,
-                  blocks_for(mesh_mode_count(&s->mesh)), BLOCK_THREADS, false, stream, *s);
+                  blocks_for(mesh_mode_count(&s->mesh)), BLOCK_THREADS, false, stream, *s,
+                  ((const mesh_arguments *)arguments)->energy_sum);
 }
 
 template <int order> static void launch_gather(const local_system *s, void *stream)

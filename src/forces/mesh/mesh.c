@@ -25,9 +25,29 @@ static void drop_fft(mesh_forces *mesh)
     }
 }
 
+_Static_assert(SUM_VIRIAL == ENERGY_MESH + 1, "the virial follows the energy");
+
+const local_mesh *mesh_arrays(const mesh_forces *mesh, const engine *e)
+{
+    return mesh->on == STREAM_MESH ? &e->s.mesh : &mesh->own;
+}
+
+/* With one domain the slab and the brick are the whole grid, and never change. */
+static void make_own_arrays(local_mesh *own, engine *e)
+{
+    *own = e->s.mesh;
+    const size_t bytes = (size_t)brick_points(&own->brick) * sizeof(float);
+    own->charges = own->slab_charges = engine_upload(e, NULL, bytes);
+    own->potential = own->slab_potential = engine_upload(e, NULL, bytes);
+    own->modes = engine_upload(e, NULL, (size_t)mesh_mode_count(own) * sizeof *own->modes);
+}
+
 void mesh_prepare(mesh_forces *mesh, engine *e)
 {
     const local_mesh *local = &e->s.mesh;
+    if (mesh->on != STREAM_MESH && !mesh->own.modes) {
+        make_own_arrays(&mesh->own, e);
+    }
     mesh->on_gpu = e->device->on_gpu;
     if (!slabs_are_same(&mesh->slab, &local->slab)) {
         drop_fft(mesh);
@@ -50,7 +70,9 @@ void mesh_destroy(mesh_forces *mesh)
 
 static void run(const mesh_forces *mesh, engine *e, launch what)
 {
-    const mesh_arguments a = {&e->s, mesh->fft, mesh->first_planes};
+    local_system s = e->s;
+    s.mesh = *mesh_arrays(mesh, e);
+    const mesh_arguments a = {&s, mesh->fft, mesh->first_planes, mesh->energy_sum};
     what.arguments = &a;
     engine_launch(e, what);
 }
@@ -58,7 +80,7 @@ static void run(const mesh_forces *mesh, engine *e, launch what)
 void mesh_spread(const mesh_forces *mesh, engine *e, step_kind kind)
 {
     run(mesh, e,
-        (launch){&spread_stage, .kind = kind, .on = STREAM_MESH, .counts_as = PHASE_SPREAD,
+        (launch){&spread_stage, .kind = kind, .on = mesh->on, .counts_as = PHASE_SPREAD,
                  .leaves_room_for_fft = engine_is_small(e)});
 }
 
@@ -67,7 +89,7 @@ static void on_slab(const mesh_forces *mesh, engine *e, const stage *which, int 
 {
     if (e->s.mesh.modes) {
         run(mesh, e,
-            (launch){which, .kind = kind, .detail = detail, .on = STREAM_MESH,
+            (launch){which, .kind = kind, .detail = detail, .on = mesh->on,
                      .counts_as = PHASE_TRANSFORM});
     }
 }
@@ -94,7 +116,22 @@ void mesh_solve(const mesh_forces *mesh, engine *e, step_kind kind)
     on_slab(mesh, e, &transform_stage, INVERSE_PLANES, kind);
 }
 
-void mesh_gather(const mesh_forces *mesh, engine *e, stream_id on, step_kind kind)
+void mesh_gather(const mesh_forces *mesh, engine *e, step_kind kind)
 {
-    run(mesh, e, (launch){&gather_stage, .kind = kind, .on = on, .counts_as = PHASE_GATHER});
+    run(mesh, e,
+        (launch){&gather_stage, .kind = kind, .on = mesh_gather_stream(e),
+                 .counts_as = PHASE_GATHER});
+}
+
+void mesh_reduce_charges(engine *e)
+{
+    engine_order(e, STREAM_MESH, STREAM_HALO);
+    exchange(e, STREAM_HALO, halo_reduce, e->halo.reduce_charges);
+    engine_order(e, STREAM_HALO, STREAM_MESH);
+}
+
+void mesh_fill_potential(engine *e)
+{
+    engine_order(e, STREAM_MESH, STREAM_HALO);
+    exchange(e, STREAM_HALO, halo_fill, e->halo.fill_potential);
 }

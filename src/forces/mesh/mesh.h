@@ -4,8 +4,13 @@
 
 #include "core/engine.h"
 
-/* Starts as {0}. */
+/* The caller sets the first two members, and leaves the rest zero. */
 typedef struct {
+    /* On any but the mesh's stream it has arrays of its own, and so can run beside the engine's.
+     * That needs one domain. */
+    stream_id on;
+    int energy_sum; /* the virial's follow it */
+    local_mesh own;
     bool on_gpu;
     void *fft;      /* NULL on a rank without a slab */
     grid_slab slab; /* that it is for */
@@ -16,11 +21,22 @@ typedef struct {
 void mesh_prepare(mesh_forces *mesh, engine *e);
 void mesh_destroy(mesh_forces *mesh);
 
-/* These two are on the mesh's stream. The second is collective, and has its transpositions on the
+const local_mesh *mesh_arrays(const mesh_forces *mesh, const engine *e);
+
+/* These two are on its stream. The second is collective, and has its transpositions on the
  * halo's. */
 void mesh_spread(const mesh_forces *mesh, engine *e, step_kind kind);
 void mesh_solve(const mesh_forces *mesh, engine *e, step_kind kind);
 /* Adds to the forces of home atoms. */
-void mesh_gather(const mesh_forces *mesh, engine *e, stream_id on, step_kind kind);
+void mesh_gather(const mesh_forces *mesh, engine *e, step_kind kind);
+
+/* With several domains, these collective calls come before and after mesh_solve. */
+void mesh_reduce_charges(engine *e);
+void mesh_fill_potential(engine *e);
+
+static inline stream_id mesh_gather_stream(const engine *e)
+{
+    return e->ranks->count == 1 ? STREAM_MESH : STREAM_HALO;
+}
 
 #endif

@@ -1,0 +1,88 @@
+/* What the stages of free energy are given, and the sums that they fill. */
+#ifndef SUNDOG_FORCES_ALCHEMY_ARGUMENTS_H
+#define SUNDOG_FORCES_ALCHEMY_ARGUMENTS_H
+
+#include "forces/alchemy/bonded.h"
+#include "forces/alchemy/soft_core.h"
+#include "forces/listed/terms.h"
+#include "model/lambda.h"
+
+/* From the module's first sum. */
+enum {
+    ALCHEMY_MESH, /* the energy and the virial of the changes of the charges, on their own mesh */
+    /* dH/dlambda by component: of the parts that are linear in lambda, of those whose foreign
+     * energies are found one by one, and as the output shows it. */
+    ALCHEMY_LINEAR = ALCHEMY_MESH + 1 + TENSOR_SIZE,
+    ALCHEMY_NONLINEAR = ALCHEMY_LINEAR + LAMBDA_COMPONENTS,
+    ALCHEMY_SHOWN = ALCHEMY_NONLINEAR + LAMBDA_COMPONENTS,
+    ALCHEMY_FOREIGN =
+        ALCHEMY_SHOWN + LAMBDA_COMPONENTS, /* H of each such state, less the present */
+};
+
+typedef struct {
+    lambda_path path;
+    state_range foreign;
+    int first_sum;
+} alchemy_states;
+
+STAGE_CODE float lambda_now(const alchemy_states *states, int component, stage_context context)
+{
+    return (float)lambda_at(&states->path, component, context_step(context));
+}
+
+STAGE_CODE float lambda_foreign(const alchemy_states *states, int component, int index)
+{
+    return (float)states->path.of_state[component][states->foreign.first + index];
+}
+
+/* These two stages find the foreign energies if their launch has a detail. */
+typedef struct {
+    local_system s;
+    alchemy_states states;
+    soft_core core;
+    pair_model listed_model; /* with no cut-off, shift or screening */
+    const perturbed_parameters *parameters;
+    restraint_references references[ENDS];
+} interaction_arguments;
+extern const stage perturbed_pairs_stage, perturbed_terms_stage;
+
+typedef struct {
+    float charge, charge_change, mass_change; /* in A, and from there to B */
+} perturbed_atom;
+
+typedef struct {
+    local_system s; /* with the mesh that is meant */
+    alchemy_states states;
+    atom_set set;
+    const perturbed_atom *atoms;
+    bool of_changes; /* it is the mesh of the charges' changes */
+    int teams;       /* that share the atoms */
+} atom_arguments;
+extern const stage spread_perturbed_stage, gather_perturbed_stage, kinetic_slope_stage;
+
+/* A mass or a constraint's length in the engine's tables. */
+typedef struct {
+    float *value;
+    float first, change; /* at the input's first step, and from A to B */
+    bool is_length;
+} moving_value;
+
+typedef struct {
+    alchemy_states states;
+    int64_t first_step;
+    const moving_value *values;
+} moving_arguments;
+extern const stage follow_lambda_stage;
+
+typedef struct {
+    alchemy_states states;
+    const run_state *state;
+    double *totals;
+    uniform_terms change; /* from A to B */
+    double mass_change;
+    int64_t first_step;
+    bool is_separate[LAMBDA_COMPONENTS];
+} totals_arguments;
+extern const stage alchemy_totals_stage;
+
+#endif

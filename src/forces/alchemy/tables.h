@@ -1,0 +1,22 @@
+/* From the topology to what the stages of free energy read. */
+#ifndef SUNDOG_FORCES_ALCHEMY_TABLES_H
+#define SUNDOG_FORCES_ALCHEMY_TABLES_H
+
+#include "core/setup.h"
+#include "forces/alchemy/arguments.h"
+
+/* These fill all but the local_system, the states, and the references' arrays. */
+void alchemy_describe_interactions(const setup *at, interaction_arguments *a);
+
+typedef struct {
+    bool has_charges[ENDS], changes_charges, changes_masses;
+} perturbed_summary;
+
+perturbed_summary alchemy_describe_atoms(const setup *at, atom_arguments *a);
+
+/* Returns how many values there are. */
+int alchemy_describe_moving(const setup *at, moving_arguments *a);
+
+void alchemy_describe_totals(const setup *at, totals_arguments *a);
+
+#endif
