@@ -22,6 +22,18 @@ def blocks():
                 yield pytest.param(text, mark == "in the checkout", id=f"{page.stem}-{number}")
 
 
+def copy_solvation(folder):
+    """Cut down to three windows of a few steps, which start where the manual's analysis does."""
+    shutil.copytree(ROOT / "examples" / "solvation", folder)
+    short = {"nsteps": "20\ntinit = 100", "nstdhdl": "2", "nstcalcenergy": "2"}
+    short |= {"vdw-lambdas": "1 1 1", "coul-lambdas": "0.9 0.95 1"}
+    for name, options in {"minimise.mdp": {"nsteps": "20"}, "window.mdp": short}.items():
+        text = (folder / name).read_text()
+        for option, value in options.items():
+            text = re.sub(rf"^{option} .*", f"{option} = {value}", text, flags=re.M)
+        (folder / name).write_text(text)
+
+
 @pytest.fixture(scope="module")
 def project(tmp_path_factory):
     """The example, cut down to a few steps."""
@@ -34,6 +46,7 @@ def project(tmp_path_factory):
     for name in "abc":
         (folder / name).mkdir()
         shutil.copy(folder / "md.tpr", folder / name)
+    copy_solvation(folder / "examples" / "solvation")
     return folder
 
 
