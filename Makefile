@@ -9,7 +9,7 @@ FUZZ_SECONDS ?= 600
 MAKEFLAGS += --no-print-directory
 .NOTPARALLEL:
 .PHONY: all release install deb demo test test-programs sanitize slurm-check arm-check matrix fuzz \
-	gpu-check validate lint format clean
+	gpu-check validate validate-free-energy lint format clean
 
 configure = cmake -S . -B $(BUILD) --log-level=WARNING $(CMAKE_OPTIONS)
 
@@ -76,6 +76,10 @@ gpu-check: $(if $(PREBUILT),,test-programs)
 # VALIDATE='--systems FOLDER' adds DHFR and POPC; see docs/validation.md.
 validate: test-programs
 	@tests/python.sh tests/validate.py --sundog $(BUILD)/sundog $(VALIDATE)
+
+# VALIDATE='--systems FOLDER' is needed; see docs/validation.md.
+validate-free-energy: all
+	@tests/python.sh tests/validate_free_energy.py --sundog $(BUILD)/sundog $(VALIDATE)
 
 lint: test-programs
 	@$(SETUP) lint

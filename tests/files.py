@@ -71,12 +71,23 @@ def read_edr(path):
     while data.more():
         real = 4 if data.data[data.at + 4 : data.at + 8] == struct.pack(">i", -7777777) else 8
         data.reals(1, real)
-        _, _, _, step, samples, steps, _, terms, _, blocks, *_ = data.take("iidqiqd6i")
-        assert terms == count and blocks == 0
+        _, _, _, step, samples, steps, _, terms, _, blocks = data.take("iidqiqd3i")
+        lists = [data.take("2i") for _ in range(blocks) for _ in range(data.take("2i")[1])]
+        data.take("3i")
+        assert terms == count
         columns = data.reals(count * (3 if samples else 1), real).reshape(count, -1).T
+        data.at += sum(length * (4 if kind < 2 else 8) for kind, length in lists)
         named = [dict(zip(units, column, strict=True)) for column in columns] + [{}, {}]
         frames.append(Energies(step, steps, samples, named[0], named[2], named[1]))
     return units, frames
+
+
+def read_xvg(path):
+    """Returns the subtitle and the legends, and the rows."""
+    lines = path.read_text().splitlines()
+    names = [line for line in lines if line.startswith("@ s")]
+    rows = [line.split() for line in lines if not line.startswith(("#", "@"))]
+    return names, np.array(rows, float)
 
 
 def checkpoint_step(path):

@@ -82,31 +82,52 @@ int setup_atom_array(const setup *at, const vec4 *initial)
 #define START_ANEW                                                                                 \
     "To change what is simulated, make a new input with gmx grompp -t, and leave out -cpi"
 
-static const double *find_saved(const setup *at, const char *name, int count)
+static const state_section *find_saved(const setup *at, const char *name)
 {
     for (int i = 0; i < at->origin->section_count; i++) {
-        const state_section *saved = &at->origin->sections[i];
-        if (strcmp(saved->name, name) == 0 && saved->count == count) {
-            return saved->values;
+        if (strcmp(at->origin->sections[i].name, name) == 0) {
+            return &at->origin->sections[i];
         }
     }
-    error_set(at->err, STATUS_BAD_INPUT,
-              "%s lacks the state of '%s' that this input needs. " START_ANEW,
-              at->options->checkpoint_in, name);
     return NULL;
 }
 
-double *setup_state(const setup *at, const char *name, const double *initial, int count)
+static double *declare_state(const setup *at, const char *name, const double *initial, int count)
 {
     declarations *all = &at->e->declared;
-    const double *saved = at->origin->is_resumed ? find_saved(at, name, count) : NULL;
-    double *values =
-        arena_extend(&all->pool, saved ? saved : initial, (size_t)count, 0, sizeof *values);
+    double *values = arena_extend(&all->pool, initial, (size_t)count, 0, sizeof *values);
     const size_t bytes = (size_t)count * sizeof *values;
     const declared_state state = {
         {name, count, values}, setup_upload(at, values, bytes), setup_upload(at, values, bytes)};
     ARENA_APPEND(&all->pool, all->states, all->state_count) = state;
     return state.now;
+}
+
+double *setup_state(const setup *at, const char *name, const double *initial, int count)
+{
+    const state_section *saved = find_saved(at, name);
+    const bool fits = saved && saved->count == count;
+    if (at->origin->is_resumed && !fits) {
+        error_set(at->err, STATUS_BAD_INPUT,
+                  "%s lacks the state of '%s' that this input needs. " START_ANEW,
+                  at->options->checkpoint_in, name);
+    }
+    return declare_state(at, name, fits ? saved->values : initial, count);
+}
+
+/* A checkpoint from GROMACS has no section to compare with. */
+void setup_file_layout(const setup *at, const char *name, const double *values, int count)
+{
+    const state_section *saved = find_saved(at, name);
+    if (saved && at->options->append != APPEND_NEVER &&
+        (saved->count != count ||
+         memcmp(saved->values, values, (size_t)count * sizeof *values) != 0)) {
+        error_set(at->err, STATUS_BAD_INPUT,
+                  "cannot append to the outputs of %s: they have other %s; -noappend goes on in "
+                  "new files",
+                  at->options->checkpoint_in, name);
+    }
+    declare_state(at, name, values, count);
 }
 
 bool setup_check_sections(const setup *at)

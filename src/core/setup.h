@@ -58,6 +58,10 @@ int setup_atom_array(const setup *at, const vec4 *initial);
  * `initial`, unless the run resumes. */
 double *setup_state(const setup *at, const char *name, const double *initial, int count);
 
+/* Numbers that say what the module writes. Checkpoints have them as the section `name`, and a run
+ * with others may not append. */
+void setup_file_layout(const setup *at, const char *name, const double *values, int count);
+
 /* After all modules: fails if the checkpoint has a section that none has declared. */
 bool setup_check_sections(const setup *at);
 

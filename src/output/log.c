@@ -1,6 +1,7 @@
 #include "output/log.h"
 
 #include "base/clock.h"
+#include "model/lambda.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -46,6 +47,24 @@ static void describe_coupling(FILE *out, const md_system *sys)
     }
 }
 
+static void describe_free_energy(FILE *out, const md_system *sys)
+{
+    const run_settings *s = &sys->settings;
+    if (settings_have_free_energy(s) && s->complete) {
+        fprintf(out, "Free energy:    %" PRId64 " perturbed atoms; lambda",
+                topology_sum(&sys->top).perturbed_atoms);
+        for (int c = 0; c < LAMBDA_COMPONENTS; c++) {
+            if (s->free_energy.dhdl.is_separate[c]) {
+                fprintf(out, " %.4g", settings_lambda(s, c, s->first_step));
+            }
+        }
+        if (s->free_energy.lambda_per_step != 0) {
+            fprintf(out, ", moving by %g a step", s->free_energy.lambda_per_step);
+        }
+        fputc('\n', out);
+    }
+}
+
 static void describe_settings(FILE *out, const run_settings *s)
 {
     fprintf(out, "Integrator:     %s, %" PRId64 " steps", choice_value(s, CHOICE_INTEGRATOR),
@@ -81,6 +100,7 @@ void log_describe_system(FILE *out, const md_system *sys)
             box->b.x != 0 || box->c.x != 0 || box->c.y != 0 ? "triclinic" : "rectangular");
     describe_settings(out, &sys->settings);
     describe_coupling(out, sys);
+    describe_free_energy(out, sys);
 }
 
 void log_milestone(FILE *out, const char *event)

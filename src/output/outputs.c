@@ -30,6 +30,13 @@ bool outputs_open(outputs *out, const outputs_source *from, error *err)
     out->files = ARENA_NEW(&out->memory, output_file, options->file_count);
     energies_start(&out->energies, from->sys, from->e, options->rerun != NULL, from->first_step,
                    &out->memory);
+    const edr_samples *waiting = from->appended ? &from->appended->energies.waiting : NULL;
+    if (waiting && waiting->count > 0 && waiting->series != out->energies.waiting.series) {
+        return error_set(
+            err, STATUS_BAD_INPUT,
+            "%s has other samples of free energy than this run; -noappend goes on in new files",
+            options->checkpoint_in);
+    }
     if (from->appended) {
         energies_restore(&out->energies, &from->appended->energies);
     }

@@ -63,7 +63,7 @@ static exit_status prepare_run(md_system *sys)
         return fuzz_verdict(false, &err);
     }
     const pair_model model = pair_model_of(&sys->settings);
-    uniform_terms_of(sys, &model);
+    uniform_terms_of(sys, &model, END_A);
     const host_tables tables = tables_of(sys, &model, &sys->memory);
     start_summary start;
     const bool ok =

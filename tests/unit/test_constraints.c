@@ -44,7 +44,8 @@ static settle_frame random_axes(random_stream *stream)
     return (settle_frame){x, y, vec3_cross(x, y)};
 }
 
-static const group_shape water = {GROUP_WATER, 3, {0, 1, 2}, {16, 1, 1}, {0.16F, 0.1F, 0.1F}, {0}};
+static const group_shape water = {
+    GROUP_WATER, 3, {0, 1, 2}, {16, 1, 1}, .length = {0.16F, 0.1F, 0.1F}};
 
 static void place_water(random_stream *stream, vec3 *from)
 {
@@ -56,8 +57,11 @@ static void place_water(random_stream *stream, vec3 *from)
 static group_shape place_cluster(int atoms, random_stream *stream, vec3 *from)
 {
     const vec3 corners[] = {{1, 1, 1}, {1, -1, -1}, {-1, 1, -1}, {-1, -1, 1}};
-    const group_shape cluster = {GROUP_HYDROGEN_CLUSTER,        atoms, {0}, {12, 1, 3, 1, 2},
-                                 {0, 0.1F, 0.11F, 0.09F, 0.1F}, {0}};
+    const group_shape cluster = {GROUP_HYDROGEN_CLUSTER,
+                                 atoms,
+                                 {0},
+                                 {12, 1, 3, 1, 2},
+                                 .length = {0, 0.1F, 0.11F, 0.09F, 0.1F}};
     const settle_frame frame = random_axes(stream);
     for (int k = 1; k < atoms; k++) {
         from[k] = vec3_scale(cluster.length[k], axes_into(&frame, vec3_unit(corners[k - 1])));
@@ -301,7 +305,7 @@ static void rounds_project_a_push(void **state)
 static void impossible_steps_are_not_hidden(void **state)
 {
     (void)state;
-    const group_shape bond = {GROUP_HYDROGEN_CLUSTER, 2, {0}, {12, 1}, {0, 0.1F}, {0}};
+    const group_shape bond = {GROUP_HYDROGEN_CLUSTER, 2, {0}, {12, 1}, .length = {0, 0.1F}};
     const vec3 from[GROUP_MAX_ATOMS] = {{0}, {0.08F, 0.06F, 0}, {-0.08F, 0.06F, 0}};
     vec3 to[GROUP_MAX_ATOMS] = {{0}, {0.08F, 0.06F, 0.06F}, {-0.08F, 0.06F, 0}};
     assert_true(group_constrain(&bond, &thorough, 0, from, to).turned_far);

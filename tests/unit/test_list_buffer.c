@@ -28,7 +28,7 @@ static double radius_for(run_settings s, float charge)
 {
     topology_atom atom = {.mass = (float)bead_mass, .charge = charge};
     molecule_type type = {.copies = BEADS, .atom_count = 1, .atoms = &atom};
-    parameter_set lj = {FUNCTION_LENNARD_JONES, {c6, c12}};
+    parameter_set lj = {FUNCTION_LENNARD_JONES, .values = {c6, c12}};
     const md_system sys = {.settings = s,
                            .top = {.atom_count = BEADS,
                                    .lj_type_count = 1,
@@ -155,7 +155,7 @@ static void no_site_is_faster_than_its_mobility(void **state)
             x[k] = random_vector(&stream, 0.1);
         }
         const float *p = site_parameters[kind];
-        parameter_set set = {FIRST_CONSTRUCTION + kind, {p[0], p[1], p[2]}};
+        parameter_set set = {FIRST_CONSTRUCTION + kind, .values = {p[0], p[1], p[2]}};
         molecule_type type = {.copies = 1, .atom_count = PARENTS + 1, .atoms = atoms};
         type.lists[set.function] = (interaction_list){1, 1 + function_describe(set.function)->atoms,
                                                       (int[]){0, PARENTS, 0, 1, 2, 3}};

@@ -160,7 +160,7 @@ static void the_dispersion_correction_restores_the_whole_potential(void **state)
     topology_atom atom = {.mass = 1};
     molecule_type type = {
         .copies = 2, .atom_count = 1, .atoms = &atom, .excluded_start = (int[]){0, 0}};
-    parameter_set lj = {FUNCTION_LENNARD_JONES, {1, 0}};
+    parameter_set lj = {FUNCTION_LENNARD_JONES, .values = {1, 0}};
     for (int m = 0; m < LENGTH(modifiers); m++) {
         md_system sys = switched(modifiers[m], 1.4);
         sys.settings.choices[CHOICE_DISPERSION] = DISPERSION_ENERGY_PRESSURE;
@@ -179,7 +179,7 @@ static void the_dispersion_correction_restores_the_whole_potential(void **state)
             energy += 1e-4 * r * r * (pow(r, -6) - kept.lj);
             virial += 1e-4 * pow(r, 4) * (6 * pow(r, -8) - kept.f_over_r);
         }
-        const uniform_terms terms = uniform_terms_of(&sys, &model);
+        const uniform_terms terms = uniform_terms_of(&sys, &model, END_A);
         assert_near(terms.dispersion_energy, -2 * 4 * PI * energy, 1e-4);
         assert_near(terms.dispersion_virial, 2 * 4 * PI * virial / 6, 1e-4);
         assert_near(terms.dispersion_offset, shift, 5e-6);

@@ -60,3 +60,13 @@ def drift(energy, interval):
     means = [block.mean() for block in np.array_split(energy, BLOCKS)]
     steps = np.diff(means) / (len(energy) / BLOCKS * interval)
     return Estimate(float(slope), mean_of(steps).error)
+
+
+def bennett(forward, backward):
+    """The free energy of a step, from as many works in each direction, all in units of k T."""
+    low, high = -1e4, 1e4
+    for _ in range(60):
+        middle = (low + high) / 2
+        excess = np.tanh((forward - middle) / 2).sum() - np.tanh((backward + middle) / 2).sum()
+        low, high = (middle, high) if excess > 0 else (low, middle)
+    return low

@@ -4,6 +4,7 @@
 #include "forces/alchemy/dhdl.h"
 #include "forces/alchemy/tables.h"
 #include "forces/mesh/mesh.h"
+#include "options/messages.h"
 
 typedef struct {
     /* The stages' arguments, without the engine's arrays. */
@@ -41,6 +42,26 @@ static alchemy_states declare_states(const setup *at)
     return states;
 }
 
+/* It has neither velocities nor the forces of constraints. */
+static void check_rerun(const setup *at, const perturbed_summary *has)
+{
+    const topology *top = &at->sys->top;
+    for (const parameter_set *set = top->parameters; set < top->parameters + top->parameter_count;
+         set++) {
+        if (function_is_constraint(set->function) && set->is_perturbed) {
+            error_set(
+                at->err, STATUS_UNSUPPORTED,
+                "%s needs what Sundog does not support: -rerun with constraint lengths that change",
+                at->options->input);
+        }
+    }
+    if (has->changes_masses && at->e->ranks->rank == 0 && at->err->code == STATUS_OK) {
+        message_send(at->options, SUNDOG_NOTE,
+                     "NOTE: a rerun has only potential energies, so its samples lack the part of "
+                     "the changing masses.\n");
+    }
+}
+
 static void *create(const setup *at)
 {
     const run_settings *s = &at->sys->settings;
@@ -54,6 +75,9 @@ static void *create(const setup *at)
     alchemy_describe_interactions(at, &self->interactions);
     alchemy_describe_totals(at, &self->totals);
     self->has = alchemy_describe_atoms(at, &self->atoms);
+    if (at->options->rerun) {
+        check_rerun(at, &self->has);
+    }
     self->moving_count = states.path.per_step != 0 ? alchemy_describe_moving(at, &self->moving) : 0;
     self->term_count = at->tables->term_totals[TERM_PERTURBED];
     const vec4 *in_b = at->tables->references_b;

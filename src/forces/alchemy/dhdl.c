@@ -6,6 +6,24 @@ bool dhdl_is_wanted(const run_settings *settings)
            !settings_minimise(settings);
 }
 
+/* So that no file gets rows of two kinds. */
+static void fix_columns(const setup *at, const dhdl_layout *layout)
+{
+    const free_energy_settings *fep = &layout->settings->free_energy;
+    enum { NUMBERS = 1 + LAMBDA_COMPONENTS };
+    double(*columns)[NUMBERS] = memory_alloc((size_t)layout->count, sizeof *columns);
+    for (int k = 0; k < layout->count; k++) {
+        const dhdl_series *series = &layout->series[k];
+        columns[k][0] = series->kind;
+        for (int c = 0; c < LAMBDA_COMPONENTS; c++) {
+            columns[k][1 + c] = series->kind == SERIES_FOREIGN ? fep->lambdas[c][series->index]
+                                                               : c == series->index;
+        }
+    }
+    setup_file_layout(at, "columns of free energy", columns[0], layout->count * NUMBERS);
+    memory_free(columns);
+}
+
 dhdl_layout dhdl_lay_out(const setup *at, int slopes, int foreign)
 {
     const run_settings *s = &at->sys->settings;
@@ -32,7 +50,15 @@ dhdl_layout dhdl_lay_out(const setup *at, int slopes, int foreign)
         !(matrix_shears(&s->pressure) && fep->dhdl.has_own_file)) {
         layout.series[layout.count++] = (dhdl_series){.kind = SERIES_PV};
     }
+    fix_columns(at, &layout);
     return layout;
+}
+
+/* A rerun has no kinetic energy. */
+static bool prints_potential(const dhdl_layout *layout)
+{
+    return layout->is_rerun ||
+           layout->settings->free_energy.dhdl.printed_energy == DHDL_ENERGY_POTENTIAL;
 }
 
 double dhdl_value(const dhdl_layout *layout, int series, const energy_record *record)
@@ -41,9 +67,8 @@ double dhdl_value(const dhdl_layout *layout, int series, const energy_record *re
     const double *kinetic = record->sums + SUM_KINETIC;
     switch (layout->series[series].kind) {
     case SERIES_ENERGY:
-        return record->potential + (s->free_energy.dhdl.printed_energy == DHDL_ENERGY_POTENTIAL
-                                        ? 0
-                                        : kinetic[XX] + kinetic[YY] + kinetic[ZZ]);
+        return record->potential +
+               (prints_potential(layout) ? 0 : kinetic[XX] + kinetic[YY] + kinetic[ZZ]);
     case SERIES_PV:
         return matrix_shears(&s->pressure)
                    ? 0
@@ -112,14 +137,14 @@ static const char *subtitle(const run_settings *s, xvg_style style, arena *pool)
                               vector_text(fep, INITIAL_VALUES, pool));
 }
 
-static const char *legend(const free_energy_settings *fep, dhdl_series series, xvg_style style,
+static const char *legend(const dhdl_layout *layout, dhdl_series series, xvg_style style,
                           arena *pool)
 {
+    const free_energy_settings *fep = &layout->settings->free_energy;
     const char *lambda = xvg_lambda(style);
     switch (series.kind) {
     case SERIES_ENERGY:
-        return fep->dhdl.printed_energy == DHDL_ENERGY_POTENTIAL ? "Potential Energy (kJ/mol)"
-                                                                 : "Total Energy (kJ/mol)";
+        return prints_potential(layout) ? "Potential Energy (kJ/mol)" : "Total Energy (kJ/mol)";
     case SERIES_PV:
         return "pV (kJ/mol)";
     case SERIES_SLOPE:
@@ -145,7 +170,7 @@ void dhdl_write_header(const dhdl_layout *layout, FILE *out, xvg_style style)
                      arena_printf(&pool, "%s (kJ/mol [%s]\\S-1\\N)", title, xvg_lambda(style)));
     xvg_write_subtitle(out, style, subtitle(layout->settings, style, &pool));
     for (int k = 0; k < layout->count && fep->state_count > 0; k++) {
-        xvg_write_legend(out, style, k, legend(fep, layout->series[k], style, &pool));
+        xvg_write_legend(out, style, k, legend(layout, layout->series[k], style, &pool));
     }
     arena_free(&pool);
 }

@@ -113,6 +113,7 @@ static edr_list histogram(const dhdl_settings *dhdl, const series_block *series,
 }
 
 /* A derivative serves both directions, so if it does not fit it gets a second, reversed histogram.
+ * As in GROMACS, the first component is left without.
  */
 static edr_block histogram_block(const dhdl_settings *dhdl, const series_block *series, arena *pool)
 {
@@ -122,7 +123,7 @@ static edr_block histogram_block(const dhdl_settings *dhdl, const series_block *
     for (bool is_needed = series->count > 1; is_needed; count++) {
         const edr_list bins = histogram(dhdl, series, count ? -1 : 1, &numbers[2 + count], pool);
         block.lists[block.list_count++] = bins;
-        is_needed = count == 0 && series->kind == SERIES_SLOPE &&
+        is_needed = count == 0 && series->derivative > 0 &&
                     ((const int32_t *)bins.values)[bins.count - 1] > 0;
     }
     numbers[0] = count;
