@@ -53,12 +53,14 @@ static bool check_energy_names(const output_file *edr, const energy_table *energ
            error_set(err, STATUS_BAD_INPUT, "%s has other energy terms than this run", edr->path);
 }
 
-/* A name's folder may differ, so that a run can be moved. */
-static bool reopen_marked(output_file *files, const run_options *options, const output_mark *mark,
-                          error *err)
+/* A name's folder may differ, so that a run can be moved. Under -deffnm the modules' files have one
+ * name, so only those that are written count. */
+static bool reopen_marked(output_file *files, const md_system *sys, const run_options *options,
+                          const output_mark *mark, error *err)
 {
     for (int i = 0; i < options->file_count; i++) {
-        const char *path = options_path(options, i);
+        const char *path =
+            i < CORE_FILES || options_write(options, sys, i) ? options_path(options, i) : NULL;
         if (path && !files[i].stream && strcmp(path_name(path), path_name(mark->path)) == 0) {
             return output_reopen(&files[i], path, mark, err);
         }
@@ -72,9 +74,9 @@ static bool reopen_all(output_file *files, const run_options *options, const che
                        const energy_table *energies, error *err)
 {
     error obstacle = {0};
-    const bool log_fits = reopen_marked(files, options, &cpt->files[0], &obstacle);
+    const bool log_fits = reopen_marked(files, energies->sys, options, &cpt->files[0], &obstacle);
     for (int i = 1; i < cpt->file_count && obstacle.code == STATUS_OK; i++) {
-        reopen_marked(files, options, &cpt->files[i], &obstacle);
+        reopen_marked(files, energies->sys, options, &cpt->files[i], &obstacle);
     }
     if (obstacle.code == STATUS_OK && files[FILE_EDR].size > 0) {
         check_energy_names(&files[FILE_EDR], energies, &obstacle);

@@ -18,8 +18,9 @@ static inline void dump_topology(const topology *top)
 {
     for (const molecule_type *type = top->types; type < top->types + top->type_count; type++) {
         for (const topology_atom *a = type->atoms; a < type->atoms + type->atom_count; a++) {
-            printf("atom: %d %d %.5e %.5e %.5e %.5e\n", a->lj_type, a->lj_type_b, a->mass,
-                   a->charge, a->mass_b, a->charge_b);
+            printf("atom: %d %d %.5e %.5e %.5e %.5e\n", a->lj_type, a->lj_type_b,
+                   a->is_perturbed ? a->mass_b - a->mass_change : a->mass, a->charge, a->mass_b,
+                   a->charge_b);
         }
     }
     for (const molecule_block *b = top->blocks; b < top->blocks + top->block_count; b++) {
