@@ -5,23 +5,26 @@
 set -euo pipefail
 cd "${1:-$(dirname "$0")/..}"
 
-# The folders of src/, from the bottom up. Each folder in forces/ stands alone, but for alchemy/.
+# The folders of src/, from the bottom up. The folders in forces/ stand alone, but for those in
+# `builders`, which may include the others and the builders before them.
 layers="base model formats physics domain options plan,device parallel core
         search,forces,constraints,coupling vsites,integrate output restart loop minimise modules
         arguments sim process elastic report cli"
+builders="alchemy pull awh"
 
 includes() {
     grep -rnE '^ *# *include +"' src halo --include='*.[ch]' --include='*.cu' --include='*.cuh'
 }
 
 check_layers() {
-    awk -F'"' -v layers="$layers" '
+    awk -F'"' -v layers="$layers" -v builders="$builders" '
     BEGIN {
         count = split(layers, names, " ")
         for (n = 1; n <= count; n++) {
             split(names[n], folders, ",")
             for (k in folders) layer[folders[k]] = n
         }
+        for (n = split(builders, names, " "); n > 0; n--) rank[names[n]] = n
     }
     function refuse(why) { print $0 "\n    " why; failed = 1 }
     {
@@ -35,7 +38,7 @@ check_layers() {
             refuse("an include in src/ starts with a folder that scripts/layers.sh lists")
         } else if (from != to && layer[to] >= layer[from]) {
             refuse(from "/ may not know " to "/")
-        } else if (from == "forces" && to == from && path[3] != target[2] && path[3] != "alchemy") {
+        } else if (from == "forces" && to == from && path[3] != target[2] && rank[path[3]] + 0 <= rank[target[2]] + 0) {
             refuse("forces/" path[3] "/ may not know forces/" target[2] "/")
         } else if (from == "device" && to == from && path[3] target[2] ~ /^(cpucuda|cudacpu)$/) {
             refuse("the back ends may not know each other")

@@ -24,6 +24,8 @@ def check(root, includes):
         ("src/core/a.c", "loop/b.h", False),
         ("src/coupling/a.c", "search/b.h", False),
         ("src/forces/field/a.c", "forces/pair/b.h", False),
+        ("src/forces/pull/a.c", "forces/alchemy/b.h", True),
+        ("src/forces/alchemy/a.c", "forces/pull/b.h", False),
         ("src/device/cuda/a.cu", "device/cpu/b.h", False),
         ("src/sim/a.c", "process/b.h", False),
         ("src/base/a.h", "../loop/b.h", False),

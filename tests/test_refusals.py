@@ -8,19 +8,6 @@ from systems import REFERENCE, STOCHASTIC, gmx, thermostat, topology
 
 pytestmark = pytest.mark.host
 
-PULL = {
-    "pull": "yes",
-    "pull_ngroups": 2,
-    "pull_ncoords": 1,
-    "pull_group1_name": "Probe",
-    "pull_group2_name": "Rest",
-    "pull_group1_pbcatom": 1,
-    "pull_group2_pbcatom": 400,
-    "pull_pbc_ref_prev_step_com": "yes",
-    "pull_coord1_geometry": "direction-periodic",
-    "pull_coord1_vec": "1 0 0",
-    "pull_coord1_groups": "1 2",
-}
 FULL_TENSOR = {"pcoupltype": "anisotropic", "ref_p": "1 1 1 0 0 0", "compressibility": "1e-5 " * 6}
 SETTINGS = {
     "integrator = md-vv": {"integrator": "md-vv"},
@@ -37,7 +24,6 @@ SETTINGS = {
     "acc-grps": {"acc_grps": "Probe", "accelerate": "0 0.1 0"},
     "cos-acceleration": {"cos_acceleration": 0.1},
     "mts": {"mts": "yes", "nstcalcenergy": 10},
-    "pull": PULL,
 }
 
 
@@ -80,9 +66,9 @@ def test_a_missing_interaction_is_named(sundog, inputs, feature, section):
 
 
 def test_a_missing_intermolecular_interaction_is_named(sundog, inputs):
-    top = topology({"ION": 2}) + "[ intermolecular_interactions ]\n[ bonds ]\n1 2 10 0 1 2 10\n"
+    top = topology({"ION": 2}) + "[ intermolecular_interactions ]\n[ bonds ]\n1 2 3 0.2 100 10\n"
     tpr = inputs.custom(top, [("X", (1, 1, 1)), ("X", (1.5, 1, 1))], 3)
-    assert_refused(sundog.call("mdrun", "-s", tpr), 3, "intermolecular restraint potentials")
+    assert_refused(sundog.call("mdrun", "-s", tpr), 3, "intermolecular Morse bonds")
 
 
 def test_a_water_cannot_be_frozen_in_part(sundog, inputs):

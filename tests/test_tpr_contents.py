@@ -15,7 +15,7 @@ from test_run_inputs import joined, split, subset
 
 pytestmark = pytest.mark.host
 
-PULLING = "pulling (pull, also as used by AWH)"
+PULLING = "pulling"
 METHODS = {
     "lambda states": (FREE_ENERGY, ["free-energy"]),
     "slow growth": (SLOW_GROWTH, ["free-energy"]),
@@ -80,7 +80,7 @@ def test_a_method_is_read_whole_and_any_lack_is_named(sundog, inputs, method):
     found = contents(sundog, tpr)
     assert found["complete"] == ["yes"] and found["extra"] == names
     assert_listed_as_by_gromacs(found, tpr)
-    if refused := [name for name in names if name != "free-energy"]:
+    if refused := [name for name in names if name not in ("free-energy", PULLING)]:
         assert_refused(sundog.call("mdrun", "-s", tpr), 3, "; ".join(refused))
 
 

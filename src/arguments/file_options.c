@@ -72,6 +72,7 @@ static void name_growing_files(const naming *n, run_options *options)
     for (int i = 0; i < options->file_count; i++) {
         const file_type *type = files[i].type = modules_file_type(i);
         const given_option *given = &n->line->files[i];
+        files[i].is_named = value_of(given) != NULL;
         if (given->info || !type->needs_option) {
             files[i].path = complete(n, value_of(given), type->usual_name, type->extensions, false);
         }

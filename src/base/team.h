@@ -46,6 +46,21 @@ STAGE_CODE float team_total(float value)
     return value;
 }
 
+STAGE_CODE double team_total_wide(double value)
+{
+    UNROLL
+    for (int distance = TEAM_SIZE / 2; distance > 0; distance /= 2) {
+        value += __shfl_xor_sync(TEAM_ALL, value, distance);
+    }
+    return value;
+}
+
+/* After this, each member sees what the others have written to memory. */
+STAGE_CODE void team_sync(void)
+{
+    __syncwarp();
+}
+
 /* On a CPU, only one thread at a time may add to a grid. */
 STAGE_CODE void grid_add(float *point, float value)
 {
@@ -150,6 +165,13 @@ STAGE_CODE float team_total(float value)
     return value;
 }
 
+STAGE_CODE double team_total_wide(double value)
+{
+    return value;
+}
+
+STAGE_CODE void team_sync(void) {}
+
 STAGE_CODE void grid_add(float *point, float value)
 {
     *point += value;
@@ -223,6 +245,10 @@ STAGE_CODE void atomic_set_bits(uint64_t *target, uint64_t bits)
 // NOLINTEND(readability-non-const-parameter)
 
 #endif
+
+/* Shares the items from `first` to before `end` out among a team's members. */
+// NOLINTNEXTLINE(bugprone-macro-parentheses): i is declared here
+#define TEAM_FOR(i, first, end) for (int i = (first) + team_lane(); i < (end); i += TEAM_SIZE)
 
 /* How many members before this one said yes. */
 STAGE_CODE int vote_rank(unsigned votes)

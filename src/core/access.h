@@ -5,7 +5,8 @@
 #include "base/team.h"
 #include "core/local.h"
 
-STAGE_CODE void report_fault(run_state *state, fault_kind kind, int atom, int64_t step)
+/* Returns whether it is the first. */
+STAGE_CODE bool report_fault(run_state *state, fault_kind kind, int atom, int64_t step)
 {
     fault *first = &state->first_fault;
     const int key = (int)(step & 0xffffff) << FAULT_KIND_BITS | (int)kind;
@@ -19,6 +20,14 @@ STAGE_CODE void report_fault(run_state *state, fault_kind kind, int atom, int64_
         if (turn < FAULT_MOST_ATOMS) {
             first->atoms[turn] = atom;
         }
+    }
+    return earlier == 0;
+}
+
+STAGE_CODE void report_module_fault(run_state *state, module_fault what, int64_t step)
+{
+    if (report_fault(state, FAULT_OF_MODULE, -1, step)) {
+        state->first_fault.of_module = what;
     }
 }
 

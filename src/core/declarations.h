@@ -4,7 +4,9 @@
 
 #include "base/memory.h"
 #include "core/local.h"
+#include "core/rows.h"
 #include "formats/edr.h"
+#include "model/topology.h"
 
 /* What a declared sum is to the energy file. Those that it shows are in the order of these. */
 typedef enum {
@@ -32,6 +34,15 @@ typedef struct {
     double *values;
 } declared_reduction;
 
+/* On the first rank. `top` is NULL if the run has no outputs. */
+typedef const char *(*fault_explainer)(const void *self, const module_fault *what,
+                                       const topology *top, arena *pool);
+
+typedef struct {
+    const void *self;
+    fault_explainer explain;
+} declared_fault;
+
 struct energy_record;
 
 /* Series of numbers that are gathered between two frames of the energy file, and go into blocks of
@@ -53,13 +64,15 @@ typedef struct {
 typedef struct {
     arena pool; /* owns the lists, and the modules' host memory */
     int module_count, step_flags, energy_count, set_count, array_count, state_count,
-        reduction_count;
+        reduction_count, fault_count, rows_count;
     module *modules;
     declared_energy *energies;
     atom_set *sets;
     const vec4 **initial_arrays; /* for each atom array: by global number, or NULL for zeros */
     declared_state *states;
     declared_reduction *reductions;
+    declared_fault *faults;
+    declared_rows *rows;
     declared_samples samples;
 } declarations;
 

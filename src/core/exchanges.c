@@ -313,17 +313,31 @@ halo_status exchange_relay(halo_exchange *which, halo_stream stream)
     return halo_relay(which, HALO_FILL, stream);
 }
 
-void exchange_sums(engine *e, halo_allreduce *which)
+static void sum_over_ranks(engine *e, stream_id on, halo_allreduce *which)
 {
     if (usable(e)) {
-        timers_enter(&e->timers, STREAM_MAIN, PHASE_EXCHANGE);
-        note(e, halo_allreduce_run(which, e->device->stream(e->device, STREAM_MAIN)));
+        timers_enter(&e->timers, on, PHASE_EXCHANGE);
+        note(e, halo_allreduce_run(which, e->device->stream(e->device, on)));
     }
+}
+
+void exchange_sums(engine *e, halo_allreduce *which)
+{
+    sum_over_ranks(e, STREAM_MAIN, which);
 }
 
 void exchange_reduction(engine *e, int reduction)
 {
     exchange_sums(e, e->declared.reductions[reduction].across_ranks);
+}
+
+void exchange_reduction_beside(engine *e, stream_id on, int reduction)
+{
+    if (e->ranks->count > 1) {
+        engine_order(e, on, STREAM_HALO);
+        sum_over_ranks(e, STREAM_HALO, e->declared.reductions[reduction].across_ranks);
+        engine_order(e, STREAM_HALO, on);
+    }
 }
 
 void exchange_scattered(engine *e, launch what)

@@ -29,6 +29,9 @@ void exchange_sums(engine *e, halo_allreduce *which);
 
 /* The same for those of a declared reduction. */
 void exchange_reduction(engine *e, int reduction);
+/* At HOOK_BESIDE_PAIRS, for stages on the stream `on`. It takes its turn among the forces'
+ * exchanges. */
+void exchange_reduction_beside(engine *e, stream_id on, int reduction);
 
 /* Launches a stage that scatters to the forces or the corrections, of ghosts too, and brings it all
  * to the atoms' owners. On the main stream, after the forces are complete. */

@@ -64,6 +64,8 @@ void host_engine_list_terms(host_engine *host, const md_system *sys, const host_
 
 void host_engine_close(host_engine *host)
 {
+    engine_release(&host->e, &host->e.lasting);
+    arena_free(&host->e.declared.pool);
     host->e.device->destroy(host->e.device);
     arena_free(&host->pool);
 }

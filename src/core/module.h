@@ -21,6 +21,7 @@ typedef enum {
     HOOK_FORCES,
     HOOK_AFTER_EVALUATION, /* with STEP_EVALUATES, in place of the rest */
     HOOK_BEFORE_UPDATE,
+    HOOK_CONSTRAIN, /* it may add the forces of constraints, which it finds with `predict` */
     HOOK_UPDATE, /* an integrator's second half, which clears the forces; all of STEP_ONLY_MOVES */
     HOOK_AFTER_UPDATE,
     HOOK_TOTALS,     /* with STEP_VIRIAL: it may add to `totals`, before anything reads them */
@@ -44,6 +45,11 @@ typedef struct module_type {
      * changed. */
     void (*prepare)(void *self, engine *e);
     void (*destroy)(void *self);
+    /* The library's caller has set positions, which need not follow from the earlier ones. */
+    void (*forget_positions)(const void *self, engine *e);
+    /* For one with constraints of its own. Moves a starting state towards them, and returns whether
+     * it had to. It takes turns with the integrator's constrain_start. */
+    bool (*approach_constraints)(md_system *sys, const host_tables *tables, error *err);
     /* What this step of dynamics must do for the module: STEP_ flags, and its own. */
     step_kind (*due)(const void *self, int64_t step);
     void (*hooks[HOOK_COUNT])(const void *self, engine *e, step_kind kind);
@@ -51,9 +57,22 @@ typedef struct module_type {
     /* For an integrator. Makes a starting state, whose update groups are whole, meet the
      * constraints in the way that its steps would leave them. */
     bool (*constrain_start)(md_system *sys, const host_tables *tables, error *err);
+    /* For an integrator of dynamics. Enqueues a trial of its update, constraints included, that
+     * changes nothing but leaves each home atom's move in `moves`. */
+    void (*predict)(const void *self, engine *e, step_kind kind, vec4 *moves);
     /* Collective. For one that decides on the host what to do next, in place of dynamics. */
     bool (*drive)(const void *self, struct loop *l);
 } module_type;
+
+static inline void module_predict(engine *e, step_kind kind, vec4 *moves)
+{
+    for (int i = 0; i < e->declared.module_count; i++) {
+        const module *one = &e->declared.modules[i];
+        if (one->type->predict) {
+            one->type->predict(one->self, e, kind, moves);
+        }
+    }
+}
 
 #define MODULE_PROVIDES(...) ((const char *const[]){__VA_ARGS__, NULL})
 #define MODULE_FILES(...) ((const file_type *const[]){__VA_ARGS__, NULL})

@@ -48,6 +48,15 @@ void setup_energy(const setup *at, energy_role role, int sum, const char *unit, 
         (declared_energy){role, text, unit, sum};
 }
 
+declared_rows setup_rows(const setup *at, int interval, int width)
+{
+    declarations *all = &at->e->declared;
+    const size_t count = (size_t)ROW_CAPACITY * (size_t)width;
+    const declared_rows rows = {{interval, width, setup_upload(at, NULL, count * sizeof(double))},
+                                {interval, width, ARENA_NEW(&all->pool, double, count)}};
+    return ARENA_APPEND(&all->pool, all->rows, all->rows_count) = rows;
+}
+
 void setup_samples(const setup *at, declared_samples samples)
 {
     if (at->e->declared.samples.series > 0) {
@@ -61,6 +70,24 @@ int setup_reduction(const setup *at, int count)
     declarations *all = &at->e->declared;
     ARENA_APPEND(&all->pool, all->reductions, all->reduction_count).count = count;
     return all->reduction_count - 1;
+}
+
+int setup_fault(const setup *at, const void *self, fault_explainer explain)
+{
+    declarations *all = &at->e->declared;
+    ARENA_APPEND(&all->pool, all->faults, all->fault_count) = (declared_fault){self, explain};
+    return all->fault_count - 1;
+}
+
+void *setup_module(const setup *at, const struct module_type *type)
+{
+    const declarations *all = &at->e->declared;
+    for (int i = 0; i < all->module_count; i++) {
+        if (all->modules[i].type == type) {
+            return all->modules[i].self;
+        }
+    }
+    return NULL;
 }
 
 atom_set setup_atom_set(const setup *at, const int *atoms, int count)
@@ -82,16 +109,6 @@ int setup_atom_array(const setup *at, const vec4 *initial)
 #define START_ANEW                                                                                 \
     "To change what is simulated, make a new input with gmx grompp -t, and leave out -cpi"
 
-static const state_section *find_saved(const setup *at, const char *name)
-{
-    for (int i = 0; i < at->origin->section_count; i++) {
-        if (strcmp(at->origin->sections[i].name, name) == 0) {
-            return &at->origin->sections[i];
-        }
-    }
-    return NULL;
-}
-
 static double *declare_state(const setup *at, const char *name, const double *initial, int count)
 {
     declarations *all = &at->e->declared;
@@ -105,7 +122,7 @@ static double *declare_state(const setup *at, const char *name, const double *in
 
 double *setup_state(const setup *at, const char *name, const double *initial, int count)
 {
-    const state_section *saved = find_saved(at, name);
+    const state_section *saved = state_find_section(at->origin, name);
     const bool fits = saved && saved->count == count;
     if (at->origin->is_resumed && !fits) {
         error_set(at->err, STATUS_BAD_INPUT,
@@ -115,10 +132,17 @@ double *setup_state(const setup *at, const char *name, const double *initial, in
     return declare_state(at, name, fits ? saved->values : initial, count);
 }
 
+double *setup_state_or_zeros(const setup *at, const char *name, int count)
+{
+    const double *zeros = ARENA_NEW(&at->e->declared.pool, double, count);
+    return (state_find_section(at->origin, name) ? setup_state : declare_state)(at, name, zeros,
+                                                                                count);
+}
+
 /* A checkpoint from GROMACS has no section to compare with. */
 void setup_file_layout(const setup *at, const char *name, const double *values, int count)
 {
-    const state_section *saved = find_saved(at, name);
+    const state_section *saved = state_find_section(at->origin, name);
     if (saved && at->options->append != APPEND_NEVER &&
         (saved->count != count ||
          memcmp(saved->values, values, (size_t)count * sizeof *values) != 0)) {

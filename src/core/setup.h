@@ -37,12 +37,21 @@ int setup_sums(const setup *at, int count);
 void setup_energy(const setup *at, energy_role role, int sum, const char *unit, const char *name,
                   ...) PRINTF_LIKE(5, 6);
 
+/* For a file's rows, in every so many steps. */
+declared_rows setup_rows(const setup *at, int interval, int width);
+
 /* Only one module may. */
 void setup_samples(const setup *at, declared_samples samples);
 
 /* Numbers that are summed over the ranks within a step. Returns the index for engine_reduction and
  * exchange_reduction. */
 int setup_reduction(const setup *at, int count);
+
+/* Returns the number for report_module_fault, with which a stage ends the run. */
+int setup_fault(const setup *at, const void *self, fault_explainer explain);
+
+/* The `self` of a module that comes earlier in the table, or NULL if the input does not use it. */
+void *setup_module(const setup *at, const struct module_type *type);
 
 /* From global numbers. Every search finds their slots again. */
 atom_set setup_atom_set(const setup *at, const int *atoms, int count);
@@ -57,6 +66,9 @@ int setup_atom_array(const setup *at, const vec4 *initial);
  * with steps that are repeated, and checkpoints have them as the section `name`. They start from
  * `initial`, unless the run resumes. */
 double *setup_state(const setup *at, const char *name, const double *initial, int count);
+
+/* The same, but a checkpoint may lack them. */
+double *setup_state_or_zeros(const setup *at, const char *name, int count);
 
 /* Numbers that say what the module writes. Checkpoints have them as the section `name`, and a run
  * with others may not append. */

@@ -14,7 +14,10 @@ enum { ENERGY_COULOMB_14 = TERM_FORCE_TYPES, ENERGY_LJ, ENERGY_COULOMB, ENERGY_M
 /* Sums over a step, which follow the energies. */
 enum {
     SUM_VIRIAL = ENERGY_COUNT,
-    SUM_KINETIC = SUM_VIRIAL + TENSOR_SIZE, /* the mean of the two half steps */
+    /* A bias that has a direction exerts a torque. These are then the virial's YX, ZX and ZY less
+     * its XY, XZ and YZ. An element XY is -1/2 of a force along x times an arm along y. */
+    SUM_VIRIAL_SKEW = SUM_VIRIAL + TENSOR_SIZE,
+    SUM_KINETIC = SUM_VIRIAL_SKEW + 3, /* the mean of the two half steps */
     SUM_CONSTRAINT_ERROR = SUM_KINETIC + TENSOR_SIZE,
     SUM_CONSTRAINT_SLOPE, /* dH/dlambda of constraints whose lengths change */
     /* What lambda adds to the input's uniform_terms, which are of end state A, and to its mass. The
@@ -52,9 +55,17 @@ typedef enum {
     FAULT_SMALL_BOX,  /* it left less than twice the cut-off */
     FAULT_OVERLAP,    /* atoms that interact are on one spot */
     FAULT_NOT_FINITE, /* a minimisation cannot start from these forces */
+    FAULT_OF_MODULE,
 } fault_kind;
 
 enum { FAULT_KIND_BITS = 3, FAULT_MOST_ATOMS = 6 };
+
+/* What a module's message needs. */
+typedef struct {
+    int number; /* from setup_fault */
+    int cause, indices[2];
+    double values[2];
+} module_fault;
 
 /* The first that happened. Later steps stay within their arrays, but mean nothing. */
 typedef struct {
@@ -63,6 +74,7 @@ typedef struct {
     int64_t step;
     int reports; /* of that kind in that step */
     int atoms[FAULT_MOST_ATOMS];
+    module_fault of_module;
 } fault;
 
 /* The arrays whose size a search can exceed. */

@@ -13,6 +13,7 @@ typedef enum {
     STREAM_GHOST,
     STREAM_MESH,
     STREAM_HALO,
+    STREAM_BIAS,
     STREAM_COUNT
 } stream_id;
 

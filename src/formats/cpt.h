@@ -33,6 +33,7 @@ typedef struct {
     /* With free energy. They follow from the input and the step, and are only checked. */
     double lambda[LAMBDA_COMPONENTS];
     int lambda_state;
+    int pull_coordinates; /* to write it */
 
     md_state state; /* half_kinetic and flips are known only with Sundog's part */
     /* NULL, or the state at the last pair search before `state`. An exact restart needs it. */
@@ -42,6 +43,12 @@ typedef struct {
     int file_count;
     output_mark *files; /* the log is first */
 } checkpoint;
+
+/* The sections of pulling, which GROMACS has entries for too. The first has the groups' centres in
+ * the step before. The second has the number of steps in the sums of values and in those of forces,
+ * 15 sums for each coordinate and 3 for each group. */
+#define CPT_PULL_CENTRES "pull centres"
+#define CPT_PULL_AVERAGES "pull averages"
 
 /* A run can resume only from a checkpoint that has exactly these. */
 unsigned cpt_entries_for(const run_settings *settings);

@@ -34,6 +34,7 @@ enum {
     STATE_FRICTION = 18,
     STATE_LAMBDA_STATE = 24,
     STATE_BAROSTAT_WORK = 27,
+    STATE_PULL_CENTRES = 28,
     STATE_ENTRIES = 29,
 };
 enum { KINETIC_ENTRIES = 10 };
@@ -52,6 +53,9 @@ enum {
     HISTORY_START_LAMBDA,
     HISTORY_ENTRIES,
 };
+
+/* The averages of pulling start with four counts, which come together or not at all. */
+enum { PULL_HISTORY_ENTRIES = 0xf, PULL_COORDINATE_SUMS = 15 };
 
 static inline bool cpt_has(unsigned entries, int entry)
 {

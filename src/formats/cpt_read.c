@@ -13,7 +13,7 @@ typedef struct {
     reader in;
     checkpoint *cpt;
     const char *name;
-    unsigned kinetic_entries, history_entries;
+    unsigned kinetic_entries, history_entries, pull_entries;
     error *err;
 } cpt_reader;
 
@@ -77,9 +77,8 @@ static bool read_origin(cpt_reader *r)
 
 static bool read_header(cpt_reader *r)
 {
-    static const char *const other_sections[] = {
-        "expanded ensembles",    "essential dynamics",           "ion swapping", "AWH",
-        "averages of pull data", "the modular simulator (md-vv)"};
+    static const char *const other_sections[] = {"expanded ensembles", "essential dynamics",
+                                                 "ion swapping", "AWH"};
     reader *in = &r->in;
     checkpoint *cpt = r->cpt;
     cpt->atom_count = reader_count_within(in, sizeof(vec3), MAX_ATOMS, "atoms");
@@ -101,6 +100,9 @@ static bool read_header(cpt_reader *r)
     for (int i = 0; i < LENGTH(other_sections); i++) {
         lacks(r, reader_int(in) != 0, other_sections[i]);
     }
+    r->pull_entries = (unsigned)reader_int(in);
+    require(in, r->pull_entries == 0 || r->pull_entries == PULL_HISTORY_ENTRIES);
+    lacks(r, reader_int(in) != 0, "the modular simulator (md-vv)");
     const unsigned of_samples = r->history_entries >> HISTORY_SERIES;
     require(in, of_samples == 0 || of_samples == (1U << (HISTORY_ENTRIES - HISTORY_SERIES)) - 1);
     reader_within(in, cpt->thermostat_group_count, MAX_THERMOSTAT_GROUPS, "tc-grps");
@@ -139,6 +141,26 @@ static void read_reals(reader *in, double *values, int count)
     }
 }
 
+static double *add_section(reader *in, md_state *state, const char *name, int64_t count)
+{
+    const int length =
+        reader_within(in, count, MAX_LIST_LENGTH, "numbers in a section") ? (int)count : 0;
+    const state_section section = {name, length, ARENA_NEW(in->pool, double, length)};
+    return (ARENA_APPEND(in->pool, state->sections, state->section_count) = section).values;
+}
+
+/* GROMACS leaves NaN for the groups whose centres it does not need. */
+static void read_pull_centres(reader *in, md_state *state, int64_t count)
+{
+    double *centres = add_section(in, state, CPT_PULL_CENTRES, count);
+    for (int64_t i = 0; i < count && !in->problem; i++) {
+        reader number = *in;
+        centres[i] = reader_real(&number);
+        centres[i] = isfinite(centres[i]) && !number.problem ? centres[i] : 0;
+        reader_skip_reals(in, 1);
+    }
+}
+
 static void read_state_entry(reader *in, checkpoint *cpt, int entry)
 {
     coupling_state *coupling = &cpt->state.coupling;
@@ -153,6 +175,8 @@ static void read_state_entry(reader *in, checkpoint *cpt, int entry)
     } else if (entry == STATE_LAMBDA_STATE) {
         require(in, count == 1);
         cpt->lambda_state = reader_int(in);
+    } else if (entry == STATE_PULL_CENTRES) {
+        read_pull_centres(in, &cpt->state, count);
     } else if (entry == STATE_PRESSURE) {
         require(in, count == 9);
         const matrix p = reader_matrix(in);
@@ -249,6 +273,19 @@ static void read_samples(reader *in, edr_samples *samples)
     skip_entry(in);
 }
 
+/* Each number is an entry of its own. */
+static void read_pull_averages(reader *in, md_state *state)
+{
+    const int coordinates = reader_count_within(in, 1, MAX_PULL_COORDINATES, "pull coordinates");
+    const int groups = reader_count_within(in, 1, MAX_PULL_GROUPS, "pull groups");
+    const int count = 2 + PULL_COORDINATE_SUMS * coordinates + 3 * groups;
+    double *values = add_section(in, state, CPT_PULL_AVERAGES, count);
+    for (int i = 0; i < count && !in->problem; i++) {
+        require(in, i < 2 || start_entry(in) == 1);
+        values[i] = i < 2 ? reader_index(in, INT32_MAX) : reader_real(in);
+    }
+}
+
 static void read_files(reader *in, checkpoint *cpt)
 {
     cpt->file_count =
@@ -326,10 +363,11 @@ static void read_section(reader *in, state_section *section, state_section *at_s
     }
 }
 
-/* They fill what is left before the signature. */
+/* They fill what is left before the signature, and include those that GROMACS has entries for. */
 static void read_sections(reader *in, md_state *state, md_state *searched)
 {
     in->real_size = 8;
+    state->section_count = 0;
     while (in->size - in->at > CPT_SIGNATURE_SIZE + CPT_CHECKSUM_SIZE &&
            reader_within(in, state->section_count + 1, CPT_MOST_SECTIONS, "sections")) {
         read_section(in, &ARENA_APPEND(in->pool, state->sections, state->section_count),
@@ -407,6 +445,9 @@ static bool read_all(cpt_reader *r)
     read_history(r);
     if (cpt_has(r->history_entries, HISTORY_SERIES)) {
         read_samples(in, &r->cpt->energies.waiting);
+    }
+    if (r->pull_entries) {
+        read_pull_averages(in, &r->cpt->state);
     }
     read_files(in, r->cpt);
     if (lacks(r, reader_int64(in) != 0, "the state of a module, such as Colvars")) {

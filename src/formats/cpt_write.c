@@ -32,7 +32,7 @@ unsigned cpt_entries_for(const run_settings *settings)
                        ? 1U << STATE_BOX_SHAPE
                        : 0;
     }
-    return entries;
+    return entries | (unsigned)settings->pull.follows_previous_centre << STATE_PULL_CENTRES;
 }
 
 static void put_ints(FILE *out, const int *values, int count)
@@ -70,6 +70,13 @@ static unsigned history_entries(const energy_history *history)
     return history->frame_samples > 0 ? all : all & ~frame;
 }
 
+/* NULL until there is something in them. */
+static const state_section *pull_averages_of(const checkpoint *cpt)
+{
+    const state_section *found = state_find_section(&cpt->state, CPT_PULL_AVERAGES);
+    return found && found->values[0] + found->values[1] > 0 ? found : NULL;
+}
+
 static void put_header(FILE *out, const checkpoint *cpt)
 {
     const date_text now = clock_date();
@@ -92,7 +99,8 @@ static void put_header(FILE *out, const checkpoint *cpt)
     const int *cells = cpt->cells;
     put_ints(out, (int[]){cells[0] * cells[1] * cells[2], cells[0], cells[1], cells[2], 0}, 5);
     /* There is no kinetic section, so GROMACS sums the velocities anew. */
-    const int sections[9] = {(int)cpt->entries, 0, (int)history_entries(&cpt->energies)};
+    const int sections[9] = {(int)cpt->entries, 0, (int)history_entries(&cpt->energies),
+                             [7] = pull_averages_of(cpt) ? PULL_HISTORY_ENTRIES : 0};
     put_ints(out, sections, LENGTH(sections));
 }
 
@@ -148,6 +156,10 @@ static void put_state(FILE *out, const checkpoint *cpt)
     if (cpt_has(cpt->entries, STATE_BAROSTAT_WORK)) {
         put_entry_of_doubles(out, &(double){rescales ? 0 : coupling->work}, 1);
     }
+    if (cpt_has(cpt->entries, STATE_PULL_CENTRES)) {
+        const state_section *centres = state_find_section(&cpt->state, CPT_PULL_CENTRES);
+        put_entry_of_doubles(out, centres->values, centres->count);
+    }
 }
 
 static void put_history(FILE *out, const energy_history *history)
@@ -177,6 +189,16 @@ static void put_samples(FILE *out, const checkpoint *cpt)
     }
     put_entry_of_doubles(out, &samples->start_time, 1);
     put_entry_of_doubles(out, &cpt->lambda[LAMBDA_FEP], 1);
+}
+
+static void put_pull_averages(FILE *out, const state_section *averages, int coordinates)
+{
+    const int groups = (averages->count - 2 - PULL_COORDINATE_SUMS * coordinates) / 3;
+    put_ints(out, (int[]){coordinates, groups, (int)averages->values[0], (int)averages->values[1]},
+             4);
+    for (int i = 2; i < averages->count; i++) {
+        put_entry_of_doubles(out, &averages->values[i], 1);
+    }
 }
 
 static void put_files(FILE *out, const checkpoint *cpt)
@@ -259,6 +281,9 @@ static void put_all(FILE *out, const void *content)
     put_history(out, &cpt->energies);
     if (cpt->energies.waiting.series > 0) {
         put_samples(out, cpt);
+    }
+    if (pull_averages_of(cpt)) {
+        put_pull_averages(out, pull_averages_of(cpt), cpt->pull_coordinates);
     }
     put_files(out, cpt);
     put_ints(out, (int[]){0, 0 /* two empty key-value trees */, CPT_FOOTER_MAGIC}, 3);

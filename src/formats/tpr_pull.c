@@ -292,7 +292,7 @@ void tpr_read_pull(const settings_reader *r)
     /* In place of the switch, the oldest files have 0 for none or the shared type plus 1. */
     const int method = is_shared ? reader_index(in, PULL_CONSTANT_FORCE + 2) : reader_bool(in);
     listing_add_bool(r->list, "pull", method != 0);
-    if (!tpr_note_extra(r->s, method != 0, "pulling (pull, also as used by AWH)")) {
+    if (!tpr_note_extra(r->s, method != 0, "pulling")) {
         return;
     }
     pull_coordinate shared = {

@@ -32,19 +32,34 @@ static void solve_coupled(const update_arguments *a, engine *e, step_kind kind)
     lincs_solve(e, kind);
     if (a->has_friction) {
         engine_launch(e, (launch){&propose_stage, a, groups, .detail = 1});
-        lincs_solve(e, 0); /* friction adds no virial */
+        lincs_solve(e, kind & STEP_ONLY_MOVES); /* friction adds no virial */
     }
     if (kind & STEP_RECORD) {
         lincs_measure(e, kind, NULL);
     }
 }
 
+static update_arguments arguments_of(const leap_frog *own, const engine *e, vec4 *moves)
+{
+    return (update_arguments){e->s, own->has_friction, own->bath,
+                              own->kicked_array < 0 ? NULL : local_array(&e->s, own->kicked_array),
+                              moves};
+}
+
+static void predict(const void *self, engine *e, step_kind kind, vec4 *moves)
+{
+    const update_arguments a = arguments_of(self, e, moves);
+    const step_kind trial = STEP_ONLY_MOVES | (kind & (STEP_SCALES_VELOCITIES | STEP_STRAINS));
+    if (lincs_is_needed(e)) {
+        solve_coupled(&a, e, trial);
+    }
+    engine_run(e, &predict_stage, &a, e->s.capacity[CAPACITY_GROUPS], trial);
+}
+
 static void update(const void *self, engine *e, step_kind kind)
 {
     const leap_frog *own = self;
-    const update_arguments a = {e->s, own->has_friction, own->bath,
-                                own->kicked_array < 0 ? NULL
-                                                      : local_array(&e->s, own->kicked_array)};
+    const update_arguments a = arguments_of(own, e, NULL);
     if (lincs_is_needed(e)) {
         solve_coupled(&a, e, kind);
     }
@@ -70,4 +85,5 @@ const module_type leap_frog_module = {
     .create = create,
     .hooks[HOOK_UPDATE] = update,
     .constrain_start = constrain_start,
+    .predict = predict,
 };

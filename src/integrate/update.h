@@ -12,9 +12,10 @@ typedef struct {
     bool has_friction;
     heat_bath bath;
     vec4 *kicked; /* for each home slot: a coupled atom's velocity before the friction */
+    vec4 *moves;  /* for each home slot, in a trial */
 } update_arguments;
 
-extern const stage update_stage, langevin_stage, propose_stage;
+extern const stage update_stage, langevin_stage, propose_stage, predict_stage;
 GPU_LAUNCHER(update_and_send_on_gpu);
 
 typedef struct {
@@ -62,11 +63,12 @@ STAGE_CODE vec3 langevin_travel(const update_arguments *a, const group_atoms *g,
     return unless_frozen(g->v[k], vec3_scale(0.5F, vec3_add(kicked, after)));
 }
 
-STAGE_CODE void advance_group(const update_arguments *a, const group_atoms *g,
-                              stage_context context, bool has_friction, group_motion *motion)
+/* Finds the mean velocities of the step, and stores nothing. Returns whether a constraint has
+ * turned far. */
+STAGE_CODE bool plan_travel(const update_arguments *a, const group_atoms *g, stage_context context,
+                            bool has_friction, group_motion *motion, vec3 *travel)
 {
     const local_system *s = &a->s;
-    vec3 travel[GROUP_MAX_ATOMS] = {{0, 0, 0}};
     FOR_ATOMS (k, g->atoms) {
         motion->mass[k] = g->shape->mass[k];
         travel[k] = kick_atom(s, g, k, context.kind);
@@ -90,7 +92,15 @@ STAGE_CODE void advance_group(const update_arguments *a, const group_atoms *g,
         }
     }
     motion->constraint_error2 = fixed.error2;
-    if (fixed.turned_far) {
+    return fixed.turned_far;
+}
+
+STAGE_CODE void advance_group(const update_arguments *a, const group_atoms *g,
+                              stage_context context, bool has_friction, group_motion *motion)
+{
+    const local_system *s = &a->s;
+    vec3 travel[GROUP_MAX_ATOMS] = {{0, 0, 0}};
+    if (plan_travel(a, g, context, has_friction, motion, travel)) {
         atomic_add(&s->state->lincs_warnings, 1);
     }
     const int wild = store_group(s, g, travel, motion->after, s->v);

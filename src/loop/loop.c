@@ -297,6 +297,7 @@ static bool prepare_step(loop *l)
     }
     const bool must_wait =
         backlog_is_in_the_way(&l->waiting, stepper_kind(l->stepper, &l->steps, l->step)) ||
+        rows_are_in_the_way(l->e, l->step + 1 + MOST_PLAIN_STEPS - l->delivered) ||
         l->step == l->reset_step;
     findings found;
     return l->has_gone_back || !must_wait || synchronise(l, &found);

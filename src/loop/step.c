@@ -119,6 +119,7 @@ static void integrate(stepper *s, step_kind kind)
     find_forces(s, kind);
     take_snapshot(e, kind, false);
     call_hooks(e, HOOK_BEFORE_UPDATE, kind);
+    call_hooks(e, HOOK_CONSTRAIN, kind);
     call_hooks(e, HOOK_UPDATE, kind);
     call_hooks(e, HOOK_AFTER_UPDATE, kind);
     complete_sums(e, kind);

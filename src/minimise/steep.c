@@ -149,7 +149,8 @@ static bool evaluate_lowest(descent *d)
     if (!evaluate(d, &d->lowest)) {
         return false;
     }
-    const fault found = {1, FAULT_NOT_FINITE, d->step, 1, {strongest_atom(&d->lowest) - 1}};
+    const fault found = {1, FAULT_NOT_FINITE, d->step, 1,
+                         .atoms = {strongest_atom(&d->lowest) - 1}};
     return is_usable(&d->lowest) ||
            fault_report(d->run->e, d->run->out, &found, d->step, d->run->err);
 }

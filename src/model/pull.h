@@ -71,6 +71,15 @@ typedef struct {
     bool prints_centres, prints_reference, prints_components;
 } pull_settings;
 
+static inline bool pull_has_type(const pull_settings *pull, int type)
+{
+    bool has_one = false;
+    for (int c = 0; c < pull->coordinate_count; c++) {
+        has_one |= pull->coordinates[c].type == type;
+    }
+    return has_one;
+}
+
 static inline bool pull_is_angular(const pull_coordinate *coordinate)
 {
     return coordinate->geometry == PULL_ANGLE || coordinate->geometry == PULL_DIHEDRAL ||

@@ -5,6 +5,8 @@
 #include "base/lattice.h"
 #include "model/support.h"
 
+#include <string.h>
+
 /* It has only doubles. */
 typedef struct {
     matrix box;          /* in double precision, so that rounding cannot change its shape */
@@ -33,6 +35,17 @@ typedef struct {
     int section_count;
     state_section *sections;
 } md_state;
+
+/* NULL if there is none. */
+static inline const state_section *state_find_section(const md_state *state, const char *name)
+{
+    for (int i = 0; i < state->section_count; i++) {
+        if (strcmp(state->sections[i].name, name) == 0) {
+            return &state->sections[i];
+        }
+    }
+    return NULL;
+}
 
 /* The inner pair list is pruned from the outer one. */
 enum { LIST_INNER, LIST_OUTER, LIST_LEVELS };

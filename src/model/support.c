@@ -264,6 +264,25 @@ static void check_restraints(const md_system *sys, int function, feature_list *m
     }
 }
 
+static void check_pulling(const run_settings *s, arena *pool, feature_list *missing)
+{
+    bool *is_biased = ARENA_NEW(pool, bool, s->pull.coordinate_count);
+    for (int b = 0; b < s->awh.bias_count; b++) {
+        const awh_bias *bias = &s->awh.biases[b];
+        for (int d = 0; d < bias->dimension_count; d++) {
+            if (bias->dimensions[d].provider == AWH_FROM_PULL) {
+                is_biased[bias->dimensions[d].coordinate] = true;
+            }
+        }
+    }
+    for (int c = 0; c < s->pull.coordinate_count; c++) {
+        note(missing, s->pull.coordinates[c].type == PULL_EXTERNAL_POTENTIAL && !is_biased[c],
+             "an external pull potential that is not AWH's");
+    }
+    note(missing, settings_minimise(s) && pull_has_type(&s->pull, PULL_CONSTRAINT),
+         "a pull constraint in a minimisation");
+}
+
 static void check_topology(const md_system *sys, arena *pool, feature_list *missing)
 {
     const topology *top = &sys->top;
@@ -295,6 +314,7 @@ feature_list support_find_missing(const md_system *sys, feature_test is_provided
     check_settings(sys, pool, &missing);
     if (sys->settings.complete) {
         check_annealing(&sys->settings, &missing);
+        check_pulling(&sys->settings, pool, &missing);
         check_values(&sys->settings, pool, &missing);
         const char *lack = perturbation_find_missing(sys, pool);
         note(&missing, lack != NULL, lack);

@@ -10,6 +10,7 @@
 // clang-format off
 #define MODULES(X) \
     X(alchemy) \
+    X(pull) \
     X(field) \
     X(coupling) \
     X(leap_frog) \
@@ -53,6 +54,28 @@ const module_type *const *modules_for(const run_settings *settings, arena *pool)
         }
     }
     return chosen;
+}
+
+static bool approach_constraints(md_system *sys, const host_tables *tables, error *err)
+{
+    bool has_moved = false;
+    for (const module_type *const *type = table; *type; type++) {
+        has_moved |=
+            (*type)->approach_constraints && (*type)->approach_constraints(sys, tables, err);
+    }
+    return has_moved;
+}
+
+bool modules_constrain_start(md_system *sys, const host_tables *tables, error *err)
+{
+    enum { MOST_TURNS = 200 };
+    const module_type *integrator = modules_integrator(&sys->settings);
+    approach_constraints(sys, tables, err);
+    for (int turn = 1; err->code == STATUS_OK && integrator->constrain_start(sys, tables, err) &&
+                       turn < MOST_TURNS && approach_constraints(sys, tables, err);) {
+        turn++;
+    }
+    return err->code == STATUS_OK;
 }
 
 bool modules_provide(const char *feature)

@@ -10,6 +10,9 @@ const module_type *modules_integrator(const run_settings *settings);
 /* All but the other integrators, up to a NULL. */
 const module_type *const *modules_for(const run_settings *settings, arena *pool);
 
+/* The integrator's constrain_start, in turns with the other modules' approach_constraints. */
+bool modules_constrain_start(md_system *sys, const host_tables *tables, error *err);
+
 /* A feature_test. */
 bool modules_provide(const char *feature);
 

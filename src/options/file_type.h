@@ -22,6 +22,8 @@ typedef struct {
     const char *extensions; /* that GROMACS takes, between spaces; the first is the usual one */
     const char *role;       /* such as "the log" */
     bool needs_option;      /* it is written only if the option is given */
+    /* If -deffnm gives it the name of another file, "_" and the usual name are added. */
+    bool shares_names;
     bool (*is_written)(const md_system *sys, const struct run_options *options);
 
     /* For a module's file, on the first rank. `self` is the module's. Each step comes once, in
@@ -37,6 +39,7 @@ enum { FILE_LOG, FILE_EDR, FILE_TRR, FILE_XTC, CORE_FILES };
 typedef struct {
     const file_type *type;
     const char *path; /* NULL if it needs its option, and that is not given */
+    bool is_named;    /* by its option */
 } run_file;
 
 #endif

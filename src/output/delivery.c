@@ -7,6 +7,33 @@ bool backlog_is_in_the_way(const backlog *waiting, step_kind kind)
     return (kind & STEP_SNAPSHOT && waiting->has_snapshot) || waiting->records == RECORD_CAPACITY;
 }
 
+bool rows_are_in_the_way(const engine *e, int64_t steps)
+{
+    bool is_full = false;
+    for (int i = 0; i < e->declared.rows_count; i++) {
+        is_full |= steps > (int64_t)ROW_CAPACITY * e->declared.rows[i].kept.interval;
+    }
+    return is_full;
+}
+
+void rows_fetch(engine *e, int64_t first, int64_t end)
+{
+    for (int i = 0; i < e->declared.rows_count; i++) {
+        const declared_rows *rows = &e->declared.rows[i];
+        const int64_t interval = rows->kept.interval;
+        const int64_t width = rows->kept.width;
+        for (int64_t step = first + (interval - first % interval) % interval; step < end;) {
+            double *to = row_at(rows->fetched, step);
+            const int64_t room = ROW_CAPACITY - (to - rows->fetched.values) / width;
+            const int64_t due = (end - 1 - step) / interval + 1;
+            const int64_t count = due < room ? due : room;
+            e->device->download(e->device, to, row_at(rows->kept, step),
+                                (size_t)(count * width) * sizeof *to);
+            step += count * interval;
+        }
+    }
+}
+
 void backlog_add(backlog *waiting, int64_t step, step_kind kind)
 {
     waiting->records += (kind & STEP_RECORD) != 0;
@@ -34,6 +61,7 @@ static void deliver_steps(int count, const delivery *d, error *err)
 {
     arena pool = {0};
     const energy_record *records = energy_records_fetch(d->e, d->read->records_kept, count, &pool);
+    rows_fetch(d->e, d->first, d->end);
     engine_check(d->e, err);
     int64_t next = d->first;
     for (const energy_record *r = records; r < records + count && err->code == STATUS_OK; r++) {

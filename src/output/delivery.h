@@ -13,6 +13,10 @@ typedef struct {
 
 /* Whether a step of this kind would overwrite something. */
 bool backlog_is_in_the_way(const backlog *waiting, step_kind kind);
+/* Whether the modules' rows of so many steps would not fit in their rings. */
+bool rows_are_in_the_way(const engine *e, int64_t steps);
+/* Brings those of the steps from `first` to before `end` to the host. */
+void rows_fetch(engine *e, int64_t first, int64_t end);
 void backlog_add(backlog *waiting, int64_t step, step_kind kind);
 
 typedef struct {

@@ -158,21 +158,25 @@ static void put_box(energy_table *table, const energy_record *r, double total)
 }
 
 static void put_tensor(energy_table *table, const char *prefix, const char *unit,
-                       const double *tensor)
+                       const double *tensor, const double *skew, double per_skew)
 {
     static const char *const names[] = {"XX", "XY", "XZ", "YX", "YY", "YZ", "ZX", "ZY", "ZZ"};
     static const int stored[] = {XX, XY, XZ, XY, YY, YZ, XZ, YZ, ZZ};
     for (int k = 0; k < LENGTH(names); k++) {
-        put_named(table, prefix, names[k], unit, tensor[stored[k]]);
+        const bool is_lower = k / 3 > k % 3;
+        put_named(table, prefix, names[k], unit,
+                  tensor[stored[k]] + (is_lower ? per_skew * skew[stored[k] - XY] : 0));
     }
 }
 
 static void put_stress(energy_table *table, const energy_record *r)
 {
+    const double *skew = &r->sums[SUM_VIRIAL_SKEW];
     table->virial = table->count;
-    put_tensor(table, "Vir-", energy_unit, r->stress.virial);
+    put_tensor(table, "Vir-", energy_unit, r->stress.virial, skew, 1);
     table->pressure = table->count;
-    put_tensor(table, "Pres-", "bar", r->stress.pressure);
+    put_tensor(table, "Pres-", "bar", r->stress.pressure, skew,
+               pressure_from(0, 1, box_volume(&r->box)));
     put(table, "#Surf*SurfTen", "bar nm",
         (r->stress.pressure[ZZ] - (r->stress.pressure[XX] + r->stress.pressure[YY]) / 2) *
             r->box.c.z);

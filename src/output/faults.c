@@ -111,6 +111,15 @@ static void describe(engine *e, const outputs *out, const fault *first, const bl
     arena_free(&pool);
 }
 
+static void describe_for_module(const engine *e, const outputs *out, const fault *first,
+                                arena *pool, error *err)
+{
+    const declared_fault *owner = &e->declared.faults[first->of_module.number];
+    error_set(
+        err, STATUS_FAILED, "step %" PRId64 ": %s", first->step,
+        owner->explain(owner->self, &first->of_module, out ? &out->energies.sys->top : NULL, pool));
+}
+
 bool fault_report(engine *e, const outputs *out, const fault *own, int64_t step, error *err)
 {
     const rank_set *ranks = e->ranks;
@@ -120,11 +129,16 @@ bool fault_report(engine *e, const outputs *out, const fault *own, int64_t step,
     ranks_gather(ranks, faults, 1, sizeof *faults);
     const vec3 *x = gather_positions(e, &pool);
     for (const fault *f = faults; f < faults + ranks->count && ranks->rank == 0; f++) {
-        if (f->kind != FAULT_NONE && f->step == step && engine_check(e, err)) {
+        if (f->kind == FAULT_NONE || f->step != step || !engine_check(e, err)) {
+            continue;
+        }
+        if (f->kind == FAULT_OF_MODULE) {
+            describe_for_module(e, out, f, &pool, err);
+        } else {
             const blamed_atoms blamed = find_blamed(faults, ranks->count, f, &pool);
             describe(e, out, f, &blamed, x, err);
-            break;
         }
+        break;
     }
     arena_free(&pool);
     return ranks_agree(ranks, err);

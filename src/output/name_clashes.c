@@ -103,3 +103,22 @@ bool name_clashes_check(const run_options *options, const md_system *sys, error 
     arena_free(&pool);
     return ok;
 }
+
+void name_clashes_avoid(run_options *options, const md_system *sys, arena *pool)
+{
+    run_file *files =
+        arena_extend(pool, options->files, (size_t)options->file_count, 0, sizeof *files);
+    for (int i = 0; i < options->file_count; i++) {
+        const file_type *type = files[i].type;
+        const bool may_yield =
+            type->shares_names && !files[i].is_named && options_write(options, sys, i);
+        for (int k = 0; may_yield && k < options->file_count; k++) {
+            if (k != i && options_write(options, sys, k) &&
+                strcmp(options_path(options, i), options_path(options, k)) == 0) {
+                files[i].path = path_with_suffix(pool, options_path(options, i),
+                                                 arena_printf(pool, "_%s", type->usual_name));
+            }
+        }
+    }
+    options->files = files;
+}

@@ -10,4 +10,7 @@
  * devices may be shared. Changes nothing. */
 bool name_clashes_check(const run_options *options, const md_system *sys, error *err);
 
+/* Renames the files that may share a name, and do. */
+void name_clashes_avoid(run_options *options, const md_system *sys, arena *pool);
+
 #endif

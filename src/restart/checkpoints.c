@@ -147,6 +147,7 @@ static void post(checkpointer *c, bool with_searched, error *err)
                             .cells = {cells[0], cells[1], cells[2]},
                             .conditions = c->e->plan->conditions};
     job->cpt.lambda_state = sys->settings.free_energy.initial_state;
+    job->cpt.pull_coordinates = sys->settings.pull.coordinate_count;
     for (int component = 0; component < LAMBDA_COMPONENTS; component++) {
         job->cpt.lambda[component] = settings_lambda(&sys->settings, component, step);
     }

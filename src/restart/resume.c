@@ -75,7 +75,7 @@ static const char *find_difference(const checkpoint *cpt, const md_system *sys)
            : cpt->thermostat_group_count != s->thermostat_group_count ? "number of tc-grps"
            : cpt->integrator != s->choices[CHOICE_INTEGRATOR]         ? "integrator"
            : cpt->entries != cpt_entries_for(s)
-               ? "kind of thermostat or barostat, or use of free energy"
+               ? "kind of thermostat or barostat, or use of free energy or of previous pull centres"
            : !has_same_lambda(cpt, s) ? "lambda"
                                       : NULL;
 }

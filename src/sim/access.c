@@ -186,6 +186,16 @@ static bool prepare_state(const sundog_sim *sim, const sundog_state *given, md_s
     return plan_revise(&p->sys, &p->options, plan, err);
 }
 
+static void forget_positions(engine *e)
+{
+    for (int i = 0; i < e->declared.module_count; i++) {
+        const module *one = &e->declared.modules[i];
+        if (one->type->forget_positions) {
+            one->type->forget_positions(one->self, e);
+        }
+    }
+}
+
 void access_set_state(sundog_sim *sim, const sundog_state *state)
 {
     preparation *p = &sim->p;
@@ -198,6 +208,9 @@ void access_set_state(sundog_sim *sim, const sundog_state *state)
         if (ranks_agree(&sim->domains, &sim->refusal)) {
             bool ok = engine_load(e, &p->sys, &p->tables, &next,
                                   settings_time(&p->sys.settings, next.step), &sim->failure);
+            if (state->positions) {
+                forget_positions(e);
+            }
             p->plan = plan;
             ok = ok && engine_follow_plan(e, &sim->failure);
             loop_expect_search(&sim->loop);

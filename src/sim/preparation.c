@@ -198,6 +198,7 @@ bool preparation_make(preparation *p, const run_options *options, const rank_set
         return false;
     }
     p->input_box = p->sys.box;
+    name_clashes_avoid(&p->options, &p->sys, &p->names);
     resume_name_outputs(&p->from, &p->options, &p->names);
     const pair_model model = pair_model_of(&p->sys.settings);
     p->tables = tables_of(&p->sys, &model, &p->sys.memory);

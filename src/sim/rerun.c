@@ -30,7 +30,10 @@ static bool evaluate_frame(loop *run, const preparation *p, const md_state *stat
     const bool ok = engine_load(run->e, &p->sys, &p->tables, state, time, run->err) &&
                     loop_evaluate_step(run, state->step, &pool, &found);
     if (ok && run->out) {
-        outputs_add_evaluation(run->out, &found, time, run->err);
+        rows_fetch(run->e, state->step, state->step + 1);
+        if (engine_check(run->e, run->err)) {
+            outputs_add_evaluation(run->out, &found, time, run->err);
+        }
     }
     arena_free(&pool);
     const frame_request request = {

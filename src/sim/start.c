@@ -163,8 +163,7 @@ static bool prepare_atoms(md_system *sys, const host_tables *tables, bool builds
                           double *group_radius, error *err)
 {
     make_groups_whole(sys, tables);
-    if (!modules_integrator(&sys->settings)->constrain_start(sys, tables, err) ||
-        !check_velocities(sys, err)) {
+    if (!modules_constrain_start(sys, tables, err) || !check_velocities(sys, err)) {
         return false;
     }
     for (molecule m = {0}; topology_next_molecule(&sys->top, &m);) {

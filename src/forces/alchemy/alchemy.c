@@ -102,6 +102,11 @@ static void *create(const setup *at)
     return self;
 }
 
+alchemy_states alchemy_states_of(const void *self)
+{
+    return ((const alchemy *)self)->totals.states;
+}
+
 static void prepare(void *self, engine *e)
 {
     alchemy *own = self;

@@ -4,36 +4,8 @@
 
 #include "forces/alchemy/bonded.h"
 #include "forces/alchemy/soft_core.h"
+#include "forces/alchemy/states.h"
 #include "forces/listed/terms.h"
-#include "model/lambda.h"
-
-/* From the module's first sum. */
-enum {
-    ALCHEMY_MESH, /* the energy and the virial of the changes of the charges, on their own mesh */
-    /* dH/dlambda by component: of the parts that are linear in lambda, of those whose foreign
-     * energies are found one by one, and as the output shows it. */
-    ALCHEMY_LINEAR = ALCHEMY_MESH + 1 + TENSOR_SIZE,
-    ALCHEMY_NONLINEAR = ALCHEMY_LINEAR + LAMBDA_COMPONENTS,
-    ALCHEMY_SHOWN = ALCHEMY_NONLINEAR + LAMBDA_COMPONENTS,
-    ALCHEMY_FOREIGN =
-        ALCHEMY_SHOWN + LAMBDA_COMPONENTS, /* H of each such state, less the present */
-};
-
-typedef struct {
-    lambda_path path;
-    state_range foreign;
-    int first_sum;
-} alchemy_states;
-
-STAGE_CODE float lambda_now(const alchemy_states *states, int component, stage_context context)
-{
-    return (float)lambda_at(&states->path, component, context_step(context));
-}
-
-STAGE_CODE float lambda_foreign(const alchemy_states *states, int component, int index)
-{
-    return (float)states->path.of_state[component][states->foreign.first + index];
-}
 
 /* These two stages find the foreign energies if their launch has a detail. */
 typedef struct {
