@@ -125,12 +125,13 @@ bool file_lock_name(name_lock *lock, const char *path, int most_backups, error *
     }
     arena pool = {0};
     const char *lock_path = path_around(&pool, path, ".", ".lock");
+    const size_t size = strlen(lock_path) + 1;
+    char *kept =
+        memcpy(memory_alloc(size, 1), lock_path, size); /* before there is a lock to lose */
     lock->descriptor = file_lock_open(lock_path, O_CREAT);
     const bool ok = lock->descriptor >= 0 || file_lock_fail("create", path, err);
-    if (ok) {
-        const size_t size = strlen(lock_path) + 1;
-        lock->lock_path = memcpy(memory_alloc(size, 1), lock_path, size);
-    }
+    lock->lock_path = ok ? kept : NULL;
+    memory_free(ok ? NULL : kept);
     arena_free(&pool);
     return ok;
 }

@@ -49,19 +49,22 @@ bool output_open(output_file *file, const char *path, int most_backups, error *e
         return adopt(file, open(path, O_WRONLY | O_CLOEXEC), "create", err);
     }
     /* The old file is locked while it is moved, so of two jobs that start at once, one gets it. */
-    int descriptor = file_lock_open(path, O_CREAT);
-    while (descriptor >= 0 && size_of(descriptor) > 0) {
+    for (;;) {
+        int descriptor = file_lock_open(path, O_CREAT);
+        if (descriptor < 0 && errno == EACCES && file_back_up(path, most_backups, err)) {
+            descriptor = file_lock_open(path, O_CREAT); /* the old one was read-only */
+        }
+        /* The file owns the lock from here on, in case memory runs out. */
+        if (!adopt(file, descriptor, "create", err) || size_of(descriptor) <= 0) {
+            return file->stream != NULL;
+        }
         const bool moved = file_back_up(path, most_backups, err);
-        close(descriptor);
+        fclose(file->stream);
+        file->stream = NULL;
         if (!moved) {
             return false;
         }
-        descriptor = file_lock_open(path, O_CREAT);
     }
-    if (descriptor < 0 && errno == EACCES && file_back_up(path, most_backups, err)) {
-        descriptor = file_lock_open(path, O_CREAT); /* the old one was read-only */
-    }
-    return adopt(file, descriptor, "create", err);
 }
 
 bool output_flush(output_file *file, error *err)
@@ -95,16 +98,19 @@ bool output_close(output_file *file, error *err)
 
 static bool compute_digest(int descriptor, const output_mark *mark, uint8_t *digest)
 {
-    const size_t size = (size_t)mark->checked;
-    uint8_t *bytes = memory_alloc(size, 1);
-    errno = EIO; /* stands if the file is merely short */
-    const bool whole = pread(descriptor, bytes, size, mark->size - mark->checked) == mark->checked;
+    uint8_t bytes[1 << 14];
     MD5_CTX context;
     MD5Init(&context);
-    MD5Update(&context, bytes, size);
+    errno = EIO; /* stands if the file is merely short */
+    for (int left = mark->checked; left > 0; left -= (int)sizeof bytes) {
+        const int size = int_min(left, sizeof bytes);
+        if (pread(descriptor, bytes, (size_t)size, mark->size - left) != size) {
+            return false;
+        }
+        MD5Update(&context, bytes, (size_t)size);
+    }
     MD5Final(digest, &context);
-    memory_free(bytes);
-    return whole;
+    return true;
 }
 
 pending_sync output_sync_begin(const output_file *file)

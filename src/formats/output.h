@@ -42,6 +42,7 @@ typedef struct {
     int descriptor;
 } pending_sync;
 
+/* It shares the file's lock, so nothing may run out of memory before output_sync_end. */
 pending_sync output_sync_begin(const output_file *file);
 /* Computes the digest and syncs the file to its disk, unless `err` is set already. */
 bool output_sync_end(pending_sync *pending, error *err);

@@ -161,9 +161,8 @@ void outputs_add_frame(outputs *out, frame_request request, const periodic_box *
     if (request.parts & FRAME_FINAL) {
         job.gro = out->options->gro;
         job.most_backups = out->options->most_backups;
-        job.edr = output_sync_begin(&out->files[FILE_EDR]);
     }
-    trajectory_post(out->writer, job);
+    trajectory_post(out->writer, job, &out->files[FILE_EDR]);
 }
 
 void outputs_await_job(const rank_set *ranks, const outputs *out, int64_t number)

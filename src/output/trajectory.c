@@ -94,9 +94,12 @@ static void save_and_release(void *work, error *failure)
     memory_free(job);
 }
 
-void trajectory_post(writer *w, trajectory_frame posted)
+void trajectory_post(writer *w, trajectory_frame posted, const output_file *edr)
 {
     trajectory_frame *job = memory_alloc(1, sizeof *job);
     *job = posted;
+    if (job->gro) {
+        job->edr = output_sync_begin(edr);
+    }
     writer_post(w, save_and_release, job);
 }

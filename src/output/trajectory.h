@@ -25,6 +25,6 @@ typedef struct {
 } trajectory_frame;
 
 /* The writer orders the atoms, saves what is requested, and frees the snapshot. */
-void trajectory_post(writer *w, trajectory_frame posted);
+void trajectory_post(writer *w, trajectory_frame posted, const output_file *edr);
 
 #endif

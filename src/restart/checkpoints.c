@@ -39,7 +39,6 @@ static const char *name_within(const char *folder, const char *path)
 
 static bool end_syncs(checkpoint_job *job, error *err)
 {
-    job->cpt.files = ARENA_NEW(&job->cpt.memory, output_mark, job->cpt.file_count);
     for (int i = 0; i < job->cpt.file_count; i++) {
         output_sync_end(&job->pending[i], err);
         job->cpt.files[i] = job->pending[i].mark;
@@ -153,6 +152,7 @@ static void post(checkpointer *c, bool with_searched, error *err)
     }
     job->cpt.energies = energies_save(&c->out->energies, step, &job->cpt.memory);
     job->pending = ARENA_NEW(&job->cpt.memory, pending_sync, c->options->file_count);
+    job->cpt.files = ARENA_NEW(&job->cpt.memory, output_mark, c->options->file_count);
     begin_syncs(job, false);
     c->last_job = writer_post(c->out->writer, save_and_release, job);
 }
