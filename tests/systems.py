@@ -255,7 +255,12 @@ class Inputs:
 
     @staticmethod
     def _grompp(folder, settings, *words):
+        """The setting `index` has groups, as for write_index, that follow the others."""
         mdp = {**DEFAULTS, **settings}
+        if groups := mdp.pop("index", None):
+            others = (folder / "index.ndx").read_text()
+            write_index(folder / "index.ndx", groups)
+            (folder / "index.ndx").write_text(others + (folder / "index.ndx").read_text())
         (folder / "grompp.mdp").write_text("".join(f"{k} = {v}\n" for k, v in mdp.items()))
         gmx(folder, "grompp", "-maxwarn", 9, *words)
         return folder / "topol.tpr"
@@ -287,12 +292,16 @@ class Inputs:
     def mixture(self, box="brick", **settings):
         """A run input for about 2,000 atoms of liquid."""
         relaxed = self.relaxed(box)
-        files = [("-c", "conf.gro"), ("-t", "state.cpt"), ("-p", "topol.top"), ("-n", "index.ndx")]
+        files = [("-c", "conf.gro"), ("-t", "state.cpt"), ("-p", "topol.top")]
         if settings.get("continuation") == "no":
             del files[1]  # so that the rounded positions of the .gro need constraining
         words = [word for option, name in files for word in (option, relaxed / name)]
-        key = repr((box, sorted(settings.items())))
-        return self._once(key, lambda folder: self._grompp(folder, settings, *words)) / "topol.tpr"
+
+        def make(folder):
+            shutil.copy(relaxed / "index.ndx", folder)
+            self._grompp(folder, settings, *words, "-n")
+
+        return self._once(repr((box, sorted(settings.items()))), make) / "topol.tpr"
 
     def edited(self, top=None, sites=None, box="brick", **settings):
         """A fresh start of the mixture under another topology, and with more index groups.
@@ -332,7 +341,11 @@ class Inputs:
             (folder / "topol.top").write_text(top)
             write_gro(folder / "conf.gro", atoms, box * np.eye(3) if np.isscalar(box) else box)
             fixed = {"verlet_buffer_tolerance": -1, "rlist": 1.05, "rcoulomb": 1, "rvdw": 1}
-            self._grompp(folder, {**fixed, "constraints": "none", **settings}, "-r", "conf.gro")
+            words = ["-r", "conf.gro"]
+            if "index" in settings:
+                write_index(folder / "index.ndx", {"System": range(1, len(atoms) + 1)})
+                words.append("-n")
+            self._grompp(folder, {**fixed, "constraints": "none", **settings}, *words)
 
         return self._once(repr((top, atoms, box, settings)), make) / "topol.tpr"
 

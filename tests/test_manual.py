@@ -22,10 +22,12 @@ def blocks():
                 yield pytest.param(text, mark == "in the checkout", id=f"{page.stem}-{number}")
 
 
-def copy_solvation(folder):
+def copy_windows(folder):
     """Cut down to three windows of a few steps, which start where the manual's analysis does."""
-    shutil.copytree(ROOT / "examples" / "solvation", folder)
-    short = {"nsteps": "20\ntinit = 100", "nstdhdl": "2", "nstcalcenergy": "2"}
+    shutil.copytree(ROOT / "examples" / folder.name, folder)
+    script = folder / "prepare.sh"
+    script.write_text(re.sub(r"distances=\(.*", "distances=(0.49 0.5 0.51)", script.read_text()))
+    short = {"nsteps": "20\ntinit = 100", "nstdhdl": "2", "nstcalcenergy": "2", "pull-nstxout": "1"}
     short |= {"vdw-lambdas": "1 1 1", "coul-lambdas": "0.9 0.95 1"}
     for name, options in {"minimise.mdp": {"nsteps": "20"}, "window.mdp": short}.items():
         text = (folder / name).read_text()
@@ -46,7 +48,8 @@ def project(tmp_path_factory):
     for name in "abc":
         (folder / name).mkdir()
         shutil.copy(folder / "md.tpr", folder / name)
-    copy_solvation(folder / "examples" / "solvation")
+    for name in ("solvation", "umbrella"):
+        copy_windows(folder / "examples" / name)
     return folder
 
 

@@ -65,7 +65,8 @@ typedef struct {
     int groups[PULL_MOST_COORDINATE_GROUPS];
     int whole_group; /* that a cylinder is cut from */
     unsigned axes;
-    unsigned felt_axes; /* those that the first link acts through */
+    unsigned felt_axes; /* those that the value depends on */
+    unsigned arm_axes;  /* those of the links that count in the virial */
     wide_vec origin, direction;
     double reference, rate, k, k_b;
     index_range nodes;
@@ -83,8 +84,9 @@ enum { COORDINATE_NUMBERS = sizeof(coordinate_state) / sizeof(double) };
 
 typedef struct {
     vec3 gradient[PULL_MOST_LINKS]; /* of the value */
-    double push;                    /* the force that is about to be passed to the atoms */
-    double last_push;               /* of a constraint, before its over-relaxation */
+    vec3 arms[PULL_MOST_LINKS];
+    double push;      /* the force that is about to be passed to the atoms */
+    double last_push; /* of a constraint, before its over-relaxation */
 } coordinate_work;
 
 enum { FILE_OF_VALUES, FILE_OF_FORCES, PULL_FILES };

@@ -66,6 +66,7 @@ STAGE_CODE wide_vec find_link(const pull_arguments *a, int c, int k, stage_conte
         pull_fail(a, PULL_LINK_TOO_LONG, c, k, wide_norm(wide_along(plan->felt_axes, link)),
                   context);
     }
+    a->coordinate_work[c].arms[k] = wide_rounded(wide_along(plan->arm_axes, link));
     return wide_along(plan->axes, link);
 }
 
@@ -209,7 +210,7 @@ STAGE_CODE void add_coordinate_virial(const pull_arguments *a, int c, double *su
     const coordinate_plan *plan = &a->coordinates[c];
     if (plan->geometry != PULL_CYLINDER && plan->geometry != PULL_DIRECTION_PERIODIC) {
         for (int k = 0; k < plan->link_count; k++) {
-            add_pull_virial(a->states[c].links[k], force_on_link(a, c, k), sums);
+            add_pull_virial(wide_from(a->coordinate_work[c].arms[k]), force_on_link(a, c, k), sums);
         }
     }
 }

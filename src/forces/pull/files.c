@@ -28,7 +28,8 @@ static void add_vector(column_list *list, int place, unsigned axes, const char *
 {
     for (int axis = 0; axis < 3; axis++) {
         if (axes >> axis & 1) {
-            add_column(list, place + axis, 1, arena_printf(list->pool, "%s%c", lead, 'X' + axis));
+            add_column(list, place + axis, 1,
+                       lead ? arena_printf(list->pool, "%s%c", lead, 'X' + axis) : NULL);
         }
     }
 }
@@ -41,6 +42,12 @@ static void add_values(column_list *list, int c)
     if (pull->prints_reference && given->type != PULL_EXTERNAL_POTENTIAL) {
         add_column(list, PLACE_OF(c, reference), pull_unit(given),
                    arena_printf(list->pool, "%d ref", c + 1));
+    }
+    /* GROMACS writes zeros for the link and the centre that a transformation lacks, with no
+     * legends. */
+    for (int n = 0; given->group_count == 0 && n < pull->prints_components + pull->prints_centres;
+         n++) {
+        add_vector(list, PLACE_OF(c, links), given->axes, NULL);
     }
     for (int k = 0; pull->prints_components && k < given->group_count; k += 2) {
         add_vector(list, PLACE_OF(c, links) + 3 * (k / 2), given->axes,
@@ -126,8 +133,10 @@ void pull_files_lay_out(const setup *at, pull_arguments *a, pull_file files[PULL
 void pull_file_write_header(const pull_file *file, FILE *out, xvg_style style)
 {
     xvg_write_header(out, style, file->title, file->label);
-    for (int k = 0; k < file->rows.width && file->rows.width > 1; k++) {
-        xvg_write_legend(out, style, k, file->legends[k]);
+    for (int k = 0, written = 0; k < file->rows.width && file->rows.width > 1; k++) {
+        if (file->legends[k]) {
+            xvg_write_legend(out, style, written++, file->legends[k]);
+        }
     }
 }
 

@@ -100,10 +100,15 @@ static void plan_cylinder(builder *b, int c)
 
 static void plan_coordinates(builder *b)
 {
+    const run_settings *s = &b->at->sys->settings;
+    const bool shears = settings_have_barostat(s) && matrix_shears(&s->compressibility);
     for (int c = 0; c < b->pull->coordinate_count; c++) {
         coordinate_plan *plan = &b->coordinates[c];
         *plan = plan_coordinate(&b->pull->coordinates[c]);
         const bool is_constraint = plan->type == PULL_CONSTRAINT;
+        /* The other axes only add to the virial's off-diagonal, and a group may have no centre
+         * along them. So as in GROMACS they are left out, unless the barostat acts on that. */
+        plan->arm_axes = shears ? ALL_AXES : is_constraint ? plan->felt_axes : plan->axes;
         refuse_if(
             b,
             is_constraint && plan->geometry != PULL_DISTANCE && plan->geometry != PULL_DIRECTION &&
