@@ -19,7 +19,10 @@ def pulling(groups, *coordinates, **options):
         "pull_ncoords": len(coordinates),
         **numbered("pull_group", *({"name": n} | g for n, g in zip(index, groups, strict=True))),
         **numbered("pull_coord", *coordinates),
-        **{f"pull_{name}": value for name, value in ({"nstxout": 5, "nstfout": 5} | options).items()},
+        **{
+            f"pull_{name}": value
+            for name, value in ({"nstxout": 5, "nstfout": 5} | options).items()
+        },
     }
 
 

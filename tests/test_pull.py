@@ -18,7 +18,14 @@ AVERAGES = {"xout_average": "yes", "fout_average": "yes", "nstxout": 6, "nstfout
 HERE = {"start": "yes", "k": 800}
 POTENTIALS = [
     {"groups": "1 2", **HERE, "init": 0.1, "rate": -0.5},
-    {"geometry": "direction", "groups": "3 1", "vec": "1 0 -2", "dim": "Y N Y", **HERE, "init": 0.1},
+    {
+        "geometry": "direction",
+        "groups": "3 1",
+        "vec": "1 0 -2",
+        "dim": "Y N Y",
+        **HERE,
+        "init": 0.1,
+    },
     {"geometry": "direction-periodic", "groups": "0 4", "vec": "0 1 0", "dim": "N Y N"}
     | {"origin": "0.1 0.2 0.3", **HERE, "rate": 1},
     {"geometry": "angle", "groups": "1 3 2 4", **HERE, "init": 9, "k": 100},
@@ -53,7 +60,8 @@ def assert_files_agree(folder, reference, force_noise=0.1):
                 got[:, column] -= edge * np.round((got - want)[:, column] / edge)
         assert got == pytest.approx(want, rel=1e-3, abs=noise)
         headers = (
-            [n for n in (f / name).open() if "title" in n or "label" in n] for f in (folder, reference)
+            [n for n in (f / name).open() if "title" in n or "label" in n]
+            for f in (folder, reference)
         )
         assert next(headers) == next(headers)
 
@@ -113,7 +121,9 @@ def test_a_constraint_on_parts_of_molecules_keeps_all_constraints(sundog, inputs
     groups = [water[1:2], probe[:2], other[7:8]][: count + 1]
     held = [{"groups": "1 2", **HELD, "init": 0.02}, {"groups": "3 2", **HELD}][:count]
     start = {"continuation": "no", "nstxout": 1, "lincs_order": 8, "lincs_iter": 2}
-    tpr = inputs.mixture(**pulling(groups, *held, nstxout=1, print_ref_value="yes"), **start, **settings)
+    tpr = inputs.mixture(
+        **pulling(groups, *held, nstxout=1, print_ref_value="yes"), **start, **settings
+    )
     folder = sundog.mdrun(tpr, ranks=count).folder
     rows = read_xvg(folder / FILES[0])[1]
     assert rows[:, 1::2] == pytest.approx(rows[:, 2::2], abs=1.1e-5)  # they have six digits
@@ -224,7 +234,19 @@ PAIR = [(2.9, 1, 1), (3.4, 1, 1)], [[0], [1]]
 def test_more_rows_than_wait_on_the_device(sundog, inputs):
     """Two atoms oscillate, with a period of 2 pi (10 / 250)^(1/2) ps and no pair search."""
     spring = {"groups": "1 2", "k": 250, "init": 0.49}
-    tpr = atoms_at(inputs, *PAIR, spring, options={"nstxout": 1}, nsteps=1500, nstlist=2000, nstxout=0, nstvout=0, nstfout=0, nstcalcenergy=0, nstenergy=0)
+    tpr = atoms_at(
+        inputs,
+        *PAIR,
+        spring,
+        options={"nstxout": 1},
+        nsteps=1500,
+        nstlist=2000,
+        nstxout=0,
+        nstvout=0,
+        nstfout=0,
+        nstcalcenergy=0,
+        nstenergy=0,
+    )
     run = sundog.mdrun(tpr)
     time, distance = read_xvg(run.folder / FILES[0])[1].T
     assert run.summary["searches"] == 1 and time == pytest.approx(0.002 * np.arange(1501))
@@ -245,7 +267,9 @@ def test_a_constraint_along_a_direction_has_the_virial_of_its_force(sundog, inpu
     along = {"geometry": "direction", "groups": "1 2", "vec": "-1 0 0", "dim": "Y N N"}
     tpr = atoms_at(inputs, *PAIR, along | HELD, along | {"type": "constant-force", "k": 300})
     folder = sundog.mdrun(tpr).folder
-    assert read_xvg(folder / FILES[1])[1][1:, 1:] == pytest.approx(np.tile([300, -300], (6, 1)), abs=1)
+    assert read_xvg(folder / FILES[1])[1][1:, 1:] == pytest.approx(
+        np.tile([300, -300], (6, 1)), abs=1
+    )
     assert series(folder / "out.edr", "Vir-XX")[1:] == pytest.approx(0, abs=0.25)
 
 
@@ -353,7 +377,9 @@ def test_the_mean_force_of_a_constraint_is_the_entropys(sundog, inputs):
     error of 1.7%, from the noise and from the kinetic energy's fluctuations."""
     x = [(2.95, 1, 1), (3.05, 1, 1)]
     means = {"nstxout": 0, "nstfout": 200000, "fout_average": "yes"}
-    tpr = atoms_at(inputs, x, PAIR[1], {"groups": "1 2", **HELD}, options=means, **WARM, **QUIET, nsteps=200000)
+    tpr = atoms_at(
+        inputs, x, PAIR[1], {"groups": "1 2", **HELD}, options=means, **WARM, **QUIET, nsteps=200000
+    )
     force = read_xvg(sundog.mdrun(tpr).folder / "out.xvg")[1][-1, 1]
     assert force == pytest.approx(-2 * KT / 0.1, rel=0.07)
 
@@ -362,11 +388,18 @@ def test_the_mean_force_of_a_constraint_is_the_entropys(sundog, inputs):
 def test_gmx_wham_finds_a_known_potential_of_mean_force(sundog, inputs, tmp_path):
     """Two atoms have a soft bond, and the free energy 50 (r - 0.5)^2 - 2 k T ln r. Each window
     has about 3,000 independent samples, which leaves errors of 0.12 kJ/mol."""
-    pair = "[ moleculetype ]\nTWO 1\n[ atoms ]\n1 Z 1 T A 1\n2 Z 1 T B 1\n[ bonds ]\n1 2 1 0.5 100\n"
+    pair = (
+        "[ moleculetype ]\nTWO 1\n[ atoms ]\n1 Z 1 T A 1\n2 Z 1 T B 1\n[ bonds ]\n1 2 1 0.5 100\n"
+    )
     atoms, references = [("Z", at) for at in PAIR[0]], np.linspace(0.3, 0.9, 5)
     for k, reference in enumerate(references):
         pulled = pulling(PAIR[1], {"groups": "1 2", "k": 300, "init": reference})
-        settings = WARM | QUIET | pulled | {"dt": 0.02, "nsteps": 50000, "ld_seed": k, "coulombtype": "reaction-field"}
+        settings = (
+            WARM
+            | QUIET
+            | pulled
+            | {"dt": 0.02, "nsteps": 50000, "ld_seed": k, "coulombtype": "reaction-field"}
+        )
         tpr = inputs.custom(topology({"TWO": 1}, pair), atoms, 3, comm_mode="none", **settings)
         folder = sundog.mdrun(tpr).folder
         for source in (tpr, *(folder / name for name in FILES)):

@@ -40,11 +40,12 @@ GROUPS = [
     ORDER[7:10],
     ORDER[10:13:2],
     {"atoms": ORDER[13:], "pbcatom": ORDER[15] + 1},
-
     {"atoms": ORDER[:12], "pbcatom": ORDER[6] + 1},
     {"atoms": ORDER[:12], "pbcatom": -1},
 ]
-SHEARING = barostat("berendsen", pcoupltype="anisotropic", ref_p="1 1 1 0 0 0", compressibility="1e-5 " * 6)
+SHEARING = barostat(
+    "berendsen", pcoupltype="anisotropic", ref_p="1 1 1 0 0 0", compressibility="1e-5 " * 6
+)
 ALONG = {"groups": "1 6", "vec": "1 -2 1.5", "init": 0.4}
 UPWARDS = {"dim": "N N Y", "vec": "0 0 1", "init": 0.3}
 GEOMETRIES = {
@@ -82,9 +83,14 @@ def gas(sundog, inputs, coordinates, coupling=None, **options):
         for c in coordinates
     ]
     settings = pulling(
-        [GROUPS[g - 1] for g in used], *({"k": 500} | c for c in renumbered), pbc_ref_prev_step_com="yes", **options
+        [GROUPS[g - 1] for g in used],
+        *({"k": 500} | c for c in renumbered),
+        pbc_ref_prev_step_com="yes",
+        **options,
     )
-    return System(sundog, inputs, topology(GAS, GAS=1), ATOMS, **FIELD, **coupling or {}, **settings)
+    return System(
+        sundog, inputs, topology(GAS, GAS=1), ATOMS, **FIELD, **coupling or {}, **settings
+    )
 
 
 @pytest.mark.parametrize("geometry", GEOMETRIES)
@@ -106,13 +112,18 @@ def test_forces_and_virial(sundog, inputs, geometry):
         assert_seen(result.virial[~DIAGONAL], result.virial)
         # Its antisymmetric part is the torque.
         torque = np.cross(ATOMS, result.f).sum(axis=0)
-        skew = [result.energies[f"Vir-{a}{b}"] - result.energies[f"Vir-{b}{a}"] for a, b in ("YZ", "ZX", "XY")]
+        skew = [
+            result.energies[f"Vir-{a}{b}"] - result.energies[f"Vir-{b}{a}"]
+            for a, b in ("YZ", "ZX", "XY")
+        ]
         assert skew == pytest.approx(torque / 2, abs=1e-5 * np.abs(result.virial).max())
 
 
 def test_a_cylinder_is_the_manuals(sundog, inputs):
     """Its axis goes through the pulled group, and weights fall as (1 - r^2 / R^2)^2."""
-    system = gas(sundog, inputs, [{"geometry": "cylinder", **UPWARDS, "groups": "7 6"}], cylinder_r=0.6)
+    system = gas(
+        sundog, inputs, [{"geometry": "cylinder", **UPWARDS, "groups": "7 6"}], cylinder_r=0.6
+    )
     pulled, layer = np.average(ATOMS[ORDER[13:]], 0, MASSES[ORDER[13:]]), ORDER[:12]
     inside = np.clip(1 - np.sum((ATOMS[layer] - pulled)[:, :2] ** 2, axis=1) / 0.6**2, 0, None)
     assert 0 < np.count_nonzero(inside) < len(layer)

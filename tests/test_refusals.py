@@ -66,7 +66,9 @@ def test_a_missing_interaction_is_named(sundog, inputs, feature, section):
 
 
 def test_a_missing_intermolecular_interaction_is_named(sundog, inputs):
-    top = topology({"ION": 3}) + "[ intermolecular_interactions ]\n[ angles ]\n1 2 3 6 9 0 0 1 0 0\n"
+    top = (
+        topology({"ION": 3}) + "[ intermolecular_interactions ]\n[ angles ]\n1 2 3 6 9 0 0 1 0 0\n"
+    )
     tpr = inputs.custom(top, [("X", (1, 1, 1)), ("X", (1.5, 1, 1)), ("X", (1.5, 1.5, 1))], 3)
     assert_refused(sundog.call("mdrun", "-s", tpr), 3, "intermolecular quartic angles")
 
