@@ -60,6 +60,7 @@ class Energies:
     values: dict
     sums: dict
     squared_deviations: dict
+    blocks: list  # each is its number and its lists
 
 
 def read_edr(path):
@@ -72,13 +73,19 @@ def read_edr(path):
         real = 4 if data.data[data.at + 4 : data.at + 8] == struct.pack(">i", -7777777) else 8
         data.reals(1, real)
         _, _, _, step, samples, steps, _, terms, _, blocks = data.take("iidqiqd3i")
-        lists = [data.take("2i") for _ in range(blocks) for _ in range(data.take("2i")[1])]
+        shapes = []
+        for _ in range(blocks):
+            number, lists = data.take("2i")
+            shapes.append((number, [data.take("2i") for _ in range(lists)]))
         data.take("3i")
         assert terms == count
         columns = data.reals(count * (3 if samples else 1), real).reshape(count, -1).T
-        data.at += sum(length * (4 if kind < 2 else 8) for kind, length in lists)
+        blocks = [
+            (number, [np.array(data.take(f"{length}{'ifdq'[kind]}")) for kind, length in lists])
+            for number, lists in shapes
+        ]
         named = [dict(zip(units, column, strict=True)) for column in columns] + [{}, {}]
-        frames.append(Energies(step, steps, samples, named[0], named[2], named[1]))
+        frames.append(Energies(step, steps, samples, named[0], named[2], named[1], blocks))
     return units, frames
 
 

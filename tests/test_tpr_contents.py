@@ -80,7 +80,7 @@ def test_a_method_is_read_whole_and_any_lack_is_named(sundog, inputs, method):
     found = contents(sundog, tpr)
     assert found["complete"] == ["yes"] and found["extra"] == names
     assert_listed_as_by_gromacs(found, tpr)
-    if refused := [name for name in names if name not in ("free-energy", PULLING)]:
+    if refused := [name for name in names if name not in ("free-energy", PULLING, "AWH")]:
         assert_refused(sundog.call("mdrun", "-s", tpr), 3, "; ".join(refused))
 
 
@@ -121,7 +121,7 @@ def test_refusals_after_a_method_are_named(sundog, inputs, tmp_path):
     data = small_input(inputs, EACH_KIND, **AWH | later).read_bytes()
     (tmp_path / "in.tpr").write_bytes(data.replace(b"density-guided", b"destiny-guided"))
     run = sundog.call("mdrun", "-s", tmp_path / "in.tpr")
-    for name in ("AWH", "acc-grps", "lincs-iter = -1", "applied-forces/destiny-guided"):
+    for name in ("acc-grps", "lincs-iter = -1", "applied-forces/destiny-guided"):
         assert_refused(run, 3, name)
 
 

@@ -10,6 +10,8 @@ static const option_info rows[] = {
     {"deffnm", OPTION_DEFAULT_NAME, TAKES_ONE, "NAME", "the default name of every file"},
     {"rerun", OPTION_RERUN, TAKES_ONE_AT_MOST, "FILE",
      "evaluate each frame of a trajectory or structure (rerun.xtc)"},
+    {"awh", OPTION_AWH_DATA, TAKES_ONE_AT_MOST, "FILE",
+     "AWH's first PMF and target, with awh1-user-data (awhinit.xvg)"},
     {"multidir", OPTION_DIRECTORIES, TAKES_ONE_AT_LEAST, "DIR...",
      "an independent run in each, on an equal share of the ranks"},
     {NULL, OPTION_FILE, TAKES_ONE_AT_MOST, "FILE", NULL}, /* stands for those of all file types */
@@ -100,7 +102,6 @@ static const option_info rows[] = {
     {"mtx", OPTION_UNUSED, TAKES_ONE_AT_MOST, "FILE", NULL},
     {"if", OPTION_UNUSED, TAKES_ONE_AT_MOST, "FILE", NULL},
     {"swap", OPTION_UNUSED, TAKES_ONE_AT_MOST, "FILE", NULL},
-    {"awh", OPTION_UNUSED, TAKES_ONE_AT_MOST, "FILE", NULL},
     {"mp", OPTION_UNUSED, TAKES_ONE_AT_MOST, "FILE", NULL},
     {"mn", OPTION_UNUSED, TAKES_ONE_AT_MOST, "FILE", NULL},
     {"table", OPTION_UNUSED, TAKES_ONE_AT_MOST, "FILE", NULL},

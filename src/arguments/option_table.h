@@ -8,6 +8,7 @@ typedef enum {
     OPTION_INPUT,
     OPTION_DEFAULT_NAME,
     OPTION_RERUN,
+    OPTION_AWH_DATA,
     OPTION_DIRECTORIES,
     OPTION_FILE, /* one for each file_type */
     OPTION_XVG,

@@ -55,6 +55,26 @@ STAGE_CODE double team_total_wide(double value)
     return value;
 }
 
+STAGE_CODE double team_least_wide(double value)
+{
+    UNROLL
+    for (int distance = TEAM_SIZE / 2; distance > 0; distance /= 2) {
+        value = fmin(value, __shfl_xor_sync(TEAM_ALL, value, distance));
+    }
+    return value;
+}
+
+/* Of the values of this member and of those before it. */
+STAGE_CODE double team_running_total_wide(double value)
+{
+    UNROLL
+    for (int distance = 1; distance < TEAM_SIZE; distance *= 2) {
+        const double earlier = __shfl_up_sync(TEAM_ALL, value, distance);
+        value += team_lane() >= distance ? earlier : 0;
+    }
+    return value;
+}
+
 /* After this, each member sees what the others have written to memory. */
 STAGE_CODE void team_sync(void)
 {
@@ -166,6 +186,16 @@ STAGE_CODE float team_total(float value)
 }
 
 STAGE_CODE double team_total_wide(double value)
+{
+    return value;
+}
+
+STAGE_CODE double team_least_wide(double value)
+{
+    return value;
+}
+
+STAGE_CODE double team_running_total_wide(double value)
 {
     return value;
 }

@@ -27,6 +27,7 @@ STAGE_CODE void stage_snapshot(const local_system *s, int slot, stage_context co
 {
     if (slot == 0) {
         s->state->snapshot_box = s->state->box;
+        s->state->snapshot_lambda_state = (int)s->state->coupling.lambda_state;
     }
     const snapshot_atom atom = {s->tags[slot].id, position_of(s, slot), vec4_xyz(s->v[slot]),
                                 vec4_xyz(s->f[slot])};

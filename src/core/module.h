@@ -54,6 +54,13 @@ typedef struct module_type {
     step_kind (*due)(const void *self, int64_t step);
     void (*hooks[HOOK_COUNT])(const void *self, engine *e, step_kind kind);
 
+    /* On the first rank: lines before the first step, and for each step that has a record. */
+    void (*start_log)(const void *self, FILE *log);
+    void (*write_log)(const void *self, FILE *log, const step_output *step);
+    /* Likewise, for each frame of the energy file. What a step with STEP_SNAPSHOT has left on the
+     * back end can be read here, since the next such step waits for that. */
+    void (*add_blocks)(const void *self, backend *device, edr_frame *fr, arena *pool);
+
     /* For an integrator. Makes a starting state, whose update groups are whole, meet the
      * constraints in the way that its steps would leave them. */
     bool (*constrain_start)(md_system *sys, const host_tables *tables, error *err);

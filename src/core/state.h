@@ -134,6 +134,7 @@ typedef struct {
 
     int64_t records_kept; /* ever; they go round a ring of RECORD_CAPACITY */
     periodic_box snapshot_box;
+    int snapshot_lambda_state;
     motion_state motion;
     search_state search;
 } run_state;

@@ -30,9 +30,8 @@ typedef struct {
     int part;         /* counts the runs from 1 */
     double time;
     int cells[3];
-    /* With free energy. They follow from the input and the step, and are only checked. */
+    /* With free energy. They follow from the input and `state`, and are only checked. */
     double lambda[LAMBDA_COMPONENTS];
-    int lambda_state;
     int pull_coordinates; /* to write it */
 
     md_state state; /* half_kinetic and flips are known only with Sundog's part */

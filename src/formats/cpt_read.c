@@ -1,3 +1,4 @@
+#include "formats/cpt_awh.h"
 #include "formats/cpt_layout.h"
 #include "formats/input.h"
 #include "formats/reader.h"
@@ -13,7 +14,7 @@ typedef struct {
     reader in;
     checkpoint *cpt;
     const char *name;
-    unsigned kinetic_entries, history_entries, pull_entries;
+    unsigned kinetic_entries, history_entries, awh_entries, pull_entries;
     error *err;
 } cpt_reader;
 
@@ -78,7 +79,7 @@ static bool read_origin(cpt_reader *r)
 static bool read_header(cpt_reader *r)
 {
     static const char *const other_sections[] = {"expanded ensembles", "essential dynamics",
-                                                 "ion swapping", "AWH"};
+                                                 "ion swapping"};
     reader *in = &r->in;
     checkpoint *cpt = r->cpt;
     cpt->atom_count = reader_count_within(in, sizeof(vec3), MAX_ATOMS, "atoms");
@@ -100,6 +101,8 @@ static bool read_header(cpt_reader *r)
     for (int i = 0; i < LENGTH(other_sections); i++) {
         lacks(r, reader_int(in) != 0, other_sections[i]);
     }
+    r->awh_entries = (unsigned)reader_int(in);
+    require(in, r->awh_entries == 0 || r->awh_entries == AWH_HISTORY_ENTRIES);
     r->pull_entries = (unsigned)reader_int(in);
     require(in, r->pull_entries == 0 || r->pull_entries == PULL_HISTORY_ENTRIES);
     lacks(r, reader_int(in) != 0, "the modular simulator (md-vv)");
@@ -174,7 +177,7 @@ static void read_state_entry(reader *in, checkpoint *cpt, int entry)
         read_reals(in, cpt->lambda, LAMBDA_COMPONENTS);
     } else if (entry == STATE_LAMBDA_STATE) {
         require(in, count == 1);
-        cpt->lambda_state = reader_int(in);
+        coupling->lambda_state = reader_int(in);
     } else if (entry == STATE_PULL_CENTRES) {
         read_pull_centres(in, &cpt->state, count);
     } else if (entry == STATE_PRESSURE) {
@@ -309,7 +312,7 @@ static void read_coupling(reader *in, const checkpoint *cpt, md_state *state)
 {
     coupling_state *coupling = &state->coupling;
     const int groups = cpt->thermostat_group_count;
-    *coupling = (coupling_state){0};
+    *coupling = (coupling_state){.lambda_state = coupling->lambda_state};
     in->real_size = 8;
     for (int row = 0; row < 3; row++) {
         read_reals(in, coupling->box.m[row], row + 1);
@@ -397,6 +400,8 @@ static bool read_own_part(cpt_reader *r)
         read_coupling(in, cpt, cpt->searched);
         cpt->searched->x = reader_vectors(in, cpt->atom_count);
         cpt->searched->v = reader_vectors(in, cpt->atom_count);
+        cpt->searched->coupling.lambda_state =
+            cpt->own_version > 2 && cpt_has(cpt->entries, STATE_LAMBDA_STATE) ? reader_int(in) : 0;
     }
     if (cpt->own_version > 2 && reader_bool(in)) {
         read_conditions(in, &cpt->conditions);
@@ -448,6 +453,10 @@ static bool read_all(cpt_reader *r)
     }
     if (r->pull_entries) {
         read_pull_averages(in, &r->cpt->state);
+    }
+    if (r->awh_entries) {
+        const state_section history = cpt_read_awh(in, r->cpt->file_version > CPT_VERSION);
+        ARENA_APPEND(in->pool, r->cpt->state.sections, r->cpt->state.section_count) = history;
     }
     read_files(in, r->cpt);
     if (lacks(r, reader_int64(in) != 0, "the state of a module, such as Colvars")) {

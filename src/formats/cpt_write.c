@@ -1,6 +1,8 @@
 #include "base/clock.h"
 #include "base/path.h"
+#include "formats/cpt_awh.h"
 #include "formats/cpt_layout.h"
+#include "model/awh_history.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -99,8 +101,10 @@ static void put_header(FILE *out, const checkpoint *cpt)
     const int *cells = cpt->cells;
     put_ints(out, (int[]){cells[0] * cells[1] * cells[2], cells[0], cells[1], cells[2], 0}, 5);
     /* There is no kinetic section, so GROMACS sums the velocities anew. */
-    const int sections[9] = {(int)cpt->entries, 0, (int)history_entries(&cpt->energies),
-                             [7] = pull_averages_of(cpt) ? PULL_HISTORY_ENTRIES : 0};
+    const int sections[9] = {
+        (int)cpt->entries, 0, (int)history_entries(&cpt->energies),
+        [6] = state_find_section(&cpt->state, AWH_SECTION) ? AWH_HISTORY_ENTRIES : 0,
+        pull_averages_of(cpt) ? PULL_HISTORY_ENTRIES : 0};
     put_ints(out, sections, LENGTH(sections));
 }
 
@@ -151,7 +155,7 @@ static void put_state(FILE *out, const checkpoint *cpt)
         put_entry_of_doubles(out, coupling->friction, groups);
     }
     if (cpt_has(cpt->entries, STATE_LAMBDA_STATE)) {
-        put_ints(out, (int[]){1, CPT_INTS, cpt->lambda_state}, 3);
+        put_ints(out, (int[]){1, CPT_INTS, (int)coupling->lambda_state}, 3);
     }
     if (cpt_has(cpt->entries, STATE_BAROSTAT_WORK)) {
         put_entry_of_doubles(out, &(double){rescales ? 0 : coupling->work}, 1);
@@ -268,6 +272,9 @@ static void put_own_part(FILE *out, const checkpoint *cpt)
         xdr_put_vectors(out, cpt->searched->x, cpt->atom_count);
         xdr_put_vectors(out, cpt->searched->v, cpt->atom_count);
     }
+    if (cpt->searched && cpt_has(cpt->entries, STATE_LAMBDA_STATE)) {
+        xdr_put_int(out, (int)cpt->searched->coupling.lambda_state);
+    }
     put_conditions(out, &cpt->conditions);
     put_sections(out, &cpt->state, cpt->searched);
     xdr_put_bytes(out, CPT_SIGNATURE, CPT_SIGNATURE_SIZE);
@@ -284,6 +291,9 @@ static void put_all(FILE *out, const void *content)
     }
     if (pull_averages_of(cpt)) {
         put_pull_averages(out, pull_averages_of(cpt), cpt->pull_coordinates);
+    }
+    if (state_find_section(&cpt->state, AWH_SECTION)) {
+        cpt_write_awh(out, state_find_section(&cpt->state, AWH_SECTION));
     }
     put_files(out, cpt);
     put_ints(out, (int[]){0, 0 /* two empty key-value trees */, CPT_FOOTER_MAGIC}, 3);

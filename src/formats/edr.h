@@ -13,7 +13,7 @@ typedef struct {
 } edr_term;
 
 /* A frame can carry blocks, each a few lists of numbers. */
-enum { EDR_BLOCK_DH_HEADER = 4, EDR_BLOCK_DH_HISTOGRAM, EDR_BLOCK_DH_SAMPLES, EDR_MOST_LISTS = 4 };
+enum { EDR_BLOCK_DH_HEADER = 4, EDR_BLOCK_DH_HISTOGRAM, EDR_BLOCK_DH_SAMPLES, EDR_BLOCK_AWH };
 
 typedef struct {
     int type;
@@ -23,7 +23,7 @@ typedef struct {
 
 typedef struct {
     int id, list_count;
-    edr_list lists[EDR_MOST_LISTS];
+    const edr_list *lists;
 } edr_block;
 
 /* Numbers that wait for a frame's blocks. */
@@ -39,7 +39,7 @@ typedef struct {
     int64_t steps; /* since the frame before */
     int samples;   /* in the sums */
     int block_count;
-    const edr_block *blocks;
+    edr_block *blocks;
 } edr_frame;
 
 void edr_write_names(FILE *out, const edr_term *terms, int count);

@@ -128,7 +128,7 @@ static bool retreat(const descent *d)
 
 static bool save_frame(const descent *d, unsigned parts)
 {
-    const frame_request request = {d->step, (double)d->step, parts};
+    const frame_request request = {d->step, (double)d->step, .parts = parts};
     return !parts ||
            deliver_frame(d->run->e, d->run->out, request, &d->lowest.record.box, d->run->err);
 }

@@ -55,4 +55,15 @@ typedef struct {
     bool shares_between_simulations;
 } awh_settings;
 
+static inline int awh_count_lambda_dimensions(const awh_settings *awh)
+{
+    int count = 0;
+    for (int b = 0; b < awh->bias_count; b++) {
+        for (int d = 0; d < awh->biases[b].dimension_count; d++) {
+            count += awh->biases[b].dimensions[d].provider == AWH_FROM_LAMBDA;
+        }
+    }
+    return count;
+}
+
 #endif

@@ -1,4 +1,4 @@
-/* The value of lambda in each step. */
+/* The value of lambda: fixed, a function of the step, or that of a state which a module moves. */
 #ifndef SUNDOG_MODEL_LAMBDA_H
 #define SUNDOG_MODEL_LAMBDA_H
 
@@ -11,13 +11,14 @@ typedef struct {
     double start, per_step;
     int state_count;
     const double *of_state[LAMBDA_COMPONENTS];
+    const double *state; /* the present one, if the run moves between them; otherwise NULL */
 } lambda_path;
 
 /* All zeros without free energy. A minimisation stays where it starts. */
 static inline lambda_path lambda_path_of(const run_settings *s)
 {
     const free_energy_settings *fep = &s->free_energy;
-    lambda_path path = {{0}, 0, 0, 0, {NULL}};
+    lambda_path path = {{0}, 0, 0, 0, {NULL}, NULL};
     if (!settings_have_free_energy(s)) {
         return path;
     }
@@ -32,10 +33,15 @@ static inline lambda_path lambda_path_of(const run_settings *s)
     return path;
 }
 
+HOST_DEVICE bool lambda_is_fixed(const lambda_path *path)
+{
+    return path->per_step == 0 && !path->state;
+}
+
 HOST_DEVICE double lambda_at(const lambda_path *path, int component, int64_t step)
 {
     if (path->per_step == 0) {
-        return path->fixed[component];
+        return path->state ? path->of_state[component][(int)*path->state] : path->fixed[component];
     }
     const double progress = fmax(path->start + (double)step * path->per_step, 0.0);
     if (path->state_count == 0) {
@@ -48,9 +54,19 @@ HOST_DEVICE double lambda_at(const lambda_path *path, int component, int64_t ste
     return values[left] + (place - left) * (values[right] - values[left]);
 }
 
+/* A run that moves between states has this only at its start. */
 static inline double settings_lambda(const run_settings *s, int component, int64_t step)
 {
     const lambda_path path = lambda_path_of(s);
+    return lambda_at(&path, component, step);
+}
+
+/* For any run. `state` is that of its coupling_state. */
+static inline double settings_lambda_in(const run_settings *s, double state, int component,
+                                        int64_t step)
+{
+    lambda_path path = lambda_path_of(s);
+    path.state = path.state_count > 0 && settings_move_lambda_state(s) ? &state : NULL;
     return lambda_at(&path, component, step);
 }
 

@@ -29,6 +29,7 @@ enum {
     MAX_ENERGY_GROUPS = 64,
     MAX_FOREIGN_STATES = 10000,
     MAX_HISTOGRAM_BINS = 1000000,
+    MAX_AWH_POINTS = 1000000, /* of all biases */
     /* Means over the system. A file stores a molecule once, however many copies it has. */
     MAX_TERMS_PER_ATOM = 200,
     MAX_EXCLUSIONS_PER_ATOM = 2000,

@@ -167,6 +167,12 @@ static inline bool settings_have_free_energy(const run_settings *settings)
     return settings->free_energy.method != FREE_ENERGY_NONE;
 }
 
+/* From one to another, by the choice of a module. */
+static inline bool settings_move_lambda_state(const run_settings *settings)
+{
+    return awh_count_lambda_dimensions(&settings->awh) > 0;
+}
+
 static inline bool settings_use_pme(const run_settings *settings)
 {
     return settings->choices[CHOICE_COULOMB] == COULOMB_PME;

@@ -14,6 +14,7 @@ typedef struct {
     box_flips flips;     /* since the input's box */
     double pressure[TENSOR_SIZE]; /* what that will next act on */
     double work;                  /* kJ/mol that rescaling has taken out so far */
+    double lambda_state;          /* it has an effect only if the run moves between the states */
     /* For each thermostat group. */
     double half_kinetic[MAX_THERMOSTAT_GROUPS]; /* after the last update that summed it */
     double friction[MAX_THERMOSTAT_GROUPS];     /* Nose-Hoover's, in 1/ps */

@@ -1,5 +1,6 @@
 #include "model/support.h"
 
+#include "model/awh_support.h"
 #include "model/perturbation.h"
 #include "model/sites.h"
 #include "model/soundness.h"
@@ -317,6 +318,8 @@ feature_list support_find_missing(const md_system *sys, feature_test is_provided
         check_pulling(&sys->settings, pool, &missing);
         check_values(&sys->settings, pool, &missing);
         const char *lack = perturbation_find_missing(sys, pool);
+        note(&missing, lack != NULL, lack);
+        lack = awh_find_missing(sys, pool);
         note(&missing, lack != NULL, lack);
     }
     check_topology(sys, pool, &missing);

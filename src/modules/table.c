@@ -11,6 +11,7 @@
 #define MODULES(X) \
     X(alchemy) \
     X(pull) \
+    X(awh) \
     X(field) \
     X(coupling) \
     X(leap_frog) \

@@ -169,11 +169,12 @@ const char *blow_up_describe_force(const blow_up *scene, arena *pool)
 {
     const run_settings *s = &scene->sys->settings;
     const int64_t step = scene->state->clock.step;
+    const double state = scene->state->coupling.lambda_state;
     force_search search = {view_of(scene, pool),
                            find_near_residues(scene, pool),
                            soft_core_of(s),
-                           {(float)settings_lambda(s, LAMBDA_COULOMB, step),
-                            (float)settings_lambda(s, LAMBDA_VDW, step)},
+                           {(float)settings_lambda_in(s, state, LAMBDA_COULOMB, step),
+                            (float)settings_lambda_in(s, state, LAMBDA_VDW, step)},
                            .force = 0};
     tables_visit_terms(scene->tables, &scene->sys->top, 0, TERM_FORCE_TYPES, consider_term,
                        &search);

@@ -98,8 +98,9 @@ static bool deliver_snapshot(int64_t step, const delivery *d, error *err)
     const run_settings *s = d->steps->settings;
     const bool is_final = step == d->steps->last && d->steps->final_structure;
     const frame_request request = {step, settings_time(s, step),
-                                   frame_parts_due(s, step) | (is_final ? FRAME_FINAL : 0U)};
-    return deliver_frame(d->e, d->out, request, &d->read->snapshot_box, err);
+                                   frame_parts_due(s, step) | (is_final ? FRAME_FINAL : 0U),
+                                   d->read->snapshot_lambda_state};
+    return !request.parts || deliver_frame(d->e, d->out, request, &d->read->snapshot_box, err);
 }
 
 bool backlog_deliver(backlog *waiting, const delivery *d, error *err)

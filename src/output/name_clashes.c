@@ -57,6 +57,11 @@ static named_file *list_files(const run_options *options, const md_system *sys, 
     const named_file inputs[] = {
         {"the run input (-s)", options->input, 0},
         {"the frames to evaluate (-rerun)", options->rerun, 0},
+        {"AWH's user data (-awh)",
+         sys->settings.awh.bias_count == 1 && sys->settings.awh.biases->has_user_data
+             ? options->awh_data
+             : NULL,
+         0},
         {"the checkpoint to resume from (-cpi)", options->checkpoint_in, IS_CHECKPOINT},
     };
     const named_file others[] = {

@@ -86,12 +86,43 @@ static bool write_energy_frame(outputs *out, int64_t step, double time, error *e
     const declared_samples *source = &table->e->declared.samples;
     const bool has_samples =
         source->series > 0 && source->describe(source->self, &table->waiting, &fr, &pool);
-    edr_write_frame(out->files[FILE_EDR].stream, &fr, table->terms, table->count);
+    const declarations *declared = &table->e->declared;
+    for (const module *one = declared->modules; one < declared->modules + declared->module_count;
+         one++) {
+        if (one->type->add_blocks) {
+            one->type->add_blocks(one->self, table->e->device, &fr, &pool);
+        }
+    }
+    if (error_adopt(err, &table->e->device->failure)) {
+        edr_write_frame(out->files[FILE_EDR].stream, &fr, table->terms, table->count);
+    }
     arena_free(&pool);
     table->waiting.count = has_samples ? 0 : table->waiting.count;
     table->frame_samples = 0;
     table->frame_start = step + 1;
-    return output_flush(&out->files[FILE_EDR], err);
+    return output_flush(&out->files[FILE_EDR], err) && err->code == STATUS_OK;
+}
+
+void outputs_introduce_modules(const outputs *out)
+{
+    const declarations *declared = &out->energies.e->declared;
+    for (const module *one = declared->modules; one < declared->modules + declared->module_count;
+         one++) {
+        if (one->type->start_log) {
+            one->type->start_log(one->self, outputs_log(out));
+        }
+    }
+}
+
+static void log_modules(const outputs *out, const step_output *step)
+{
+    const declarations *declared = &out->energies.e->declared;
+    for (const module *one = declared->modules; one < declared->modules + declared->module_count;
+         one++) {
+        if (one->type->write_log) {
+            one->type->write_log(one->self, outputs_log(out), step);
+        }
+    }
 }
 
 static bool take_record(outputs *out, const energy_record *record, error *err)
@@ -143,6 +174,7 @@ bool outputs_add_record(outputs *out, const schedule *steps, const energy_record
         energies_sample(table);
     }
     energies_gather(table, record, time);
+    log_modules(out, &(step_output){step, time, record});
     if (schedule_writes_log(steps, step)) {
         log_energies(outputs_log(out), table, step, time);
     }

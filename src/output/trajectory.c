@@ -66,14 +66,15 @@ static void save(const trajectory_frame *job, error *err)
     vec3 *x = ARENA_NEW(&pool, vec3, atoms);
     vec3 *v = ARENA_NEW(&pool, vec3, atoms);
     vec3 *f = ARENA_NEW(&pool, vec3, atoms);
-    const frame fr = {job->request.step,
-                      job->request.time,
-                      job->box,
-                      atoms,
-                      x,
-                      settings_minimise(s) ? NULL : v,
-                      f,
-                      settings_lambda(s, LAMBDA_FEP, job->request.step)};
+    const frame fr = {
+        job->request.step,
+        job->request.time,
+        job->box,
+        atoms,
+        x,
+        settings_minimise(s) ? NULL : v,
+        f,
+        settings_lambda_in(s, job->request.lambda_state, LAMBDA_FEP, job->request.step)};
     if (snapshot_order(&job->taken, atoms, fr.step, x, v, f, err) && save_trr(job, fr, err) &&
         (!(job->request.parts & FRAME_COMPRESSED) || save_xtc(job, fr, &pool, err)) && job->gro) {
         save_structure(job, &fr, x, err);

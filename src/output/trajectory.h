@@ -10,7 +10,8 @@
 typedef struct {
     int64_t step;
     double time;
-    unsigned parts; /* what is to be saved */
+    unsigned parts;   /* what is to be saved */
+    int lambda_state; /* if the run moves between them */
 } frame_request;
 
 typedef struct {

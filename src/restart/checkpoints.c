@@ -145,10 +145,10 @@ static void post(checkpointer *c, bool with_searched, error *err)
                             .time = settings_time(&sys->settings, step),
                             .cells = {cells[0], cells[1], cells[2]},
                             .conditions = c->e->plan->conditions};
-    job->cpt.lambda_state = sys->settings.free_energy.initial_state;
     job->cpt.pull_coordinates = sys->settings.pull.coordinate_count;
     for (int component = 0; component < LAMBDA_COMPONENTS; component++) {
-        job->cpt.lambda[component] = settings_lambda(&sys->settings, component, step);
+        job->cpt.lambda[component] = settings_lambda_in(
+            &sys->settings, c->latest.state.coupling.lambda_state, component, step);
     }
     job->cpt.energies = energies_save(&c->out->energies, step, &job->cpt.memory);
     job->pending = ARENA_NEW(&job->cpt.memory, pending_sync, c->options->file_count);

@@ -58,12 +58,20 @@ static bool read_for_all(const char *path, const rank_set *ranks, resumption *fr
     return ranks_agree(ranks, err);
 }
 
+static bool has_known_state(const md_state *state, const run_settings *s)
+{
+    const double number = state->coupling.lambda_state;
+    return !settings_move_lambda_state(s) || (number >= 0 && number < s->free_energy.state_count);
+}
+
 /* So that the samples of two windows never meet in one file. */
 static bool has_same_lambda(const checkpoint *cpt, const run_settings *s)
 {
-    bool is_same = true;
-    for (int c = 0; c < LAMBDA_COMPONENTS; c++) {
-        is_same &= fabs(cpt->lambda[c] - settings_lambda(s, c, cpt->state.step)) < 1e-5;
+    const double state = cpt->state.coupling.lambda_state;
+    bool is_same =
+        has_known_state(&cpt->state, s) && (!cpt->searched || has_known_state(cpt->searched, s));
+    for (int c = 0; c < LAMBDA_COMPONENTS && is_same; c++) {
+        is_same = fabs(cpt->lambda[c] - settings_lambda_in(s, state, c, cpt->state.step)) < 1e-5;
     }
     return is_same;
 }

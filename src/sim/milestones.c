@@ -33,6 +33,7 @@ void milestones_start(const sundog_sim *sim)
     fputc('\n', log);
     summary_print_choices(log, &run);
     fputc('\n', log);
+    outputs_introduce_modules(sim->out);
     log_milestone(log, "Started");
     if (!p->options.quiet) {
         message_send_written(&p->options, print_start, &run);

@@ -36,8 +36,9 @@ static bool evaluate_frame(loop *run, const preparation *p, const md_state *stat
         }
     }
     arena_free(&pool);
-    const frame_request request = {
-        state->step, time, frame_parts_due(&p->sys.settings, state->step) & (FRAME_X | FRAME_F)};
+    const frame_request request = {state->step, time,
+                                   .parts = frame_parts_due(&p->sys.settings, state->step) &
+                                            (FRAME_X | FRAME_F)};
     return ok && ranks_agree(run->e->ranks, run->err) &&
            (!request.parts || deliver_frame(run->e, run->out, request, &found.box, run->err));
 }

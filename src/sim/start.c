@@ -206,9 +206,10 @@ bool start_prepare(md_system *sys, const host_tables *tables, bool builds_sites,
 
 md_state start_state(const md_system *sys, const start_summary *summary)
 {
-    md_state state = {
-        sys->settings.first_step, sys->x, sys->v,
-        .coupling = {.box = matrix_of_box(&sys->box), .box_velocity = sys->box_velocity}};
+    md_state state = {sys->settings.first_step, sys->x, sys->v,
+                      .coupling = {.box = matrix_of_box(&sys->box),
+                                   .box_velocity = sys->box_velocity,
+                                   .lambda_state = sys->settings.free_energy.initial_state}};
     memcpy(state.coupling.half_kinetic, summary->half_kinetic, sizeof summary->half_kinetic);
     return state;
 }

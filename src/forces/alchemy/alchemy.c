@@ -1,10 +1,24 @@
 /* Alchemical free energies. The ordinary pairs, terms and mesh leave out all that is perturbed, and
  * this adds it beside them. */
+#include "core/exchanges.h"
 #include "core/module.h"
 #include "forces/alchemy/dhdl.h"
+#include "forces/alchemy/mover.h"
 #include "forces/alchemy/tables.h"
 #include "forces/mesh/mesh.h"
 #include "options/messages.h"
+
+extern const module_type alchemy_module;
+
+/* All zeros unless a module moves the state. */
+typedef struct {
+    const void *self;
+    state_chooser choose;
+    step_kind chooses; /* the flag of its steps */
+    int reduction, sum_count;
+    bool follows_pulling;
+    mover_arguments arguments;
+} moved_state;
 
 typedef struct {
     /* The stages' arguments, without the engine's arrays. */
@@ -21,6 +35,7 @@ typedef struct {
     mesh_forces changes; /* the mesh of the charges' changes */
     step_kind samples;   /* the flag of steps with foreign energies */
     dhdl_layout dhdl;
+    moved_state mover;
 } alchemy;
 
 static alchemy_states declare_states(const setup *at)
@@ -29,8 +44,14 @@ static alchemy_states declare_states(const setup *at)
                                         "dVvdw/dl",    "dVbonded/dl", "dVrestraint/dl"};
     const run_settings *s = &at->sys->settings;
     alchemy_states states = {.path = lambda_path_of(s)};
-    states.foreign = dhdl_is_wanted(s) ? foreign_states(&s->free_energy) : (state_range){0};
-    states.first_sum = setup_sums(at, ALCHEMY_FOREIGN + states.foreign.count);
+    const bool is_moved = settings_move_lambda_state(s);
+    states.foreign =
+        dhdl_is_wanted(s) || is_moved ? foreign_states(&s->free_energy) : (state_range){0};
+    states.first_sum = setup_sums(at, ALCHEMY_FOREIGN + (1 + is_moved) * states.foreign.count);
+    if (is_moved) {
+        states.path.state = &at->e->s.state->coupling.lambda_state;
+        states.directions = alchemy_describe_directions(at);
+    }
     for (int c = 0; c < LAMBDA_COMPONENTS; c++) {
         states.path.of_state[c] = setup_upload(at, states.path.of_state[c],
                                                (size_t)states.path.state_count * sizeof(double));
@@ -93,8 +114,7 @@ static void *create(const setup *at)
 
     if (dhdl_is_wanted(s)) {
         self->samples = setup_step_flag(at);
-        self->dhdl =
-            dhdl_lay_out(at, states.first_sum + ALCHEMY_SHOWN, states.first_sum + ALCHEMY_FOREIGN);
+        self->dhdl = dhdl_lay_out(at, states.first_sum);
         if (!s->free_energy.dhdl.has_own_file) {
             setup_samples(at, dhdl_blocks(&self->dhdl));
         }
@@ -105,6 +125,27 @@ static void *create(const setup *at)
 alchemy_states alchemy_states_of(const void *self)
 {
     return ((const alchemy *)self)->totals.states;
+}
+
+lambda_mover lambda_mover_claim(const setup *at, const void *self, state_chooser choose)
+{
+    alchemy *own = setup_module(at, &alchemy_module);
+    const alchemy_states *states = &own->totals.states;
+    const size_t bytes = (size_t)states->foreign.count * sizeof(double);
+    const int sum_count = states->first_sum + ALCHEMY_FOREIGN + 2 * states->foreign.count;
+    const mover_arguments a = {own->totals, .energies = setup_upload(at, NULL, bytes),
+                               .slopes = setup_upload(at, NULL, bytes),
+                               .state = &at->e->s.state->coupling.lambda_state,
+                               .next_state = setup_upload(at, NULL, sizeof(double))};
+    own->mover = (moved_state){self,
+                               choose,
+                               setup_step_flag(at),
+                               setup_reduction(at, sum_count),
+                               sum_count,
+                               at->sys->settings.pull.coordinate_count > 0,
+                               a};
+    return (lambda_mover){own->mover.chooses | STEP_RECORD, a.state, a.energies, a.slopes,
+                          a.next_state};
 }
 
 static void prepare(void *self, engine *e)
@@ -129,7 +170,7 @@ static step_kind due(const void *self, int64_t step)
 static bool charges_stay_at(const alchemy *own, int end)
 {
     const lambda_path *path = &own->atoms.states.path;
-    return path->per_step == 0 && path->fixed[LAMBDA_COULOMB] == (end == END_B);
+    return lambda_is_fixed(path) && path->fixed[LAMBDA_COULOMB] == (end == END_B);
 }
 
 /* In an end state it has no force, but dH/dlambda needs its energy. */
@@ -209,9 +250,8 @@ static void gather(const void *self, engine *e, step_kind kind)
     }
 }
 
-static void add_mesh_forces(const void *self, engine *e, step_kind kind)
+static void add_mesh_forces(const alchemy *own, engine *e, step_kind kind)
 {
-    const alchemy *own = self;
     if (needs_first_mesh(own, e, kind)) {
         engine_order(e, STREAM_HALO, STREAM_MAIN);
     }
@@ -221,6 +261,48 @@ static void add_mesh_forces(const void *self, engine *e, step_kind kind)
         }
         engine_order(e, own->changes.on, STREAM_MAIN);
     }
+}
+
+/* Pulling adds the slope of its restraints on a stream of its own. */
+static void let_mover_choose(const moved_state *mover, engine *e, step_kind kind)
+{
+    mover_arguments a = mover->arguments;
+    a.early.state = e->s.state;
+    a.early.totals = engine_reduction(e, mover->reduction);
+    a.sums = e->s.sums;
+    a.sum_copies = e->s.sum_copies;
+    a.sum_stride = e->s.sum_stride;
+    if (mover->follows_pulling) {
+        engine_order(e, STREAM_BIAS, STREAM_MAIN);
+    }
+    engine_run(e, &peek_sums_stage, &a, mover->sum_count, kind);
+    exchange_reduction(e, mover->reduction);
+    engine_run(e, &compare_states_stage, &a, a.early.states.foreign.count, kind);
+    mover->choose(mover->self, e, kind);
+}
+
+static void complete_forces(const void *self, engine *e, step_kind kind)
+{
+    const alchemy *own = self;
+    add_mesh_forces(own, e, kind);
+    if (kind & own->mover.chooses) {
+        let_mover_choose(&own->mover, e, kind);
+    }
+}
+
+static void move_state(const void *self, engine *e, step_kind kind)
+{
+    const moved_state *mover = &((const alchemy *)self)->mover;
+    if (kind & mover->chooses) {
+        engine_run(e, &move_state_stage, &mover->arguments, 1, kind);
+    }
+}
+
+static int foreign_parts(const alchemy *own, step_kind kind)
+{
+    return kind & own->mover.chooses                   ? FOREIGN_ENERGIES_AND_SLOPES
+           : kind & own->samples || own->dhdl.is_rerun ? FOREIGN_ENERGIES
+                                                       : FOREIGN_NOTHING;
 }
 
 static void sum_kinetic_slope(const alchemy *own, engine *e, stream_id on, step_kind kind)
@@ -245,7 +327,7 @@ static void add_interactions(const void *self, engine *e, step_kind kind)
                    &a,
                    e->s.capacity[CAPACITY_PERTURBED],
                    kind,
-                   .detail = kind & own->samples || own->dhdl.is_rerun,
+                   .detail = foreign_parts(own, kind),
                    STREAM_LISTED,
                    PHASE_LISTED,
                    e->s.f,
@@ -315,7 +397,8 @@ const module_type alchemy_module = {
     .hooks = {[HOOK_SPREAD] = spread,
               [HOOK_GATHER] = gather,
               [HOOK_BESIDE_PAIRS] = add_interactions,
-              [HOOK_FORCES] = add_mesh_forces,
+              [HOOK_FORCES] = complete_forces,
               [HOOK_AFTER_UPDATE] = after_update,
-              [HOOK_TOTALS] = complete_totals},
+              [HOOK_TOTALS] = complete_totals,
+              [HOOK_AFTER_SUMS] = move_state},
 };

@@ -7,7 +7,9 @@
 #include "forces/alchemy/states.h"
 #include "forces/listed/terms.h"
 
-/* These two stages find the foreign energies if their launch has a detail. */
+/* The detail of the next two stages' launches: what they find of the foreign states. */
+enum { FOREIGN_NOTHING, FOREIGN_ENERGIES, FOREIGN_ENERGIES_AND_SLOPES };
+
 typedef struct {
     local_system s;
     alchemy_states states;
@@ -17,6 +19,12 @@ typedef struct {
     restraint_references references[ENDS];
 } interaction_arguments;
 extern const stage perturbed_pairs_stage, perturbed_terms_stage;
+
+STAGE_CODE float pair_slope_along_path(const alchemy_states *states, pair_lambdas slope, int index)
+{
+    return slope.coulomb * lambda_direction(states, LAMBDA_COULOMB, index) +
+           slope.vdw * lambda_direction(states, LAMBDA_VDW, index);
+}
 
 typedef struct {
     float charge, charge_change, mass_change; /* in A, and from there to B */
@@ -56,5 +64,15 @@ typedef struct {
     bool is_separate[LAMBDA_COMPONENTS];
 } totals_arguments;
 extern const stage alchemy_totals_stage;
+
+/* For a mover, which needs the foreign states before the step's sums are complete. */
+typedef struct {
+    totals_arguments early; /* its totals are a reduction, of the sums up to the module's last */
+    const double *sums;
+    int sum_copies, sum_stride;
+    double *energies, *slopes;
+    double *state, *next_state;
+} mover_arguments;
+extern const stage peek_sums_stage, compare_states_stage, move_state_stage;
 
 #endif

@@ -1,5 +1,7 @@
 #include "forces/alchemy/dhdl.h"
 
+#include "forces/alchemy/states.h"
+
 bool dhdl_is_wanted(const run_settings *settings)
 {
     return settings_have_free_energy(settings) && settings->free_energy.dhdl.interval > 0 &&
@@ -24,14 +26,18 @@ static void fix_columns(const setup *at, const dhdl_layout *layout)
     memory_free(columns);
 }
 
-dhdl_layout dhdl_lay_out(const setup *at, int slopes, int foreign)
+dhdl_layout dhdl_lay_out(const setup *at, int first_sum)
 {
     const run_settings *s = &at->sys->settings;
     const free_energy_settings *fep = &s->free_energy;
     const state_range states = foreign_states(fep);
     dhdl_layout layout = {
         s, at->options->rerun != NULL, 0,
-        ARENA_NEW(&at->e->declared.pool, dhdl_series, LAMBDA_COMPONENTS + states.count + 2)};
+        ARENA_NEW(&at->e->declared.pool, dhdl_series, LAMBDA_COMPONENTS + states.count + 3)};
+    if (settings_move_lambda_state(s) && fep->dhdl.has_own_file) {
+        layout.series[layout.count++] =
+            (dhdl_series){SERIES_STATE, .sum = first_sum + ALCHEMY_STATE};
+    }
     /* With init-lambda, GROMACS keeps to the columns that it had before there were states. */
     const bool has_states = fep->initial_lambda < 0;
     if (fep->dhdl.printed_energy != DHDL_ENERGY_NONE && (has_states || fep->dhdl.has_own_file)) {
@@ -39,12 +45,13 @@ dhdl_layout dhdl_lay_out(const setup *at, int slopes, int foreign)
     }
     for (int c = 0; c < LAMBDA_COMPONENTS && fep->dhdl.has_derivatives; c++) {
         if (fep->dhdl.is_separate[c]) {
-            layout.series[layout.count++] = (dhdl_series){SERIES_SLOPE, c, slopes + c};
+            layout.series[layout.count++] =
+                (dhdl_series){SERIES_SLOPE, c, first_sum + ALCHEMY_SHOWN + c};
         }
     }
     for (int k = 0; k < states.count; k++) {
         layout.series[layout.count++] =
-            (dhdl_series){SERIES_FOREIGN, states.first + k, foreign + k};
+            (dhdl_series){SERIES_FOREIGN, states.first + k, first_sum + ALCHEMY_FOREIGN + k};
     }
     if (has_states && settings_have_barostat(s) &&
         !(matrix_shears(&s->pressure) && fep->dhdl.has_own_file)) {
@@ -127,7 +134,7 @@ static const char *subtitle(const run_settings *s, xvg_style style, arena *pool)
     const char *text = s->constant_temperature < 0
                            ? ""
                            : arena_printf(pool, "T = %g (K) ", s->constant_temperature);
-    if (fep->method == FREE_ENERGY_SLOW_GROWTH) {
+    if (fep->method == FREE_ENERGY_SLOW_GROWTH || settings_move_lambda_state(s)) {
         return text;
     }
     return has_one_lambda(fep)
@@ -145,6 +152,8 @@ static const char *legend(const dhdl_layout *layout, dhdl_series series, xvg_sty
     switch (series.kind) {
     case SERIES_ENERGY:
         return prints_potential(layout) ? "Potential Energy (kJ/mol)" : "Total Energy (kJ/mol)";
+    case SERIES_STATE:
+        return "Thermodynamic state";
     case SERIES_PV:
         return "pV (kJ/mol)";
     case SERIES_SLOPE:
@@ -180,7 +189,8 @@ void dhdl_write_row(const dhdl_layout *layout, FILE *out, const step_output *ste
     if (step->record && dhdl_is_due(layout, step->step)) {
         fprintf(out, "%.4f", step->time);
         for (int k = 0; k < layout->count; k++) {
-            fprintf(out, " %#.8g", dhdl_value(layout, k, step->record));
+            fprintf(out, layout->series[k].kind == SERIES_STATE ? " %4.0f" : " %#.8g",
+                    dhdl_value(layout, k, step->record));
         }
         fputc('\n', out);
     }

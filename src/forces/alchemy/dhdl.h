@@ -7,7 +7,7 @@
 #include "plan/schedule.h"
 
 /* These are GROMACS's numbers for them. */
-typedef enum { SERIES_FOREIGN, SERIES_SLOPE, SERIES_ENERGY, SERIES_PV } series_kind;
+typedef enum { SERIES_FOREIGN, SERIES_SLOPE, SERIES_ENERGY, SERIES_PV, SERIES_STATE } series_kind;
 
 typedef struct {
     series_kind kind;
@@ -26,8 +26,8 @@ typedef struct {
 /* Whether the input asks for samples at all. */
 bool dhdl_is_wanted(const run_settings *settings);
 
-/* `slopes` and `foreign` are the first sums of those. */
-dhdl_layout dhdl_lay_out(const setup *at, int slopes, int foreign);
+/* `first_sum` is the module's. */
+dhdl_layout dhdl_lay_out(const setup *at, int first_sum);
 
 static inline bool dhdl_is_due(const dhdl_layout *layout, int64_t step)
 {

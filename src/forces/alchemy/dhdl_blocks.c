@@ -8,6 +8,11 @@
 #define LIST_OF(pool, type, count, ...)                                                            \
     ((edr_list){type, count, arena_extend(pool, __VA_ARGS__, 1, 0, sizeof(__VA_ARGS__))})
 
+static edr_block block_of(int id, int count, const edr_list *lists, arena *pool)
+{
+    return (edr_block){id, count, arena_extend(pool, lists, (size_t)count, 0, sizeof *lists)};
+}
+
 static bool take(const void *self, const energy_record *record, float *values)
 {
     const dhdl_layout *layout = self;
@@ -45,10 +50,9 @@ static edr_block header_block(const run_settings *s, double start_time, arena *p
             ints[at++] = c;
         }
     }
-    return (edr_block){EDR_BLOCK_DH_HEADER,
-                       count > 0 ? 2 : 1,
-                       {LIST_OF(pool, EDR_DOUBLES, LEADING_REALS + count, reals),
-                        LIST_OF(pool, EDR_INTS, LEADING_INTS + count, ints)}};
+    const edr_list lists[] = {LIST_OF(pool, EDR_DOUBLES, LEADING_REALS + count, reals),
+                              LIST_OF(pool, EDR_INTS, LEADING_INTS + count, ints)};
+    return block_of(EDR_BLOCK_DH_HEADER, count > 0 ? 2 : 1, lists, pool);
 }
 
 /* What a block says of its series. */
@@ -83,11 +87,10 @@ static series_block gather_series(const dhdl_layout *layout, int index, const ed
 static edr_block sample_block(const series_block *series, arena *pool)
 {
     const int32_t kind[] = {(int32_t)series->kind, series->derivative};
-    return (edr_block){EDR_BLOCK_DH_SAMPLES,
-                       3,
-                       {LIST_OF(pool, EDR_INTS, 2, kind),
-                        LIST_OF(pool, EDR_DOUBLES, series->lambda_count, series->lambdas),
-                        {EDR_FLOATS, series->count, series->values}}};
+    const edr_list lists[] = {LIST_OF(pool, EDR_INTS, 2, kind),
+                              LIST_OF(pool, EDR_DOUBLES, series->lambda_count, series->lambdas),
+                              {EDR_FLOATS, series->count, series->values}};
+    return block_of(EDR_BLOCK_DH_SAMPLES, LENGTH(lists), lists, pool);
 }
 
 /* Of the samples times `sign`. It starts at the lowest, which matter most, and the last bin takes
@@ -117,12 +120,12 @@ static edr_list histogram(const dhdl_settings *dhdl, const series_block *series,
  */
 static edr_block histogram_block(const dhdl_settings *dhdl, const series_block *series, arena *pool)
 {
-    edr_block block = {EDR_BLOCK_DH_HISTOGRAM, .list_count = 2};
+    edr_list lists[4];
     int64_t numbers[5] = {0, series->kind};
     int count = 0;
     for (bool is_needed = series->count > 1; is_needed; count++) {
         const edr_list bins = histogram(dhdl, series, count ? -1 : 1, &numbers[2 + count], pool);
-        block.lists[block.list_count++] = bins;
+        lists[2 + count] = bins;
         is_needed = count == 0 && series->derivative > 0 &&
                     ((const int32_t *)bins.values)[bins.count - 1] > 0;
     }
@@ -134,9 +137,9 @@ static edr_block histogram_block(const dhdl_settings *dhdl, const series_block *
     for (int k = 0; k < listed; k++) {
         reals[2 + k] = series->lambdas[k];
     }
-    block.lists[0] = LIST_OF(pool, EDR_DOUBLES, 2 + listed, reals);
-    block.lists[1] = LIST_OF(pool, EDR_WIDE_INTS, 3 + count, numbers);
-    return block;
+    lists[0] = LIST_OF(pool, EDR_DOUBLES, 2 + listed, reals);
+    lists[1] = LIST_OF(pool, EDR_WIDE_INTS, 3 + count, numbers);
+    return block_of(EDR_BLOCK_DH_HISTOGRAM, 2 + count, lists, pool);
 }
 
 /* As in GROMACS, a single sample waits for the next histogram. */

@@ -82,9 +82,51 @@ STAGE_CODE void stage_alchemy_totals(const totals_arguments *a, int index, stage
     }
     if (!is_foreign) {
         complete_energies(a, context);
+        own[ALCHEMY_STATE] = a->state->coupling.lambda_state;
     }
+}
+
+/* For each sum up to the module's last. It leaves them to be collected. */
+STAGE_CODE void stage_peek_sums(const mover_arguments *a, int index, stage_context context)
+{
+    double total = 0;
+    for (int copy = 0; copy < a->sum_copies; copy++) {
+        total += a->sums[copy * a->sum_stride + index];
+    }
+    a->early.totals[index] = total;
+    (void)context;
+}
+
+/* For each state. Neither masses nor constraints change in such a run. */
+STAGE_CODE void stage_compare_states(const mover_arguments *a, int index, stage_context context)
+{
+    const alchemy_states *states = &a->early.states;
+    const double *foreign = a->early.totals + states->first_sum + ALCHEMY_FOREIGN;
+    double energy = foreign[index];
+    double along_path = foreign[states->foreign.count + index];
+    for (int c = 0; c < LAMBDA_COMPONENTS; c++) {
+        const double slope = linear_slope(&a->early, c, context);
+        energy += slope * (lambda_foreign(states, c, index) - lambda_now(states, c, context));
+        along_path += slope * lambda_direction(states, c, index);
+    }
+    a->energies[index] = energy;
+    a->slopes[index] = along_path;
+    if (index == 0) {
+        *a->next_state = *a->state;
+    }
+}
+
+/* Once, when nothing more in the step reads lambda. */
+STAGE_CODE void stage_move_state(const mover_arguments *a, int index, stage_context context)
+{
+    *a->state = *a->next_state;
+    (void)index;
+    (void)context;
 }
 
 DEFINE_STAGE(follow_lambda, moving_arguments);
 DEFINE_STAGE(kinetic_slope, atom_arguments);
 DEFINE_STAGE(alchemy_totals, totals_arguments);
+DEFINE_STAGE(peek_sums, mover_arguments);
+DEFINE_STAGE(compare_states, mover_arguments);
+DEFINE_STAGE(move_state, mover_arguments);

@@ -3,18 +3,24 @@
 #include "forces/alchemy/arguments.h"
 
 STAGE_CODE void add_foreign_pair(const interaction_arguments *a, const pair_ends *ends, float r2,
-                                 const pair_output *present, double *sums)
+                                 const pair_output *present, bool with_slopes, double *sums)
 {
     for (int k = 0; k < a->states.foreign.count; k++) {
         const pair_lambdas lambda = {lambda_foreign(&a->states, LAMBDA_COULOMB, k),
                                      lambda_foreign(&a->states, LAMBDA_VDW, k)};
         float difference = 0;
+        pair_lambdas slope = {0, 0};
         if (r2 < a->s.model.cutoff2) {
-            const pair_output there =
-                perturbed_interact(&a->core, &a->s.model, ends, r2, lambda).pair;
-            difference = (there.coulomb - present->coulomb) + (there.lj - present->lj);
+            const perturbed_output there =
+                perturbed_interact(&a->core, &a->s.model, ends, r2, lambda);
+            difference = (there.pair.coulomb - present->coulomb) + (there.pair.lj - present->lj);
+            slope = there.slope;
         }
         team_add(&sums[ALCHEMY_FOREIGN + k], difference);
+        if (with_slopes) {
+            team_add(&sums[ALCHEMY_FOREIGN + a->states.foreign.count + k],
+                     pair_slope_along_path(&a->states, slope, k));
+        }
     }
 }
 
@@ -59,7 +65,8 @@ STAGE_CODE void stage_perturbed_pairs(const interaction_arguments *a, int index,
         sum_add(&sums[GROUP_LJ], out.pair.lj);
     }
     if (context.detail) {
-        add_foreign_pair(a, &pair.ends, r2, &out.pair, own);
+        add_foreign_pair(a, &pair.ends, r2, &out.pair,
+                         context.detail == FOREIGN_ENERGIES_AND_SLOPES, own);
     }
 }
 

@@ -139,17 +139,25 @@ STAGE_CODE void add_sums(const interaction_arguments *a, const perturbed_term *t
 }
 
 STAGE_CODE void add_foreign_term(const interaction_arguments *a, perturbed_term *term,
-                                 const term_output *present, bool counts, double *sums)
+                                 const term_output *present, bool counts, stage_context context)
 {
     const alchemy_states *states = &a->states;
+    const int component = term_lambda_component(term->parameters.type);
+    const bool with_slopes = context.detail == FOREIGN_ENERGIES_AND_SLOPES;
+    double *sums = context.sums + states->first_sum + ALCHEMY_FOREIGN;
     for (int k = 0; k < states->foreign.count; k++) {
         const term_lambdas lambda = {
             {lambda_foreign(states, LAMBDA_COULOMB, k), lambda_foreign(states, LAMBDA_VDW, k)},
-            lambda_foreign(states, term_lambda_component(term->parameters.type), k)};
-        const term_output there = evaluate(a, term, lambda, false).out;
+            lambda_foreign(states, component, k)};
+        const perturbed_result there = evaluate(a, term, lambda, with_slopes);
         const float difference =
-            (there.energy - present->energy) + (there.coulomb - present->coulomb);
-        team_add(&sums[states->first_sum + ALCHEMY_FOREIGN + k], counts ? difference : 0);
+            (there.out.energy - present->energy) + (there.out.coulomb - present->coulomb);
+        team_add(&sums[k], counts ? difference : 0);
+        if (with_slopes) {
+            const float slope = pair_slope_along_path(states, there.slope.pair, k) +
+                                there.slope.own * lambda_direction(states, component, k);
+            team_add(&sums[states->foreign.count + k], counts ? slope : 0);
+        }
     }
 }
 
@@ -180,7 +188,7 @@ STAGE_CODE void stage_perturbed_terms(const interaction_arguments *a, int index,
         add_sums(a, &term, &result, context.sums);
     }
     if (context.detail) {
-        add_foreign_term(a, &term, &result.out, counts, context.sums);
+        add_foreign_term(a, &term, &result.out, counts, context);
     }
 }
 

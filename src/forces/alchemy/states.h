@@ -13,14 +13,17 @@ enum {
     ALCHEMY_LINEAR = ALCHEMY_MESH + 1 + TENSOR_SIZE,
     ALCHEMY_NONLINEAR = ALCHEMY_LINEAR + LAMBDA_COMPONENTS,
     ALCHEMY_SHOWN = ALCHEMY_NONLINEAR + LAMBDA_COMPONENTS,
-    ALCHEMY_FOREIGN =
-        ALCHEMY_SHOWN + LAMBDA_COMPONENTS, /* H of each such state, less the present */
+    ALCHEMY_STATE = ALCHEMY_SHOWN + LAMBDA_COMPONENTS, /* if the run moves between them */
+    /* H of each foreign state, less the present. In such a run their slopes along the path follow.
+     */
+    ALCHEMY_FOREIGN,
 };
 
 typedef struct {
     lambda_path path;
     state_range foreign;
     int first_sum;
+    const float *directions; /* see lambda_direction */
 } alchemy_states;
 
 STAGE_CODE float lambda_now(const alchemy_states *states, int component, stage_context context)
@@ -31,6 +34,14 @@ STAGE_CODE float lambda_now(const alchemy_states *states, int component, stage_c
 STAGE_CODE float lambda_foreign(const alchemy_states *states, int component, int index)
 {
     return (float)states->path.of_state[component][states->foreign.first + index];
+}
+
+/* In a run that moves between states, GROMACS defines the slope along the path as the sum of the
+ * components' slopes times these: 1 for one that rises there, -1 for one that falls, and half of
+ * that if it does so only on one side. */
+STAGE_CODE float lambda_direction(const alchemy_states *states, int component, int index)
+{
+    return states->directions[index * LAMBDA_COMPONENTS + component];
 }
 
 /* Those of the module alchemy_module, from its `self`. */

@@ -159,3 +159,22 @@ void alchemy_describe_totals(const setup *at, totals_arguments *a)
     a->first_step = at->sys->settings.first_step;
     memcpy(a->is_separate, at->sys->settings.free_energy.dhdl.is_separate, sizeof a->is_separate);
 }
+
+const float *alchemy_describe_directions(const setup *at)
+{
+    const free_energy_settings *fep = &at->sys->settings.free_energy;
+    const size_t count = (size_t)fep->state_count * LAMBDA_COMPONENTS;
+    float *directions = memory_alloc(count, sizeof *directions);
+    for (int from = 0; from + 1 < fep->state_count; from++) {
+        for (int c = 0; c < LAMBDA_COMPONENTS; c++) {
+            const double change = fep->lambdas[c][from + 1] - fep->lambdas[c][from];
+            const float sign = (float)((change > 0) - (change < 0));
+            directions[from * LAMBDA_COMPONENTS + c] += from == 0 ? sign : sign / 2;
+            directions[(from + 1) * LAMBDA_COMPONENTS + c] +=
+                from + 2 == fep->state_count ? sign : sign / 2;
+        }
+    }
+    const float *copy = setup_upload(at, directions, count * sizeof *directions);
+    memory_free(directions);
+    return copy;
+}

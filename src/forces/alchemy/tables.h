@@ -19,4 +19,7 @@ int alchemy_describe_moving(const setup *at, moving_arguments *a);
 
 void alchemy_describe_totals(const setup *at, totals_arguments *a);
 
+/* For lambda_direction, on the back end. */
+const float *alchemy_describe_directions(const setup *at);
+
 #endif
