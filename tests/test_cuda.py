@@ -8,6 +8,7 @@ from collections import Counter
 
 import pytest
 from agreement import assert_runs_agree
+from pulling import corner_molecules, pulling
 from systems import STOCHASTIC, barostat, thermostat
 from test_protocols import (
     CHAINS,
@@ -63,7 +64,18 @@ PROTOCOLS = {
         "refcoord_scaling": "com",
     },
     "sd": RESUMED["sd"],
+    "pulling": STOCHASTIC,
 }
+PULLED = [
+    {"geometry": "cylinder", "groups": "1 2", "vec": "0 0 1", "k": 10},
+    {"type": "constraint", "groups": "3 4", "start": "yes"},
+    {"geometry": "dihedral", "groups": "1 2 3 4 5 6", "k": 10},
+    {"geometry": "transformation", "expression": "x1*cos(x3)", "k": 10},
+]
+
+
+def with_pulling(inputs):
+    return pulling(corner_molecules(inputs), *PULLED, fout_average="yes")
 
 
 def with_one_search(inputs, protocol):
@@ -71,7 +83,8 @@ def with_one_search(inputs, protocol):
     quiet = {"nstxout": 0, "nstvout": 0, "nstfout": 0, "nstenergy": 0, "nstcalcenergy": 1000}
     lists = {"verlet_buffer_tolerance": -1, "rlist": 0.9, "nstlist": 1000, "dt": 0.00005}
     make = inputs.mixture if protocol == "plain" else inputs.edited
-    return make(**PROTOCOLS[protocol], **quiet, **lists)
+    pulled = with_pulling(inputs) if protocol == "pulling" else {}
+    return make(**PROTOCOLS[protocol], **pulled, **quiet, **lists)
 
 
 @pytest.mark.parametrize("ranks", [1, 4])
@@ -93,7 +106,7 @@ def test_steps_between_searches_only_launch_graphs(sundog, inputs, protocol, ran
     [("memcheck", 1), ("memcheck", 2), ("initcheck", 1), ("racecheck", 1), ("synccheck", 1)],
 )
 def test_compute_sanitizer_finds_nothing(sundog, inputs, tool, ranks):
-    """The run searches, grows its buffers, couples, and writes frames and checkpoints."""
+    """The run searches, grows its buffers, couples, pulls, and writes frames and checkpoints."""
     program = shutil.which("compute-sanitizer", path=f"{os.environ['PATH']}:/usr/local/cuda/bin")
     if not program:
         pytest.skip("needs compute-sanitizer, from the CUDA toolkit")
@@ -101,7 +114,7 @@ def test_compute_sanitizer_finds_nothing(sundog, inputs, tool, ranks):
     launcher = [program, "--tool", tool, "--report-api-errors", "no", "--error-exitcode", "9"]
     launcher = ["mpiexec", "-n", str(ranks), *launcher] if ranks > 1 else launcher
     words = ["-nsteps", 13, "-nstlist", 10, "-cpt", 0, "-halo", "direct"]
-    tpr, env = inputs.mixture(**STOCHASTIC), {"SUNDOG_TINY_BUFFERS": "1"}
+    tpr, env = inputs.mixture(**STOCHASTIC, **with_pulling(inputs)), {"SUNDOG_TINY_BUFFERS": "1"}
     run = sundog.mdrun(tpr, *words, ranks=ranks, launcher=launcher, env=env)
     assert len(re.findall(r"SUMMARY: 0 (errors|hazards)", run.stderr)) == ranks, run.stderr
     assert run.summary["checkpoints"] == 2

@@ -11,6 +11,8 @@ import time
 import pytest
 from agreement import assert_runs_are_identical
 from files import checkpoint_step, read_edr, read_trr
+from hybrids import perturbed_mixture, states
+from pulling import corner_molecules, pulling
 from systems import OFFBEAT, STOCHASTIC
 
 pytestmark = pytest.mark.host
@@ -67,6 +69,26 @@ def test_a_fault_at_each_call_of_a_checkpoint(sundog, tpr, fault, status):
         steps.add(sundog.resume(tpr, run.folder, *OFTEN).summary["first_step"])
         assert_runs_are_identical(run.folder, whole)
     assert steps == {0, 10, 20}
+
+
+def test_the_files_of_modules_get_each_row_once(sundog, inputs):
+    """Each kill comes while a checkpoint is written, when the files are ahead of the one before."""
+    spring = {"groups": "1 2", "k": 500, "start": "yes"}
+    settings = pulling(
+        corner_molecules(inputs)[:2], spring, nstxout=1, nstfout=7, fout_average="yes"
+    )
+    settings |= states([[0.2] * 5, [0.3] * 5]) | STOCHASTIC | OFFBEAT
+    tpr = inputs.edited(top=perturbed_mixture(), **settings, nstdhdl=5, nsteps=45)
+    whole, folder, steps = sundog.mdrun(tpr, *OFTEN).folder, sundog.new_folder(), []
+    for _ in range(3):
+        sundog.resume(
+            tpr, folder, *OFTEN, env=sundog.file_faults(kill_at=14), status=-signal.SIGKILL
+        )
+        steps.append(step_on_disk(folder))
+    sundog.resume(tpr, folder, *OFTEN)
+    assert steps == [10, 20, 30]
+    for name in ("out.xvg", "out_pullx.xvg", "out_pullf.xvg"):
+        assert (folder / name).read_text() == (whole / name).read_text()
 
 
 def assert_recovers(sundog, tpr, run):

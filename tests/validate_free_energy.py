@@ -13,7 +13,7 @@ from pathlib import Path
 
 import numpy as np
 from files import read_xvg
-from validation.estimates import BOLTZMANN, Estimate, bennett, jackknife
+from validation.estimates import BOLTZMANN, Estimate, bennett, jackknife, mean_of
 from validation.runs import copy_system, grompp, read_mdp
 
 KJ_PER_KCAL = 4.184
@@ -33,15 +33,16 @@ def parse_arguments():
     add("--window", type=float, default=500, help="ps; twice that for the hybrid")
     add("--transition", type=float, default=40, help="ps")
     add("--transitions", type=int, default=40, help="in each direction; at least 20")
+    add("--repeats", type=int, default=1, help="of the hybrid; with more, errors are their spread")
     add("--jobs", type=int, default=8, help="runs at a time; on a GPU, start MPS first")
     return parser.parse_args()
 
 
 class Campaign:
-    def __init__(self, args, name, folder):
-        self.args, self.folder = args, folder / name
+    def __init__(self, args, name, folder, repeat=0):
+        self.args, self.folder, self.seed = args, folder / str(repeat) / name, 100_000 * repeat
         self.length = args.window * (2 if name == HYBRID else 1)
-        self.folder.mkdir()
+        self.folder.mkdir(parents=True)
         copy_system(self.folder, args.systems / name)
         self.mdp = read_mdp(args.systems / name / "md.mdp") | {"nstxout-compressed": 0}
         self.states = max(len(v.split()) for k, v in self.mdp.items() if k.endswith("-lambdas"))
@@ -67,7 +68,7 @@ class Campaign:
     def window(self, state):
         """The settled differences of energy to all states, in units of k T."""
         frames = self.frame_steps() if state in (0, self.states - 1) else 0
-        own = {"init-lambda-state": state, "ld-seed": state + 1, "nstxout": frames}
+        own = {"init-lambda-state": state, "ld-seed": self.seed + state + 1, "nstxout": frames}
         own |= {"nstvout": frames, "nsteps": self.steps(self.length)}
         rows, legends = self.run(f"window{state}", self.mdp | own)
         columns = [1 + k for k, legend in enumerate(legends) if " to " in legend]
@@ -79,7 +80,7 @@ class Campaign:
         frame = (self.steps(self.length) // every - index) * every * float(self.mdp["dt"])
         mdp = {k: v for k, v in self.mdp.items() if "lambda" not in k}
         mdp |= {"init-lambda": start, "delta-lambda": (1 - 2 * start) / steps, "nsteps": steps}
-        mdp |= {"nstdhdl": 1, "nstcalcenergy": 1, "ld-seed": 1000 + 2 * index + start}
+        mdp |= {"nstdhdl": 1, "nstcalcenergy": 1, "ld-seed": self.seed + 1000 + 2 * index + start}
         source = f"../window{start * (self.states - 1)}/traj.trr"
         rows, _ = self.run(f"from{start}-{index}", mdp, "-t", source, "-time", frame - 1e-3)
         return (1 - 2 * start) * (rows[1:, 1] + rows[:-1, 1]).mean() / 2 / self.kt
@@ -119,9 +120,15 @@ def check_hydration(campaign, pool, published):
     return report(holds, f"{campaign.folder.name}: {shown(found)} kcal/mol; FreeSolv {published}")
 
 
-def check_transitions(campaign, pool):
-    windows = campaign.by_windows(pool)
-    moved, (low, high) = campaign.by_transitions(pool)
+def joined(repeats):
+    """The blocks of one run miss motions that are slower than it is long."""
+    return mean_of([found.value for found in repeats]) if len(repeats) > 1 else repeats[0]
+
+
+def check_transitions(campaigns, pool):
+    windows = joined([campaign.by_windows(pool) for campaign in campaigns])
+    found, bounds = zip(*(campaign.by_transitions(pool) for campaign in campaigns), strict=True)
+    moved, (low, high) = joined(found), np.mean(bounds, axis=0)
     holds = abs(windows.value - moved.value) < 3 * np.hypot(windows.error, moved.error)
     text = f"{HYBRID}: windows {shown(windows)} kJ/mol; transitions {shown(moved)}"
     return report(holds, f"{text}, with mean works of {low:.2f} backward and {high:.2f} forward")
@@ -136,7 +143,8 @@ def main():
             if args.only != "transitions"
         ]
         if args.only != "hydration":
-            holds.append(check_transitions(Campaign(args, HYBRID, Path(folder)), pool))
+            repeats = [Campaign(args, HYBRID, Path(folder), k) for k in range(args.repeats)]
+            holds.append(check_transitions(repeats, pool))
     return int(not all(holds))
 
 
