@@ -161,6 +161,8 @@ bool arguments_parse(int argc, char **argv, const char *folder, arena *pool, run
     }
     options->command_line = line.text;
     options->hints = line.hints;
+    const char *kernel = getenv("PLUMED_KERNEL");
+    options->plumed_kernel = kernel && *kernel ? arena_printf(pool, "%s", kernel) : NULL;
     options->device = (device_choice)option_choice(&line, OPTION_DEVICE);
     file_options_set(&line, options);
     set_common(&line, options);

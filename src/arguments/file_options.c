@@ -92,6 +92,9 @@ void file_options_set(const command_line *line, run_options *options)
             input_name(&n, OPTION_RERUN, "rerun", ".xtc .trr .gro .g96 .pdb .cpt .tng .h5md");
     }
     options->awh_data = input_name(&n, OPTION_AWH_DATA, "awhinit", ".xvg");
+    if (option_is_given(line, OPTION_PLUMED)) {
+        options->plumed = input_name(&n, OPTION_PLUMED, "plumed", ".dat");
+    }
     if (option_is_given(line, OPTION_CHECKPOINT_IN)) {
         options->checkpoint_in = input_name(&n, OPTION_CHECKPOINT_IN, "state", ".cpt");
     }

@@ -12,6 +12,8 @@ static const option_info rows[] = {
      "evaluate each frame of a trajectory or structure (rerun.xtc)"},
     {"awh", OPTION_AWH_DATA, TAKES_ONE_AT_MOST, "FILE",
      "AWH's first PMF and target, with awh1-user-data (awhinit.xvg)"},
+    {"plumed", OPTION_PLUMED, TAKES_ONE_AT_MOST, "FILE",
+     "bias or analyse the run with PLUMED (plumed.dat)"},
     {"multidir", OPTION_DIRECTORIES, TAKES_ONE_AT_LEAST, "DIR...",
      "an independent run in each, on an equal share of the ranks"},
     {NULL, OPTION_FILE, TAKES_ONE_AT_MOST, "FILE", NULL}, /* stands for those of all file types */
@@ -70,7 +72,6 @@ static const option_info rows[] = {
     {"multi", OPTION_MULTI, TAKES_ONE, "N", "refused above 0"},
     {"pforce", OPTION_PRINT_FORCES, TAKES_ONE, "REAL", "refused unless it is negative"},
     {"rerunvsite", OPTION_RERUN_SITES, TAKES_NOTHING, "", "refused for a rerun with virtual sites"},
-    {"plumed", OPTION_PLUMED, TAKES_ONE_AT_MOST, "FILE", "refused"},
     {"ei", OPTION_ESSENTIAL_DYNAMICS, TAKES_ONE_AT_MOST, "FILE", "refused"},
     {"membed", OPTION_MEMBRANE_EMBEDDING, TAKES_ONE_AT_MOST, "FILE", "refused"},
 

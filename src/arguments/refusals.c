@@ -50,7 +50,6 @@ static void review_options(review *r)
               OPTION_REPLICA_EXCHANGE, "replica exchange");
     refuse_if(r, option_whole(line, OPTION_MULTI, 0, INT32_MIN, INT32_MAX) > 0, OPTION_MULTI,
               "numbered inputs; use -multidir");
-    refuse_if(r, true, OPTION_PLUMED, "PLUMED");
     refuse_if(r, true, OPTION_ESSENTIAL_DYNAMICS, "essential dynamics");
     refuse_if(r, true, OPTION_MEMBRANE_EMBEDDING, "membrane embedding");
     refuse_if(r, option_real(line, OPTION_PRINT_FORCES, -1) >= 0, OPTION_PRINT_FORCES,

@@ -10,6 +10,13 @@ STAGE_CODE void stage_collect(const local_system *s, int index, stage_context co
     (void)context;
 }
 
+/* The same, but the sums go on. */
+STAGE_CODE void stage_preview(const local_system *s, int index, stage_context context)
+{
+    s->totals[index] = s->sums[index] = take_sum(s, index);
+    (void)context;
+}
+
 /* For each sum, once it is that of all ranks. */
 STAGE_CODE void stage_record(const local_system *s, int index, stage_context context)
 {
@@ -47,6 +54,7 @@ STAGE_CODE void stage_advance(const advance_arguments *a, int index, stage_conte
 }
 
 DEFINE_STAGE(collect, local_system);
+DEFINE_STAGE(preview, local_system);
 DEFINE_STAGE(record, local_system);
 DEFINE_STAGE(snapshot, local_system);
 DEFINE_STAGE(advance, advance_arguments);

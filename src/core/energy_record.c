@@ -43,3 +43,11 @@ energy_record *energy_records_fetch(engine *e, int64_t kept, int count, arena *p
     }
     return records;
 }
+
+energy_record energy_record_of_totals(engine *e, int64_t step, const periodic_box *box,
+                                      record_head *room)
+{
+    *room = (record_head){step, *box};
+    e->device->download(e->device, room + 1, e->s.totals, (size_t)e->s.sum_count * sizeof(double));
+    return complete(e, room);
+}

@@ -17,6 +17,11 @@ typedef struct energy_record {
  * use if engine_check fails. */
 energy_record *energy_records_fetch(engine *e, int64_t kept, int count, arena *pool);
 
+/* Of the engine's present totals, in this box. `room` must have the size of a record in the ring.
+ */
+energy_record energy_record_of_totals(engine *e, int64_t step, const periodic_box *box,
+                                      record_head *room);
+
 /* For a reference pressure in bar. */
 static inline double energy_record_pv(const energy_record *record, double pressure)
 {

@@ -2,6 +2,7 @@
 #ifndef SUNDOG_CORE_MODULE_H
 #define SUNDOG_CORE_MODULE_H
 
+#include "core/host_part.h"
 #include "core/setup.h"
 
 /* Where in a step a module can enqueue stages. They are on the main stream unless it says
@@ -53,6 +54,7 @@ typedef struct module_type {
     /* What this step of dynamics must do for the module: STEP_ flags, and its own. */
     step_kind (*due)(const void *self, int64_t step);
     void (*hooks[HOOK_COUNT])(const void *self, engine *e, step_kind kind);
+    const host_part *on_host; /* of one module at most */
 
     /* On the first rank: lines before the first step, and for each step that has a record. */
     void (*start_log)(const void *self, FILE *log);

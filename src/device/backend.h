@@ -36,6 +36,10 @@ struct backend {
     /* Zeroed. NULL after a failure. */
     void *(*alloc)(backend *self, size_t bytes);
     void (*release)(backend *self, void *memory);
+    /* The same on the host, where stages can reach it too. The host may touch only what no enqueued
+     * stage uses. */
+    void *(*alloc_pinned)(backend *self, size_t bytes);
+    void (*release_pinned)(backend *self, void *memory);
     /* These follow the work on the main stream. The first two are complete on return. */
     void (*upload)(backend *self, void *to, const void *from, size_t bytes);
     void (*download)(backend *self, void *to, const void *from, size_t bytes);
@@ -53,6 +57,8 @@ struct backend {
     void (*scan)(backend *self, int *counts, int n);
     /* Later work on `then` follows the work so far on `first`. */
     void (*order)(backend *self, stream_id first, stream_id then);
+    /* Returns when the work so far on that stream is done. Not within a graph's recipe. */
+    void (*await)(backend *self, stream_id on);
     /* For libhalo and cuFFT. */
     void *(*stream)(backend *self, stream_id on);
     /* Does what recipe(argument, key) does. Until the next `prepare`, a key must always mean the

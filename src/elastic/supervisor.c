@@ -125,9 +125,9 @@ static void watch_running(supervision *s)
         *s->err = outcome;
         s->is_over = true;
         s->then = INTENT_GO_ON;
-        retire(s, last.stopped == STOP_NONE     ? "end"
-                  : last.stopped == STOP_SIGNAL ? "signal"
-                                                : "maxh");
+        retire(s, last.stopped == STOP_TIME_LIMIT ? "maxh"
+                  : last.stopped == STOP_SIGNAL   ? "signal"
+                                                  : "end");
     } else {
         recovery_after_run(s, &outcome);
     }

@@ -303,7 +303,40 @@ static bool prepare_step(loop *l)
     return l->has_gone_back || !must_wait || synchronise(l, &found);
 }
 
-static void enqueue_steps(loop *l)
+/* The step under way has changed the modules' states, so the checkpoint is of the next. */
+static void stop_for_host(loop *l)
+{
+    if (!l->e->plan->is_dynamics) {
+        l->result.stopped = STOP_PLUMED;
+    } else if (l->step < l->steps.last) {
+        stop_early(l, l->step + 1, STOP_PLUMED);
+        l->steps.final_structure = l->options->write_gro;
+    }
+}
+
+/* With a module on the host, `plain` must be 0. */
+static bool enqueue(loop *l, step_kind kind, int plain)
+{
+    if (!l->stepper->on_host) {
+        stepper_enqueue(l->stepper, kind, plain);
+        return true;
+    }
+    hosted_step step = {l->step, kind, .is_last = l->step == l->steps.last,
+                        .follows_checkpoint = l->checkpoints && l->checkpoints->count > 0 &&
+                                              l->checkpoints->latest.state.step == l->step};
+    if (!stepper_enqueue_hosted(l->stepper, &step, l->err)) {
+        return false;
+    }
+    if (step.warning && l->out) {
+        warnings_tell(&l->out->warnings, outputs_log(l->out), step.warning);
+    }
+    if (step.asks_to_stop) {
+        stop_for_host(l);
+    }
+    return true;
+}
+
+static bool enqueue_steps(loop *l)
 {
     const step_kind kind = stepper_kind(l->stepper, &l->steps, l->step);
     const bool is_new = l->step >= l->frontier;
@@ -312,14 +345,18 @@ static void enqueue_steps(loop *l)
         timers_reset(&l->e->timers);
         l->result.timed = timing_start(l->step);
     }
-    const int plain = l->samples.watcher && is_first ? 0 : count_plain_steps(l);
-    stepper_enqueue(l->stepper, kind, plain);
+    const bool is_single = l->stepper->on_host || (l->samples.watcher && is_first);
+    const int plain = is_single ? 0 : count_plain_steps(l);
+    if (!enqueue(l, kind, plain)) {
+        return false;
+    }
     if (is_first) {
         l->result.seconds_to_first_step = clock_seconds() - l->options->started;
         sampler_begin(&l->samples, l->step);
     }
     backlog_add(&l->waiting, l->step, kind);
     l->step += 1 + plain;
+    return true;
 }
 
 static int64_t choose_reset_step(const schedule *asked, const run_options *options)
@@ -349,11 +386,8 @@ bool loop_enqueue(loop *l, int64_t until)
     l->pause_step = until;
     while (l->step < until && !loop_is_over(l)) {
         l->has_gone_back = false;
-        if (!prepare_step(l)) {
+        if (!prepare_step(l) || (!l->has_gone_back && !enqueue_steps(l))) {
             return false;
-        }
-        if (!l->has_gone_back) {
-            enqueue_steps(l);
         }
     }
     return true;
@@ -407,9 +441,8 @@ static bool evaluate_once(loop *l, findings *seen)
         return true;
     }
     const step_kind prunes = schedule_kind(&l->steps, l->step) & STEP_PRUNE;
-    stepper_enqueue(l->stepper, STEP_EVALUATES | STEP_VIRIAL | STEP_RECORD | STEP_SNAPSHOT | prunes,
-                    0);
-    return synchronise(l, seen);
+    return enqueue(l, STEP_EVALUATES | STEP_VIRIAL | STEP_RECORD | STEP_SNAPSHOT | prunes, 0) &&
+           synchronise(l, seen);
 }
 
 static bool fetch_record(loop *l, arena *pool, energy_record *found)
@@ -433,11 +466,12 @@ bool loop_evaluate_step(loop *l, int64_t step, arena *pool, energy_record *found
 {
     findings seen = {0};
     l->step = l->pause_step = l->delivered = step;
+    l->result.stopped = STOP_NONE;
     engine_set_step(l->e, step);
     if (!evaluate_once(l, &seen)) {
         return false;
     }
-    l->result.stopped = (stop_cause)seen.stop;
+    l->result.stopped = seen.stop != STOP_NONE ? (stop_cause)seen.stop : l->result.stopped;
     timing_update(&l->result.timed, ++l->result.steps);
     return fetch_record(l, pool, found);
 }

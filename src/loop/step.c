@@ -83,11 +83,13 @@ static void forces_with_peers(stepper *s, step_kind kind)
 static void find_forces(stepper *s, step_kind kind)
 {
     engine *e = &s->e;
+    if (!(kind & STEP_EVALUATES)) {
+        call_hooks(e, HOOK_BEFORE_FORCES, kind);
+    }
     (e->ranks->count == 1 ? forces_alone : forces_with_peers)(s, kind);
     e->has_sent = false;
     pairs_sum_group_energies(e, kind);
     call_hooks(e, HOOK_FORCES, kind);
-    vsites_spread(e, kind);
 }
 
 static void take_snapshot(engine *e, step_kind kind, bool clears_forces)
@@ -112,11 +114,16 @@ static void complete_sums(engine *e, step_kind kind)
     }
 }
 
-static void integrate(stepper *s, step_kind kind)
+static void preview_totals(engine *e, step_kind kind)
 {
-    engine *e = &s->e;
-    call_hooks(e, HOOK_BEFORE_FORCES, kind);
-    find_forces(s, kind);
+    engine_run(e, &preview_stage, &e->s, e->s.sum_count, kind);
+    exchange_sums(e, e->halo.totals);
+    call_hooks(e, HOOK_TOTALS, kind);
+}
+
+static void integrate(engine *e, step_kind kind)
+{
+    vsites_spread(e, kind);
     take_snapshot(e, kind, false);
     call_hooks(e, HOOK_BEFORE_UPDATE, kind);
     call_hooks(e, HOOK_CONSTRAIN, kind);
@@ -128,10 +135,9 @@ static void integrate(stepper *s, step_kind kind)
 }
 
 /* A minimiser moves along the forces next, but a step of dynamics finds them again. */
-static void evaluate(stepper *s, step_kind kind)
+static void evaluate(engine *e, step_kind kind)
 {
-    engine *e = &s->e;
-    find_forces(s, kind);
+    vsites_spread(e, kind);
     call_hooks(e, HOOK_AFTER_EVALUATION, kind);
     take_snapshot(e, kind, e->plan->is_dynamics);
     complete_sums(e, kind);
@@ -143,8 +149,11 @@ typedef struct {
     uint8_t plain;
     bool is_timed;
     uint8_t search;
-    uint8_t unused;
+    uint8_t part;
 } graph_contents;
+
+/* A step with a module on the host is two graphs: one of the middle two, and then the last. */
+enum { WHOLE_STEPS, ONLY_FORCES, FORCES_AND_TOTALS, AFTER_FORCES };
 
 enum { NO_SEARCH, USUAL_SEARCH, BALANCING_SEARCH, FIRST_SEARCH };
 
@@ -158,7 +167,10 @@ static void enqueue_steps(stepper *s, graph_contents graph)
     engine *e = &s->e;
     advance_arguments done = {e->s.state, 0, (graph.kind & STEP_RECORD) != 0};
     if (graph.kind & STEP_EVALUATES) {
-        evaluate(s, graph.kind);
+        if (graph.part == WHOLE_STEPS) {
+            find_forces(s, graph.kind);
+        }
+        evaluate(e, graph.kind);
     } else if (graph.kind & STEP_ONLY_MOVES) {
         call_hooks(e, HOOK_UPDATE, graph.kind);
     } else {
@@ -168,7 +180,10 @@ static void enqueue_steps(stepper *s, graph_contents graph)
             /* An update that sends may wait, which a timestamp would take for work. */
             e->may_send = e->s.port && done.steps < graph.plain && !graph.is_timed &&
                           !(kind & (STEP_SUMS | STEP_MOVES_BOX));
-            integrate(s, kind);
+            if (graph.part == WHOLE_STEPS) {
+                find_forces(s, kind);
+            }
+            integrate(e, kind);
         }
     }
     e->steps_ahead = 0;
@@ -197,6 +212,11 @@ static void recipe(void *argument, uint64_t key)
     timers_open(&s->e.timers, graph.search ? TIMED_SEARCHES : TIMED_STEPS, graph.is_timed);
     if (graph.search) {
         enqueue_search(&s->e, graph.search);
+    } else if (graph.part == ONLY_FORCES || graph.part == FORCES_AND_TOTALS) {
+        find_forces(s, graph.kind);
+        if (graph.part == FORCES_AND_TOTALS) {
+            preview_totals(&s->e, graph.kind);
+        }
     } else {
         enqueue_steps(s, graph);
     }
@@ -212,9 +232,8 @@ static void submit(stepper *s, graph_key key)
     }
 }
 
-void stepper_enqueue(stepper *s, step_kind kind, int plain)
+static graph_key begin_steps(engine *e, step_kind kind, int plain)
 {
-    engine *e = &s->e;
     graph_key key = {.contents = {kind, .plain = (uint8_t)plain}};
     if (!(kind & (STEP_EVALUATES | STEP_ONLY_MOVES)) && !e->has_stepped) {
         key.contents.kind |= STEP_AFTER_SEARCH;
@@ -222,7 +241,30 @@ void stepper_enqueue(stepper *s, step_kind kind, int plain)
     }
     const bool urgent = e->plan->balance != BALANCE_NO && !e->planes_rest;
     key.contents.is_timed = timers_sample(&e->timers, key.bits, 1 + plain, urgent);
+    return key;
+}
+
+void stepper_enqueue(stepper *s, step_kind kind, int plain)
+{
+    submit(s, begin_steps(&s->e, kind, plain));
+}
+
+bool stepper_enqueue_hosted(stepper *s, hosted_step *step, error *err)
+{
+    const host_part *host = s->on_host->type->on_host;
+    if (!host->before_forces(s->on_host->self, &s->e, step, err)) {
+        return false;
+    }
+    step->kind |= step->needs_totals ? STEP_SUMS : 0;
+    graph_key key = begin_steps(&s->e, step->kind, 0);
+    key.contents.part = step->needs_totals ? FORCES_AND_TOTALS : ONLY_FORCES;
     submit(s, key);
+    if (!host->after_forces(s->on_host->self, &s->e, step, err)) {
+        return false;
+    }
+    key.contents.part = AFTER_FORCES;
+    submit(s, key);
+    return true;
 }
 
 void stepper_search(stepper *s)

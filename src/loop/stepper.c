@@ -49,6 +49,21 @@ void stepper_destroy(stepper *s, bool is_stranded)
     *s = (stepper){0};
 }
 
+bool stepper_start_host(stepper *s, error *err)
+{
+    const declarations *declared = &s->e.declared;
+    for (const module *one = declared->modules; one < declared->modules + declared->module_count;
+         one++) {
+        s->on_host = one->type->on_host ? one : s->on_host;
+    }
+    return !s->on_host || s->on_host->type->on_host->start(s->on_host->self, &s->e, err);
+}
+
+bool stepper_finish_host(stepper *s, error *err)
+{
+    return !s->on_host || s->on_host->type->on_host->finish(s->on_host->self, &s->e, err);
+}
+
 step_kind stepper_kind(const stepper *s, const schedule *steps, int64_t step)
 {
     step_kind kind = schedule_kind(steps, step);

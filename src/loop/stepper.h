@@ -15,6 +15,7 @@ typedef struct {
     pair_forces pairs;
     mesh_forces mesh;
     listed_forces listed;
+    const module *on_host; /* NULL unless stepper_start_host has found one */
 } stepper;
 
 /* Collective. `types` ends with a NULL. The stepper must stay in place, and stepper_destroy must
@@ -23,6 +24,11 @@ bool stepper_create(stepper *s, backend *device, rank_set *ranks, const engine_i
                     const module_type *const *types, error *err);
 /* As engine_destroy. It accepts zeros, and leaves them. */
 void stepper_destroy(stepper *s, bool is_stranded);
+
+/* Collective. These start and finish the module that has a host_part, if there is one. Steps before
+ * the first, as those of a replay, go without it. */
+bool stepper_start_host(stepper *s, error *err);
+bool stepper_finish_host(stepper *s, error *err);
 
 /* What the schedule and the modules ask of this step of dynamics. */
 step_kind stepper_kind(const stepper *s, const schedule *steps, int64_t step);

@@ -4,8 +4,9 @@
 
 #include "core/timers.h"
 
-/* A later one overrides an earlier one. A pause ends a segment of an elastic run. */
-typedef enum { STOP_NONE, STOP_PAUSE, STOP_TIME_LIMIT, STOP_SIGNAL } stop_cause;
+/* A later one overrides an earlier one. A pause ends a segment of an elastic run. A run that
+ * PLUMED stops is complete. */
+typedef enum { STOP_NONE, STOP_PAUSE, STOP_TIME_LIMIT, STOP_SIGNAL, STOP_PLUMED } stop_cause;
 
 /* The steps since the sample before. The first one has none, and marks the run's first step. */
 typedef struct {

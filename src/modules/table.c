@@ -13,6 +13,7 @@
     X(pull) \
     X(awh) \
     X(field) \
+    X(plumed) \
     X(coupling) \
     X(leap_frog) \
     X(steep)

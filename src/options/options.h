@@ -23,10 +23,12 @@ typedef struct run_options {
     char *const *directories; /* of -multidir. The files are named from inside each. */
     int directory_count;      /* 0 without it */
     const char *input;
-    const char *rerun;    /* the trajectory to evaluate; NULL without -rerun */
-    const char *awh_data; /* it is read only if the input asks for that */
-    const char *gro;      /* it may be a .pdb or a .g96 */
-    const char *json;     /* NULL for none */
+    const char *rerun;         /* the trajectory to evaluate; NULL without -rerun */
+    const char *awh_data;      /* it is read only if the input asks for that */
+    const char *gro;           /* it may be a .pdb or a .g96 */
+    const char *json;          /* NULL for none */
+    const char *plumed;        /* PLUMED's input; NULL without -plumed */
+    const char *plumed_kernel; /* PLUMED_KERNEL; NULL if that is not set */
     int file_count;
     const run_file *files; /* one of each type */
     int most_backups;

@@ -62,6 +62,7 @@ static named_file *list_files(const run_options *options, const md_system *sys, 
              ? options->awh_data
              : NULL,
          0},
+        {"PLUMED's input (-plumed)", options->plumed, 0},
         {"the checkpoint to resume from (-cpi)", options->checkpoint_in, IS_CHECKPOINT},
     };
     const named_file others[] = {

@@ -98,6 +98,17 @@ int64_t ranks_sum(const rank_set *ranks, int64_t value)
     return value;
 }
 
+void ranks_add_to_first(const rank_set *ranks, float *values, int count)
+{
+    if (ranks->count > 1) {
+        const bool is_first = ranks->rank == 0;
+        watchdog_arm(ranks->dog, NULL);
+        MPI_Reduce(is_first ? MPI_IN_PLACE : values, is_first ? values : NULL, count, MPI_FLOAT,
+                   MPI_SUM, 0, ranks->comm);
+        watchdog_disarm(ranks->dog);
+    }
+}
+
 static MPI_Datatype type_of_size(size_t size)
 {
     MPI_Datatype item;

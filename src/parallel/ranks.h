@@ -37,6 +37,9 @@ void ranks_meet_at_leisure(const rank_set *ranks, void (*meanwhile)(void *), voi
 void ranks_max(const rank_set *ranks, int64_t *values, int count, const error *own);
 int64_t ranks_sum(const rank_set *ranks, int64_t value);
 
+/* Rank 0's values become their sums over the ranks. */
+void ranks_add_to_first(const rank_set *ranks, float *values, int count);
+
 /* Rank 0 gets the `count` items of each rank after its own, for which it must have room. */
 void ranks_gather(const rank_set *ranks, void *items, int count, size_t item_size);
 /* For several ranks. `items` holds counts[r] items for each rank r in turn. Returns those for this

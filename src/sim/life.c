@@ -108,7 +108,7 @@ static void begin_domain(sundog_sim *sim)
         sim->checkpoints.origin = NULL;
         preparation_shed(p);
     }
-    if (open_outputs(sim)) {
+    if (open_outputs(sim) && stepper_start_host(&sim->stepper, &sim->failure)) {
         start_loop(sim);
     } else {
         close_outputs(sim);
@@ -143,7 +143,8 @@ static void end(sundog_sim *sim)
         sampler_take(&l->samples, l->steps.last, true, l->result.stopped);
         l->result.steps = l->step - l->steps.first;
     }
-    if (sim->domains.count > 0 && ranks_agree(&sim->domains, &sim->failure)) {
+    if (sim->domains.count > 0 && ranks_agree(&sim->domains, &sim->failure) &&
+        stepper_finish_host(&sim->stepper, &sim->failure)) {
         l->result.efficiency = timers_read(&l->e->timers, &sim->domains);
         engine_read_planes(l->e);
     }

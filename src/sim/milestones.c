@@ -63,8 +63,9 @@ static void print_outcome(FILE *out, const sundog_sim *sim, bool with_efficiency
     if (is_dynamics) {
         summary_print_speed(out, &run, result);
     }
-    if (result->stopped == STOP_TIME_LIMIT) {
-        fprintf(out, "Stopped by -maxh at step %" PRId64 "%s.\n", last_step_of(sim),
+    if (result->stopped == STOP_TIME_LIMIT || result->stopped == STOP_PLUMED) {
+        fprintf(out, "Stopped by %s at step %" PRId64 "%s.\n",
+                result->stopped == STOP_PLUMED ? "PLUMED" : "-maxh", last_step_of(sim),
                 is_dynamics ? ", with a checkpoint" : "");
     }
 }

@@ -158,8 +158,10 @@ static json_t *list_stages(const efficiency *found)
 
 static json_t *describe(const run_summary *run, const loop_result *result)
 {
-    static const char *const stop_causes[] = {
-        [STOP_NONE] = "none", [STOP_TIME_LIMIT] = "maxh", [STOP_SIGNAL] = "signal"};
+    static const char *const stop_causes[] = {[STOP_NONE] = "none",
+                                              [STOP_TIME_LIMIT] = "maxh",
+                                              [STOP_SIGNAL] = "signal",
+                                              [STOP_PLUMED] = "plumed"};
     const run_plan *plan = &run->p->plan;
     const periodic_box *box = &run->p->sys.box;
     const int *grid = run->e->s.mesh.brick.size;

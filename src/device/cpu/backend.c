@@ -72,6 +72,12 @@ static void cpu_order(backend *self, stream_id first, stream_id then)
     (void)then;
 }
 
+static void cpu_await(backend *self, stream_id on)
+{
+    (void)self;
+    (void)on;
+}
+
 static void *cpu_stream(backend *self, stream_id on)
 {
     (void)self;
@@ -100,6 +106,8 @@ backend *cpu_backend_create(int threads, instruction_set instructions)
                  .enter = cpu_enter,
                  .alloc = cpu_alloc,
                  .release = cpu_release,
+                 .alloc_pinned = cpu_alloc,
+                 .release_pinned = cpu_release,
                  .upload = cpu_copy,
                  .download = cpu_copy,
                  .copy = cpu_copy,
@@ -108,6 +116,7 @@ backend *cpu_backend_create(int threads, instruction_set instructions)
                  .merge = cpu_merge,
                  .scan = cpu_scan,
                  .order = cpu_order,
+                 .await = cpu_await,
                  .stream = cpu_stream,
                  .launch_graph = cpu_launch_graph,
                  .destroy = cpu_destroy},

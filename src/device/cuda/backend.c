@@ -5,6 +5,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum { OLDEST_ARCHITECTURE = 8 };
 
@@ -63,6 +64,34 @@ static void cuda_release(backend *self, void *memory)
     cudaFree(memory);
 }
 
+/* With unified addressing, kernels take the host's pointer. */
+static void *cuda_alloc_pinned(backend *self, size_t bytes)
+{
+    cuda_backend *gpu = (cuda_backend *)self;
+    void *memory = NULL;
+    if (healthy(gpu)) {
+        note(gpu, cudaHostAlloc(&memory, bytes ? bytes : 1, cudaHostAllocMapped),
+             "allocating pinned memory");
+    }
+    return healthy(gpu) && memory ? memset(memory, 0, bytes) : NULL;
+}
+
+static void cuda_release_pinned(backend *self, void *memory)
+{
+    if (memory) {
+        cudaStreamSynchronize(((cuda_backend *)self)->streams[STREAM_MAIN]);
+        cudaFreeHost(memory);
+    }
+}
+
+static void cuda_await(backend *self, stream_id on)
+{
+    cuda_backend *gpu = (cuda_backend *)self;
+    if (healthy(gpu)) {
+        note(gpu, cudaStreamSynchronize(gpu->streams[on]), "running steps");
+    }
+}
+
 static void cuda_copy(backend *self, void *to, const void *from, size_t bytes)
 {
     cuda_backend *gpu = (cuda_backend *)self;
@@ -74,11 +103,8 @@ static void cuda_copy(backend *self, void *to, const void *from, size_t bytes)
 
 static void cuda_transfer(backend *self, void *to, const void *from, size_t bytes)
 {
-    cuda_backend *gpu = (cuda_backend *)self;
     cuda_copy(self, to, from, bytes);
-    if (healthy(gpu)) {
-        note(gpu, cudaStreamSynchronize(gpu->streams[STREAM_MAIN]), "running steps");
-    }
+    cuda_await(self, STREAM_MAIN);
 }
 
 static void cuda_prepare(backend *self, int slots, int longest_scan)
@@ -227,6 +253,8 @@ backend *cuda_backend_create(int device, bool one_stream, error *err)
                           .enter = cuda_enter,
                           .alloc = cuda_alloc,
                           .release = cuda_release,
+                          .alloc_pinned = cuda_alloc_pinned,
+                          .release_pinned = cuda_release_pinned,
                           .upload = cuda_transfer,
                           .download = cuda_transfer,
                           .copy = cuda_copy,
@@ -235,6 +263,7 @@ backend *cuda_backend_create(int device, bool one_stream, error *err)
                           .merge = cuda_merge,
                           .scan = cuda_scan,
                           .order = cuda_order,
+                          .await = cuda_await,
                           .stream = cuda_stream,
                           .launch_graph = cuda_launch_graph,
                           .destroy = cuda_destroy};
