@@ -5,6 +5,7 @@
 #include "cli/commands.h"
 #include "elastic/agent.h"
 #include "elastic/control.h"
+#include "process/cxx_runtime.h"
 #include "process/outcome.h"
 #include "process/terminal.h"
 
@@ -111,6 +112,10 @@ typedef struct {
 static void start(void *context)
 {
     program *p = context;
+    const char *plumed_kernel = getenv("PLUMED_KERNEL");
+    if (plumed_kernel && command_line_asks_for(OPTION_PLUMED, p->argc - 1, p->argv + 1)) {
+        cxx_runtime_suit(plumed_kernel, p->argv);
+    }
     if (strcmp(path_name(p->argv[0]), CONTROL_AGENT) == 0) {
         agent_connect(p->argc - 1, p->argv + 1, &p->err);
     } else {

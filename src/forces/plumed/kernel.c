@@ -34,8 +34,9 @@ bool kernel_open(plumed_kernel *kernel, const char *path, error *err)
     }
     void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
     if (!library) {
-        return error_set(err, STATUS_BAD_INPUT, "cannot load PLUMED_KERNEL: %s. " REMEDY,
-                         dlerror());
+        const char *why = dlerror();
+        return error_set(err, STATUS_BAD_INPUT, "cannot load PLUMED_KERNEL: %s. %s", why,
+                         strstr(why, "libstdc++") ? "Set LD_PRELOAD to the path of the libstdc++.so.6 that came with PLUMED" : REMEDY);
     }
     const struct kernel_functions *functions = dlsym(library, "plumed_symbol_table");
     dlclose(library);
