@@ -37,6 +37,7 @@ demo:
 test-programs:
 	@$(SETUP) build test
 	@$(configure) -DSUNDOG_TESTS=ON
+	@$(SETUP) plumed $(BUILD)/plumed
 	@cmake --build $(BUILD) --parallel $(JOBS)
 
 test: test-programs

@@ -1,7 +1,24 @@
 #!/usr/bin/env bash
 # Installs the Debian or Ubuntu packages that are missing for: build, test, slurm, lint, fuzz, arm, deb.
 # Where it may not install, it prints the one command that would.
+# `setup.sh plumed FOLDER` fetches the tests' PLUMED from conda-forge instead, since Debian has none.
 set -euo pipefail
+
+fetch_plumed() {
+    [[ -n ${PLUMED_KERNEL:-} || -f $1/lib/libplumedKernel.so ]] && return
+    local conda
+    for conda in micromamba mamba conda; do
+        command -v "$conda" >/dev/null || continue
+        echo "Installing: PLUMED, in $1"
+        "$conda" create -q -y -p "$1" --override-channels -c conda-forge 'plumed=2.9.2=nompi*' \
+            >/dev/null && return
+    done
+    echo "The tests of PLUMED will be skipped. They need PLUMED_KERNEL, or micromamba to fetch it." >&2
+}
+if [[ ${1:-} == plumed ]]; then
+    fetch_plumed "$(realpath -m "${2:?usage: $0 plumed FOLDER}")"
+    exit
+fi
 
 wanted=()
 for purpose in "$@"; do

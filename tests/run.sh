@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Runs the tests of one back end, and ends with "N passed, N failed". Usage: run.sh BUILD cpu|gpu
 # The C programs are found by name and not through CTest, so a build folder can be moved to a GPU
-# host. GMX names the GROMACS to compare with.
+# host. GMX names the GROMACS to compare with, and PLUMED_KERNEL another PLUMED than the build's.
 set -uo pipefail
 build=$(realpath "${1:?usage: run.sh BUILD cpu|gpu}") device=${2:?usage: run.sh BUILD cpu|gpu}
 cd "$(dirname "$0")/.." || exit
@@ -12,6 +12,9 @@ clean_up() {
     rm -rf "$scratch"
 }
 trap clean_up EXIT
+
+kernel=$build/plumed/lib/libplumedKernel.so
+[[ -z ${PLUMED_KERNEL:-} && -f $kernel ]] && export PLUMED_KERNEL=$kernel
 
 python=tests/python.sh
 options=()

@@ -325,7 +325,7 @@ def test_a_ledger_of_version_1_stays_whole(sundog, tpr, request):
         ("-min 1 -max 2 -- -ntmpi 2", 2, "cannot take -ntmpi"),
         ("-min 1 -max 2 -- -dd 2 1 1", 2, "cannot take -dd"),
         ("-min 1 -max 2 -- -noappend", 2, "cannot take -noappend"),
-        ("-min 1 -max 2 -- -plumed", 3, "PLUMED"),
+        ("-min 1 -max 2 -- -ei", 3, "essential dynamics"),
         ("-min 1 -max 2 -- -s missing", 2, "missing.tpr"),
         ("-min 1 -max 2 -- -s TPR -append -cpi", 2, "-append needs the checkpoint"),
     ],

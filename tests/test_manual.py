@@ -79,6 +79,8 @@ def shell(sundog, project, tmp_path):
 
 @pytest.mark.parametrize(("text", "in_checkout"), list(blocks()))
 def test_block(shell, text, in_checkout):
+    if "-plumed" in text and not os.environ.get("PLUMED_KERNEL"):
+        pytest.skip("needs PLUMED_KERNEL, which make test sets")
     shell("sundog mdrun -deffnm md")
     shell(text, in_checkout)
 

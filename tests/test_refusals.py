@@ -81,7 +81,7 @@ def test_a_water_cannot_be_frozen_in_part(sundog, inputs):
 @pytest.mark.parametrize(
     ("words", "status", "message"),
     [
-        ("-plumed p.dat", 3, "-plumed"),
+        ("-membed m.dat", 3, "-membed"),
         ("-replex 100", 3, "-replex"),
         ("-nex many", 2, "whole number"),
         ("-pme tpu", 2, "auto|cpu|gpu"),

@@ -90,6 +90,16 @@ STAGE_CODE vec3 position_of(const local_system *s, int slot)
     return vec4_xyz(s->xq[slot]);
 }
 
+/* In nm, since that list was made. To follow the barostat is no motion. */
+STAGE_CODE float distance_moved(const local_system *s, int level, int slot)
+{
+    const vec3 then = level == LIST_INNER ? vec4_xyz(s->origins.pruned[slot])
+                                          : box_fractions(&s->state->motion.lists[LIST_OUTER].box,
+                                                          vec4_xyz(s->origins.x[slot]));
+    const vec3 now = box_fractions(&s->state->box, position_of(s, slot));
+    return sqrtf(vec3_norm2(box_combine(&s->state->box, vec3_sub(now, then))));
+}
+
 STAGE_CODE lj_parameters lj_between(const local_system *s, int slot, int other)
 {
     return s->tables

@@ -18,7 +18,9 @@ typedef struct {
     /* before_forces sets this to find the engine's `totals` in after_forces, as far as the forces
      * have summed them. `kind` then gets STEP_SUMS. */
     bool needs_totals;
-    /* after_forces may set these; the second only on the first rank. */
+    /* after_forces may set these; the last only on the first rank. */
+    bool is_void; /* it has left the step out, for a fault or failed lists that the engine will find
+                   */
     bool asks_to_stop;
     const char *warning;
 } hosted_step;

@@ -6,6 +6,8 @@
 #include "output/faults.h"
 #include "search/search.h"
 
+#include <inttypes.h>
+
 #define NO_STEP INT64_MAX
 
 /* As in mdrun, a run stops once this much of -maxh has gone. */
@@ -333,7 +335,17 @@ static bool enqueue(loop *l, step_kind kind, int plain)
     if (step.asks_to_stop) {
         stop_for_host(l);
     }
+    l->has_void_step = step.is_void;
     return true;
+}
+
+static bool take_void_step_back(loop *l)
+{
+    findings found;
+    return synchronise(l, &found) &&
+           (l->has_gone_back ||
+            error_set(l->err, STATUS_FAILED, "step %" PRId64 " lacks the forces from the host",
+                      l->step - 1));
 }
 
 static bool enqueue_steps(loop *l)
@@ -356,7 +368,7 @@ static bool enqueue_steps(loop *l)
     }
     backlog_add(&l->waiting, l->step, kind);
     l->step += 1 + plain;
-    return true;
+    return !l->has_void_step || take_void_step_back(l);
 }
 
 static int64_t choose_reset_step(const schedule *asked, const run_options *options)

@@ -41,6 +41,7 @@ typedef struct loop {
      * the run had come as far as the second. */
     int64_t delivered, frontier;
     bool has_gone_back;     /* so the step under way is no longer the next */
+    bool has_void_step;     /* the last that was enqueued; see hosted_step */
     bool has_new_plan;      /* that the engine has yet to follow */
     bool defers_checkpoint; /* and the check for a stop, from this step's search to its start */
     backlog waiting;

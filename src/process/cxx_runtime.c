@@ -27,7 +27,8 @@ static bool is_newer_than_ours(const char *runtime, arena *pool)
 void cxx_runtime_suit(const char *library, char **argv)
 {
     arena pool = {0};
-    const char *runtime = path_from(&pool, path_folder(&pool, path_resolve(&pool, library)), RUNTIME);
+    const char *runtime =
+        path_from(&pool, path_folder(&pool, path_resolve(&pool, library)), RUNTIME);
     const char *preloaded = getenv("LD_PRELOAD");
     /* The loader cuts its list at these two. */
     if (!strpbrk(runtime, " :") && !(preloaded && strstr(preloaded, runtime)) &&

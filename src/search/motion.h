@@ -46,11 +46,10 @@ STAGE_CODE void track_box(const local_system *s, bool prunes)
     }
 }
 
-/* `change` is in fractions of the box, so that following the barostat is no motion. */
-STAGE_CODE void track_atom(const local_system *s, int level, vec3 change, float core_radius)
+STAGE_CODE void track_atom(const local_system *s, int level, int slot, float core_radius)
 {
     list_motion *list = &s->state->motion.lists[level];
-    const float distance = sqrtf(vec3_norm2(box_combine(&s->state->box, change)));
+    const float distance = distance_moved(s, level, slot);
     team_raise(&list->farthest, core_radius < 0 ? 0 : distance);
     team_raise(&list->extent, core_radius < 0 ? 0 : distance + core_radius);
 }
@@ -65,9 +64,8 @@ STAGE_CODE void stage_track_motion(const local_system *s, int index, stage_conte
     const vec4 searched = s->origins.x[slot];
     const vec4 pruned = s->origins.pruned[slot];
     const vec3 now = box_fractions(&s->state->box, position_of(s, slot));
-    const vec3 then = box_fractions(&s->state->motion.lists[LIST_OUTER].box, vec4_xyz(searched));
-    track_atom(s, LIST_INNER, vec3_sub(now, vec4_xyz(pruned)), exists ? searched.w : -1);
-    track_atom(s, LIST_OUTER, vec3_sub(now, then), exists ? searched.w : -1);
+    track_atom(s, LIST_INNER, slot, exists ? searched.w : -1);
+    track_atom(s, LIST_OUTER, slot, exists ? searched.w : -1);
     if (index == 0) {
         track_box(s, prunes);
     }

@@ -7,7 +7,7 @@
 /* All floats, so that the ranks' offers can be added up. The box is the first rank's alone. */
 typedef struct {
     periodic_box box;
-    float faults; /* not zero after one, when the positions mean nothing */
+    float doubts; /* not zero if the step will be repeated, or end the run; the host clears it */
 } offer_head;
 
 typedef struct {
@@ -15,7 +15,8 @@ typedef struct {
     int count;
     const int *atoms;
     offer_head *head;
-    vec3 *x; /* follows the head; zeros for the atoms of other ranks */
+    vec3 *x;                   /* follows the head; zeros for the atoms of other ranks */
+    float radius[LIST_LEVELS]; /* of the pair lists; 0 for one that is made in this step */
 } offer_arguments;
 
 typedef struct ALIGNED(16) {

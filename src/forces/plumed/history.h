@@ -31,7 +31,7 @@ bool history_start(history *h, int64_t step, error *err);
 bool history_ask(history *h, const hosted_step *step, bias_request *request, const int **atoms,
                  error *err);
 
-/* It need not follow, if the step will be repeated. `searched` is the step of the last search. */
+/* It does not follow in a void step. `searched` is the step of the last search. */
 bool history_answer(history *h, hosted_step *step, int64_t searched, const bias_view *view,
                     bias_result *result, atom_force *forces, error *err);
 

@@ -5,8 +5,7 @@
 /* A search's worth of steps, if PLUMED asks for 100,000 atoms. */
 static const size_t most_bytes = (size_t)1 << 29;
 
-/* Pairs near the cut-off, which only the longer lists have, move atoms by less than this in the
- * life of a list. A collision that was missed moves them by far more. In nm. */
+/* In nm. A few pairs near the cut-off, which only the longer lists have, move atoms by less. */
 static const float position_slack = 1e-3F;
 /* Likewise in kJ/mol, and for its rounding as a share of the energy. */
 static const double energy_slack = 0.5, energy_rounding = 1e-6;

@@ -32,11 +32,17 @@ bool kernel_open(plumed_kernel *kernel, const char *path, error *err)
         return error_set(err, STATUS_BAD_INPUT,
                          "-plumed needs PLUMED's library, but PLUMED_KERNEL is not set. " REMEDY);
     }
-    void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
+    /* A PLUMED that was built with another MPI must find that one's functions, and not ours.
+     * AddressSanitizer forbids such binding. */
+    const int binding = dlsym(RTLD_DEFAULT, "__asan_init") ? 0 : RTLD_DEEPBIND;
+    void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE | binding);
     if (!library) {
         const char *why = dlerror();
-        return error_set(err, STATUS_BAD_INPUT, "cannot load PLUMED_KERNEL: %s. %s", why,
-                         strstr(why, "libstdc++") ? "Set LD_PRELOAD to the path of the libstdc++.so.6 that came with PLUMED" : REMEDY);
+        return error_set(
+            err, STATUS_BAD_INPUT, "cannot load PLUMED_KERNEL: %s. %s", why,
+            strstr(why, "libstdc++")
+                ? "Set LD_PRELOAD to the path of the libstdc++.so.6 that came with PLUMED"
+                : REMEDY);
     }
     const struct kernel_functions *functions = dlsym(library, "plumed_symbol_table");
     dlclose(library);

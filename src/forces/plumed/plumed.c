@@ -19,7 +19,7 @@ typedef struct {
 } question;
 
 typedef struct {
-    bool has_failed;
+    bool has_failed, is_void;
     bias_result result;
 } answer;
 
@@ -117,6 +117,27 @@ static question ask(plumed *own, const hosted_step *step, error *err)
     return asked;
 }
 
+/* A little more, so that the engine's own test fails too, whatever its rounding. */
+static float radius_to_watch(const engine *e, step_kind kind, int level)
+{
+    const bool is_fresh = !e->has_stepped || plan_life(e->plan, level) == 1 ||
+                          (level == LIST_INNER && kind & STEP_PRUNE);
+    return is_fresh || kind & STEP_EVALUATES ? 0 : (float)(1.00001 * plan_radius(e->plan, level));
+}
+
+static void make_offer(const plumed *own, engine *e, step_kind kind)
+{
+    offer_arguments a = {e->s, own->request.count, own->atoms, own->offer,
+                         .x = (vec3 *)(own->offer + 1)};
+    for (int level = 0; level < LIST_LEVELS; level++) {
+        a.radius[level] = radius_to_watch(e, kind, level);
+    }
+    own->offer->doubts = 0;
+    engine_order(e, STREAM_MAIN, STREAM_BIAS);
+    engine_launch(e, (launch){&offer_atoms_stage, &a, int_max(int_max(a.count, 1), e->s.home_slots),
+                              .on = STREAM_BIAS});
+}
+
 static bool before_forces(void *self, engine *e, hosted_step *step, error *err)
 {
     plumed *own = self;
@@ -131,9 +152,7 @@ static bool before_forces(void *self, engine *e, hosted_step *step, error *err)
         ranks_broadcast(e->ranks, own->atoms, (size_t)count * sizeof *own->atoms);
     }
     step->needs_totals = asked.request.needs_energy;
-    const offer_arguments a = {e->s, count, own->atoms, own->offer, (vec3 *)(own->offer + 1)};
-    engine_order(e, STREAM_MAIN, STREAM_BIAS);
-    engine_launch(e, (launch){&offer_atoms_stage, &a, count + 1, .on = STREAM_BIAS});
+    make_offer(own, e, step->kind);
     return true;
 }
 
@@ -142,7 +161,7 @@ static void collect_offers(const plumed *own, engine *e)
 {
     e->device->await(e->device, STREAM_BIAS);
     if (!engine_check(e, &(error){0})) {
-        own->offer->faults = 1; /* the loop reports it when it next looks */
+        own->offer->doubts = 1; /* the loop reports the failure */
     }
     if (!own->first) {
         own->offer->box = (periodic_box){0};
@@ -169,23 +188,20 @@ static void sum_virial(const bias_result *result, const energy_record *plain, fl
     }
 }
 
-/* On the first rank. A step after a fault will be repeated or end the run, so PLUMED is spared it.
- */
+/* On the first rank. */
 static answer consult(plumed *own, engine *e, hosted_step *step, float sums[BIAS_SUMS], error *err)
 {
-    answer given = {.result.factor = 1};
+    answer given = {.is_void = own->offer->doubts != 0, .result.factor = 1};
     bias_view view = {own->request.count, own->atoms, (const vec3 *)(own->offer + 1),
                       .box = own->offer->box};
     energy_record plain = {0};
-    if (own->offer->faults != 0) {
-        return given;
-    }
     if (own->request.needs_energy) {
         plain = energy_record_of_totals(e, step->step, &view.box, own->totals);
         view.energy = plain.potential;
-        if (!engine_check(e, &(error){0})) {
-            return given;
-        }
+        given.is_void |= !engine_check(e, &(error){0});
+    }
+    if (given.is_void) {
+        return given;
     }
     if (history_answer(own->first, step, engine_searched_step(e), &view, &given.result, own->forces,
                        err) &&
@@ -218,6 +234,7 @@ static bool after_forces(void *self, engine *e, hosted_step *step, error *err)
     if (a.count > 0 || step->kind & STEP_VIRIAL) {
         engine_run(e, &add_bias_stage, &a, a.count + 1, step->kind);
     }
+    step->is_void = given.is_void;
     step->asks_to_stop = given.result.asks_to_stop;
     return true;
 }

@@ -9,15 +9,40 @@ STAGE_CODE int home_slot_of(const local_system *s, int atom)
     return slot < s->home_slots ? slot : -1;
 }
 
-/* For each atom that PLUMED asks for, and once more. */
+/* The engine finds out after the fact whether atoms could have collided unseen, but PLUMED cannot
+ * go back. So the same test is made here in every step, and a failure is left for the engine to
+ * find. */
+STAGE_CODE void watch_list(const offer_arguments *a, int level, int index)
+{
+    const float core_radius = index < a->s.home_slots ? a->s.origins.x[index].w : -1;
+    const float distance = core_radius < 0 ? 0 : distance_moved(&a->s, level, index);
+    const bool has_outrun = core_radius >= 0 && 2 * (distance + core_radius) > a->radius[level];
+    if (team_vote(has_outrun) != 0) {
+        list_motion *list = &a->s.state->motion.lists[level];
+        team_raise(&list->farthest, has_outrun ? distance : 0);
+        team_raise(&list->extent, has_outrun ? distance + core_radius : 0);
+        a->head->doubts = 1;
+    }
+}
+
+/* For each home slot, and for each atom that PLUMED asks for. */
 STAGE_CODE void stage_offer_atoms(const offer_arguments *a, int index, stage_context context)
 {
     if (index < a->count) {
         const int slot = home_slot_of(&a->s, a->atoms[index]);
         a->x[index] = slot < 0 ? vec3_of(0, 0, 0) : position_of(&a->s, slot);
-    } else {
+    }
+    if (index == 0) {
         a->head->box = a->s.state->box;
-        a->head->faults = a->s.state->first_fault.key != 0 ? 1.0F : 0.0F;
+    }
+    if (index == 0 && a->s.state->first_fault.key != 0) {
+        a->head->doubts = 1;
+    }
+    UNROLL
+    for (int level = 0; level < LIST_LEVELS; level++) {
+        if (a->radius[level] > 0) {
+            watch_list(a, level, index);
+        }
     }
     (void)context;
 }
@@ -56,7 +81,7 @@ STAGE_CODE void stage_face_shear(const shear_arguments *a, int index, stage_cont
     (void)context;
 }
 
-DEFINE_STAGE(offer_atoms, offer_arguments);
+DEFINE_SUMMING_STAGE(offer_atoms, offer_arguments);
 DEFINE_STAGE(scale_forces, scaling_arguments);
 DEFINE_STAGE(add_bias, bias_arguments);
 DEFINE_STAGE(face_shear, shear_arguments);
