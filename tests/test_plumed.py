@@ -18,7 +18,6 @@ from library import Simulation, follow
 from systems import PROBE_ATOMS, SHAPES, STOCHASTIC, barostat, thermostat
 from test_cuda import with_one_search
 from test_derivatives import (
-    BOX,
     CLOUD,
     FIELD,
     MESH,
@@ -290,8 +289,8 @@ def test_the_force_on_a_virtual_site_is_spread(sundog, inputs, rigid):
 @needs_plumed
 def test_a_shearing_barostat_goes_down_the_slope_of_the_bias(sundog, inputs):
     """V = F x for two atoms that lie apart along y. The box shears by moving atoms along x in
-    proportion to y, so Berendsen's rule gives it the strain -2 (compressibility / 3) (dt / tau) (F y /
-    volume), in which the 2 is from folding the upper element into the lower."""
+    proportion to y, so Berendsen's rule gives it the strain
+    -2 (compressibility / 3) (dt / tau) F y / volume. The 2 is for both off-diagonal elements."""
     top = topology(molecule("GAS", [("OW", 0)]), GAS=2)
     shearing = {"pcoupltype": "anisotropic", "ref_p": "0 0 0 0 0 0", "nstpcouple": 1, "tau_p": 1}
     settings = barostat("berendsen", **shearing, compressibility="0 0 0 1e-3 1e-3 1e-3")
@@ -304,11 +303,17 @@ def test_a_shearing_barostat_goes_down_the_slope_of_the_bias(sundog, inputs):
 
 
 @needs_plumed
-def test_a_bias_on_the_energy_is_refused_in_an_electric_field(sundog, inputs):
-    tpr = inputs.mixture(electric_field_x="0.3 0 0 0", nsteps=2)
-    run_with(sundog, tpr, "e: ENERGY\nPRINT ARG=e FILE=COLVAR\n")
+@pytest.mark.parametrize("feature", ["an electric field", "free energy"])
+def test_the_energy_is_told_but_not_biased_where_that_would_be_wrong(sundog, inputs, feature):
+    alchemy = {"free_energy": "yes", "init_lambda": 0.4, "couple_moltype": "AMM", "sc_alpha": 0.5}
+    alchemy |= {"couple_lambda1": "none", "couple_intramol": "yes", "DispCorr": "EnerPres"}
+    settings = alchemy if feature == "free energy" else {"electric_field_x": "0.3 0 0 0"}
+    tpr = inputs.mixture(**settings, **EVERY_STEP, nsteps=2)
+    folder = run_with(sundog, tpr, "e: ENERGY\nPRINT ARG=e FILE=COLVAR\n", ranks=2).folder
+    want = series(folder / "out.edr", "Potential")
+    assert table(folder / "COLVAR")[:, 1] == pytest.approx(want, rel=2e-7)
     run = run_with(sundog, tpr, "e: ENERGY\nRESTRAINT ARG=e AT=0 SLOPE=0.1\n", status=3)
-    assert "ENERGY together with an electric field" in run.message
+    assert f"ENERGY together with {feature}" in run.message
 
 
 @needs_plumed
@@ -322,7 +327,9 @@ def test_a_request_to_stop_ends_the_run_with_a_checkpoint(sundog, inputs, ranks)
     assert read_edr(run.folder / "out.edr")[1][-1].step == 14
     (run.folder / "out.dat").write_text(f"{RESTRAINT}PRINT ARG=d FILE=rest\n")
     sundog.resume(tpr, run.folder, "-plumed")
-    assert table(run.folder / "rest")[:, 1] == pytest.approx(distances_in(run.folder)[15:], abs=2e-6)
+    assert table(run.folder / "rest")[:, 1] == pytest.approx(
+        distances_in(run.folder)[15:], abs=2e-6
+    )
 
 
 @needs_plumed
@@ -360,7 +367,9 @@ def test_a_run_resumes_on_other_domains_and_in_another_folder(sundog, inputs):
 def test_what_a_killed_run_wrote_after_its_checkpoint_is_dropped(sundog, inputs):
     tpr = inputs.mixture(nstxout=1, nstvout=0, nstfout=0, nsteps=60)
     folder = run_with(sundog, tpr, METADYNAMICS, "-nsteps", 20).folder
-    (folder / "out.dat").write_text(f"{METADYNAMICS}{DISTANCE.replace('d:', 'e:')}PRINT ARG=e FILE=new\n")
+    (folder / "out.dat").write_text(
+        f"{METADYNAMICS}{DISTANCE.replace('d:', 'e:')}PRINT ARG=e FILE=new\n"
+    )
     with sundog.started(tpr, folder, "-plumed", "-cpi") as process:
         wait_for(folder / "new", process)  # once a buffer is full, so in the middle of a row
         process.send_signal(signal.SIGKILL)
@@ -376,7 +385,7 @@ def test_only_tables_that_are_the_runs_own_are_cut_back(sundog, inputs):
     """With -noappend the rows that are cut off are kept. Walkers read each other's hills."""
     text = f"""{METADYNAMICS}PRINT ARG=d FILE=replaced
 PRINT ARG=d FILE=packed.gz
-METAD ARG=d PACE=10 HEIGHT=1 SIGMA=0.1 FILE=H2 GRID_MIN=0 GRID_MAX=3 GRID_WFILE=grid GRID_WSTRIDE=1000
+METAD ARG=d PACE=9 HEIGHT=1 SIGMA=0.1 FILE=H GRID_MIN=0 GRID_MAX=3 GRID_WFILE=grid GRID_WSTRIDE=999
 """
     walkers = METADYNAMICS.replace("METAD", "METAD WALKERS_N=2 WALKERS_ID=0 WALKERS_RSTRIDE=5")
     tpr, words = inputs.mixture(), ["-cpt", 0, "-cpnum", "-nstlist", 10]
@@ -400,8 +409,8 @@ METAD ARG=d PACE=10 HEIGHT=1 SIGMA=0.1 FILE=H2 GRID_MIN=0 GRID_MAX=3 GRID_WFILE=
 @pytest.mark.parametrize("ranks", [1, 2])
 def test_steps_that_are_repeated_are_not_taken_again(sundog, inputs, ranks):
     """The bias speeds up two atoms of a thin gas until they outrun the lists. They meet nothing, so
-    the repeated steps go as before, under the hills that there were then. The virial shows the force,
-    because a frame in every step would have each passed on before it is repeated."""
+    the repeated steps go as before, under the hills that there were then. The force is taken from
+    the virial, because a frame in every step would have each passed on before it is repeated."""
     energies = {"nstenergy": 1, "nstcalcenergy": 1, "tcoupl": "no"}
     tpr = BEADS.input(inputs, 4, 0.001, 1, dt=0.002, nsteps=200, nstxout=200, **energies)
     text = """d: DISTANCE ATOMS=1,2
@@ -464,6 +473,15 @@ def test_repeated_steps_that_go_otherwise_get_true_forces_and_a_warning(sundog, 
     warning = "went otherwise than PLUMED had seen"
     assert run.stderr.count(warning) == (run.folder / "out.log").read_text().count(warning) == 1
     assert seen[1] - distances[1] > 2e-3 and seen[2] == pytest.approx(distances[2], abs=1e-5)
+
+
+@needs_plumed
+def test_it_sees_no_step_after_a_blow_up(sundog, inputs):
+    text = f"{DISTANCE}t: TIME\nPRINT ARG=d FILE=COLVAR\n"
+    text += "b: CUSTOM ARG=d,t FUNC=1e9*x*step(y-0.013) PERIODIC=NO\nBIASVALUE ARG=b\n"
+    run = run_with(sundog, inputs.mixture(), text, ranks=2, status=4)
+    assert "step 7: the system has blown up" in run.message and "WARNING" not in run.stderr
+    assert table(run.folder / "COLVAR")[:, 0] == pytest.approx(0.002 * np.arange(8))
 
 
 def library_environment():

@@ -25,7 +25,9 @@ typedef enum {
     HOOK_CONSTRAIN, /* it may add the forces of constraints, which it finds with `predict` */
     HOOK_UPDATE, /* an integrator's second half, which clears the forces; all of STEP_ONLY_MOVES */
     HOOK_AFTER_UPDATE,
-    HOOK_TOTALS,     /* with STEP_VIRIAL: it may add to `totals`, before anything reads them */
+    /* With STEP_VIRIAL: it may add to `totals`, before anything reads them. It also comes after
+     * HOOK_FORCES if a host_part needs the totals, so it must change nothing that lasts. */
+    HOOK_TOTALS,
     HOOK_AFTER_SUMS, /* `totals` has the sums over all ranks, if the step has any */
     HOOK_COUNT
 } hook;

@@ -25,9 +25,9 @@ typedef struct {
 
 typedef struct {
     backend *device;
-    bool has_field;
-    bool shears;  /* the barostat does */
-    int skew_sum; /* the first of three */
+    const char *hinders_scaling; /* NULL, or what rules out a bias on the energy */
+    bool shears;                 /* the barostat does */
+    int skew_sum;                /* the first of three */
     bias_request request;
     /* Pinned, with room for all atoms. */
     int *atoms;
@@ -52,7 +52,10 @@ static void *create(const setup *at)
     plumed *self = SETUP_NEW(at, plumed);
     backend *device = self->device = at->e->device;
     const size_t count = (size_t)at->sys->top.atom_count;
-    self->has_field = settings_have_field(s);
+    /* A field's forces belong to no energy, and dH/dlambda would lack the bias. */
+    self->hinders_scaling = settings_have_field(s)         ? "an electric field"
+                            : settings_have_free_energy(s) ? "free energy"
+                                                           : NULL;
     self->shears = settings_have_barostat(s) && matrix_shears(&s->compressibility);
     self->skew_sum = setup_sums(at, 3);
     self->atoms = device->alloc_pinned(device, count * sizeof *self->atoms);
@@ -205,10 +208,10 @@ static answer consult(plumed *own, engine *e, hosted_step *step, float sums[BIAS
     }
     if (history_answer(own->first, step, engine_searched_step(e), &view, &given.result, own->forces,
                        err) &&
-        own->has_field && given.result.factor != 1) {
+        own->hinders_scaling && given.result.factor != 1) {
         error_set(err, STATUS_UNSUPPORTED,
-                  "Sundog does not support a bias on PLUMED's ENERGY together with an electric "
-                  "field, whose forces belong to no energy");
+                  "Sundog does not support a bias on PLUMED's ENERGY together with %s",
+                  own->hinders_scaling);
     }
     given.has_failed = err->code != STATUS_OK;
     sum_virial(&given.result, &plain, sums);
