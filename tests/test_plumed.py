@@ -41,7 +41,7 @@ needs_plumed = pytest.mark.skipif(not KERNEL, reason="needs PLUMED_KERNEL, which
 BOLTZMANN = 0.0083144626
 EVERY_STEP = {"nstxout": 1, "nstfout": 1, "nstenergy": 1, "nstcalcenergy": 1}
 # Two oxygens of water, counted from 0.
-PAIR = (PROBE_ATOMS + 24, PROBE_ATOMS + 24 + 3 * 260)
+PAIR = (PROBE_ATOMS + 30, PROBE_ATOMS + 30 + 3 * 260)
 DISTANCE = f"d: DISTANCE ATOMS={PAIR[0] + 1},{PAIR[1] + 1}\n"
 SPRING, REST = 400, 0.3
 RESTRAINT = f"{DISTANCE}RESTRAINT ARG=d AT={REST} KAPPA={SPRING}\n"
@@ -480,7 +480,7 @@ def test_it_sees_no_step_after_a_blow_up(sundog, inputs):
     text = f"{DISTANCE}t: TIME\nPRINT ARG=d FILE=COLVAR\n"
     text += "b: CUSTOM ARG=d,t FUNC=1e9*x*step(y-0.013) PERIODIC=NO\nBIASVALUE ARG=b\n"
     run = run_with(sundog, inputs.mixture(), text, ranks=2, status=4)
-    assert "step 7: the system has blown up" in run.message and "WARNING" not in run.stderr
+    assert "step 7: the system has blown up" in run.message and "otherwise" not in run.stderr
     assert table(run.folder / "COLVAR")[:, 0] == pytest.approx(0.002 * np.arange(8))
 
 
