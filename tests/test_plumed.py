@@ -77,7 +77,12 @@ def rows_as_text(path):
 
 
 def links_in(frames, pair=PAIR):
-    return np.array([nearest_image(f.x[[pair[1]]] - f.x[[pair[0]]], f.box)[0] for f in frames])
+    """Far apart in a skewed box, the nearest image may be a neighbour of the first guess."""
+    shifts, links = np.array(list(np.ndindex(3, 3, 3))) - 1, []
+    for f in frames:
+        images = nearest_image(f.x[[pair[1]]] - f.x[[pair[0]]], f.box) + shifts @ f.box
+        links.append(images[np.linalg.norm(images, axis=1).argmin()])
+    return np.array(links)
 
 
 def distances_in(folder, pair=PAIR):
