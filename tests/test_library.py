@@ -315,7 +315,10 @@ def test_the_engine_cannot_exit_or_print_and_has_no_mutable_global(sundog):
         return subprocess.run(command, capture_output=True, text=True, check=True).stdout
 
     archive = sundog.build / "src" / "libengine.a"
-    used = set(re.findall(r" U (\w+)", listing("nm", archive)))
+    uses = set(re.findall(r"([^:\n]+): +U (\w+)", listing("nm", "-A", archive)))
+    # PLUMED's thread takes a working directory of its own, and changes only that.
+    assert ("folder_thread.c.o", "unshare") in uses
+    used = {name for _, name in uses - {("folder_thread.c.o", "chdir")}}
     forbidden = "exit _exit abort chdir stdout stderr printf puts perror setenv signal sigaction"
     assert "fprintf" in used and not used & {*forbidden.split(), "sched_setaffinity"}
     # What nvcc generates has variables of its own.
