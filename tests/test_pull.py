@@ -8,8 +8,8 @@ from agreement import assert_runs_agree, assert_runs_are_identical
 from conftest import contents
 from files import nearest_image, read_trr, read_xvg, series
 from library import Simulation, follow, replies_to
-from pulling import corner_molecules, pulling
-from systems import GMX, OFFBEAT, STOCHASTIC, barostat, gmx, gmx_mdrun, thermostat, topology
+from pulling import FIRST_WATER, corner_molecules, pulling
+from systems import GMX, OFFBEAT, SHAPES, STOCHASTIC, barostat, gmx, gmx_mdrun, thermostat, topology
 from validation.estimates import BOLTZMANN
 
 FILES = ("out_pullx.xvg", "out_pullf.xvg")
@@ -326,6 +326,12 @@ FAULTS = {
         APART,
         {"geometry": "transformation", "expression": "sqrt(0.7-x1)", "k": 0},
     ),
+    "pull group 1, in the cylinder of coordinate 1, has grown to half the box": (
+        [(1, 1, 0.5), (1, 1, 1.1), (1, 1, 1.3)],
+        [{"atoms": [0, 1], "pbcatom": 1}, [2]],
+        APART | {"geometry": "cylinder", "vec": "0 0 1"},
+    ),
+    "of coordinate 1, are 1.6": (*PAIR, {"groups": "1 2", "type": "constraint", "init": 1.6}),
     "the constraint of pull coordinate": (
         *PAIR,
         {"groups": "1 2", **HELD},
@@ -341,6 +347,49 @@ def test_a_run_that_cannot_go_on_says_why(sundog, inputs, message):
     assert message in run.message, run.stderr
     step = int(run.message.split("step ")[1].split(":")[0])
     assert len(read_xvg(run.folder / FILES[0])[1]) == step
+
+
+def two_waters(inputs, groups, *coordinates, **settings):
+    shape = np.array(list(SHAPES["SOL"].values()))
+    atoms = [("W", at) for at in (*shape + 1, *shape[:, [1, 2, 0]] + [1.3, 1.25, 1.2])]
+    start = {"continuation": "no", "gen_vel": "yes", "gen_seed": 3, "coulombtype": "reaction-field"}
+    pulled = pulling(groups, *coordinates, nstxout=1, print_ref_value="yes")
+    return inputs.custom(topology({"SOL": 2}), atoms, 3, **start | pulled | settings)
+
+
+def test_constraints_that_are_coupled_through_rigid_molecules(sundog, inputs):
+    held = [{"groups": groups, **HELD} for groups in ("1 3", "2 4")]
+    tpr = two_waters(inputs, [[1], [2], [4], [5]], *held, nsteps=1000, nstcalcenergy=10)
+    folder = sundog.mdrun(tpr).folder
+    rows = read_xvg(folder / FILES[0])[1]
+    assert rows[:, 1::2] == pytest.approx(rows[:, 2::2], abs=3e-6)
+    total, kinetic = (series(folder / "out.edr", name) for name in ("Total Energy", "Kinetic En."))
+    assert np.ptp(total) < 0.02 * np.ptp(kinetic)
+
+
+def test_a_constraint_that_contradicts_a_bond_ends_the_run(sundog, inputs):
+    tpr = two_waters(inputs, [[0], [1]], {"groups": "1 2", "type": "constraint", "init": 0.12})
+    assert "pull coordinate 1 cannot be met" in sundog.mdrun(tpr, status=4).message
+
+
+def test_cosine_weights_end_a_run_whose_box_slants(sundog, inputs):
+    shear = barostat(
+        "berendsen", pcoupltype="anisotropic", ref_p="0 0 0 900 0 0", compressibility="1e-4 " * 6
+    )
+    x, groups = [*PAIR[0], (1, 1, 1)], [{"atoms": [0, 1], "pbcatom": -1}, [2]]
+    tpr = atoms_at(inputs, x, groups, {"groups": "1 2", "dim": "Y N N"}, **shear)
+    assert "slanted along the axis of pull group 1" in sundog.mdrun(tpr, status=4).message
+
+
+def test_a_force_on_a_whole_liquid_drives_a_flow(sundog, inputs):
+    water = {"atoms": range(FIRST_WATER, FIRST_WATER + 1560), "pbcatom": FIRST_WATER + 1}
+    push = {"geometry": "direction-periodic", "groups": "0 1", "vec": "1 0 0", "dim": "Y N N"}
+    pulled = pulling([water], push | APART | {"groups": "0 1"}, pbc_ref_prev_step_com="yes")
+    tpr = inputs.mixture(**pulled, comm_mode="none")
+    run = sundog.mdrun(tpr, ranks=2)
+    assert run.stderr.count("pull group 1 fills the box from the start") == 1
+    got, want = (read_trr(f / "out.trr")[0].f for f in (run.folder, inputs.reference(tpr)))
+    assert got.sum(axis=0) == pytest.approx(want.sum(axis=0), abs=1) and got[:, 0].sum() > 1990
 
 
 @pytest.mark.host

@@ -31,6 +31,7 @@ typedef struct {
     int rule;
     unsigned axes; /* along which the centre matters */
     bool is_constrained;
+    bool fills_box; /* from the start, so its width is no fault */
     int anchor;     /* in the atom set; negative if there is none */
     int coordinate; /* of a cylinder */
     index_range chunks, uses;
@@ -85,9 +86,14 @@ enum { COORDINATE_NUMBERS = sizeof(coordinate_state) / sizeof(double) };
 typedef struct {
     vec3 gradient[PULL_MOST_LINKS]; /* of the value */
     vec3 arms[PULL_MOST_LINKS];
-    double push;      /* the force that is about to be passed to the atoms */
-    double last_push; /* of a constraint, before its over-relaxation */
+    double push; /* the force that is about to be passed to the atoms */
 } coordinate_work;
+
+/* For each round and each constraint: a change of its force, and the change that this makes in the
+ * force that SHAKE still asks for. */
+typedef struct {
+    double cause, effect;
+} secant;
 
 enum { FILE_OF_VALUES, FILE_OF_FORCES, PULL_FILES };
 
@@ -104,6 +110,7 @@ typedef enum {
     PULL_GROUP_TOO_WIDE,
     PULL_LINK_TOO_LONG,
     PULL_CYLINDER_IS_EMPTY,
+    PULL_BOX_IS_SLANTED,
     PULL_REFERENCE_IMPOSSIBLE,
     PULL_NOT_FINITE,
     PULL_CONSTRAINT_UNMET,
@@ -131,7 +138,8 @@ typedef struct {
     coordinate_work *coordinate_work;
     node_result *results;
     double *chunk_sums, *group_sums; /* GROUP_SUMS for each */
-    double *relaxation;              /* of the constraints' last round */
+    secant *secants;
+    int *too_wide; /* if there is this, a group that is too wide is noted here, and is no fault */
 
     wide_vec *previous; /* the centres of the step before, or NULL */
     double *averages;   /* each file's count, and the sums of the observed numbers; or NULL */
@@ -140,12 +148,19 @@ typedef struct {
     bool has_lambda, is_first_rank;
     alchemy_states lambda;
     int energy_sum, fault;
+    int round, rounds;   /* of the constraints */
     int steps_to_target; /* a constraint is met at the positions of so many steps later */
 
     run_state *state;
     const vec4 *xq, *moves;
     vec4 *f;
 } pull_arguments;
+
+/* A cosine's phase must not change if an atom is taken at another image. */
+HOST_DEVICE bool box_allows_cosine(const periodic_box *box, unsigned axes)
+{
+    return axes == 1 ? box->b.x == 0 && box->c.x == 0 : axes == 2 ? box->c.y == 0 : axes == 4;
+}
 
 HOST_DEVICE int pull_observed_count(const pull_arguments *a)
 {
@@ -165,9 +180,8 @@ enum {
     SOLVE_POTENTIALS = 1 << 5,
     SOLVE_CHAIN_RULE = 1 << 6,
     SOLVE_CONSTRAINTS = 1 << 7,
-    SOLVE_OVER_RELAXES = 1 << 8, /* with the one before, in all rounds but the first */
-    SOLVE_ROWS = 1 << 9,
-    SOLVE_WITH_ANCHORS = 1 << 10, /* with the first: their positions are the last three sums */
+    SOLVE_ROWS = 1 << 8,
+    SOLVE_WITH_ANCHORS = 1 << 9, /* with the first: their positions are the last three sums */
 };
 
 /* The last has a thread for each atom. */

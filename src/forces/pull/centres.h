@@ -86,6 +86,19 @@ STAGE_CODE void add_to_sums(double *sums, double factor, wide_vec v)
     sums[2] += factor * v.z;
 }
 
+STAGE_CODE void check_width(const pull_arguments *a, const pull_member *m, wide_vec offset,
+                            stage_context context)
+{
+    const group_plan *group = &a->groups[m->group];
+    if (!group->fills_box && image_is_unsure(&a->state->box, offset, group->axes)) {
+        if (a->too_wide) {
+            a->too_wide[m->group] = 1;
+        } else {
+            pull_fail(a, PULL_GROUP_TOO_WIDE, m->group, a->atoms.atoms[m->atom], 0, context);
+        }
+    }
+}
+
 STAGE_CODE void sum_member(const pull_arguments *a, const pull_member *m, int slot,
                            stage_context context, double *sums)
 {
@@ -102,6 +115,9 @@ STAGE_CODE void sum_member(const pull_arguments *a, const pull_member *m, int sl
         add_to_sums(sums + 3, place.height, place.gradient);
         sums[6] += place.weight;
         sums[7] += place.weight * place.height;
+        if (place.weight != 0) {
+            check_width(a, m, place.offset, context);
+        }
     } else if (group->rule == CENTRE_BY_COSINE) {
         sums[0] += m->weight * cos(phase_at(a, group, x));
         sums[1] += m->weight * sin(phase_at(a, group, x));
@@ -109,9 +125,8 @@ STAGE_CODE void sum_member(const pull_arguments *a, const pull_member *m, int sl
         const wide_vec near = a->group_work[m->group].near;
         const wide_vec image = wide_nearest_image(&a->state->box, x, near);
         add_to_sums(sums, m->weight, image);
-        if (context.detail == SUM_CENTRES && m->weight != 0 &&
-            image_is_unsure(&a->state->box, wide_sub(image, near), group->axes)) {
-            pull_fail(a, PULL_GROUP_TOO_WIDE, m->group, a->atoms.atoms[m->atom], 0, context);
+        if (context.detail == SUM_CENTRES && m->weight != 0) {
+            check_width(a, m, wide_sub(image, near), context);
         }
     }
 }
@@ -162,6 +177,9 @@ STAGE_CODE void take_centre(const pull_arguments *a, int g, stage_context contex
     group_work *work = &a->group_work[g];
     wide_vec centre = wide_load(sums);
     if (group->rule == CENTRE_BY_COSINE) {
+        if (!box_allows_cosine(&a->state->box, group->axes)) {
+            pull_fail(a, PULL_BOX_IS_SLANTED, g, 0, 0, context);
+        }
         const double radians = atan2(sums[1], sums[0]);
         work->total_weight = sqrt(sums[0] * sums[0] + sums[1] * sums[1]);
         work->mean = radians < 0 ? radians + 2 * PI : radians;

@@ -3,16 +3,17 @@
  * A trial of the update says where the centres would go. SHAKE on the centres then finds the forces
  * that bring them to their targets, as if the atoms were free. That is exact if the groups hold
  * whole sets of constrained atoms. Otherwise the other constraints take up a part of each force,
- * and more rounds follow, which are over-relaxed by the secant rule (Barzilai and Borwein, IMA J.
- * Numer. Anal. 8, 141, 1988). */
+ * and more rounds follow. They are mixed as by Anderson (J. ACM 12, 547, 1965), which is exact for
+ * a linear response once it has had a round for each constraint. */
 #ifndef SUNDOG_FORCES_PULL_CONSTRAINTS_H
 #define SUNDOG_FORCES_PULL_CONSTRAINTS_H
 
 #include "forces/pull/coordinates.h"
 
-enum { MOST_SWEEPS = 1000, MOST_RELAXATION = 50 };
+enum { MOST_SWEEPS = 1000 };
 #define SWEEP_TOLERANCE 1e-10 /* nm */
-#define TRIAL_NOISE 3e-8      /* nm, from the rounding of constrained moves */
+#define TRIAL_NOISE 2e-7      /* nm: a smaller effect may be the rounding of constrained moves */
+#define MOST_UNMET 1e-4       /* nm, in the last of several trials */
 
 STAGE_CODE void take_trial(const pull_arguments *a, int g)
 {
@@ -36,20 +37,33 @@ STAGE_CODE double compliance_of(const pull_arguments *a, int c, vec3 gradient)
     return wide_dot(wide_from(gradient), wide_sub(response_of(a, c, 1), response_of(a, c, 0)));
 }
 
+STAGE_CODE wide_vec moved_link(const pull_arguments *a, int c)
+{
+    const coordinate_plan *plan = &a->coordinates[c];
+    const wide_vec change =
+        wide_sub(a->group_work[plan->groups[1]].move, a->group_work[plan->groups[0]].move);
+    return wide_add_scaled(a->states[c].links[0], 1, wide_along(plan->axes, change));
+}
+
+/* Of the target from the value after the moves. `compliance` may be NULL. */
+STAGE_CODE double deviation_of(const pull_arguments *a, int c, double *compliance)
+{
+    const wide_vec links[PULL_MOST_LINKS] = {moved_link(a, c), {0, 0, 0}, {0, 0, 0}};
+    vec3 gradient[PULL_MOST_LINKS];
+    const double value = measure(&a->coordinates[c], links, gradient);
+    if (compliance) {
+        *compliance = compliance_of(a, c, gradient[0]);
+    }
+    return a->states[c].reference - value;
+}
+
 /* One step of Newton's method. Returns the deviation that it found. */
 STAGE_CODE double shake_coordinate(const pull_arguments *a, int c)
 {
-    const coordinate_plan *plan = &a->coordinates[c];
-    group_work *from = &a->group_work[plan->groups[0]];
-    group_work *to = &a->group_work[plan->groups[1]];
-    const wide_vec links[PULL_MOST_LINKS] = {
-        wide_add_scaled(a->states[c].links[0], 1,
-                        wide_along(plan->axes, wide_sub(to->move, from->move))),
-        {0, 0, 0},
-        {0, 0, 0}};
-    vec3 gradient[PULL_MOST_LINKS];
-    const double off = a->states[c].reference - measure(plan, links, gradient);
-    const double compliance = compliance_of(a, c, gradient[0]);
+    group_work *from = &a->group_work[a->coordinates[c].groups[0]];
+    group_work *to = &a->group_work[a->coordinates[c].groups[1]];
+    double compliance = 0;
+    const double off = deviation_of(a, c, &compliance);
     const double push = compliance > 0 ? off / compliance : 0;
     from->move = wide_add_scaled(from->move, push, response_of(a, c, 0));
     to->move = wide_add_scaled(to->move, push, response_of(a, c, 1));
@@ -77,39 +91,78 @@ STAGE_CODE void shake_centres(const pull_arguments *a, stage_context context)
     }
 }
 
-/* The last round's pushes left this round's to do, which shows what share of them took effect. */
-STAGE_CODE double find_relaxation(const pull_arguments *a)
+/* Of two rows of secants, by how far those forces would move free atoms. */
+STAGE_CODE double effect_overlap(const pull_arguments *a, const secant *first, const secant *second)
 {
-    double asked = 0;
-    double achieved = 0;
-    double largest = 0;
+    double sum = 0;
     for (int i = 0; i < a->constraint_count; i++) {
-        const coordinate_work *work = &a->coordinate_work[a->constraints[i]];
-        const double move =
-            work->last_push * compliance_of(a, a->constraints[i], work->gradient[0]);
-        asked += move * work->last_push;
-        achieved += move * (work->last_push - work->push);
-        largest = fmax(largest, fabs(move));
+        const int c = a->constraints[i];
+        const double compliance = compliance_of(a, c, a->coordinate_work[c].gradient[0]);
+        sum += compliance * compliance * first[i].effect * second[i].effect;
     }
-    return largest > TRIAL_NOISE && achieved > 0
-               ? fmin(*a->relaxation * asked / achieved, (double)MOST_RELAXATION)
-               : 1;
+    return sum;
+}
+
+STAGE_CODE secant *secants_of_round(const pull_arguments *a, int round)
+{
+    return a->secants + (size_t)round * (size_t)a->constraint_count;
+}
+
+/* Takes out of a row what those of so many rounds explain. Their effects are orthogonal. */
+STAGE_CODE void subtract_known(const pull_arguments *a, secant *row, int rounds)
+{
+    for (int round = 0; round < rounds; round++) {
+        const secant *known = secants_of_round(a, round);
+        const double size2 = effect_overlap(a, known, known);
+        const double share =
+            size2 > TRIAL_NOISE * TRIAL_NOISE ? effect_overlap(a, known, row) / size2 : 0;
+        for (int i = 0; i < a->constraint_count; i++) {
+            row[i].cause -= share * known[i].cause;
+            row[i].effect -= share * known[i].effect;
+        }
+    }
+}
+
+/* What the earlier rounds have shown replaces SHAKE's guess, as far as it reaches. A round leaves
+ * what it applied and what SHAKE asked for, which the next turns into a secant. */
+STAGE_CODE void mix_rounds(const pull_arguments *a)
+{
+    secant *last = secants_of_round(a, int_max(a->round - 1, 0));
+    secant *own = secants_of_round(a, a->round);
+    for (int i = 0; i < a->constraint_count; i++) {
+        const secant asked = {0, a->coordinate_work[a->constraints[i]].push};
+        last[i].effect -= asked.effect;
+        own[i] = asked;
+    }
+    subtract_known(a, last, a->round - 1);
+    subtract_known(a, own, a->round);
+    for (int i = 0; i < a->constraint_count; i++) {
+        coordinate_work *work = &a->coordinate_work[a->constraints[i]];
+        const secant done = {own[i].effect - own[i].cause, work->push};
+        own[i] = done;
+        work->push = done.cause;
+    }
 }
 
 /* For one thread. All pushes are zero. */
-STAGE_CODE void solve_constraints(const pull_arguments *a, bool over_relaxes, stage_context context)
+STAGE_CODE void solve_constraints(const pull_arguments *a, stage_context context)
 {
     for (int i = 0; i < a->constraint_count; i++) {
         const int c = a->constraints[i];
         a->states[c].reference = reference_at(a, c, a->steps_to_target, context);
+        if (a->round > 0 && a->round == a->rounds - 1 &&
+            !(fabs(deviation_of(a, c, NULL)) < fmax(a->constraint_tolerance, MOST_UNMET))) {
+            pull_fail(a, PULL_CONSTRAINT_UNMET, c, 0, 0, context);
+        }
     }
     shake_centres(a, context);
-    *a->relaxation = over_relaxes ? find_relaxation(a) : 1;
+    if (a->rounds > 1) {
+        mix_rounds(a);
+    }
     for (int i = 0; i < a->constraint_count; i++) {
-        coordinate_work *work = &a->coordinate_work[a->constraints[i]];
-        work->last_push = work->push;
-        work->push *= *a->relaxation;
-        a->states[a->constraints[i]].force += work->push;
+        const int c = a->constraints[i];
+        check_link(a, c, 0, moved_link(a, c), context);
+        a->states[c].force += a->coordinate_work[c].push;
     }
 }
 

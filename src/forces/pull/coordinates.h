@@ -48,8 +48,20 @@ STAGE_CODE wide_vec link_end(const pull_arguments *a, const coordinate_plan *pla
                                                           : a->centres[plan->groups[k]];
 }
 
-/* direction-periodic takes the image nearest to the reference. AWH treats a direction as periodic.
- */
+/* AWH treats a direction as periodic. */
+STAGE_CODE void check_link(const pull_arguments *a, int c, int k, wide_vec link,
+                           stage_context context)
+{
+    const coordinate_plan *plan = &a->coordinates[c];
+    const bool is_periodic =
+        plan->geometry == PULL_DIRECTION_PERIODIC ||
+        (plan->geometry == PULL_DIRECTION && plan->type == PULL_EXTERNAL_POTENTIAL);
+    if (!is_periodic && image_is_unsure(&a->state->box, link, plan->felt_axes)) {
+        pull_fail(a, PULL_LINK_TOO_LONG, c, k, wide_norm(link), context);
+    }
+}
+
+/* direction-periodic takes the image nearest to the reference. */
 STAGE_CODE wide_vec find_link(const pull_arguments *a, int c, int k, stage_context context)
 {
     const coordinate_plan *plan = &a->coordinates[c];
@@ -60,12 +72,7 @@ STAGE_CODE wide_vec find_link(const pull_arguments *a, int c, int k, stage_conte
         wide_add_scaled(from, follows ? a->states[c].reference : 0, plan->direction);
     const wide_vec link =
         wide_sub(wide_nearest_image(box, link_end(a, plan, 2 * k + 1), near), from);
-    const bool is_periodic =
-        follows || (plan->geometry == PULL_DIRECTION && plan->type == PULL_EXTERNAL_POTENTIAL);
-    if (!is_periodic && image_is_unsure(box, link, plan->felt_axes)) {
-        pull_fail(a, PULL_LINK_TOO_LONG, c, k, wide_norm(wide_along(plan->felt_axes, link)),
-                  context);
-    }
+    check_link(a, c, k, link, context);
     a->coordinate_work[c].arms[k] = wide_rounded(wide_along(plan->arm_axes, link));
     return wide_along(plan->axes, link);
 }

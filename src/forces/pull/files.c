@@ -90,7 +90,8 @@ static void name_axes(const pull_settings *pull, int which, bool averages, pull_
     }
 }
 
-static file_plan lay_out(const setup *at, int which, pull_file *file)
+/* `signature` gets a number that differs for other columns. */
+static file_plan lay_out(const setup *at, int which, pull_file *file, double *signature)
 {
     const pull_settings *pull = &at->sys->settings.pull;
     const int most = pull->coordinate_count * (which == FILE_OF_VALUES ? MOST_COLUMNS_EACH : 1);
@@ -106,6 +107,10 @@ static file_plan lay_out(const setup *at, int which, pull_file *file)
         }
     }
     const bool averages = which == FILE_OF_VALUES ? pull->averages_values : pull->averages_forces;
+    for (int k = 0; k < list.width; k++) {
+        *signature += (k + 1.0) * (2 * list.places[k] + 1 + (file->units[k] != 1));
+    }
+    *signature *= averages ? -1 : 1;
     name_axes(pull, which, averages, file);
     const declared_rows rows = setup_rows(at, interval_of(pull, which), list.width);
     file->rows = rows.fetched;
@@ -115,15 +120,13 @@ static file_plan lay_out(const setup *at, int which, pull_file *file)
 
 void pull_files_lay_out(const setup *at, pull_arguments *a, pull_file files[PULL_FILES])
 {
-    double layout[PULL_FILES][2] = {{0}};
+    double signatures[PULL_FILES] = {0};
     for (int which = 0; which < PULL_FILES; which++) {
         if (pull_file_is_written(at->sys, which)) {
-            a->files[which] = lay_out(at, which, &files[which]);
-            layout[which][0] = a->files[which].rows.width;
-            layout[which][1] = a->files[which].averages;
+            a->files[which] = lay_out(at, which, &files[which], &signatures[which]);
         }
     }
-    setup_file_layout(at, "pull columns", (const double *)layout, sizeof layout / sizeof(double));
+    setup_file_layout(at, "pull columns", signatures, PULL_FILES);
     if (a->files[FILE_OF_VALUES].averages || a->files[FILE_OF_FORCES].averages) {
         a->averages =
             setup_state_or_zeros(at, CPT_PULL_AVERAGES, PULL_FILES + pull_observed_count(a));

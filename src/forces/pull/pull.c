@@ -7,11 +7,12 @@
 #include "forces/pull/start.h"
 #include "forces/pull/tables.h"
 #include "formats/cpt.h"
+#include "options/messages.h"
 
 #include <strings.h>
 
-/* Trials of the update in a step, if one is not enough. */
-enum { ENTANGLED_ROUNDS = 3, ROUNDS_PER_CONSTRAINT = 2, MOST_ROUNDS = 9 };
+/* Trials of the update in a step, if one is not enough: one for each constraint, and some more. */
+enum { SPARE_ROUNDS = 3, MOST_ROUNDS = 24 };
 
 extern const module_type pull_module, alchemy_module;
 
@@ -22,7 +23,7 @@ typedef struct {
     int reduction;
     bool has_external, is_rerun;
     const wide_vec *unknown_centres;
-    int constraint_rounds;
+
     int moves; /* an atom array, for the trials */
 } pull;
 
@@ -45,13 +46,26 @@ static void declare_energy(const setup *at, pull_arguments *a)
 
 static void declare_constraints(const setup *at, pull *self)
 {
-    const int count = self->constants.constraint_count;
-    self->constants.steps_to_target = 1;
+    pull_arguments *a = &self->constants;
+    a->steps_to_target = 1;
     self->moves = setup_atom_array(at, NULL);
-    self->constraint_rounds =
-        pull_constraints_are_entangled(at->sys)
-            ? int_min(ENTANGLED_ROUNDS + ROUNDS_PER_CONSTRAINT * (count - 1), MOST_ROUNDS)
-            : 1;
+    a->rounds = pull_constraints_are_entangled(at->sys)
+                    ? int_min(a->constraint_count + SPARE_ROUNDS, MOST_ROUNDS)
+                    : 1;
+    a->secants = setup_upload(at, NULL, (size_t)(a->rounds * a->constraint_count) * sizeof(secant));
+}
+
+/* A force on all of a liquid needs no centre, so such an input may be meant. */
+static void warn_of_wide_groups(const setup *at, const int *fills_box, int count)
+{
+    for (int g = 0; g < count && at->e->ranks->rank == 0 && at->err->code == STATUS_OK; g++) {
+        if (fills_box[g]) {
+            message_send(at->options, SUNDOG_WARNING,
+                         "WARNING: %s fills the box from the start, so its centre jumps as atoms "
+                         "cross the far side.\n",
+                         pull_name_group(&at->sys->settings.pull, g, &at->e->declared.pool));
+        }
+    }
 }
 
 static void *create(const setup *at)
@@ -68,7 +82,9 @@ static void *create(const setup *at)
         pool, given->coordinates, (size_t)given->coordinate_count, 0, sizeof *given->coordinates);
     self->has_external = pull_has_type(given, PULL_EXTERNAL_POTENTIAL);
     self->is_rerun = at->options->rerun != NULL;
-    pull_make_tables(at, a);
+    const int *fills_box = pull_find_wide_groups(at->sys, at->tables, pool, at->err);
+    pull_make_tables(at, fills_box, a);
+    warn_of_wide_groups(at, fills_box, a->group_count);
     a->fault = setup_fault(at, self, explain);
     self->reduction = setup_reduction(at, a->group_count * GROUP_SUMS);
     declare_energy(at, a);
@@ -117,7 +133,7 @@ static void forget_positions(const void *self, engine *e)
 /* A rerun has rows too, and a constraint's force is known last. */
 static unsigned parts_of_forces(const pull *own, step_kind kind)
 {
-    const bool has_row = kind & STEP_EVALUATES ? own->is_rerun : own->constraint_rounds == 0;
+    const bool has_row = kind & STEP_EVALUATES ? own->is_rerun : own->constants.rounds == 0;
     return SOLVE_CHAIN_RULE | (has_row ? SOLVE_ROWS : 0);
 }
 
@@ -144,13 +160,14 @@ static void add_forces(const void *self, engine *e, step_kind kind)
 static void add_constraint_forces(const void *self, engine *e, step_kind kind)
 {
     const pull *own = self;
-    for (int round = 0; round < own->constraint_rounds; round++) {
+    for (int round = 0; round < own->constants.rounds; round++) {
         pull_sequence q = sequence_begin(e, &own->constants, own->reduction, kind, STREAM_MAIN);
         vec4 *moves = local_array(&e->s, own->moves);
         module_predict(e, kind, moves);
         q.a.moves = moves;
-        sequence_constrain(&q, round == 0);
-        q.waiting |= round == own->constraint_rounds - 1 ? SOLVE_ROWS : 0;
+        q.a.round = round;
+        sequence_constrain(&q);
+        q.waiting |= round == own->constants.rounds - 1 ? SOLVE_ROWS : 0;
         sequence_apply(&q);
     }
 }

@@ -78,7 +78,7 @@ STAGE_CODE void solve_pushes(const pull_arguments *a, unsigned parts, stage_cont
     }
     team_sync();
     if (!is_potential && team_lane() == 0) {
-        solve_constraints(a, parts & SOLVE_OVER_RELAXES, context);
+        solve_constraints(a, context);
     }
     team_sync();
 }

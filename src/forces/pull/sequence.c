@@ -69,9 +69,9 @@ void sequence_find_values(pull_sequence *q, bool is_continuous)
     q->waiting |= SOLVE_POTENTIALS;
 }
 
-void sequence_constrain(pull_sequence *q, bool is_first_round)
+void sequence_constrain(pull_sequence *q)
 {
-    sum_groups(q, SUM_MOVES, SOLVE_CONSTRAINTS | (is_first_round ? 0 : SOLVE_OVER_RELAXES));
+    sum_groups(q, SUM_MOVES, SOLVE_CONSTRAINTS);
 }
 
 void sequence_apply(pull_sequence *q)

@@ -21,7 +21,7 @@ pull_sequence sequence_begin(engine *e, const pull_arguments *constants, int red
  * have been wrapped or replaced since the last time. */
 void sequence_find_values(pull_sequence *q, bool is_continuous);
 /* From the atoms' moves in a trial, to the constraints' forces on the groups. */
-void sequence_constrain(pull_sequence *q, bool is_first_round);
+void sequence_constrain(pull_sequence *q);
 
 void sequence_flush(pull_sequence *q);
 /* Flushes, and adds the groups' forces to their atoms. */

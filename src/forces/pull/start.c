@@ -23,7 +23,7 @@ static double correct(pull_sequence *q, const md_system *sys, int steps, vec3 *v
     q->a.moves = s->work;
     q->a.steps_to_target = steps;
     sequence_find_values(q, false);
-    sequence_constrain(q, true);
+    sequence_constrain(q);
     sequence_apply(q);
     double longest = 0;
     for (int i = 0; i < q->a.atoms.count; i++) {
@@ -37,39 +37,62 @@ static double correct(pull_sequence *q, const md_system *sys, int steps, vec3 *v
     return longest;
 }
 
-/* Velocities lag by half a step, so they are made to have led here from the reference before. */
-static bool correct_both(engine *e, const pull_arguments *a, md_system *sys, error *err)
+/* Pulling on the host, at the system's positions. The caller closes `host`, even after a failure.
+ */
+static bool begin_on_host(host_engine *host, const md_system *sys, const host_tables *tables,
+                          pull_sequence *q, error *err)
 {
     const run_settings *s = &sys->settings;
-    e->s.state->clock = (step_clock){s->first_step, settings_time(s, 0), s->dt, 0};
-    memcpy(a->atoms.slots, a->atoms.atoms, (size_t)a->atoms.count * sizeof(int));
-    pull_sequence q = sequence_begin(e, a, 0, STEP_EVALUATES, STREAM_MAIN);
-    const double moved = correct(&q, sys, 0, sys->x, 1);
-    const double longest = fmax(moved, correct(&q, sys, -1, sys->v, -1 / s->dt));
-    const fault *first = &e->s.state->first_fault;
-    if (first->kind != FAULT_NONE) {
-        error_set(err, STATUS_BAD_INPUT, "the input cannot be run: %s",
-                  pull_explain(&first->of_module, &s->pull, &sys->top, &e->declared.pool));
+    host_engine_open(host, sys, tables);
+    pull_arguments a;
+    pull_make_tables(&(setup){&host->e, sys, tables, .err = err}, NULL, &a);
+    if (err->code != STATUS_OK) {
+        return false;
     }
-    return longest > fmax(s->pull.constraint_tolerance, least_move);
+    a.previous =
+        s->pull.follows_previous_centre ? pull_unknown_centres(a.input_groups, &host->pool) : NULL;
+    a.too_wide = ARENA_NEW(&host->pool, int, a.group_count);
+    memcpy(a.atoms.slots, a.atoms.atoms, (size_t)a.atoms.count * sizeof(int));
+    host->e.s.state->clock = (step_clock){s->first_step, s->start_time, s->dt, 0};
+    *q = sequence_begin(&host->e, &a, 0, STEP_EVALUATES, STREAM_MAIN);
+    return true;
 }
 
+const int *pull_find_wide_groups(const md_system *sys, const host_tables *tables, arena *pool,
+                                 error *err)
+{
+    host_engine host;
+    pull_sequence q;
+    const int *found = NULL;
+    if (begin_on_host(&host, sys, tables, &q, err)) {
+        sequence_find_values(&q, false);
+        found = arena_extend(pool, q.a.too_wide, (size_t)q.a.group_count, 0, sizeof *found);
+    }
+    host_engine_close(&host);
+    return found;
+}
+
+/* Velocities lag by half a step, so they are made to have led here from the reference before. */
 bool pull_approach_constraints(md_system *sys, const host_tables *tables, error *err)
 {
-    if (sys->settings.continuation || !pull_has_type(&sys->settings.pull, PULL_CONSTRAINT)) {
+    const run_settings *s = &sys->settings;
+    if (s->continuation || !pull_has_type(&s->pull, PULL_CONSTRAINT)) {
         return false;
     }
     host_engine host;
-    host_engine_open(&host, sys, tables);
-    const setup at = {&host.e, sys, tables, .err = err};
-    pull_arguments a;
-    pull_make_tables(&at, &a);
-    if (sys->settings.pull.follows_previous_centre) {
-        a.previous = pull_unknown_centres(a.input_groups, &host.pool);
+    pull_sequence q;
+    double longest = 0;
+    if (begin_on_host(&host, sys, tables, &q, err)) {
+        longest = correct(&q, sys, 0, sys->x, 1);
+        longest = fmax(longest, correct(&q, sys, -1, sys->v, -1 / s->dt));
     }
-    const bool has_moved = err->code == STATUS_OK && correct_both(&host.e, &a, sys, err);
+    const fault *first = &host.e.s.state->first_fault;
+    if (first->kind != FAULT_NONE) {
+        error_set(err, STATUS_FAILED, "at the start: %s",
+                  pull_explain(&first->of_module, &s->pull, &sys->top, &host.pool));
+    }
     host_engine_close(&host);
-    return has_moved && err->code == STATUS_OK;
+    return longest > fmax(s->pull.constraint_tolerance, least_move) && err->code == STATUS_OK;
 }
 
 /* Two atoms with the same mark are pushed in proportion to their masses, along the same axes. */

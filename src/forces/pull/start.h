@@ -1,8 +1,13 @@
-/* What the host works out for pull constraints before a run. */
+/* What the host works out for pulling before a run. */
 #ifndef SUNDOG_FORCES_PULL_START_H
 #define SUNDOG_FORCES_PULL_START_H
 
 #include "core/tables.h"
+
+/* For each group, the cylinders included: whether it reaches half the box in the input. NULL after
+ * a failure. */
+const int *pull_find_wide_groups(const md_system *sys, const host_tables *tables, arena *pool,
+                                 error *err);
 
 /* As module_type's approach_constraints. */
 bool pull_approach_constraints(md_system *sys, const host_tables *tables, error *err);

@@ -9,6 +9,7 @@ typedef struct {
     const setup *at;
     const pull_settings *pull;
     pull_arguments *a;
+    const int *fills_box;
     arena pool;
     group_plan *groups;
     coordinate_plan *coordinates;
@@ -95,7 +96,7 @@ static void plan_cylinder(builder *b, int c)
     }
     need_centre(b, plan->groups[1], ALL_AXES);
     plan->groups[0] = b->a->group_count++;
-    b->groups[plan->groups[0]] = (group_plan){CENTRE_OF_CYLINDER, .coordinate = c};
+    b->groups[plan->groups[0]] = (group_plan){CENTRE_OF_CYLINDER, plan->felt_axes, .coordinate = c};
 }
 
 static void plan_coordinates(builder *b)
@@ -205,19 +206,6 @@ static void weigh_members(builder *b, int g, pull_member *members)
     }
 }
 
-/* Its phase must not change if an atom is taken at another image. */
-static void check_cosine(builder *b, int g)
-{
-    const periodic_box *box = &b->at->sys->box;
-    const unsigned axes = b->groups[g].axes;
-    const unsigned upright =
-        (unsigned)(box->b.x == 0 && box->c.x == 0) | (unsigned)(box->c.y == 0) << 1 | 4U;
-    refuse_if(b, (axes != 1 && axes != 2 && axes != 4) || !(axes & upright),
-              "pull group %d has cosine weights, so it must be pulled along one axis, which only "
-              "one box vector has a part along",
-              g);
-}
-
 static void list_members(builder *b)
 {
     pull_arguments *a = b->a;
@@ -235,9 +223,12 @@ static void list_members(builder *b)
         }
         group->chunks.end = a->chunk_count;
         a->first_cylinder_chunk = g < a->input_groups ? a->chunk_count : a->first_cylinder_chunk;
-        if (group->rule == CENTRE_BY_COSINE) {
-            check_cosine(b, g);
-        }
+        group->fills_box = b->fills_box && b->fills_box[g];
+        refuse_if(
+            b, group->rule == CENTRE_BY_COSINE && !box_allows_cosine(&b->at->sys->box, group->axes),
+            "pull group %d has cosine weights, so it must be pulled along one axis, which only "
+            "one box vector has a part along",
+            g);
     }
     a->members = UPLOAD(b, b->members, b->member_count);
     a->chunks = UPLOAD(b, chunks, a->chunk_count);
@@ -335,10 +326,9 @@ static void make_scratch(builder *b)
     a->coordinate_work = SCRATCH(b, coordinate_work, a->coordinate_count);
     a->chunk_sums = SCRATCH(b, double, (size_t)a->chunk_count *GROUP_SUMS);
     a->group_sums = SCRATCH(b, double, a->group_count *GROUP_SUMS);
-    a->relaxation = SCRATCH(b, double, 1);
 }
 
-void pull_make_tables(const setup *at, pull_arguments *a)
+void pull_make_tables(const setup *at, const int *fills_box, pull_arguments *a)
 {
     const pull_settings *pull = &at->sys->settings.pull;
     *a = (pull_arguments){pull->group_count,
@@ -347,7 +337,7 @@ void pull_make_tables(const setup *at, pull_arguments *a)
                           .cylinder_radius = pull->cylinder_radius,
                           .constraint_tolerance = pull->constraint_tolerance,
                           .dt = at->sys->settings.dt};
-    builder b = {at, pull, .a = a};
+    builder b = {at, pull, a, .fills_box = fills_box};
     b.groups = ARENA_NEW(&b.pool, group_plan, pull->group_count + pull->coordinate_count);
     b.coordinates = ARENA_NEW(&b.pool, coordinate_plan, pull->coordinate_count);
     plan_coordinates(&b);

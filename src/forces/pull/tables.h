@@ -6,8 +6,9 @@
 #include "forces/pull/arguments.h"
 
 /* Sets all that finds centres, values and forces. `previous`, the averages, the files, lambda, the
- * sums and the engine's arrays are left. A setting that cannot be run is an error in `at`. */
-void pull_make_tables(const setup *at, pull_arguments *a);
+ * sums and the engine's arrays are left. A setting that cannot be run is an error in `at`.
+ * `fills_box` is from pull_find_wide_groups, or NULL. */
+void pull_make_tables(const setup *at, const int *fills_box, pull_arguments *a);
 
 /* For `previous`. */
 wide_vec *pull_unknown_centres(int count, arena *pool);
