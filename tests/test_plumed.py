@@ -125,6 +125,9 @@ def test_the_input_has_the_name_that_gromacs_gives_it(sundog, inputs):
     for given, name in [([], "plumed.dat"), (["p"], "p.dat"), (["-deffnm", "md"], "md.dat")]:
         run = sundog.call(*words, *given)
         assert run.status == 2 and f"cannot read {name}" in run.message and not contents(run.folder)
+    (run.folder / "plumed.dat").mkdir()
+    run = sundog.call(*words, folder=run.folder)
+    assert run.status == 2 and "Is a directory" in run.message
 
 
 @needs_plumed
@@ -365,6 +368,18 @@ def test_a_run_resumes_on_other_domains_and_in_another_folder(sundog, inputs):
     # The step that is done twice already has its hill the second time, but no row shows that.
     assert_each_step_is_taken_once(folder, 60)
     assert (folder / "PLUMED.OUT").read_text().count("PLUMED is starting") == 4
+
+
+@needs_plumed
+@pytest.mark.host
+def test_an_elastic_run_takes_each_step_once_and_ends_when_plumed_asks(sundog, inputs):
+    stop = "t: TIME\nCOMMITTOR ARG=t STRIDE=1 BASIN_LL1=0.093 BASIN_UL1=0.095\n"
+    folder = folder_with(sundog, METADYNAMICS + stop)
+    words = ["-s", inputs.mixture(nstxout=1, nsteps=100), "-deffnm", "out", "-plumed", "-nb", "cpu"]
+    run = sundog.call("elastic", "-plan", "1,2,1", "-every", 20, "--", *words, folder=folder)
+    assert run.status == 0 and "Stopped by PLUMED at step 48" in run.stderr, run.stderr
+    assert (folder / "PLUMED.OUT").read_text().count("PLUMED is starting") == 3
+    assert_each_step_is_taken_once(folder, 48)
 
 
 @needs_plumed

@@ -6,14 +6,24 @@
 
 #include <errno.h>
 #include <inttypes.h>
-#include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 /* PLUMED does not tell the factor by which it multiplies the forces and the virial that it is
  * given. So one element of the virial is given as this, beside which nothing that PLUMED adds
  * counts. */
 static const double probe = 0x1p200;
+
+/* PLUMED would take a folder for an empty input. */
+static bool check_input(const char *path, error *err)
+{
+    struct stat info;
+    const bool is_folder = stat(path, &info) == 0 && S_ISDIR(info.st_mode);
+    return (!is_folder && access(path, R_OK) == 0) ||
+           error_set(err, STATUS_BAD_INPUT, "cannot read %s, the input of -plumed: %s", path,
+                     strerror(is_folder ? EISDIR : errno));
+}
 
 bool session_open(session *s, const md_system *sys, const run_options *options, error *err)
 {
@@ -33,14 +43,9 @@ bool session_open(session *s, const md_system *sys, const run_options *options, 
             s->charges[m.first_atom + i] = m.type->atoms[i].charge;
         }
     }
-    if (!kernel_open(&s->kernel, options->plumed_kernel, err)) {
-        return false;
-    }
-    if (access(options->plumed, R_OK) != 0) {
-        return error_set(err, STATUS_BAD_INPUT, "cannot read %s, the input of -plumed: %s",
-                         options->plumed, strerror(errno));
-    }
-    return folder_thread_start(&s->thread, options->folder, err);
+    return kernel_open(&s->kernel, options->plumed_kernel, err) &&
+           check_input(options->plumed, err) &&
+           folder_thread_start(&s->thread, options->folder, err);
 }
 
 static void close_kernel(void *kernel)
