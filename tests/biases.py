@@ -75,6 +75,16 @@ ATOMS = [
 BOX = 5
 
 
+LANGEVIN = {"integrator": "sd", "tcoupl": "no", "tau_t": 0.1}
+
+
+def spring_pmf(r, state=0):
+    """In kT. `state` is a lambda."""
+    k = SPRING + state * (SPRING_B - SPRING)
+    length = LENGTH + state * (LENGTH_B - LENGTH)
+    return k * (r - length) ** 2 / 2 / KT - 2 * np.log(r)
+
+
 def distance(pair, **more):
     coordinate = {"groups": f"{3 + 2 * pair} {4 + 2 * pair}"}
     return coordinate, {"start": 0.35, "end": 0.7, "force_constant": 4000, "diffusion": 0.02} | more

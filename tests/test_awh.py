@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from agreement import assert_energies_agree
 from biases import (
+    LANGEVIN,
     angle,
     bias,
     dihedral,
@@ -14,6 +15,7 @@ from biases import (
     lambda_states,
     read_events,
     read_results,
+    spring_pmf,
     springs,
 )
 from files import read_edr, read_xvg, series
@@ -22,7 +24,6 @@ from systems import FORCE_FIELD, GMX, MIXTURE, gmx, gmx_mdrun, topology
 from test_refusals import assert_refused
 
 UMBRELLA = {"awh_potential": "umbrella"}
-LANGEVIN = {"integrator": "sd", "tcoupl": "no", "tau_t": 0.1}
 
 
 def needs_recent_gromacs(inputs):
@@ -186,12 +187,6 @@ def test_the_metric_scales_the_target(sundog, inputs):
 def assert_same_but_for_a_constant(got, want, tolerance):
     assert np.ptp(want) > 3 * tolerance
     assert np.std(got - want) < tolerance
-
-
-def spring_pmf(r, state=0):
-    k = b.SPRING + state * (b.SPRING_B - b.SPRING)
-    length = b.LENGTH + state * (b.LENGTH_B - b.LENGTH)
-    return k * (r - length) ** 2 / 2 / b.KT - 2 * np.log(r)
 
 
 LONG = {**LANGEVIN, "nsteps": 100000, "awh_nstout": 100000, "nstenergy": 1000, "nstdhdl": 1000}

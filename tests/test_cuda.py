@@ -6,6 +6,7 @@ import re
 import shutil
 from collections import Counter
 
+import biases
 import pytest
 from agreement import assert_runs_agree
 from pulling import corner_molecules, pulling
@@ -87,11 +88,29 @@ def with_one_search(inputs, protocol):
     return make(**PROTOCOLS[protocol], **pulled, **quiet, **lists)
 
 
+def with_awh(inputs, potential):
+    """Likewise. Its grid is so coarse that every kind of step comes twice in the first hundred."""
+    dimensions = [biases.dihedral(force_constant=2)]
+    dimensions += [biases.lambda_states()] * (potential == "umbrella")
+    quiet = {
+        "nstenergy": 1000,
+        "awh_nstout": 1000,
+        "nstdhdl": 0,
+        "pull_nstxout": 0,
+        "pull_nstfout": 0,
+    }
+    often = {"nstcalcenergy": 5, "awh_nstsample": 5, "awh_nsamples_update": 4}
+    return biases.springs(inputs, biases.bias(*dimensions), **quiet, **often, nstlist=1000, dt=1e-4)
+
+
+AWH = ["convolved", "umbrella"]
+
+
 @pytest.mark.parametrize("ranks", [1, 4])
-@pytest.mark.parametrize("protocol", PROTOCOLS)
+@pytest.mark.parametrize("protocol", [*PROTOCOLS, *AWH])
 def test_steps_between_searches_only_launch_graphs(sundog, inputs, protocol, ranks):
     """They include coupling steps. Captured calls are counted too, so graphs hold no copies."""
-    tpr = with_one_search(inputs, protocol)
+    tpr = (with_awh if protocol in AWH else with_one_search)(inputs, protocol)
     few, many = (count_calls(sundog, tpr, steps, ranks) for steps in (100, 600))
     added = many - few
     print(f"500 more steps on {ranks} rank(s) added: {dict(added)}")
@@ -101,23 +120,35 @@ def test_steps_between_searches_only_launch_graphs(sundog, inputs, protocol, ran
     assert not [name for name in few - captured if "Memcpy" in name or "Synchronize" in name]
 
 
-@pytest.mark.parametrize(
-    ("tool", "ranks"),
-    [("memcheck", 1), ("memcheck", 2), ("initcheck", 1), ("racecheck", 1), ("synccheck", 1)],
-)
-def test_compute_sanitizer_finds_nothing(sundog, inputs, tool, ranks):
-    """The run searches, grows its buffers, couples, pulls, and writes frames and checkpoints."""
+def sanitized(sundog, tpr, tool, *words, ranks=1, env=None):
     program = shutil.which("compute-sanitizer", path=f"{os.environ['PATH']}:/usr/local/cuda/bin")
     if not program:
         pytest.skip("needs compute-sanitizer, from the CUDA toolkit")
     # Libraries probe the driver with calls that may fail. The engine checks its own.
     launcher = [program, "--tool", tool, "--report-api-errors", "no", "--error-exitcode", "9"]
     launcher = ["mpiexec", "-n", str(ranks), *launcher] if ranks > 1 else launcher
-    words = ["-nsteps", 13, "-nstlist", 10, "-cpt", 0, "-halo", "direct"]
-    tpr, env = inputs.mixture(**STOCHASTIC, **with_pulling(inputs)), {"SUNDOG_TINY_BUFFERS": "1"}
     run = sundog.mdrun(tpr, *words, ranks=ranks, launcher=launcher, env=env)
     assert len(re.findall(r"SUMMARY: 0 (errors|hazards)", run.stderr)) == ranks, run.stderr
-    assert run.summary["checkpoints"] == 2
+    return run
+
+
+@pytest.mark.parametrize(
+    ("tool", "ranks"),
+    [("memcheck", 1), ("memcheck", 2), ("initcheck", 1), ("racecheck", 1), ("synccheck", 1)],
+)
+def test_compute_sanitizer_finds_nothing(sundog, inputs, tool, ranks):
+    """The run searches, grows its buffers, couples, pulls, and writes frames and checkpoints."""
+    words = ["-nsteps", 13, "-nstlist", 10, "-cpt", 0, "-halo", "direct"]
+    tpr, env = inputs.mixture(**STOCHASTIC, **with_pulling(inputs)), {"SUNDOG_TINY_BUFFERS": "1"}
+    assert sanitized(sundog, tpr, tool, *words, ranks=ranks, env=env).summary["checkpoints"] == 2
+
+
+@pytest.mark.parametrize("tool", ["memcheck", "synccheck"])
+def test_compute_sanitizer_finds_nothing_in_awh(sundog, inputs, tool):
+    """One bias has several teams and chunks, and the other has one of each."""
+    large = biases.bias(biases.distance(1), biases.distance(2), biases.lambda_states())
+    tpr = biases.springs(inputs, large, biases.bias(biases.dihedral()), nsteps=30)
+    assert len(biases.read_results(sanitized(sundog, tpr, tool).folder)) == 4
 
 
 def test_exhausted_gpu_memory_is_reported(sundog, inputs):

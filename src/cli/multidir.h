@@ -1,5 +1,6 @@
-/* -multidir: independent runs in one job, each in its own directory and on its own ranks. They
- * meet only twice: when all have checked their inputs, and when all have ended. */
+/* -multidir: several runs in one job, each in its own directory and on its own ranks. Unless they
+ * share an AWH bias, they meet only twice: when all have checked their inputs, and when all have
+ * ended. */
 #ifndef SUNDOG_CLI_MULTIDIR_H
 #define SUNDOG_CLI_MULTIDIR_H
 

@@ -57,6 +57,9 @@ typedef struct module_type {
     step_kind (*due)(const void *self, int64_t step);
     void (*hooks[HOOK_COUNT])(const void *self, engine *e, step_kind kind);
     const host_part *on_host; /* of one module at most */
+    /* Collective over the walkers, after a step with STEP_MEETS. The clock has moved on. If the
+     * step is being repeated, the others are not there. */
+    bool (*meet)(void *self, engine *e, int64_t step, error *err);
 
     /* On the first rank: lines before the first step, and for each step that has a record. */
     void (*start_log)(const void *self, FILE *log);

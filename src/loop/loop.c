@@ -4,6 +4,7 @@
 #include "loop/regrow.h"
 #include "loop/step.h"
 #include "output/faults.h"
+#include "parallel/walkers.h"
 #include "search/search.h"
 
 #include <inttypes.h>
@@ -184,7 +185,9 @@ static bool may_checkpoint(const loop *l)
 /* Must come before the search grows any buffer, which would clear the kept atoms. */
 static bool checkpoint_at_search(loop *l, const findings *found)
 {
-    if (may_checkpoint(l) && found->stop != STOP_NONE && l->step < l->steps.last) {
+    const bool is_alone = !l->options->walkers;
+    const bool is_due = is_alone ? found->checkpoint_due : l->step == l->agreed_checkpoint;
+    if (is_alone && may_checkpoint(l) && found->stop != STOP_NONE && l->step < l->steps.last) {
         stop_early(l, l->step, (stop_cause)found->stop);
     }
     const int64_t left = l->steps.last - l->step;
@@ -197,7 +200,7 @@ static bool checkpoint_at_search(loop *l, const findings *found)
         !checkpoints_note_search(l->checkpoints, &l->state, l->err)) {
         return false;
     }
-    return !may_checkpoint(l) || !(found->checkpoint_due || (precedes_final && left == 0)) ||
+    return !may_checkpoint(l) || !(is_due || (precedes_final && left == 0)) ||
            checkpoints_write(l->checkpoints, &l->state, true, l->err);
 }
 
@@ -289,9 +292,10 @@ static bool awaits_search(const loop *l)
  */
 static bool prepare_step(loop *l)
 {
-    const bool ends_with_checkpoint = l->step == l->steps.last && l->steps.final_checkpoint &&
-                                      may_checkpoint(l) && !l->defers_checkpoint;
-    if (awaits_search(l) ? !search(l) : ends_with_checkpoint && !checkpoint_between_searches(l)) {
+    const bool ends_with_checkpoint = l->step == l->steps.last && l->steps.final_checkpoint;
+    const bool takes_checkpoint = (ends_with_checkpoint || l->step == l->agreed_checkpoint) &&
+                                  may_checkpoint(l) && !l->defers_checkpoint;
+    if (awaits_search(l) ? !search(l) : takes_checkpoint && !checkpoint_between_searches(l)) {
         return false;
     }
     if (l->defers_checkpoint && !checkpoint_after_search(l)) {
@@ -348,6 +352,40 @@ static bool take_void_step_back(loop *l)
                       l->step - 1));
 }
 
+/* Walkers stop, and take their checkpoints, all at one step that none has reached yet. */
+static bool agree_with_walkers(loop *l, int64_t step, const findings *found)
+{
+    walker_news news = {found->stop, found->checkpoint_due};
+    if (!walkers_meet(l->options->walkers, l->e->ranks, &news, l->err)) {
+        return false;
+    }
+    const int64_t next = step - step % WALKERS_INTERVAL + WALKERS_INTERVAL;
+    l->last_meeting = step;
+    l->agreed_checkpoint = news.checkpoint_due ? next : l->agreed_checkpoint;
+    if (news.stop != STOP_NONE && next < l->steps.last) {
+        stop_early(l, next, (stop_cause)news.stop);
+    }
+    return true;
+}
+
+/* After a step with STEP_MEETS. Steps with a fault are never shared, and a replay cannot go on. */
+static bool meet_walkers(loop *l, int64_t step)
+{
+    findings found;
+    if (!l->options->walkers || !look(l, &found)) {
+        return false;
+    }
+    if (-found.minus_fault_step <= step) {
+        return synchronise(l, &found);
+    }
+    bool ok = step <= l->last_meeting || agree_with_walkers(l, step, &found);
+    for (int i = 0; i < l->e->declared.module_count && ok; i++) {
+        const module *one = &l->e->declared.modules[i];
+        ok = !one->type->meet || one->type->meet(one->self, l->e, step, l->err);
+    }
+    return ok;
+}
+
 static bool enqueue_steps(loop *l)
 {
     const step_kind kind = stepper_kind(l->stepper, &l->steps, l->step);
@@ -357,7 +395,8 @@ static bool enqueue_steps(loop *l)
         timers_reset(&l->e->timers);
         l->result.timed = timing_start(l->step);
     }
-    const bool is_single = l->stepper->on_host || (l->samples.watcher && is_first);
+    const bool is_single =
+        l->stepper->on_host || kind & STEP_MEETS || (l->samples.watcher && is_first);
     const int plain = is_single ? 0 : count_plain_steps(l);
     if (!enqueue(l, kind, plain)) {
         return false;
@@ -368,7 +407,8 @@ static bool enqueue_steps(loop *l)
     }
     backlog_add(&l->waiting, l->step, kind);
     l->step += 1 + plain;
-    return !l->has_void_step || take_void_step_back(l);
+    return l->has_void_step ? take_void_step_back(l)
+                            : !(kind & STEP_MEETS) || meet_walkers(l, l->step - 1);
 }
 
 static int64_t choose_reset_step(const schedule *asked, const run_options *options)
@@ -387,6 +427,7 @@ void loop_start(loop *l, int64_t step)
     l->step = l->pause_step = l->delivered = step;
     l->reset_step = l->checkpoints ? choose_reset_step(&l->steps, l->options) : NO_STEP;
     l->asked_last = l->steps.last;
+    l->last_meeting = l->agreed_checkpoint = -1;
     l->samples = (sampler){.watcher = watcher, .e = l->e};
     if (watcher && watcher->pause_step > step && watcher->pause_step < l->steps.last) {
         stop_early(l, watcher->pause_step, STOP_PAUSE);

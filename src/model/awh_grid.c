@@ -3,6 +3,9 @@
 #include "base/units.h"
 #include "model/limits.h"
 
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
 double awh_thermal_energy(const run_settings *s)
 {
     return BOLTZMANN * s->constant_temperature;
@@ -61,4 +64,29 @@ awh_grid awh_grid_of(const run_settings *s, const awh_bias *bias)
         grid.neighbours = count_within_limit((double)grid.neighbours * grid.axes[d].span);
     }
     return grid;
+}
+
+int64_t awh_signature(const run_settings *s, const awh_bias *bias)
+{
+    const awh_grid grid = awh_grid_of(s, bias);
+    const double rules[] = {s->constant_temperature,
+                            s->dt,
+                            bias->initial_error,
+                            bias->target,
+                            bias->target_beta_scaling,
+                            bias->target_cutoff,
+                            bias->scales_target_by_metric,
+                            bias->metric_scaling_limit,
+                            bias->growth,
+                            bias->growth_factor,
+                            bias->equilibrates_histogram,
+                            bias->histogram_tolerance};
+    uint64_t hash = XXH64(rules, sizeof rules, 0);
+    for (int d = 0; d < grid.dimensions; d++) {
+        const awh_dimension *given = &bias->dimensions[d];
+        const double axis[] = {grid.axes[d].points, given->start,          given->end,
+                               given->period,       given->force_constant, given->diffusion};
+        hash = XXH64(axis, sizeof axis, hash);
+    }
+    return (int64_t)(hash >> 1);
 }

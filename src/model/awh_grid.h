@@ -32,6 +32,9 @@ double awh_thermal_energy(const run_settings *s);
 
 awh_grid awh_grid_of(const run_settings *s, const awh_bias *bias);
 
+/* It is not negative, and is equal for two biases that can be shared. */
+int64_t awh_signature(const run_settings *s, const awh_bias *bias);
+
 // NOLINTBEGIN(bugprone-macro-parentheses): d is declared here
 #define FOR_AXES(d, grid)                                                                          \
     UNROLL                                                                                         \

@@ -100,6 +100,17 @@ static const char *find_in_lambda(const md_system *sys)
                              : NULL;
 }
 
+static bool shares_within_run(const awh_settings *awh)
+{
+    bool shares = false;
+    for (int b = 0; b < awh->bias_count; b++) {
+        for (int other = 0; other < b && awh->biases[b].share_group > 0; other++) {
+            shares |= awh->biases[other].share_group == awh->biases[b].share_group;
+        }
+    }
+    return shares;
+}
+
 static const char *find_in_settings(const run_settings *s, arena *pool)
 {
     const awh_settings *awh = &s->awh;
@@ -110,7 +121,8 @@ static const char *find_in_settings(const run_settings *s, arena *pool)
          awh->output_interval > 0 && s->every.energy_file > 0 &&
              awh->output_interval % s->every.energy_file == 0},
     };
-    return settings_minimise(s) ? "AWH in a minimisation"
+    return settings_minimise(s)     ? "AWH in a minimisation"
+           : shares_within_run(awh) ? "two AWH biases of one run with the same share-group"
            : !is_moderate(s->constant_temperature)
                ? "AWH without one constant temperature"
                : find_unsound("awh", values, LENGTH(values), pool);

@@ -17,7 +17,8 @@ enum {
      */
     STEP_EVALUATES = 1 << 9,
     STEP_ONLY_MOVES = 1 << 10,
-    STEP_FIRST_FREE_BIT = 11, /* the rest are for modules to declare */
+    STEP_MEETS = 1 << 11,     /* the other walkers, on the host, before the next step is enqueued */
+    STEP_FIRST_FREE_BIT = 12, /* the rest are for modules to declare */
 
     STEP_SUMS = STEP_VIRIAL | STEP_KINETIC,
 };

@@ -76,6 +76,7 @@ typedef struct run_options {
     /* These are for a caller that owns the whole process. Each may be NULL. */
     const struct node_view *node;      /* if hardware_share_node has counted other runs in */
     const struct run_watcher *watcher; /* if the run is a segment of an elastic one */
+    struct walker_set *walkers;        /* if the run shares a bias with others */
     void (*bind_rank)(const struct rank_place *place);    /* before the device is opened */
     void (*bind_threads)(const struct rank_place *place); /* once all threads have started */
 } run_options;

@@ -11,12 +11,13 @@ import sys
 import tempfile
 from pathlib import Path
 
+import biases
 import ledgers
 import numpy as np
 from methods import AWH, EXPANDED, HEAT, PULL, TEMPERING
 from systems import GMX, REFERENCE, SHAPES, Inputs, barostat, gmx, gmx_mdrun, topology
 
-FORMATS = ["tpr", "xtc", "trr", "gro", "pdb", "g96", "cpt", "edr", "log", "ledger"]
+FORMATS = ["tpr", "xtc", "trr", "gro", "pdb", "g96", "cpt", "edr", "xvg", "log", "ledger"]
 FIXTURES = Path(__file__).parent.parent / "fixtures"
 BOX = [[5.3, 0, 0], [-1.2, 5.1, 0], [1.3, 1.4, 4.8]]
 FILES = {"nsteps": 4, "nstxout": 2, "nstvout": 4, "nstfout": 3, "nstxout_compressed": 2}
@@ -81,6 +82,10 @@ def write_seeds(folder, sundog):
             shutil.copy(small_input(inputs, {"ION": 2}, **settings), scratch / f"{name}.tpr")
         for name, settings in METHODS.items():
             shutil.copy(small_input(inputs, EACH_KIND, **settings), scratch / f"{name}.tpr")
+        biased = biases.springs(
+            inputs, biases.bias(biases.distance(1, start=0.55, end=0.6)), nsteps=12
+        )
+        write_outputs(scratch, "biased", biased, sundog)
         gmx_mdrun(scratch, "-s", "mixture.tpr", "-deffnm", "double")
         words = ["-s", "mixture.tpr", "-o", "double.tpr"]
         gmx(scratch, "convert-tpr", *words, "-nsteps", 5, program=REFERENCE)

@@ -2,7 +2,7 @@
 #ifndef SUNDOG_FORCES_AWH_ARGUMENTS_H
 #define SUNDOG_FORCES_AWH_ARGUMENTS_H
 
-#include "core/state.h"
+#include "core/records.h"
 #include "model/awh_grid.h"
 #include "model/awh_history.h"
 
@@ -119,6 +119,7 @@ typedef struct {
     bool adds_sums;
     int energy_sum; /* negative if no energy is shown */
     int first_sum;
+    record_ring records; /* only for walkers, whose updates end after the step */
 } awh_arguments;
 
 /* The detail of the first two stages. The last follows an update, for the jump of the energy. */

@@ -5,6 +5,7 @@
 #include "forces/alchemy/mover.h"
 #include "forces/awh/block.h"
 #include "forces/awh/messages.h"
+#include "forces/awh/sharing.h"
 #include "forces/awh/start.h"
 #include "forces/pull/external.h"
 #include "plan/schedule.h"
@@ -17,6 +18,8 @@ typedef struct {
     step_kind samples, updates, reports;
     step_kind moves_lambda; /* 0 unless that is a dimension */
     bool pulls, follows_metric;
+    const walker_set *walkers; /* NULL unless a bias is shared */
+    pool_journal journal;
 } awh;
 
 static void run(const awh *own, engine *e, stream_id on, launch what)
@@ -51,24 +54,38 @@ static void run_passes(const awh *own, engine *e, stream_id on, step_kind kind, 
     }
 }
 
-/* All that follows the forces, which an update changes only from the next step on. */
-static void learn(const awh *own, engine *e, stream_id on, step_kind kind)
+static bool needs_friction(const awh *own, step_kind kind)
 {
-    const awh_arguments *a = &own->arguments;
-    if (kind & own->samples) {
-        run(own, e, on, (launch){&awh_sample_stage, .items = a->most_neighbours, kind});
-    }
-    if (kind & own->reports || (kind & own->updates && own->follows_metric)) {
-        run_passes(own, e, on, kind, PASS_FRICTION, PASS_FRICTION);
-    }
+    return kind & own->reports || (kind & own->updates && own->follows_metric);
+}
+
+static void finish_learning(const awh *own, engine *e, stream_id on, step_kind kind, int first_pass)
+{
     if (kind & own->updates) {
-        run_passes(own, e, on, kind, PASS_OWN_WEIGHTS, PASS_SETTLE);
+        run_passes(own, e, on, kind, first_pass, PASS_SETTLE);
     }
-    if (kind & own->updates && a->is_convolved) {
+    if (kind & own->updates && own->arguments.is_convolved) {
         weigh(own, e, on, kind, WEIGH_AGAIN);
     }
     if (kind & own->reports) {
-        run(own, e, on, (launch){&awh_report_stage, .items = a->most_teams, kind});
+        run(own, e, on, (launch){&awh_report_stage, .items = own->arguments.most_teams, kind});
+    }
+}
+
+/* All that follows the forces, which an update changes only from the next step on. Walkers finish
+ * it when they meet. */
+static void learn(const awh *own, engine *e, stream_id on, step_kind kind)
+{
+    if (kind & own->samples) {
+        run(own, e, on, (launch){&awh_sample_stage, .items = own->arguments.most_neighbours, kind});
+    }
+    if (needs_friction(own, kind)) {
+        run_passes(own, e, on, kind, PASS_FRICTION, PASS_FRICTION);
+    }
+    if (!own->walkers) {
+        finish_learning(own, e, on, kind, PASS_OWN_WEIGHTS);
+    } else if (kind & own->updates) {
+        run_passes(own, e, on, kind, PASS_OWN_WEIGHTS, PASS_MARK);
     }
 }
 
@@ -116,7 +133,30 @@ static step_kind due(const void *self, int64_t step)
             kind |= step % own->biases[i].on_device.rules.check_interval == 0 ? STEP_RECORD : 0;
         }
     }
-    return kind;
+    const bool meets = kind & (own->updates | own->reports) || step % WALKERS_INTERVAL == 0;
+    return own->walkers && meets ? kind | STEP_MEETS : kind;
+}
+
+static bool meet(void *self, engine *e, int64_t step, error *err)
+{
+    awh *own = self;
+    const step_kind kind = due(own, step);
+    const pooling what = {step, (kind & own->updates) != 0, needs_friction(own, kind)};
+    if ((what.updates || what.needs_friction) &&
+        !sharing_pool(&own->journal, own->biases, own->arguments.bias_count, own->walkers, e, what,
+                      err)) {
+        return false;
+    }
+    own->arguments.records = e->s.records;
+    e->steps_ahead = -1;
+    finish_learning(own, e, STREAM_MAIN, kind, PASS_TOTALS);
+    e->steps_ahead = 0;
+    return true;
+}
+
+static void destroy(void *self)
+{
+    sharing_forget(&((awh *)self)->journal);
 }
 
 static const char *explain(const void *self, const module_fault *what, const topology *top,
@@ -153,8 +193,7 @@ static void create_biases(const setup *at, awh *self)
     self->biases = ARENA_NEW(&at->e->declared.pool, host_bias, a->bias_count);
     for (int i = 0; i < a->bias_count; i++) {
         host_bias *b = &self->biases[i];
-        b->walkers = 1;
-        bias_describe(s, &s->awh.biases[i], b);
+        bias_describe(s, &s->awh.biases[i], self->walkers, b);
         bias_allocate(at, b);
         connect(at, self, &s->awh.biases[i], &b->on_device);
         a->most_chunks = int_max(a->most_chunks, b->on_device.chunks);
@@ -182,11 +221,6 @@ static void *create(const setup *at)
                   "%s needs what Sundog does not support: -rerun with AWH", at->options->input);
         return NULL;
     }
-    if (s->awh.shares_between_simulations && at->options->directory_count > 1) {
-        error_set(at->err, STATUS_UNSUPPORTED,
-                  "%s needs what Sundog does not support: awh-share-multisim", at->options->input);
-        return NULL;
-    }
     awh *self = SETUP_NEW(at, awh);
     self->arguments = (awh_arguments){.bias_count = s->awh.bias_count,
                                       .is_convolved = s->awh.potential == AWH_CONVOLVED,
@@ -198,6 +232,7 @@ static void *create(const setup *at)
                                       .adds_sums = at->e->ranks->rank == 0,
                                       .energy_sum = pull_energy_sum(at),
                                       .first_sum = setup_sums(at, BIAS_SUMS * s->awh.bias_count)};
+    self->walkers = at->options->walkers;
     self->sample_interval = s->awh.sample_interval;
     self->output_interval = s->awh.output_interval;
     self->update_interval = (int64_t)s->awh.sample_interval * s->awh.samples_per_update;
@@ -237,7 +272,9 @@ static void add_blocks(const void *self, backend *device, edr_frame *fr, arena *
 const module_type awh_module = {
     .provides = MODULE_PROVIDES("AWH"),
     .create = create,
+    .destroy = destroy,
     .due = due,
+    .meet = meet,
     .hooks = {[HOOK_BESIDE_PAIRS] = add_forces, [HOOK_AFTER_UPDATE] = after_update},
     .start_log = start_log,
     .write_log = write_log,

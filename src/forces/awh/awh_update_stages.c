@@ -239,6 +239,15 @@ STAGE_CODE void settle(const grid_share *s)
     }
 }
 
+/* A step that is over has left its sums in the newest record. */
+STAGE_CODE double *sums_of(const awh_arguments *a, const bias_tables *b, stage_context context)
+{
+    double *all = context.steps_ahead < 0 && context.kind & STEP_RECORD
+                      ? (double *)(record_at(a->records, a->state->records_kept - 1) + 1)
+                      : context.sums;
+    return all + a->first_sum + (b - a->biases) * BIAS_SUMS;
+}
+
 STAGE_CODE void run_pass(const awh_arguments *a, const grid_share *s, int pass,
                          stage_context context)
 {
@@ -254,7 +263,7 @@ STAGE_CODE void run_pass(const awh_arguments *a, const grid_share *s, int pass,
     } else if (pass == PASS_INSPECT && checks) {
         inspect(s);
     } else if (pass == PASS_DECIDE && s->team == 0) {
-        decide(a, s, checks, context.sums + a->first_sum + (s->b - a->biases) * BIAS_SUMS);
+        decide(a, s, checks, sums_of(a, s->b, context));
     } else if (pass == PASS_LEARN) {
         learn(s);
     } else if (pass == PASS_AIM) {
