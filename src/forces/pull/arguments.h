@@ -138,7 +138,7 @@ typedef struct {
     coordinate_work *coordinate_work;
     node_result *results;
     double *chunk_sums, *group_sums; /* GROUP_SUMS for each */
-    secant *secants;
+    secant *secants;                 /* the rounds' rows, and as many for a basis */
     int *too_wide; /* if there is this, a group that is too wide is noted here, and is no fault */
 
     wide_vec *previous; /* the centres of the step before, or NULL */

@@ -13,7 +13,8 @@
 enum { MOST_SWEEPS = 1000 };
 #define SWEEP_TOLERANCE 1e-10 /* nm */
 #define TRIAL_NOISE 2e-7      /* nm: a smaller effect may be the rounding of constrained moves */
-#define MOST_UNMET 1e-4       /* nm, in the last of several trials */
+#define NONLINEARITY 0.02     /* the share of an effect that it may account for */
+#define MOST_UNMET 1e-3       /* nm, in the last of several trials */
 
 STAGE_CODE void take_trial(const pull_arguments *a, int g)
 {
@@ -108,19 +109,34 @@ STAGE_CODE secant *secants_of_round(const pull_arguments *a, int round)
     return a->secants + (size_t)round * (size_t)a->constraint_count;
 }
 
-/* Takes out of a row what those of so many rounds explain. Their effects are orthogonal. */
-STAGE_CODE void subtract_known(const pull_arguments *a, secant *row, int rounds)
+/* Takes out of a row what so many rows of the basis explain. Their effects are orthogonal. */
+STAGE_CODE void subtract_known(const pull_arguments *a, secant *row, int count)
 {
-    for (int round = 0; round < rounds; round++) {
-        const secant *known = secants_of_round(a, round);
-        const double size2 = effect_overlap(a, known, known);
-        const double share =
-            size2 > TRIAL_NOISE * TRIAL_NOISE ? effect_overlap(a, known, row) / size2 : 0;
+    for (int k = 0; k < count; k++) {
+        const secant *known = secants_of_round(a, a->rounds + k);
+        const double share = effect_overlap(a, known, row) / effect_overlap(a, known, known);
         for (int i = 0; i < a->constraint_count; i++) {
             row[i].cause -= share * known[i].cause;
             row[i].effect -= share * known[i].effect;
         }
     }
+}
+
+/* The response is not quite linear, so the newest rounds come first, and one that adds little to
+ * them is left out. Returns the number of rows. */
+STAGE_CODE int find_basis(const pull_arguments *a)
+{
+    int count = 0;
+    for (int round = a->round - 1; round >= 0 && count < a->constraint_count; round--) {
+        secant *row = secants_of_round(a, a->rounds + count);
+        for (int i = 0; i < a->constraint_count; i++) {
+            row[i] = secants_of_round(a, round)[i];
+        }
+        const double least = TRIAL_NOISE + NONLINEARITY * sqrt(effect_overlap(a, row, row));
+        subtract_known(a, row, count);
+        count += effect_overlap(a, row, row) > least * least;
+    }
+    return count;
 }
 
 /* What the earlier rounds have shown replaces SHAKE's guess, as far as it reaches. A round leaves
@@ -134,8 +150,7 @@ STAGE_CODE void mix_rounds(const pull_arguments *a)
         last[i].effect -= asked.effect;
         own[i] = asked;
     }
-    subtract_known(a, last, a->round - 1);
-    subtract_known(a, own, a->round);
+    subtract_known(a, own, find_basis(a));
     for (int i = 0; i < a->constraint_count; i++) {
         coordinate_work *work = &a->coordinate_work[a->constraints[i]];
         const secant done = {own[i].effect - own[i].cause, work->push};

@@ -11,8 +11,8 @@
 
 #include <strings.h>
 
-/* Trials of the update in a step, if one is not enough: one for each constraint, and some more. */
-enum { SPARE_ROUNDS = 3, MOST_ROUNDS = 24 };
+/* Trials of the update in a step, if one is not enough: two for each constraint, and some more. */
+enum { SPARE_ROUNDS = 2, MOST_ROUNDS = 24 };
 
 extern const module_type pull_module, alchemy_module;
 
@@ -50,9 +50,10 @@ static void declare_constraints(const setup *at, pull *self)
     a->steps_to_target = 1;
     self->moves = setup_atom_array(at, NULL);
     a->rounds = pull_constraints_are_entangled(at->sys)
-                    ? int_min(a->constraint_count + SPARE_ROUNDS, MOST_ROUNDS)
+                    ? int_min(2 * a->constraint_count + SPARE_ROUNDS, MOST_ROUNDS)
                     : 1;
-    a->secants = setup_upload(at, NULL, (size_t)(a->rounds * a->constraint_count) * sizeof(secant));
+    a->secants =
+        setup_upload(at, NULL, (size_t)(2 * a->rounds * a->constraint_count) * sizeof(secant));
 }
 
 /* A force on all of a liquid needs no centre, so such an input may be meant. */
