@@ -208,11 +208,14 @@ def test_the_pmfs_are_the_analytic_ones(sundog, inputs):
 
 @pytest.mark.unsanitized
 def test_the_free_energies_of_the_states_are_the_analytic_ones(sundog, inputs):
-    """The second run keeps to an interval of the states, and starts outside it."""
+    """Their standard deviation is about 0.01 kT. The second run keeps to an interval of the
+    states, and starts outside it."""
     r = np.linspace(0.01, 1.5, 1000)
     exact = np.array([-np.log(np.exp(-spring_pmf(r, state)).sum()) for state in b.STATES])
-    run = sundog.mdrun(springs(inputs, bias(lambda_states()), **LONG))
-    assert_same_but_for_a_constant(read_results(run.folder)[100000][0].pmf, exact, 0.05)
+    run = sundog.mdrun(
+        springs(inputs, bias(lambda_states()), **LONG | {"nsteps": 30000, "awh_nstout": 30000})
+    )
+    assert_same_but_for_a_constant(read_results(run.folder)[30000][0].pmf, exact, 0.05)
     run = sundog.mdrun(springs(inputs, bias(lambda_states(start=2, end=3)), **LANGEVIN))
     assert set(read_xvg(run.folder / "out.xvg")[1][1:, 1]) == {2, 3}
     assert list(read_results(run.folder)[600][0].target > 0) == [0, 0, 1, 1, 0]

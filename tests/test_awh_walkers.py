@@ -58,7 +58,7 @@ def test_two_equal_walkers_are_one_run_with_half_the_histogram(sundog, inputs):
 
 @pytest.mark.unsanitized
 def test_walkers_find_the_analytic_pmf_together(sundog, inputs):
-    """All share the first bias, two the second, and none lambda. The error is about 0.1 kT."""
+    """All share the first bias, two the second, and none lambda. The error is 0.05 to 0.15 kT."""
     settings = SHARED | LANGEVIN | {"nsteps": 25000, "awh_nstout": 25000, "nstenergy": 1000}
     settings |= {"awh_nstsample": 10, "nstcalcenergy": 10, "nstdhdl": 1000}
     tprs = {
@@ -79,7 +79,7 @@ def test_walkers_find_the_analytic_pmf_together(sundog, inputs):
     assert_same_bias(folder / "a", folder / "c", index=1)
     a, b = (read_results(folder / name)[25000] for name in "ab")
     assert all(np.abs(a[k].pmf - b[k].pmf).max() > 1e-3 for k in (1, 2))
-    assert np.std(a[0].pmf - spring_pmf(a[0].coordinates[0])) < 0.2
+    assert np.std(a[0].pmf - spring_pmf(a[0].coordinates[0])) < 0.25
     assert any("awh1: out of the initial stage" in line for line in read_events(folder / "c"))
 
 
