@@ -548,6 +548,13 @@ def test_each_folder_of_multidir_has_its_own_plumed(sundog, inputs):
     run = sundog.call(*words, folder=folder)
     # A PLUMED that was built without MPI rejects it first.
     assert run.status in (2, 3) and "WALKERS_MPI" in run.message
+    for name, line in {
+        "ENSEMBLE": "ENSEMBLE ARG=r",
+        "@replicas": "RESTRAINT ARG=r KAPPA=1 AT=@replicas:1",
+    }.items():
+        (folder / "plumed.dat").write_text(f"r: DISTANCE ATOMS=1,2\n{line}\n")
+        run = sundog.call(*words, folder=folder)
+        assert run.status == 3 and f"PLUMED's {name}" in run.message
 
 
 @needs_plumed

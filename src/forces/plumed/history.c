@@ -1,6 +1,9 @@
 #include "forces/plumed/history.h"
 
+#include "formats/input.h"
+
 #include <inttypes.h>
+#include <string.h>
 
 bool history_open(history *h, const setup *at)
 {
@@ -17,16 +20,34 @@ void history_close(history *h)
     marks_close(&h->tables);
 }
 
-/* Each run has a PLUMED of its own, which would take itself for the only walker. */
-static bool check_walkers(const session *plumed, error *err)
+static bool input_mentions(const char *path, const char *word)
 {
-    const bool shares = session_log_mentions(plumed, "walkers active using MPI") ||
-                        session_log_mentions(plumed, "WALKERS_MPI");
-    return !shares || plumed->options->directory_count < 2 ||
-           error_set(err, STATUS_UNSUPPORTED,
-                     "Sundog does not support PLUMED's WALKERS_MPI, which %s asks for; walkers can "
-                     "share their hills through files, with WALKERS_N",
-                     plumed->options->plumed);
+    input_file file = {0};
+    const bool is_there = input_open(&file, path, &(error){0}) && file.data &&
+                          memmem(file.data, file.size, word, strlen(word));
+    input_close(&file);
+    return is_there;
+}
+
+/* Each run has a PLUMED of its own, which would take itself for the only replica. */
+static bool check_replicas(const session *plumed, error *err)
+{
+    const char *path = plumed->options->plumed;
+    if (plumed->options->directory_count < 2) {
+        return true;
+    }
+    const char *feature = session_log_mentions(plumed, "walkers active using MPI") ||
+                                  session_log_mentions(plumed, "WALKERS_MPI")
+                              ? "WALKERS_MPI"
+                          : session_log_mentions(plumed, "Action ENSEMBLE")      ? "ENSEMBLE"
+                          : session_log_mentions(plumed, "Action METAINFERENCE") ? "METAINFERENCE"
+                          : input_mentions(path, "@replicas:")                   ? "@replicas"
+                                                                                 : NULL;
+    return !feature || error_set(err, STATUS_UNSUPPORTED,
+                                 "Sundog does not support PLUMED's %s, which %s asks for. Each "
+                                 "directory can have an input of its own, and walkers can "
+                                 "share their hills through files, with WALKERS_N",
+                                 feature, path);
 }
 
 bool history_start(history *h, int64_t step, error *err)
@@ -46,7 +67,7 @@ bool history_start(history *h, int64_t step, error *err)
     if (!session_log_mentions(&h->plumed, "multiple walkers active")) {
         marks_look_after(&h->tables);
     }
-    return check_walkers(&h->plumed, err);
+    return check_replicas(&h->plumed, err);
 }
 
 static bool is_repeated(const history *h, const hosted_step *step)
