@@ -148,8 +148,9 @@ def test_a_partly_frozen_chain_does_not_hold_back_its_waters(sundog, inputs, axe
 
 
 def rounding_error(water, edge):
+    """The most that a fit by least squares can leave in one bond."""
     sides = nearest_image(water.round(3) - water.round(3)[[1, 2, 0]], edge * np.eye(3))
-    return np.abs(np.linalg.norm(sides, axis=1) / [0.09572, 0.15139, 0.09572] - 1).max()
+    return np.linalg.norm(np.linalg.norm(sides, axis=1) - [0.09572, 0.15139, 0.09572]) / 0.09572
 
 
 @pytest.mark.parametrize("ranks", [1, 2])
@@ -159,7 +160,7 @@ def test_waters_that_their_frozen_axes_keep_distorted_are_minimised(sundog, inpu
     x = final_positions(sundog.mdrun(start.descent(inputs)))
     # Rounding can distort a water by 1.5%, and from 1% on that is rightly an error.
     for water in x[100:-2].reshape(-1, 3, 3):
-        shifts = np.outer(range(10), [1e-4, 2e-4, 3e-4])
+        shifts = np.outer(range(100), [1.3e-4, 2.9e-4, 4.7e-4]) % 1e-3
         water += next(s for s in shifts if rounding_error(water + s, start.edge) < 0.009)
     frozen = {"freezegrps": "SOL", "freezedim": "Y Y N", "continuation": "yes", "nstxout": 1}
     tpr = start.input(inputs, x, integrator="steep", nsteps=60, emtol=1, **frozen)
