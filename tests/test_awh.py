@@ -279,6 +279,9 @@ def test_a_checkpoint_of_another_bias_is_refused(sundog, inputs):
     others = {
         "another grid": springs(inputs, bias(distance(1, end=0.9))),
         "other AWH grids": springs(inputs, bias(distance(1, start=0.36, end=0.71))),
+        "another awh-nstsample, target": springs(
+            inputs, bias(distance(1)), awh1_target="cutoff", awh1_target_cutoff=9
+        ),
         "had 5 samples in each update": springs(inputs, bias(distance(1)), awh_nsamples_update=2),
     }
     for words, tpr in others.items():

@@ -371,6 +371,65 @@ def test_a_run_resumes_on_other_domains_and_in_another_folder(sundog, inputs):
 
 
 @needs_plumed
+def test_a_checkpoint_has_its_rows_before_its_step_is_taken(sundog, inputs):
+    """A kill just after a checkpoint leaves the same. This one is at the step of a hill."""
+    tpr = inputs.mixture(nstxout=1)
+    a = Simulation(sundog, "a", tpr, "-plumed")
+    (a.folder / "out.dat").write_text(METADYNAMICS)
+    script = [a.create(), a.do("enqueue", 10), a.do("checkpoint"), a.do("destroy")]
+    follow(sundog, script, env=library_environment())
+    lines = [line.split() for line in (a.folder / "out.cpt.plumed").read_text().splitlines()]
+    sizes = {line[3]: int(line[1]) for line in lines[:-1]}
+    assert sizes == {name: (a.folder / name).stat().st_size for name in ("COLVAR", "HILLS")}
+    sundog.resume(tpr, a.folder, "-plumed")
+    assert table(a.folder / "COLVAR")[:, 0] == pytest.approx(0.002 * np.arange(31))
+
+
+@needs_plumed
+def test_a_run_does_not_cut_off_the_hills_of_the_next(sundog, inputs):
+    """A job script of two stages is submitted again."""
+    tpr = inputs.mixture()
+    folder = run_with(sundog, tpr, METADYNAMICS, "-nsteps", 12).folder
+    words = ["-s", tpr, "-nb", sundog.device, "-plumed", "out.dat", "-cpi", "out.cpt", "-noappend"]
+    assert sundog.call("mdrun", *words, "-deffnm", "next", folder=folder).status == 0
+    hills = table(folder / "HILLS")
+    run = sundog.resume(tpr, folder, "-plumed", "-nsteps", 0)
+    assert len(hills) == 6 and np.array_equal(table(folder / "HILLS"), hills)
+    assert "the run of next.cpt.plumed has gone on in it" in run.stderr
+
+
+@needs_plumed
+def test_a_run_does_not_resume_under_another_bias(sundog, inputs):
+    tpr = inputs.mixture(nstxout=1)
+    folder = run_with(sundog, tpr, METADYNAMICS, "-nsteps", 20).folder
+    assert "'-plumed'" in sundog.resume(tpr, folder, status=2).message
+    (folder / "HILLS").write_text("".join((folder / "HILLS").read_text().splitlines(True)[:-1]))
+    assert "HILLS has been changed" in sundog.resume(tpr, folder, "-plumed", status=2).message
+    sundog.resume(tpr, folder, "-plumed", "-noappend")
+
+
+@needs_plumed
+def test_hills_that_a_later_grid_has_are_kept(sundog, inputs):
+    tpr = inputs.mixture()
+    grid = "METAD GRID_MIN=0 GRID_MAX=3 GRID_WFILE=GRID GRID_WSTRIDE=5"
+    folder = run_with(sundog, tpr, METADYNAMICS.replace("METAD", grid), "-nsteps", 12).folder
+    (folder / "out.dat").write_text(METADYNAMICS.replace("METAD", f"{grid} GRID_RFILE=GRID"))
+    sundog.resume(tpr, folder, "-plumed")
+    with (folder / "HILLS").open("a") as hills:
+        hills.write("0.07 0.3")
+    run = sundog.mdrun(tpr, "-plumed", "-cpi", "out_prev.cpt", "-nsteps", 0, folder=folder)
+    assert len(table(folder / "HILLS")) == 6 and "HILLS keeps its rows" in run.stderr
+
+
+@needs_plumed
+def test_a_table_that_cannot_be_written_ends_the_run(sundog, inputs):
+    wide = f"{DISTANCE}PRINT ARG=d FILE=COLVAR FMT=%900.8f\n"
+    tpr = inputs.mixture(nstxout=0, nstvout=0, nstfout=0, nsteps=300)
+    run = run_with(sundog, tpr, wide, launcher=["prlimit", "--fsize=200000"], status=4)
+    assert "COLVAR: its last row is incomplete" in run.message
+
+
+@needs_plumed
 @pytest.mark.host
 def test_an_elastic_run_takes_each_step_once_and_ends_when_plumed_asks(sundog, inputs):
     stop = "t: TIME\nCOMMITTOR ARG=t STRIDE=1 BASIN_LL1=0.093 BASIN_UL1=0.095\n"
@@ -552,7 +611,8 @@ def test_each_folder_of_multidir_has_its_own_plumed(sundog, inputs):
         "ENSEMBLE": "ENSEMBLE ARG=r",
         "@replicas": "RESTRAINT ARG=r KAPPA=1 AT=@replicas:1",
     }.items():
-        (folder / "plumed.dat").write_text(f"r: DISTANCE ATOMS=1,2\n{line}\n")
+        (folder / "plumed.dat").write_text("INCLUDE FILE=../more.dat\n")
+        (folder / "more.dat").write_text(f"r: DISTANCE ATOMS=1,2\n{line}\n")
         run = sundog.call(*words, folder=folder)
         assert run.status == 3 and f"PLUMED's {name}" in run.message
 

@@ -33,6 +33,8 @@ typedef struct {
     bool (*before_forces)(void *self, engine *e, hosted_step *step, error *err);
     /* The other forces are enqueued, and may still be under way. */
     bool (*after_forces)(void *self, engine *e, hosted_step *step, error *err);
+    /* What the host has of the steps before this one must reach the disk first. */
+    bool (*before_checkpoint)(void *self, engine *e, int64_t step, error *err);
     /* The run has ended without a failure. Evaluations may follow. */
     bool (*finish)(void *self, engine *e, error *err);
 } host_part;

@@ -182,6 +182,13 @@ static bool may_checkpoint(const loop *l)
     return l->checkpoints && l->step > l->steps.first && l->step >= l->frontier;
 }
 
+static bool write_checkpoint(loop *l, bool at_search)
+{
+    const module *host = l->stepper->on_host;
+    return (!host || host->type->on_host->before_checkpoint(host->self, l->e, l->step, l->err)) &&
+           checkpoints_write(l->checkpoints, &l->state, at_search, l->err);
+}
+
 /* Must come before the search grows any buffer, which would clear the kept atoms. */
 static bool checkpoint_at_search(loop *l, const findings *found)
 {
@@ -201,7 +208,7 @@ static bool checkpoint_at_search(loop *l, const findings *found)
         return false;
     }
     return !may_checkpoint(l) || !(is_due || (precedes_final && left == 0)) ||
-           checkpoints_write(l->checkpoints, &l->state, true, l->err);
+           write_checkpoint(l, true);
 }
 
 /* For a search that was made for an evaluation, or from a state that the caller has set. */
@@ -224,7 +231,7 @@ static bool checkpoint_between_searches(loop *l)
         return true;
     }
     sampler_take(&l->samples, l->step, true, l->result.stopped);
-    return checkpoints_write(l->checkpoints, &l->state, false, l->err);
+    return write_checkpoint(l, false);
 }
 
 /* Repeats a search that has been made until it fits, and is the plan's. */
@@ -473,8 +480,7 @@ bool loop_checkpoint(loop *l)
             return false;
         }
     } while (l->has_gone_back);
-    return checkpoints_write(l->checkpoints, &l->state, schedule_searches(&l->steps, l->step),
-                             l->err);
+    return write_checkpoint(l, schedule_searches(&l->steps, l->step));
 }
 
 void loop_expect_search(loop *l)

@@ -190,6 +190,36 @@ static void fix_grids(const setup *at, const host_bias *biases, arena *pool)
     setup_file_layout(at, "AWH grids", values, 3 * count);
 }
 
+/* The history has these worked into it, and would go on as if they had not changed. */
+static void fix_rules(const setup *at, arena *pool)
+{
+    enum { EACH = 4 + 2 * AWH_MOST_DIMENSIONS };
+    static const char name[] = "AWH rules";
+    const awh_settings *awh = &at->sys->settings.awh;
+    const int count = EACH * awh->bias_count;
+    double(*values)[EACH] = arena_alloc(pool, (size_t)awh->bias_count, sizeof *values);
+    for (int i = 0; i < awh->bias_count; i++) {
+        const awh_bias *bias = &awh->biases[i];
+        const double rules[] = {awh->sample_interval, bias->target, bias->scales_target_by_metric,
+                                bias->has_user_data};
+        memcpy(values[i], rules, sizeof rules);
+        for (int d = 0; d < bias->dimension_count; d++) {
+            const awh_dimension *axis = &bias->dimensions[d];
+            values[i][4 + 2 * d] = axis->provider == AWH_FROM_LAMBDA ? axis->start : 0;
+            values[i][5 + 2 * d] = axis->provider == AWH_FROM_LAMBDA ? axis->end : 0;
+        }
+    }
+    const state_section *saved = state_find_section(at->origin, name);
+    if (saved && (saved->count != count ||
+                  memcmp(saved->values, values, (size_t)count * sizeof(double)) != 0)) {
+        error_set(at->err, STATUS_BAD_INPUT,
+                  "cannot resume from %s: its AWH has another awh-nstsample, target or range of "
+                  "lambda states",
+                  at->options->checkpoint_in);
+    }
+    setup_file_layout(at, name, (const double *)values, count);
+}
+
 static awh_history take_history(double **next, const host_bias *b)
 {
     const awh_grid *grid = &b->on_device.grid;
@@ -233,5 +263,6 @@ void biases_start(const setup *at, host_bias *biases)
         biases[i].on_device.history = take_history(&next, &biases[i]);
     }
     fix_grids(at, biases, &pool);
+    fix_rules(at, &pool);
     arena_free(&pool);
 }

@@ -1,8 +1,10 @@
 #include "forces/plumed/history.h"
 
-#include "formats/input.h"
+#include "base/path.h"
+#include "forces/plumed/rewind.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 
 bool history_open(history *h, const setup *at)
@@ -20,18 +22,38 @@ void history_close(history *h)
     marks_close(&h->tables);
 }
 
-static bool input_mentions(const char *path, const char *word)
+/* In PLUMED's input, or in a file that it includes. */
+// NOLINTNEXTLINE(misc-no-recursion): the depth has a limit
+static bool input_mentions(const history *h, const char *path, const char *word, int depth)
 {
-    input_file file = {0};
-    const bool is_there = input_open(&file, path, &(error){0}) && file.data &&
-                          memmem(file.data, file.size, word, strlen(word));
-    input_close(&file);
+    enum { DEEPEST_INCLUDE = 8 };
+    FILE *in = depth < DEEPEST_INCLUDE ? fopen(path, "re") : NULL;
+    char *line = NULL;
+    size_t room = 0;
+    bool is_there = false;
+    while (in && !is_there && getline(&line, &room, in) > 0) {
+        line[strcspn(line, "#")] = '\0';
+        is_there = strstr(line, word) != NULL;
+        char *name = strcasestr(line, "INCLUDE") ? strcasestr(line, "FILE=") : NULL;
+        if (name && !is_there) {
+            arena pool = {0};
+            name += strlen("FILE=");
+            name[strcspn(name, " \t\r\n")] = '\0';
+            is_there = input_mentions(h, path_from(&pool, h->tables.folder, name), word, depth + 1);
+            arena_free(&pool);
+        }
+    }
+    free(line);
+    if (in) {
+        fclose(in);
+    }
     return is_there;
 }
 
 /* Each run has a PLUMED of its own, which would take itself for the only replica. */
-static bool check_replicas(const session *plumed, error *err)
+static bool check_replicas(const history *h, error *err)
 {
+    const session *plumed = &h->plumed;
     const char *path = plumed->options->plumed;
     if (plumed->options->directory_count < 2) {
         return true;
@@ -41,7 +63,7 @@ static bool check_replicas(const session *plumed, error *err)
                               ? "WALKERS_MPI"
                           : session_log_mentions(plumed, "Action ENSEMBLE")      ? "ENSEMBLE"
                           : session_log_mentions(plumed, "Action METAINFERENCE") ? "METAINFERENCE"
-                          : input_mentions(path, "@replicas:")                   ? "@replicas"
+                          : input_mentions(h, path, "@replicas:", 0)             ? "@replicas"
                                                                                  : NULL;
     return !feature || error_set(err, STATUS_UNSUPPORTED,
                                  "Sundog does not support PLUMED's %s, which %s asks for. Each "
@@ -53,8 +75,13 @@ static bool check_replicas(const session *plumed, error *err)
 bool history_start(history *h, int64_t step, error *err)
 {
     bool is_taken = false;
-    if (h->is_dynamics && !(h->resumes ? marks_go_back(&h->tables, step, &is_taken, err)
-                                       : marks_forget(&h->tables, err))) {
+    const run_options *options = h->plumed.options;
+    if (h->is_dynamics && h->resumes &&
+        !tables_rewind(&h->tables, options, step, input_mentions(h, options->plumed, "_RFILE", 0),
+                       &is_taken, err)) {
+        return false;
+    }
+    if (h->is_dynamics && !marks_forget(&h->tables, h->resumes ? step : -1, err)) {
         return false;
     }
     h->seen_until = h->warned_until = step;
@@ -67,7 +94,7 @@ bool history_start(history *h, int64_t step, error *err)
     if (!session_log_mentions(&h->plumed, "multiple walkers active")) {
         marks_look_after(&h->tables);
     }
-    return check_replicas(&h->plumed, err);
+    return check_replicas(h, err);
 }
 
 static bool is_repeated(const history *h, const hosted_step *step)
@@ -128,7 +155,12 @@ static bool answer_first(history *h, const hosted_step *step, int64_t searched,
     journal_add(&h->recent, step->step, view, h->plumed.request.needs_energy, result, forces);
     h->next_step = h->seen_until = step->step + 1;
     return taking == TAKE_NOTHING || !step->follows_checkpoint ||
-           marks_add(&h->tables, step->step, err);
+           marks_add(&h->tables, step->step, true, err);
+}
+
+bool history_mark(history *h, int64_t step, error *err)
+{
+    return marks_add(&h->tables, step, step < h->next_step, err);
 }
 
 bool history_answer(history *h, hosted_step *step, int64_t searched, const bias_view *view,

@@ -27,6 +27,9 @@ void history_close(history *h);
 /* `step` is the run's first. */
 bool history_start(history *h, int64_t step, error *err);
 
+/* Before the checkpoint that precedes this step. */
+bool history_mark(history *h, int64_t step, error *err);
+
 /* Returns the atoms that the step needs, which last until the next call; NULL for all, in order. */
 bool history_ask(history *h, const hosted_step *step, bias_request *request, const int **atoms,
                  error *err);

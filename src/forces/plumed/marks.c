@@ -2,6 +2,7 @@
 
 #include "base/path.h"
 #include "formats/file_lock.h"
+#include "formats/input.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -19,17 +20,16 @@
 /* So many bytes before a mark identify the file. */
 enum { CHECKED_BYTES = 4096 };
 
-typedef struct {
-    int64_t step, size;
-    uint64_t checksum;
-    const char *name; /* empty in the line that every step has, even without tables */
-} mark;
+const char *marks_path(const char *checkpoint, arena *pool)
+{
+    return arena_printf(pool, "%s.plumed", checkpoint);
+}
 
 void marks_open(marks *m, const run_options *options)
 {
-    *m = (marks){.keeps_ends = options->append == APPEND_NEVER};
+    *m = (marks){0};
     m->earlier.pool = m->names.pool = &m->pool;
-    m->path = arena_printf(&m->pool, "%s.plumed", options->checkpoint_out);
+    m->path = marks_path(options->checkpoint_out, &m->pool);
     const char *folder = options->folder ? options->folder : ".";
     char found[PATH_MAX];
     m->folder = arena_printf(&m->pool, "%s", realpath(folder, found) ? found : folder);
@@ -78,11 +78,6 @@ void marks_look_after(marks *m)
     list_open_files(m, &m->earlier, &m->names);
 }
 
-bool marks_forget(const marks *m, error *err)
-{
-    return unlink(m->path) == 0 || errno == ENOENT || file_lock_fail("remove", m->path, err);
-}
-
 /* Returns false unless the file has a line that ends there, or `size` is 0. */
 static bool sum_before(int file, int64_t size, uint64_t *checksum)
 {
@@ -95,12 +90,48 @@ static bool sum_before(int file, int64_t size, uint64_t *checksum)
     return count == 0 || bytes[count - 1] == '\n';
 }
 
+bool file_is_rewritten(const char *path)
+{
+    arena pool = {0};
+    const bool has_backup = path_exists(path_around(&pool, path, "bck.last.", ""));
+    arena_free(&pool);
+    return has_backup;
+}
+
+/* The end of a grid is often all zeros. */
+static uint64_t sum_whole(const char *path)
+{
+    input_file file = {0};
+    const uint64_t checksum = input_open(&file, path, &(error){0}) ? input_checksum(&file) : 0;
+    input_close(&file);
+    return checksum;
+}
+
+bool mark_is_current(mark at, const char *path)
+{
+    return sum_whole(path) == at.checksum;
+}
+
+bool mark_fits(mark at, int file)
+{
+    uint64_t checksum = 0;
+    return sum_before(file, at.size, &checksum) && checksum == at.checksum;
+}
+
+bool file_is_table(int file)
+{
+    static const char start[] = "#! FIELDS";
+    char found[sizeof start] = "";
+    return pread(file, found, sizeof start - 1, 0) > 0 && strcmp(found, start) == 0;
+}
+
 static void write_mark(FILE *out, mark one)
 {
     fprintf(out, "%" PRId64 " %" PRId64 " %016" PRIx64 " %s\n", one.step, one.size, one.checksum,
             one.name);
 }
 
+/* PLUMED does not check its writes. */
 static void mark_table(FILE *out, mark one, const char *path, error *err)
 {
     const int file = open(path, O_RDONLY | O_CLOEXEC);
@@ -111,21 +142,28 @@ static void mark_table(FILE *out, mark one, const char *path, error *err)
     if (fsync(file) != 0 && errno != EINVAL) {
         error_set(err, STATUS_FAILED, "cannot write %s: %s", path, strerror(errno));
     } else if (sum_before(file, one.size, &one.checksum)) {
+        one.checksum = file_is_rewritten(path) ? sum_whole(path) : one.checksum;
         write_mark(out, one);
+    } else if (file_is_table(file)) {
+        error_set(err, STATUS_FAILED,
+                  "cannot write %s: its last row is incomplete, as on a full disk", path);
     }
     close(file);
 }
 
-bool marks_add(const marks *m, int64_t step, error *err)
+bool marks_add(const marks *m, int64_t step, bool is_taken, error *err)
 {
     arena pool = {0};
+    fflush(NULL); /* PLUMED has no command for it, but writes through stdio */
     FILE *out = fopen(m->path, "ae");
     if (out) {
         for (int i = 0; i < m->names.count; i++) {
             const char *name = m->names.words[i];
             mark_table(out, (mark){step, .name = name}, path_from(&pool, m->folder, name), err);
         }
-        write_mark(out, (mark){step, .name = ""});
+    }
+    if (out && err->code == STATUS_OK) {
+        write_mark(out, (mark){step, is_taken, .name = ""});
     }
     if (!out || fflush(out) != 0 || (fsync(fileno(out)) != 0 && errno != EINVAL)) {
         error_set(err, STATUS_FAILED, "cannot write %s: %s", m->path, strerror(errno));
@@ -137,84 +175,37 @@ bool marks_add(const marks *m, int64_t step, error *err)
     return err->code == STATUS_OK;
 }
 
-/* Trajectories and compressed files have no rows to cut between. */
-static bool is_table(int file)
+bool marks_read(FILE *in, mark *one, arena *pool)
 {
-    static const char start[] = "#! FIELDS";
-    char found[sizeof start] = "";
-    return pread(file, found, sizeof start - 1, 0) > 0 && strcmp(found, start) == 0;
-}
-
-static bool copy_end(int file, int64_t from, const char *path)
-{
-    FILE *out = fopen(path, "ae");
-    char bytes[CHECKED_BYTES];
-    ssize_t count = 0;
-    for (; out && (count = pread(file, bytes, sizeof bytes, from)) > 0; from += count) {
-        fwrite(bytes, 1, (size_t)count, out);
+    char line[PATH_MAX + 64];
+    char *at = fgets(line, sizeof line, in);
+    if (!at) {
+        return false;
     }
-    const bool is_copied = out && count == 0 && !ferror(out);
-    return out && fclose(out) == 0 && is_copied;
-}
-
-/* PLUMED writes a grid or a state anew each time, and keeps the one before as bck.last.NAME. */
-static void cut_table(const marks *m, mark at, error *err)
-{
-    arena pool = {0};
-    const char *path = path_from(&pool, m->folder, at.name);
-    const char *end = arena_printf(&pool, "%s.after%" PRId64, path, at.step);
-    const int file = open(path, O_RDWR | O_CLOEXEC);
-    uint64_t checksum = 0;
-    if (file >= 0 && lseek(file, 0, SEEK_END) > at.size && is_table(file) &&
-        !path_exists(path_around(&pool, path, "bck.last.", "")) &&
-        sum_before(file, at.size, &checksum) && checksum == at.checksum) {
-        if (m->keeps_ends && !copy_end(file, at.size, end)) {
-            file_lock_fail("write", end, err);
-        } else if (ftruncate(file, at.size) != 0) {
-            file_lock_fail("shorten", path, err);
-        }
-    }
-    if (file >= 0) {
-        close(file);
-    }
-    arena_free(&pool);
-}
-
-/* Returns false for a line that a kill has cut short. */
-static bool parse_mark(char *line, mark *one)
-{
-    char *at = line;
     one->step = strtoll(at, &at, 10);
     one->size = strtoll(at, &at, 10);
     one->checksum = strtoull(at, &at, 16);
-    char *end = strchr(at, '\n');
-    if (*at != ' ' || !end) {
-        return false;
-    }
-    *end = '\0';
-    one->name = at + 1;
-    return true;
+    const char *end = strchr(at, '\n');
+    const bool is_whole = *at == ' ' && end;
+    one->name = is_whole ? arena_printf(pool, "%.*s", (int)(end - at - 1), at + 1) : "";
+    return is_whole;
 }
 
-bool marks_go_back(const marks *m, int64_t step, bool *is_marked, error *err)
+bool marks_forget(const marks *m, int64_t step, error *err)
 {
-    *is_marked = false;
     FILE *in = fopen(m->path, "r+e");
     if (!in) {
         return errno == ENOENT || file_lock_fail("open", m->path, err);
     }
-    char line[PATH_MAX + 64];
+    arena pool = {0};
     long kept = 0;
-    for (mark one; fgets(line, sizeof line, in) && parse_mark(line, &one) && one.step <= step;) {
-        kept = ftell(in);
-        *is_marked = one.step == step;
-        if (*is_marked && *one.name) {
-            cut_table(m, one, err);
-        }
+    for (mark one; marks_read(in, &one, &pool) && one.step <= step;) {
+        kept = *one.name ? kept : ftell(in);
     }
-    if (err->code == STATUS_OK && ftruncate(fileno(in), kept) != 0) {
+    if (kept > 0 ? ftruncate(fileno(in), kept) != 0 : unlink(m->path) != 0) {
         file_lock_fail("shorten", m->path, err);
     }
     fclose(in);
+    arena_free(&pool);
     return err->code == STATUS_OK;
 }

@@ -58,6 +58,8 @@ static void *create(const setup *at)
                                                            : NULL;
     self->shears = settings_have_barostat(s) && matrix_shears(&s->compressibility);
     self->skew_sum = setup_sums(at, 3);
+    /* So that a run which resumes without its bias is refused. */
+    setup_state_or_zeros(at, "-plumed", 1);
     self->atoms = device->alloc_pinned(device, count * sizeof *self->atoms);
     self->offer = device->alloc_pinned(device, sizeof *self->offer + count * sizeof(vec3));
     self->forces = device->alloc_pinned(device, count * sizeof *self->forces);
@@ -92,6 +94,15 @@ static bool start(void *self, engine *e, error *err)
     }
     /* To read the hills of a long run can take longer than any deadline. */
     ranks_meet_at_leisure(e->ranks, NULL, NULL);
+    return ranks_agree(e->ranks, err);
+}
+
+static bool before_checkpoint(void *self, engine *e, int64_t step, error *err)
+{
+    plumed *own = self;
+    if (own->first) {
+        history_mark(own->first, step, err);
+    }
     return ranks_agree(e->ranks, err);
 }
 
@@ -255,5 +266,5 @@ const module_type plumed_module = {
     .create = create,
     .destroy = destroy,
     .hooks[HOOK_AFTER_SUMS] = face_shear,
-    .on_host = &(const host_part){start, before_forces, after_forces, finish},
+    .on_host = &(const host_part){start, before_forces, after_forces, before_checkpoint, finish},
 };
