@@ -101,7 +101,8 @@ static edr_list histogram(const dhdl_settings *dhdl, const series_block *series,
     const double farthest = 1e18; /* bins */
     double lowest = farthest;
     for (int i = 0; i < series->count; i++) {
-        lowest = fmin(lowest, floor(sign * series->values[i] / dhdl->histogram_spacing));
+        const double bin = floor(sign * series->values[i] / dhdl->histogram_spacing);
+        lowest = bin < lowest ? bin : lowest; /* with fmin, GCC 12 for Arm crashes */
     }
     *start = (int64_t)fmax(lowest, -farthest);
     int32_t *bins = ARENA_NEW(pool, int32_t, dhdl->histogram_size);
