@@ -3,6 +3,7 @@
 #include "base/units.h"
 #include "model/limits.h"
 
+#define XXH_FORCE_MEMORY_ACCESS 0 /* its other ways may not read doubles */
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
