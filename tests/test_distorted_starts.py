@@ -329,3 +329,16 @@ def test_the_energies_of_a_minimisation_have_no_time_step(sundog, inputs):
     assert set(re.findall(r"delta_t: +(\S+)", gmx(folder, "dump", "-e", "out.edr"))) == {
         "0.00000e+00"
     }
+
+
+def test_a_minimisation_that_is_a_continuation_starts_as_given(sundog, inputs):
+    """As in GROMACS, its first move meets the constraints."""
+    shape = np.array(list(SHAPES["SOL"].values()))
+    x = np.vstack([1 + 1.04 * shape, 1.3 + shape]).round(3)
+    descent = {"integrator": "steep", "nsteps": 10, "nstxout": 1, "coulombtype": "Cut-off"}
+    tpr = inputs.custom(topology({"SOL": 2}), [("W", tuple(at)) for at in x], 3, **descent)
+    folder = sundog.mdrun(tpr).folder
+    got, want = (series(f / "out.edr", "Potential")[0] for f in (folder, inputs.reference(tpr)))
+    last = read_trr(folder / "out.trr")[-1].x
+    assert got == pytest.approx(want, abs=1e-3)
+    assert np.linalg.norm(last[1] - last[0]) == pytest.approx(0.09572, rel=1e-3)

@@ -84,13 +84,12 @@ bool first_constrain_positions(md_system *sys, const host_tables *tables, error 
     arena pool = {0};
     const vec3 *given = arena_extend(&pool, sys->x, (size_t)atoms, 0, sizeof *given);
     vec3 *corrections = ARENA_NEW(&pool, vec3, atoms);
-    if (!sys->settings.continuation) {
-        find_corrections(sys, tables, (start_move){0, START_FROZEN_MASS}, corrections);
-    }
+    vec3 *constrained = sys->settings.continuation ? ARENA_NEW(&pool, vec3, atoms) : sys->x;
+    find_corrections(sys, tables, (start_move){0, START_FROZEN_MASS}, corrections);
     for (int atom = 0; atom < atoms; atom++) {
-        sys->x[atom] = vec3_add(sys->x[atom], corrections[atom]);
+        constrained[atom] = vec3_add(given[atom], corrections[atom]);
     }
-    const bool ok = start_repair(sys, given, err);
+    const bool ok = start_repair(sys, given, constrained, err);
     arena_free(&pool);
     return ok;
 }

@@ -218,13 +218,26 @@ static bool locks_errors_in(const sweep *s)
     return settings_minimise(settings) && !settings->continuation && has_frozen_atoms(s, false);
 }
 
-bool start_repair(md_system *sys, const vec3 *given, error *err)
+/* A continuation starts as it is given, as in GROMACS, if its first move can meet the constraints.
+ */
+static bool first_move_mends(const sweep *s, vec3 *constrained)
+{
+    md_system moved = *s->sys;
+    moved.x = constrained;
+    sweep trial = *s;
+    trial.sys = &moved;
+    return s->sys->settings.continuation && !has_frozen_atoms(s, false) &&
+           !has_frozen_atoms(s, true) && sweep_molecule(&trial, 0) <= tolerable;
+}
+
+bool start_repair(md_system *sys, const vec3 *given, vec3 *constrained, error *err)
 {
     for (sweep s = {.sys = sys}; topology_next_molecule(&sys->top, &s.m);) {
         s.holds_frozen = sys->settings.continuation;
         const float found = sweep_molecule(&s, 0);
         /* Its strain may be the box's. A repair would crumple it, along frozen axes too. */
-        if (found <= EXACT_ERROR || (found <= most_strain && spans_box(&s))) {
+        if (found <= EXACT_ERROR || (found <= most_strain && spans_box(&s)) ||
+            first_move_mends(&s, constrained)) {
             continue;
         }
         if (found > tolerable && !repair_or_refuse(&s, given, found, err)) {

@@ -12,8 +12,9 @@ float start_allowed_error(const md_system *sys);
 /* Each molecule with a constraint more than 1% out, or with a position that is not finite, goes
  * back to its `given` positions and is constrained from those. Constraints between frozen atoms may
  * stay unmet; any other that is left beyond the allowed error is a failure. Within that, a molecule
- * whose constraints span the box is left alone. */
-bool start_repair(md_system *sys, const vec3 *given, error *err);
+ * whose constraints span the box is left alone. So is one of a continuation, if it is sound at the
+ * `constrained` positions. */
+bool start_repair(md_system *sys, const vec3 *given, vec3 *constrained, error *err);
 
 /* As in GROMACS, a frozen atom gives way once, at the start, and only to another frozen atom. */
 #define START_FROZEN_MASS 1e15F
