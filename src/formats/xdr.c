@@ -6,7 +6,7 @@
 void xdr_put_int(FILE *out, int32_t value)
 {
     for (int shift = 24; shift >= 0; shift -= 8) {
-        putc_unlocked((int)((uint32_t)value >> shift & 0xff), out);
+        putc((int)((uint32_t)value >> shift & 0xff), out);
     }
 }
 

@@ -154,7 +154,9 @@ static void mark_table(FILE *out, mark one, const char *path, error *err)
 bool marks_add(const marks *m, int64_t step, bool is_taken, error *err)
 {
     arena pool = {0};
-    fflush(NULL); /* PLUMED has no command for it, but writes through stdio */
+    /* PLUMED has no command for this, but writes through stdio. It reaches every stream, so no
+     * thread may use the _unlocked calls. */
+    fflush(NULL);
     FILE *out = fopen(m->path, "ae");
     if (out) {
         for (int i = 0; i < m->names.count; i++) {
