@@ -5,9 +5,11 @@
 /* Only one thread uses a file at a time. */
 void xdr_put_int(FILE *out, int32_t value)
 {
-    for (int shift = 24; shift >= 0; shift -= 8) {
-        putc((int)((uint32_t)value >> shift & 0xff), out);
+    uint8_t bytes[4];
+    for (int k = 0; k < 4; k++) {
+        bytes[k] = (uint8_t)((uint32_t)value >> (24 - 8 * k));
     }
+    fwrite(bytes, 1, sizeof bytes, out);
 }
 
 void xdr_put_int64(FILE *out, int64_t value)
