@@ -32,6 +32,8 @@ struct backend {
 
     /* Comes first whenever the calling thread may be another, or may have used another device. */
     void (*enter)(backend *self);
+    /* With true before the calling thread waits for other replicas, and with false afterwards. */
+    void (*stand_aside)(backend *self, bool is_aside);
 
     /* Zeroed. NULL after a failure. */
     void *(*alloc)(backend *self, size_t bytes);

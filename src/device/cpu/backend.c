@@ -16,6 +16,12 @@ static void cpu_enter(backend *self)
     (void)self;
 }
 
+static void cpu_stand_aside(backend *self, bool is_aside)
+{
+    (void)self;
+    (void)is_aside;
+}
+
 static void *cpu_alloc(backend *self, size_t bytes)
 {
     (void)self;
@@ -104,6 +110,7 @@ backend *cpu_backend_create(int threads, instruction_set instructions)
     *cpu = (cpu_backend){
         .base = {.sum_copies = threads,
                  .enter = cpu_enter,
+                 .stand_aside = cpu_stand_aside,
                  .alloc = cpu_alloc,
                  .release = cpu_release,
                  .alloc_pinned = cpu_alloc,

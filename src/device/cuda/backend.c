@@ -45,6 +45,12 @@ static void cuda_enter(backend *self)
     note(gpu, cudaSetDevice(gpu->device), "starting");
 }
 
+static void cuda_stand_aside(backend *self, bool is_aside)
+{
+    (void)self;
+    (void)is_aside;
+}
+
 static void *cuda_alloc(backend *self, size_t bytes)
 {
     cuda_backend *gpu = (cuda_backend *)self;
@@ -251,6 +257,7 @@ backend *cuda_backend_create(int device, bool one_stream, error *err)
     gpu->base = (backend){.on_gpu = true,
                           .sum_copies = CUDA_SUM_COPIES,
                           .enter = cuda_enter,
+                          .stand_aside = cuda_stand_aside,
                           .alloc = cuda_alloc,
                           .release = cuda_release,
                           .alloc_pinned = cuda_alloc_pinned,
