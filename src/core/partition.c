@@ -170,7 +170,7 @@ bool engine_grow(engine *e, const int64_t needed[CAPACITY_KINDS], error *err)
 static bool drop_ranks(engine *e, error *err)
 {
     exchanges_close(e);
-    const rank_set kept = ranks_first(e->ranks, e->plan->domains);
+    const rank_set kept = ranks_those(e->ranks, e->ranks->rank < e->plan->domains);
     ranks_free(e->ranks);
     *e->ranks = kept;
     return kept.count > 0 && open_exchanges(e, err);

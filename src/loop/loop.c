@@ -1,10 +1,10 @@
 #include "loop/loop.h"
 
 #include "base/clock.h"
+#include "loop/meetings.h"
 #include "loop/regrow.h"
 #include "loop/step.h"
 #include "output/faults.h"
-#include "parallel/walkers.h"
 #include "search/search.h"
 
 #include <inttypes.h>
@@ -59,6 +59,7 @@ static findings read_findings(loop *l)
     }
     const double arrival = clock_seconds();
     ranks_max(l->e->ranks, (int64_t *)&found, sizeof found / sizeof(int64_t), l->err);
+    l->heard_stop = (stop_cause)found.stop;
     l->e->timers.host_waiting += l->e->ranks->count > 1 ? clock_seconds() - arrival : 0;
     return found;
 }
@@ -182,17 +183,28 @@ static bool may_checkpoint(const loop *l)
     return l->checkpoints && l->step > l->steps.first && l->step >= l->frontier;
 }
 
+/* A run that PLUMED has stopped ends at a step of its own. */
+static bool keeps_in_step(const loop *l)
+{
+    return l->options->replica && l->checkpoints && l->result.stopped != STOP_PLUMED;
+}
+
 static bool write_checkpoint(loop *l, bool at_search)
 {
     const module *host = l->stepper->on_host;
-    return (!host || host->type->on_host->before_checkpoint(host->self, l->e, l->step, l->err)) &&
-           checkpoints_write(l->checkpoints, &l->state, at_search, l->err);
+    const bool is_common = keeps_in_step(l);
+    l->agreed_checkpoint = -1;
+    return (!is_common || meeting_await_checkpoints(l->checkpoints, l->err)) &&
+           (!host || host->type->on_host->before_checkpoint(host->self, l->e, l->step, l->err)) &&
+           checkpoints_write(l->checkpoints, &l->state, at_search, l->err) &&
+           (!is_common || l->step < l->steps.last ||
+            meeting_await_checkpoints(l->checkpoints, l->err));
 }
 
 /* Must come before the search grows any buffer, which would clear the kept atoms. */
 static bool checkpoint_at_search(loop *l, const findings *found)
 {
-    const bool is_alone = !l->options->walkers;
+    const bool is_alone = !l->options->replica;
     const bool is_due = is_alone ? found->checkpoint_due : l->step == l->agreed_checkpoint;
     if (is_alone && may_checkpoint(l) && found->stop != STOP_NONE && l->step < l->steps.last) {
         stop_early(l, l->step, (stop_cause)found->stop);
@@ -203,8 +215,10 @@ static bool checkpoint_at_search(loop *l, const findings *found)
     }
     const bool precedes_final = l->steps.final_checkpoint && left < l->steps.search_interval;
     const bool precedes_pause = l->pause_step - l->step < l->steps.search_interval;
-    if (((precedes_final && left > 0) || precedes_pause) && l->options->reproducible &&
-        !checkpoints_note_search(l->checkpoints, &l->state, l->err)) {
+    const bool precedes_meeting =
+        !is_alone && MEETING_INTERVAL - l->step % MEETING_INTERVAL < l->steps.search_interval;
+    if (((precedes_final && left > 0) || precedes_pause || precedes_meeting) &&
+        l->options->reproducible && !checkpoints_note_search(l->checkpoints, &l->state, l->err)) {
         return false;
     }
     return !may_checkpoint(l) || !(is_due || (precedes_final && left == 0)) ||
@@ -230,7 +244,7 @@ static bool checkpoint_between_searches(loop *l)
     if (l->has_gone_back) {
         return true;
     }
-    sampler_take(&l->samples, l->step, true, l->result.stopped);
+    sampler_take(&l->samples, l->step, l->step == l->steps.last, l->result.stopped);
     return write_checkpoint(l, false);
 }
 
@@ -276,12 +290,34 @@ static bool search(loop *l)
     return true;
 }
 
+static bool is_meeting(const loop *l, int64_t step)
+{
+    return keeps_in_step(l) && step % MEETING_INTERVAL == 0 && step > l->last_meeting &&
+           step < l->steps.last;
+}
+
+static bool meet_replicas(loop *l)
+{
+    const stop_cause own = find_stop_cause(l);
+    meeting_news news = {own > l->heard_stop ? own : l->heard_stop,
+                         checkpoints_are_due(l->checkpoints)};
+    if (!meeting_share_news(l->checkpoints, &news, l->err)) {
+        return false;
+    }
+    l->last_meeting = l->step;
+    l->agreed_checkpoint = news.checkpoint_due ? l->step : l->agreed_checkpoint;
+    if (news.stop != STOP_NONE) {
+        stop_early(l, l->step, news.stop);
+    }
+    return true;
+}
+
 static int count_plain_steps(const loop *l)
 {
     int plain = 0;
     for (int64_t step = l->step + 1; plain < MOST_PLAIN_STEPS; step++, plain++) {
         if (step > l->steps.last || step == l->reset_step || step == l->pause_step ||
-            stepper_kind(l->stepper, &l->steps, step) != 0) {
+            is_meeting(l, step) || stepper_kind(l->stepper, &l->steps, step) != 0) {
             break;
         }
     }
@@ -299,6 +335,9 @@ static bool awaits_search(const loop *l)
  */
 static bool prepare_step(loop *l)
 {
+    if (is_meeting(l, l->step) && !meet_replicas(l)) {
+        return false;
+    }
     const bool ends_with_checkpoint = l->step == l->steps.last && l->steps.final_checkpoint;
     const bool takes_checkpoint = (ends_with_checkpoint || l->step == l->agreed_checkpoint) &&
                                   may_checkpoint(l) && !l->defers_checkpoint;
@@ -359,33 +398,17 @@ static bool take_void_step_back(loop *l)
                       l->step - 1));
 }
 
-/* Walkers stop, and take their checkpoints, all at one step that none has reached yet. */
-static bool agree_with_walkers(loop *l, int64_t step, const findings *found)
-{
-    walker_news news = {found->stop, found->checkpoint_due};
-    if (!walkers_meet(l->options->walkers, l->e->ranks, &news, l->err)) {
-        return false;
-    }
-    const int64_t next = step - step % WALKERS_INTERVAL + WALKERS_INTERVAL;
-    l->last_meeting = step;
-    l->agreed_checkpoint = news.checkpoint_due ? next : l->agreed_checkpoint;
-    if (news.stop != STOP_NONE && next < l->steps.last) {
-        stop_early(l, next, (stop_cause)news.stop);
-    }
-    return true;
-}
-
 /* After a step with STEP_MEETS. Steps with a fault are never shared, and a replay cannot go on. */
 static bool meet_walkers(loop *l, int64_t step)
 {
     findings found;
-    if (!l->options->walkers || !look(l, &found)) {
+    if (!l->options->replica || !look(l, &found)) {
         return false;
     }
     if (-found.minus_fault_step <= step) {
         return synchronise(l, &found);
     }
-    bool ok = step <= l->last_meeting || agree_with_walkers(l, step, &found);
+    bool ok = true;
     for (int i = 0; i < l->e->declared.module_count && ok; i++) {
         const module *one = &l->e->declared.modules[i];
         ok = !one->type->meet || one->type->meet(one->self, l->e, step, l->err);
@@ -434,7 +457,8 @@ void loop_start(loop *l, int64_t step)
     l->step = l->pause_step = l->delivered = step;
     l->reset_step = l->checkpoints ? choose_reset_step(&l->steps, l->options) : NO_STEP;
     l->asked_last = l->steps.last;
-    l->last_meeting = l->agreed_checkpoint = -1;
+    l->last_meeting = step;
+    l->agreed_checkpoint = -1;
     l->samples = (sampler){.watcher = watcher, .e = l->e};
     if (watcher && watcher->pause_step > step && watcher->pause_step < l->steps.last) {
         stop_early(l, watcher->pause_step, STOP_PAUSE);

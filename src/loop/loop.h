@@ -40,8 +40,9 @@ typedef struct loop {
     /* When steps are repeated: the output before the first of these has been passed on already, and
      * the run had come as far as the second. */
     int64_t delivered, frontier;
-    /* Steps, of walkers; negative before the first. */
+    /* Steps, of a run that keeps in step with others. The second is negative if none is due. */
     int64_t last_meeting, agreed_checkpoint;
+    stop_cause heard_stop;  /* by any rank, when the device was last read */
     bool has_gone_back;     /* so the step under way is no longer the next */
     bool has_void_step;     /* the last that was enqueued; see hosted_step */
     bool has_new_plan;      /* that the engine has yet to follow */

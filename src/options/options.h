@@ -44,6 +44,7 @@ typedef struct run_options {
     bool reproducible;
 
     int64_t steps;
+    int exchange_interval; /* steps between replica exchanges; 0: none */
     int search_interval;   /* 0: choose */
     int progress_interval; /* steps between the lines of -v; not positive: go by the clock */
     int64_t reset_step;    /* steps after which timing starts again; negative: never */
@@ -74,9 +75,11 @@ typedef struct run_options {
     bool is_stepped;
 
     /* These are for a caller that owns the whole process. Each may be NULL. */
+    int walker_count;
     const struct node_view *node;      /* if hardware_share_node has counted other runs in */
     const struct run_watcher *watcher; /* if the run is a segment of an elastic one */
-    struct walker_set *walkers;        /* if the run shares a bias with others */
+    struct replica *replica;           /* if the run keeps in step with others */
+    struct replica *walkers;           /* for each AWH bias that it shares, by rising share-group */
     void (*bind_rank)(const struct rank_place *place);    /* before the device is opened */
     void (*bind_threads)(const struct rank_place *place); /* once all threads have started */
 } run_options;

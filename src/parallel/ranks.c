@@ -8,17 +8,21 @@ rank_set ranks_alone(void)
     return (rank_set){.comm = MPI_COMM_NULL, .count = 1};
 }
 
-rank_set ranks_first(const rank_set *all, int count)
+rank_set ranks_those(const rank_set *all, bool is_member)
 {
     if (all->count == 1) {
         return ranks_alone();
     }
-    rank_set first = *all;
-    first.count = all->rank < count ? count : 0;
+    rank_set those = *all;
+    those.count = 0;
     watchdog_arm(all->dog, NULL);
-    MPI_Comm_split(all->comm, all->rank < count ? 0 : MPI_UNDEFINED, all->rank, &first.comm);
+    MPI_Comm_split(all->comm, is_member ? 0 : MPI_UNDEFINED, all->rank, &those.comm);
     watchdog_disarm(all->dog);
-    return first;
+    if (is_member) {
+        MPI_Comm_rank(those.comm, &those.rank);
+        MPI_Comm_size(those.comm, &those.count);
+    }
+    return those;
 }
 
 rank_set ranks_part(const rank_set *all, int parts)

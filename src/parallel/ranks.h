@@ -17,8 +17,8 @@ rank_set ranks_alone(void);
 
 /* The rest are collective. */
 
-/* The first `count` ranks, as a set to be freed by ranks_free. The others get a count of 0. */
-rank_set ranks_first(const rank_set *all, int count);
+/* The ranks that say so, as a set to be freed by ranks_free. The others get a count of 0. */
+rank_set ranks_those(const rank_set *all, bool is_member);
 /* This rank's share, when `all` is cut into that many equal sets of consecutive ranks. */
 rank_set ranks_part(const rank_set *all, int parts);
 void ranks_free(rank_set *ranks);

@@ -127,7 +127,7 @@ void life_begin(sundog_sim *sim, const run_options *options)
     if (!ranks_agree(&sim->job, &sim->failure)) {
         return;
     }
-    sim->domains = ranks_first(&sim->job, p->plan.domains);
+    sim->domains = ranks_those(&sim->job, sim->job.rank < p->plan.domains);
     if (sim->domains.count > 0) {
         begin_domain(sim);
     } else {

@@ -18,7 +18,8 @@ typedef struct {
     step_kind samples, updates, reports;
     step_kind moves_lambda; /* 0 unless that is a dimension */
     bool pulls, follows_metric;
-    const walker_set *walkers; /* NULL unless a bias is shared */
+    const replica *walkers; /* for each bias that is shared; NULL if none is */
+    int walker_count;
     pool_journal journal;
 } awh;
 
@@ -133,8 +134,7 @@ static step_kind due(const void *self, int64_t step)
             kind |= step % own->biases[i].on_device.rules.check_interval == 0 ? STEP_RECORD : 0;
         }
     }
-    const bool meets = kind & (own->updates | own->reports) || step % WALKERS_INTERVAL == 0;
-    return own->walkers && meets ? kind | STEP_MEETS : kind;
+    return own->walkers && kind & (own->updates | own->reports) ? kind | STEP_MEETS : kind;
 }
 
 static bool meet(void *self, engine *e, int64_t step, error *err)
@@ -142,9 +142,8 @@ static bool meet(void *self, engine *e, int64_t step, error *err)
     awh *own = self;
     const step_kind kind = due(own, step);
     const pooling what = {step, (kind & own->updates) != 0, needs_friction(own, kind)};
-    if ((what.updates || what.needs_friction) &&
-        !sharing_pool(&own->journal, own->biases, own->arguments.bias_count, own->walkers, e, what,
-                      err)) {
+    if (!sharing_pool(&own->journal, own->biases, own->arguments.bias_count, own->walkers,
+                      own->walker_count, e, what, err)) {
         return false;
     }
     own->arguments.records = e->s.records;
@@ -193,7 +192,7 @@ static void create_biases(const setup *at, awh *self)
     self->biases = ARENA_NEW(&at->e->declared.pool, host_bias, a->bias_count);
     for (int i = 0; i < a->bias_count; i++) {
         host_bias *b = &self->biases[i];
-        bias_describe(s, &s->awh.biases[i], self->walkers, b);
+        bias_describe(s, &s->awh.biases[i], at->options, b);
         bias_allocate(at, b);
         connect(at, self, &s->awh.biases[i], &b->on_device);
         a->most_chunks = int_max(a->most_chunks, b->on_device.chunks);
@@ -233,6 +232,7 @@ static void *create(const setup *at)
                                       .energy_sum = pull_energy_sum(at),
                                       .first_sum = setup_sums(at, BIAS_SUMS * s->awh.bias_count)};
     self->walkers = at->options->walkers;
+    self->walker_count = at->options->walker_count;
     self->sample_interval = s->awh.sample_interval;
     self->output_interval = s->awh.output_interval;
     self->update_interval = (int64_t)s->awh.sample_interval * s->awh.samples_per_update;

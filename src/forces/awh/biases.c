@@ -36,21 +36,21 @@ static double find_initial_size(const run_settings *s, const awh_bias *given, co
     return crossing_time / (b->initial_error * b->initial_error * s->awh.sample_interval * s->dt);
 }
 
-static const walker_group *find_group(const walker_set *walkers, int number)
+static replica *find_group(const run_options *options, int number)
 {
-    for (int g = 0; walkers && g < walkers->group_count; g++) {
-        if (walkers->groups[g].number == number) {
-            return &walkers->groups[g];
+    for (int g = 0; g < options->walker_count; g++) {
+        if (options->walkers[g].share_group == number) {
+            return &options->walkers[g];
         }
     }
     return NULL;
 }
 
-void bias_describe(const run_settings *s, const awh_bias *given, const walker_set *walkers,
+void bias_describe(const run_settings *s, const awh_bias *given, const run_options *options,
                    host_bias *b)
 {
-    b->group = find_group(walkers, given->share_group);
-    b->walkers = b->group ? b->group->walkers : 1;
+    b->group = find_group(options, given->share_group);
+    b->walkers = b->group ? b->group->count : 1;
     const awh_grid *grid = &b->on_device.grid;
     const double thermal = awh_thermal_energy(s);
     b->on_device.grid = awh_grid_of(s, given);

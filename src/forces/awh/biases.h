@@ -4,18 +4,18 @@
 
 #include "core/setup.h"
 #include "forces/awh/arguments.h"
-#include "parallel/walkers.h"
+#include "parallel/replicas.h"
 
 typedef struct {
     bias_tables on_device;
-    const walker_group *group;             /* NULL unless it is shared */
+    replica *group;                        /* NULL unless it is shared */
     int walkers;                           /* that share it */
     double initial_error, initial_size;    /* kT, and samples */
     int cover_radius[AWH_MOST_DIMENSIONS]; /* points */
 } host_bias;
 
-/* Its grid and rules. `walkers` may be NULL. */
-void bias_describe(const run_settings *s, const awh_bias *given, const walker_set *walkers,
+/* Its grid and rules. */
+void bias_describe(const run_settings *s, const awh_bias *given, const run_options *options,
                    host_bias *b);
 
 /* Its scratch on the back end. */

@@ -2,7 +2,7 @@
 
 typedef struct pooled_step {
     int64_t step;
-    const walker_group *group;
+    const replica *group;
     struct pooled_step *older;
     double values[];
 } pooled_step;
@@ -139,8 +139,9 @@ void sharing_forget(pool_journal *journal)
     forget_before(journal, INT64_MAX);
 }
 
-static const double *find_pool(pool_journal *journal, const bias_copy *own, const rank_set *ranks,
-                               int64_t step)
+/* NULL if another walker has ended. */
+static const double *find_pool(pool_journal *journal, const bias_copy *own, const engine *e,
+                               int64_t step, error *err)
 {
     for (const pooled_step *entry = journal->newest; entry; entry = entry->older) {
         if (entry->step == step && entry->group == own->b->group) {
@@ -152,8 +153,9 @@ static const double *find_pool(pool_journal *journal, const bias_copy *own, cons
     *entry = (pooled_step){step, own->b->group, journal->newest};
     journal->newest = entry;
     make_offer(own, entry->values);
-    walkers_add(own->b->group, ranks, entry->values, (int)count);
-    return entry->values;
+    return replicas_sum(own->b->group, e->ranks, e->device, entry->values, (int)count, err)
+               ? entry->values
+               : NULL;
 }
 
 static void pool_bias(pool_journal *journal, const host_bias *b, engine *e, pooling what,
@@ -169,14 +171,18 @@ static void pool_bias(pool_journal *journal, const host_bias *b, engine *e, pool
                            ARENA_NEW(&pool, double, t->grid.points *tensor),
                            ARENA_NEW(&pool, axis_mark, t->mark_count)};
     transfer(&own, e->device, what, false);
-    const double *values = find_pool(journal, &own, e->ranks, what.step);
+    const double *values = find_pool(journal, &own, e, what.step, err);
+    if (!values) {
+        arena_free(&pool);
+        return;
+    }
     const double mean = values[0] / b->walkers;
     if (!journal->has_compared && engine_check(e, err) &&
         fabs(fingerprint(&own) - mean) > 1e-9 * (1 + fabs(mean))) {
         error_set(err, STATUS_BAD_INPUT,
                   "the walkers of share-group %d start with different biases; give them the same "
                   "-awh data, or checkpoints of the same shared run",
-                  b->group->number);
+                  b->group->share_group);
     }
     take_pool(&own, values, what);
     transfer(&own, e->device, what, true);
@@ -184,13 +190,13 @@ static void pool_bias(pool_journal *journal, const host_bias *b, engine *e, pool
 }
 
 /* A walker that fails must still take part for its other groups. */
-bool sharing_pool(pool_journal *journal, const host_bias *biases, int count,
-                  const walker_set *walkers, engine *e, pooling what, error *err)
+bool sharing_pool(pool_journal *journal, const host_bias *biases, int count, const replica *walkers,
+                  int walker_count, engine *e, pooling what, error *err)
 {
     forget_before(journal, engine_searched_step(e));
-    for (int g = 0; g < walkers->group_count; g++) {
+    for (int g = 0; g < walker_count; g++) {
         for (const host_bias *b = biases; b < biases + count; b++) {
-            if (b->group == &walkers->groups[g]) {
+            if (b->group == &walkers[g]) {
                 pool_bias(journal, b, e, what, err);
             }
         }

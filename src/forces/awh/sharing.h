@@ -19,10 +19,10 @@ typedef struct {
     bool updates, needs_friction;
 } pooling;
 
-/* Collective, after a meeting of the walkers or the repetition of one. Gives the shared biases on
+/* Collective, after a step in which the walkers meet, or its repetition. Gives the shared biases on
  * the back end what all their walkers have found. */
-bool sharing_pool(pool_journal *journal, const host_bias *biases, int count,
-                  const walker_set *walkers, engine *e, pooling what, error *err);
+bool sharing_pool(pool_journal *journal, const host_bias *biases, int count, const replica *walkers,
+                  int walker_count, engine *e, pooling what, error *err);
 
 void sharing_forget(pool_journal *journal);
 
