@@ -28,11 +28,19 @@ STAGE_CODE int vote_count(unsigned votes)
     return __popc(votes);
 }
 
+/* The compiler cannot tell for a pointer that a kernel has loaded, and an atomic update would then
+ * test for shared memory and wait for its result. */
+template <typename type> STAGE_CODE type *in_global(type *pointer)
+{
+    __builtin_assume(__isGlobal(pointer));
+    return pointer;
+}
+
 /* Other threads may be adding to *total as well. */
 STAGE_CODE void sum_add(double *total, float value)
 {
     if (value != 0) {
-        atomicAdd(total, (double)value);
+        atomicAdd(in_global(total), (double)value);
     }
 }
 
@@ -109,18 +117,18 @@ STAGE_CODE void team_raise(float *most, float value)
 STAGE_CODE void force_add(vec4 *total, vec3 f)
 {
 #if __CUDA_ARCH__ >= 900
-    atomicAdd((float4 *)total, make_float4(f.x, f.y, f.z, 0));
+    atomicAdd((float4 *)in_global(total), make_float4(f.x, f.y, f.z, 0));
 #else
-    atomicAdd(&total->x, f.x);
-    atomicAdd(&total->y, f.y);
-    atomicAdd(&total->z, f.z);
+    atomicAdd(&in_global(total)->x, f.x);
+    atomicAdd(&in_global(total)->y, f.y);
+    atomicAdd(&in_global(total)->z, f.z);
 #endif
 }
 
 /* These return what was there before. */
 STAGE_CODE int atomic_add(int *target, int value)
 {
-    return atomicAdd(target, value);
+    return atomicAdd(in_global(target), value);
 }
 
 STAGE_CODE int atomic_set_if_zero(int *target, int value_if_zero)

@@ -1,5 +1,8 @@
 #include "core/engine.h"
 
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
 /* About where the pairs begin to fill a GPU. */
 enum { FEW_SLOTS = 16384 };
 
@@ -63,12 +66,26 @@ bool engine_is_small(const engine *e)
     return e->s.mesh.modes && e->s.layout.ranks == 1 && e->s.slots <= FEW_SLOTS;
 }
 
+/* Any two can share a batch and be right. With these in common they keep in step, and share the
+ * pair kernel and the transforms. */
+static uint64_t find_likeness(const engine *e)
+{
+    const grid_brick *grid = &e->s.mesh.brick;
+    const int traits[] = {e->plan->search_interval,
+                          e->plan->prune_interval,
+                          grid->size[0],
+                          grid->size[1],
+                          grid->size[2],
+                          grid->order};
+    return XXH3_64bits_withSeed(traits, sizeof traits, XXH3_64bits(&e->s.model, sizeof e->s.model));
+}
+
 void engine_note_change(engine *e)
 {
     const int *capacity = e->s.capacity;
-    e->device->prepare(e->device, e->s.slots,
-                       int_max(local_longest_scan(&e->s),
-                               int_max(capacity[CAPACITY_BINS], capacity[CAPACITY_COLUMNS])));
+    const int longest_scan = int_max(local_longest_scan(&e->s),
+                                     int_max(capacity[CAPACITY_BINS], capacity[CAPACITY_COLUMNS]));
+    e->device->prepare(e->device, (stage_needs){e->s.slots, longest_scan, find_likeness(e)});
     e->on_change(e->change_context);
 }
 

@@ -3,13 +3,14 @@
 /* Primes, so that a sample does not keep step with the schedule. */
 enum { GPU_INTERVAL = 53, URGENT_INTERVAL = 5 };
 
-/* The ranks must time the same steps, but a launcher may not give them the same environment. */
+/* The ranks must time the same steps, but a launcher may not give them the same environment. A
+ * batch's stages belong to no one run. */
 void timers_start(timers *t, backend *device, device_timers *on_device,
                   const testing_options *testing, const rank_set *ranks)
 {
     int64_t interval = testing->has_time_every ? testing->time_every : -1;
     ranks_max(ranks, &interval, 1, NULL);
-    const int usual = device->on_gpu ? GPU_INTERVAL : 1;
+    const int usual = device->is_batched ? 0 : device->on_gpu ? GPU_INTERVAL : 1;
     *t = (timers){
         .device = device, .on_device = on_device, .interval = interval < 0 ? usual : (int)interval};
 }

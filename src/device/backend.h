@@ -22,9 +22,16 @@ typedef struct backend backend;
 /* Enqueues work that starts and ends on the main stream. */
 typedef void (*graph_recipe)(void *argument, uint64_t key);
 
+typedef struct {
+    int slots; /* that stages scatter to */
+    int longest_scan;
+    uint64_t likeness; /* equal for simulations that would gain from sharing launches */
+} stage_needs;
+
 struct backend {
     bool on_gpu;
-    bool may_tune; /* by the clock, so that the bits may differ from run to run */
+    bool is_batched; /* it shares its graphs with alike simulations; see batch.h */
+    bool may_tune;   /* by the clock, so that the bits may differ from run to run */
     char description[320];
     int sum_copies;    /* on the CPU, one for each thread */
     int waiting_items; /* so many can wait inside a stage, and leave room for others' stages */
@@ -47,9 +54,9 @@ struct backend {
     void (*download)(backend *self, void *to, const void *from, size_t bytes);
     void (*copy)(backend *self, void *to, const void *from, size_t bytes);
 
-    /* Before the first stage, and whenever the arguments of any have changed. Makes room for
-     * scatters to so many slots and scans of so many counts, and forgets all graphs. */
-    void (*prepare)(backend *self, int slots, int longest_scan);
+    /* Before the first stage, and whenever the arguments of any have changed. It forgets all
+     * graphs. */
+    void (*prepare)(backend *self, stage_needs needs);
     void (*run)(backend *self, stream_id on, const stage *which, const void *arguments,
                 const stage_launch *launch);
     /* Completes `f`, after stages have scattered to it. No scatter to another array comes between.
@@ -64,7 +71,8 @@ struct backend {
     /* For libhalo and cuFFT. */
     void *(*stream)(backend *self, stream_id on);
     /* Does what recipe(argument, key) does. Until the next `prepare`, a key must always mean the
-     * same work, because a back end may record it once. */
+     * same work, because a back end may record it once. A recipe calls only `run`, `merge`, `scan`
+     * and `order`, and with several domains `stream`. */
     void (*launch_graph)(backend *self, graph_recipe recipe, void *argument, uint64_t key);
 
     void (*destroy)(backend *self);

@@ -46,16 +46,19 @@ typedef struct {
 } stage_launch;
 
 struct cpu_threads;
+struct gpu_queue;
 
 typedef struct {
     void (*on_cpu)(const void *arguments, const stage_launch *launch,
                    const struct cpu_threads *threads);
     /* It only enqueues, and copies the arguments. */
-    void (*on_gpu)(const void *arguments, const stage_launch *launch, void *stream);
+    void (*on_gpu)(const void *arguments, const stage_launch *launch,
+                   const struct gpu_queue *queue);
 } stage;
 
 /* Declares the second of those. */
 #define GPU_LAUNCHER(name)                                                                         \
-    C_LINKAGE void name(const void *arguments, const stage_launch *launch, void *stream)
+    C_LINKAGE void name(const void *arguments, const stage_launch *launch,                         \
+                        const struct gpu_queue *queue)
 
 #endif

@@ -80,6 +80,7 @@ typedef struct run_options {
     const struct run_watcher *watcher; /* if the run is a segment of an elastic one */
     struct replica *replica;           /* if the run keeps in step with others */
     struct replica *walkers;           /* for each AWH bias that it shares, by rising share-group */
+    struct batch_set *batches;         /* if the process has other runs, to share launches with */
     void (*bind_rank)(const struct rank_place *place);    /* before the device is opened */
     void (*bind_threads)(const struct rank_place *place); /* once all threads have started */
 } run_options;

@@ -192,7 +192,9 @@ backend *hardware_open(const hardware_choice *choice, const run_options *options
     }
     backend *device = NULL;
     instruction_set instructions = SET_PORTABLE;
-    if (choice->on_gpu) {
+    if (choice->joins_batch) {
+        device = cuda_batched_backend_create(choice->place.gpu, options->batches, err);
+    } else if (choice->on_gpu) {
         device = cuda_backend_create(choice->place.gpu, options->testing.one_stream, err);
     } else if (instruction_set_choose(options->testing.instruction_set, &instructions, err)) {
         device = cpu_backend_create(choice->place.threads, instructions);

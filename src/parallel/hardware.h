@@ -10,6 +10,7 @@
 
 typedef struct {
     bool on_gpu;
+    bool joins_batch;    /* the plan decides that */
     const char *why_cpu; /* NULL on a GPU */
     rank_place place;
     int nodes; /* that the run's ranks are on */

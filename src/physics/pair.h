@@ -38,7 +38,7 @@ typedef struct {
 
 HOST_DEVICE pair_variant pair_variant_of(const pair_model *model)
 {
-    const pair_variant variant = {model->ewald, model->switching,
+    const pair_variant variant = {model->ewald != 0, model->switching,
                                   model->lj_cutoff2 < model->cutoff2};
     return variant;
 }

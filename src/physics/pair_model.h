@@ -28,7 +28,7 @@ typedef struct {
  *     coulomb q1 q2 (1/r - shift - screen(r)),  or  -coulomb q1 q2 screen(r)  if excluded,
  * where screen is erf(beta r)/r for Ewald summation, and c_rf - k_rf r^2 for a reaction field. */
 typedef struct {
-    bool ewald;
+    int ewald;     /* a flag; as a bool it would leave padding, and models are compared as bytes */
     float cutoff2; /* the longer of the two, which the lists must cover */
     float coulomb; /* kJ/mol nm/e^2 */
     float shift, beta, k_rf, c_rf;

@@ -210,8 +210,10 @@ bool preparation_make(preparation *p, const run_options *options, const rank_set
         return false;
     }
     tune(p);
-    return plan_make(&p->sys, &planned, options, ranks->count, p->hardware.on_gpu, &p->plan, err) &&
-           restore_plan(p, err);
+    const bool ok =
+        plan_make(&p->sys, &planned, options, ranks->count, p->hardware.on_gpu, &p->plan, err);
+    p->hardware.joins_batch = p->plan.is_batched;
+    return ok && restore_plan(p, err);
 }
 
 void preparation_shed(preparation *p)

@@ -96,6 +96,9 @@ void summary_print_times(FILE *out, const run_summary *run, const loop_result *r
 {
     const timing *timed = &result->timed;
     const double *seconds = result->efficiency.phases;
+    if (run->e->timers.interval == 0) {
+        return;
+    }
     fprintf(out, "\nTime in each stage, as a mean over the domains.%s\n\n%16s %12s %12s\n",
             run->p->hardware.on_gpu ? " Stages overlap on a GPU." : "", "", "s", "us/step");
     for (int which = PHASE_NONE + 1; which <= PHASE_COUNT; which++) {

@@ -40,10 +40,9 @@ static void cpu_copy(backend *self, void *to, const void *from, size_t bytes)
     memcpy(to, from, bytes);
 }
 
-static void cpu_prepare(backend *self, int slots, int longest_scan)
+static void cpu_prepare(backend *self, stage_needs needs)
 {
-    (void)longest_scan;
-    cpu_threads_resize(&((cpu_backend *)self)->threads, slots);
+    cpu_threads_resize(&((cpu_backend *)self)->threads, needs.slots);
 }
 
 static void cpu_run(backend *self, stream_id on, const stage *which, const void *arguments,

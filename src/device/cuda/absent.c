@@ -35,3 +35,9 @@ backend *cuda_backend_create(int device, bool one_stream, error *err)
     error_set(err, STATUS_BAD_INPUT, "cannot use GPU %d: %s", device, absent);
     return NULL;
 }
+
+backend *cuda_batched_backend_create(int device, struct batch_set *batches, error *err)
+{
+    (void)batches;
+    return cuda_backend_create(device, true, err);
+}

@@ -1,6 +1,6 @@
 #include "device/cuda/backend.h"
 
-#include "device/cuda/graphs.h"
+#include "device/cuda/gpu.h"
 #include "device/cuda/launch.h"
 
 #include <stdio.h>
@@ -8,16 +8,6 @@
 #include <string.h>
 
 enum { OLDEST_ARCHITECTURE = 8 };
-
-typedef struct {
-    backend base;
-    int device;
-    cudaStream_t streams[STREAM_COUNT];
-    cudaEvent_t events[STREAM_COUNT];
-    graph_cache graphs;
-    void *scan_scratch;
-    size_t scan_bytes;
-} cuda_backend;
 
 static bool healthy(const cuda_backend *gpu)
 {
@@ -30,7 +20,7 @@ static void fail(error *err, cudaError_t result, const char *doing)
     error_set(err, STATUS_FAILED, "the GPU failed while %s: %s", doing, cudaGetErrorString(result));
 }
 
-static void note(cuda_backend *gpu, cudaError_t result, const char *doing)
+void cuda_note(cuda_backend *gpu, cudaError_t result, const char *doing)
 {
     if (result != cudaSuccess) {
         fail(&gpu->base.failure, result, doing);
@@ -42,7 +32,7 @@ static void cuda_enter(backend *self)
 {
     cuda_backend *gpu = (cuda_backend *)self;
     cudaGetLastError();
-    note(gpu, cudaSetDevice(gpu->device), "starting");
+    cuda_note(gpu, cudaSetDevice(gpu->asked.device), "starting");
 }
 
 static void cuda_stand_aside(backend *self, bool is_aside)
@@ -56,18 +46,27 @@ static void *cuda_alloc(backend *self, size_t bytes)
     cuda_backend *gpu = (cuda_backend *)self;
     void *memory = NULL;
     if (healthy(gpu)) {
-        note(gpu, cudaMalloc(&memory, bytes ? bytes : 1), "allocating memory");
+        const size_t size = bytes ? bytes : 1;
+        cuda_note(gpu,
+                  gpu->asked.is_pooled ? cudaMallocAsync(&memory, size, gpu->streams[STREAM_MAIN])
+                                       : cudaMalloc(&memory, size),
+                  "allocating memory");
     }
     if (healthy(gpu)) {
-        note(gpu, cudaMemsetAsync(memory, 0, bytes, gpu->streams[STREAM_MAIN]), "clearing memory");
+        cuda_note(gpu, cudaMemsetAsync(memory, 0, bytes, gpu->streams[STREAM_MAIN]),
+                  "clearing memory");
     }
     return memory;
 }
 
 static void cuda_release(backend *self, void *memory)
 {
-    (void)self;
-    cudaFree(memory);
+    const cuda_backend *gpu = (cuda_backend *)self;
+    if (memory && gpu->asked.is_pooled) {
+        cudaFreeAsync(memory, gpu->streams[STREAM_MAIN]);
+    } else if (memory) {
+        cudaFree(memory);
+    }
 }
 
 /* With unified addressing, kernels take the host's pointer. */
@@ -76,8 +75,8 @@ static void *cuda_alloc_pinned(backend *self, size_t bytes)
     cuda_backend *gpu = (cuda_backend *)self;
     void *memory = NULL;
     if (healthy(gpu)) {
-        note(gpu, cudaHostAlloc(&memory, bytes ? bytes : 1, cudaHostAllocMapped),
-             "allocating pinned memory");
+        cuda_note(gpu, cudaHostAlloc(&memory, bytes ? bytes : 1, cudaHostAllocMapped),
+                  "allocating pinned memory");
     }
     return healthy(gpu) && memory ? memset(memory, 0, bytes) : NULL;
 }
@@ -94,7 +93,7 @@ static void cuda_await(backend *self, stream_id on)
 {
     cuda_backend *gpu = (cuda_backend *)self;
     if (healthy(gpu)) {
-        note(gpu, cudaStreamSynchronize(gpu->streams[on]), "running steps");
+        cuda_note(gpu, cudaStreamSynchronize(gpu->streams[on]), "running steps");
     }
 }
 
@@ -102,8 +101,9 @@ static void cuda_copy(backend *self, void *to, const void *from, size_t bytes)
 {
     cuda_backend *gpu = (cuda_backend *)self;
     if (healthy(gpu)) {
-        note(gpu, cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, gpu->streams[STREAM_MAIN]),
-             "running steps");
+        cuda_note(gpu,
+                  cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, gpu->streams[STREAM_MAIN]),
+                  "running steps");
     }
 }
 
@@ -113,13 +113,13 @@ static void cuda_transfer(backend *self, void *to, const void *from, size_t byte
     cuda_await(self, STREAM_MAIN);
 }
 
-static void cuda_prepare(backend *self, int slots, int longest_scan)
+static void cuda_prepare(backend *self, stage_needs needs)
 {
-    (void)slots;
     cuda_backend *gpu = (cuda_backend *)self;
     graph_cache_clear(&gpu->graphs);
-    note(gpu, launch_scan(NULL, &gpu->scan_bytes, NULL, longest_scan, NULL), "planning a scan");
-    cudaFree(gpu->scan_scratch);
+    cuda_note(gpu, launch_scan(NULL, &gpu->scan_bytes, NULL, needs.longest_scan, NULL),
+              "planning a scan");
+    cuda_release(self, gpu->scan_scratch);
     gpu->scan_scratch = cuda_alloc(self, gpu->scan_bytes);
 }
 
@@ -128,8 +128,8 @@ static void cuda_run(backend *self, stream_id on, const stage *which, const void
 {
     cuda_backend *gpu = (cuda_backend *)self;
     if (healthy(gpu)) {
-        which->on_gpu(arguments, launch, gpu->streams[on]);
-        note(gpu, cudaGetLastError(), "launching a kernel");
+        which->on_gpu(arguments, launch, &(gpu_queue){gpu->streams[on], .on = on});
+        cuda_note(gpu, cudaGetLastError(), "launching a kernel");
     }
 }
 
@@ -145,8 +145,8 @@ static void cuda_scan(backend *self, int *counts, int n)
     cuda_backend *gpu = (cuda_backend *)self;
     size_t bytes = gpu->scan_bytes;
     if (healthy(gpu)) {
-        note(gpu, launch_scan(gpu->scan_scratch, &bytes, counts, n, gpu->streams[STREAM_MAIN]),
-             "launching a scan");
+        cuda_note(gpu, launch_scan(gpu->scan_scratch, &bytes, counts, n, gpu->streams[STREAM_MAIN]),
+                  "launching a scan");
     }
 }
 
@@ -154,9 +154,10 @@ static void cuda_order(backend *self, stream_id first, stream_id then)
 {
     cuda_backend *gpu = (cuda_backend *)self;
     if (gpu->streams[first] != gpu->streams[then]) {
-        note(gpu, cudaEventRecord(gpu->events[first], gpu->streams[first]), "ordering its work");
-        note(gpu, cudaStreamWaitEvent(gpu->streams[then], gpu->events[first], 0),
-             "ordering its work");
+        cuda_note(gpu, cudaEventRecord(gpu->events[first], gpu->streams[first]),
+                  "ordering its work");
+        cuda_note(gpu, cudaStreamWaitEvent(gpu->streams[then], gpu->events[first], 0),
+                  "ordering its work");
     }
 }
 
@@ -169,9 +170,9 @@ static void cuda_launch_graph(backend *self, graph_recipe recipe, void *argument
 {
     cuda_backend *gpu = (cuda_backend *)self;
     if (healthy(gpu)) {
-        note(gpu,
-             graph_cache_launch(&gpu->graphs, gpu->streams[STREAM_MAIN], recipe, argument, key),
-             "launching a graph");
+        cuda_note(
+            gpu, graph_cache_launch(&gpu->graphs, gpu->streams[STREAM_MAIN], recipe, argument, key),
+            "launching a graph");
     }
 }
 
@@ -179,8 +180,7 @@ static void cuda_destroy(backend *self)
 {
     cuda_backend *gpu = (cuda_backend *)self;
     graph_cache_clear(&gpu->graphs);
-
-    cudaFree(gpu->scan_scratch);
+    cuda_release(self, gpu->scan_scratch);
     for (int on = 0; on < STREAM_COUNT && gpu->events[on]; on++) {
         cudaEventDestroy(gpu->events[on]);
         if (on == STREAM_MAIN || gpu->streams[on] != gpu->streams[STREAM_MAIN]) {
@@ -192,20 +192,21 @@ static void cuda_destroy(backend *self)
 
 /* Home pairs fill the card, and the other streams are chains of short kernels, so those go first.
  */
-static void create_streams(cuda_backend *gpu, bool one_stream)
+static void create_streams(cuda_backend *gpu)
 {
     int lowest = 0;
     int highest = 0;
-    note(gpu, cudaDeviceGetStreamPriorityRange(&lowest, &highest), "starting");
+    cuda_note(gpu, cudaDeviceGetStreamPriorityRange(&lowest, &highest), "starting");
     for (int on = 0; on < STREAM_COUNT && healthy(gpu); on++) {
         gpu->streams[on] = gpu->streams[STREAM_MAIN];
-        if (on == STREAM_MAIN || !one_stream) {
-            note(gpu,
-                 cudaStreamCreateWithPriority(&gpu->streams[on], cudaStreamNonBlocking,
-                                              on == STREAM_MAIN ? lowest : highest),
-                 "starting");
+        if (on == STREAM_MAIN || !gpu->asked.one_stream) {
+            cuda_note(gpu,
+                      cudaStreamCreateWithPriority(&gpu->streams[on], cudaStreamNonBlocking,
+                                                   on == STREAM_MAIN ? lowest : highest),
+                      "starting");
         }
-        note(gpu, cudaEventCreateWithFlags(&gpu->events[on], cudaEventDisableTiming), "starting");
+        cuda_note(gpu, cudaEventCreateWithFlags(&gpu->events[on], cudaEventDisableTiming),
+                  "starting");
     }
 }
 
@@ -251,9 +252,8 @@ void cuda_device_take(int device)
     cudaGetLastError();
 }
 
-backend *cuda_backend_create(int device, bool one_stream, error *err)
+bool cuda_open(cuda_backend *gpu, cuda_request asked, error *err)
 {
-    cuda_backend *gpu = memory_alloc(1, sizeof *gpu);
     gpu->base = (backend){.on_gpu = true,
                           .sum_copies = CUDA_SUM_COPIES,
                           .enter = cuda_enter,
@@ -275,19 +275,25 @@ backend *cuda_backend_create(int device, bool one_stream, error *err)
                           .launch_graph = cuda_launch_graph,
                           .destroy = cuda_destroy};
     struct cudaDeviceProp properties = {0};
-    gpu->device = device;
+    gpu->asked = asked;
     cuda_enter(&gpu->base);
-    note(gpu, cudaGetDeviceProperties(&properties, device), "starting");
-    create_streams(gpu, one_stream);
+    cuda_note(gpu, cudaGetDeviceProperties(&properties, asked.device), "starting");
+    create_streams(gpu);
     /* Two blocks fit on a multiprocessor, however many registers they have. */
     gpu->base.waiting_items = 2 * BLOCK_THREADS * properties.multiProcessorCount;
-    snprintf(gpu->base.description, sizeof gpu->base.description, "GPU %d (%s)", device,
+    snprintf(gpu->base.description, sizeof gpu->base.description, "GPU %d (%s)", asked.device,
              properties.name);
     if (properties.major > 0 && properties.major < OLDEST_ARCHITECTURE) {
         error_set(err, STATUS_BAD_INPUT, "%s is older than Ampere; choose another with -gpu_id",
                   gpu->base.description);
     }
-    if (!error_adopt(err, &gpu->base.failure) || properties.major < OLDEST_ARCHITECTURE) {
+    return error_adopt(err, &gpu->base.failure) && properties.major >= OLDEST_ARCHITECTURE;
+}
+
+backend *cuda_backend_create(int device, bool one_stream, error *err)
+{
+    cuda_backend *gpu = memory_alloc(1, sizeof *gpu);
+    if (!cuda_open(gpu, (cuda_request){device, .one_stream = one_stream}, err)) {
         cuda_destroy(&gpu->base);
         return NULL;
     }

@@ -3,6 +3,8 @@
 
 #include "device/backend.h"
 
+struct batch_set;
+
 /* For --version. NULL in a build without CUDA. */
 const char *cuda_describe_build(void);
 
@@ -18,5 +20,8 @@ void cuda_device_take(int device);
 
 /* Makes `device` the current one. NULL on failure. */
 backend *cuda_backend_create(int device, bool one_stream, error *err);
+
+/* The same for a simulation with one domain, which joins a batch. The set must outlast it. */
+backend *cuda_batched_backend_create(int device, struct batch_set *batches, error *err);
 
 #endif

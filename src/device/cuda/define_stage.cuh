@@ -9,18 +9,29 @@ STAGE_CODE bool is_halted(const stage_launch &launch)
     return launch.halted && *launch.halted;
 }
 
+template <typename kernel>
+static void launch_stage(const void *arguments, const stage_launch *launch, int threads_per_item,
+                         const gpu_queue *queue)
+{
+    launch_kernel(queue, blocks_for(threads_per_item * launch->items), launch->leaves_room_for_fft,
+                  kernel{{}, *(const decltype(kernel::own) *)arguments, *launch});
+}
+
 #define DEFINE_KERNEL(name, type, threads_per_item, halts)                                         \
-    static __global__ void name##_kernel(KERNEL_ARGUMENT(type) own, const stage_launch launch)     \
-    {                                                                                              \
-        const int item = thread_index() / threads_per_item;                                        \
-        if (item < launch.items && !(halts)) {                                                     \
-            stage_##name(&own, item, launch.context);                                              \
+    struct name##_kernel : kernel_defaults {                                                       \
+        type own;                                                                                  \
+        stage_launch launch;                                                                       \
+        KERNEL_CODE(common) const                                                                  \
+        {                                                                                          \
+            const int item = thread_index() / threads_per_item;                                    \
+            if (item < launch.items && !(halts)) {                                                 \
+                stage_##name(&own, item, launch.context);                                          \
+            }                                                                                      \
         }                                                                                          \
-    }                                                                                              \
+    };                                                                                             \
     GPU_LAUNCHER(name##_on_gpu)                                                                    \
     {                                                                                              \
-        launch_kernel(name##_kernel, blocks_for(threads_per_item * launch->items), BLOCK_THREADS,  \
-                      launch->leaves_room_for_fft, stream, *(const type *)arguments, *launch);     \
+        launch_stage<name##_kernel>(arguments, launch, threads_per_item, queue);                   \
     }                                                                                              \
     GPU_LAUNCHER(name##_on_gpu)
 
@@ -30,21 +41,22 @@ STAGE_CODE bool is_halted(const stage_launch &launch)
 
 /* An ordinary step gets a version without the sums and the registers that they take. */
 #define DEFINE_SUMMING_STAGE(name, type)                                                           \
-    template <bool sums>                                                                           \
-    static __global__ void __launch_bounds__(BLOCK_THREADS)                                        \
-        name##_kernel(KERNEL_ARGUMENT(type) own, const stage_launch launch)                        \
-    {                                                                                              \
-        stage_context context = launch.context;                                                    \
-        context.kind &= sums ? ~0U : ~(step_kind)STEP_SUMS;                                        \
-        context.sums = team_sums(context.sums, launch.sum_stride);                                 \
-        stage_##name(&own, thread_index(), context);                                               \
-    }                                                                                              \
+    template <bool sums> struct name##_kernel : kernel_defaults {                                  \
+        type own;                                                                                  \
+        stage_launch launch;                                                                       \
+        KERNEL_CODE(common) const                                                                  \
+        {                                                                                          \
+            stage_context context = launch.context;                                                \
+            context.kind &= sums ? ~0U : ~(step_kind)STEP_SUMS;                                    \
+            context.sums = team_sums(context.sums, launch.sum_stride);                             \
+            stage_##name(&own, thread_index(), context);                                           \
+        }                                                                                          \
+    };                                                                                             \
     GPU_LAUNCHER(name##_on_gpu)                                                                    \
     {                                                                                              \
-        launch_kernel(launch->context.kind &STEP_SUMS ? name##_kernel<true>                        \
-                                                      : name##_kernel<false>,                      \
-                      blocks_for(launch->items), BLOCK_THREADS, launch->leaves_room_for_fft,       \
-                      stream, *(const type *)arguments, *launch);                                  \
+        const bool sums = launch->context.kind & STEP_SUMS;                                        \
+        (sums ? launch_stage<name##_kernel<true>>                                                  \
+              : launch_stage<name##_kernel<false>>)(arguments, launch, 1, queue);                  \
     }                                                                                              \
     GPU_LAUNCHER(name##_on_gpu)
 

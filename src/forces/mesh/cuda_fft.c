@@ -1,8 +1,7 @@
 #include "forces/mesh/cuda_fft.h"
 
 #include "base/memory.h"
-
-#include <cufft.h>
+#include "device/cuda/transforms.h"
 
 enum { PLAN_FORWARD, PLAN_INVERSE, PLAN_LINES, PLAN_KINDS };
 
@@ -14,10 +13,7 @@ typedef struct {
 
 static bool note(const cuda_fft *fft, cufftResult result)
 {
-    fft->failure->blames_gpu |=
-        fft->failure->code == STATUS_OK && result != CUFFT_SUCCESS && result != CUFFT_ALLOC_FAILED;
-    return result == CUFFT_SUCCESS ||
-           error_set(fft->failure, STATUS_FAILED, "cuFFT failed with code %d", (int)result);
+    return cufft_note(fft->failure, result);
 }
 
 /* What FORWARD_PLANES does: `count` transforms over the last `axes` axes, into `modes`. */
@@ -53,7 +49,7 @@ void *cuda_fft_create(const local_mesh *mesh, backend *device)
 {
     cuda_fft *fft = memory_alloc(1, sizeof *fft);
     fft->failure = &device->failure;
-    while (fft->failure->code == STATUS_OK &&
+    while (fft->failure->code == STATUS_OK && !device->is_batched &&
            fft->count < PLAN_LINES + (mesh->plane_modes != NULL) &&
            note(fft, make_plan(&fft->plans[fft->count], fft->count, mesh))) {
         fft->count++;
@@ -75,12 +71,26 @@ static cufftResult execute(const cuda_fft *fft, const local_mesh *mesh, int whic
                         which == FORWARD_LINES ? CUFFT_FORWARD : CUFFT_INVERSE);
 }
 
+/* A member of a batch has the whole grid, and the batch has the plans. */
+static void record(const gpu_queue *queue, const local_mesh *mesh, bool is_forward)
+{
+    const int *size = mesh->brick.size;
+    const transform_shape shape = {{size[0], size[1], size[2]}, is_forward};
+    const transform_ends ends = {is_forward ? mesh->slab_charges : &mesh->modes->re,
+                                 is_forward ? &mesh->modes->re : mesh->slab_potential};
+    queue_record(queue, LAUNCH_TRANSFORM, &shape, sizeof shape, &ends, sizeof ends, 0);
+}
+
 GPU_LAUNCHER(transform_on_gpu)
 {
     const mesh_arguments *a = arguments;
     const cuda_fft *fft = a->fft;
+    if (queue->tape) {
+        record(queue, &a->s->mesh, launch->context.detail == FORWARD_PLANES);
+        return;
+    }
     for (int i = 0; i < fft->count; i++) {
-        note(fft, cufftSetStream(fft->plans[i], stream));
+        note(fft, cufftSetStream(fft->plans[i], queue->stream));
     }
     note(fft, execute(fft, &a->s->mesh, launch->context.detail));
 }

@@ -29,9 +29,7 @@ STAGE_CODE vec3 partial_gradient(const local_system *s, const stencil *at, int k
     return vec3_of(sum.x * weight, sum.y * weight, sum.z * pick<order>(at->along[2].slope, k));
 }
 
-template <int order>
-static __global__ void __launch_bounds__(BLOCK_THREADS)
-    gather_kernel(KERNEL_ARGUMENT(local_system) s)
+template <int order> STAGE_CODE void gather_forces(const local_system &s)
 {
     const int slot = thread_index() / gather_threads<order>;
     const int k = thread_index() % gather_threads<order>;
@@ -52,9 +50,7 @@ static __global__ void __launch_bounds__(BLOCK_THREADS)
 }
 
 /* A thread for each mode. It also clears the slab's charges, which have been transformed by now. */
-template <bool with_sums>
-static __global__ void __launch_bounds__(BLOCK_THREADS)
-    solve_kernel(KERNEL_ARGUMENT(local_system) s, int energy_sum)
+template <bool with_sums> STAGE_CODE void solve_mode(const local_system &s, int energy_sum)
 {
     const local_mesh *mesh = &s.mesh;
     const int modes = mesh_mode_count(mesh);
@@ -79,24 +75,47 @@ static __global__ void __launch_bounds__(BLOCK_THREADS)
     }
 }
 
-GPU_LAUNCHER(solve_on_gpu)
+template <bool with_sums> struct solve_kernel : kernel_defaults {
+    local_system s;
+    int energy_sum;
+
+    KERNEL_CODE(common) const
+    {
+        solve_mode<with_sums>(s, energy_sum);
+    }
+};
+
+template <bool with_sums> static void launch_solve(const mesh_arguments *a, const gpu_queue *queue)
 {
-    const local_system *s = ((const mesh_arguments *)arguments)->s;
-    launch_kernel(launch->context.kind & STEP_VIRIAL ? solve_kernel<true> : solve_kernel<false>,
-                  blocks_for(mesh_mode_count(&s->mesh)), BLOCK_THREADS, false, stream, *s,
-                  ((const mesh_arguments *)arguments)->energy_sum);
+    launch_kernel(queue, blocks_for(mesh_mode_count(&a->s->mesh)), false,
+                  solve_kernel<with_sums>{{}, *a->s, a->energy_sum});
 }
 
-template <int order> static void launch_gather(const local_system *s, void *stream)
+GPU_LAUNCHER(solve_on_gpu)
 {
-    launch_kernel(gather_kernel<order>, blocks_for(gather_threads<order> * s->home_slots),
-                  BLOCK_THREADS, false, stream, *s);
+    const mesh_arguments *a = (const mesh_arguments *)arguments;
+    (launch->context.kind & STEP_VIRIAL ? launch_solve<true> : launch_solve<false>)(a, queue);
+}
+
+template <int order> struct gather_kernel : kernel_defaults {
+    local_system s;
+
+    KERNEL_CODE(common) const
+    {
+        gather_forces<order>(s);
+    }
+};
+
+template <int order> static void launch_gather(const local_system *s, const gpu_queue *queue)
+{
+    launch_kernel(queue, blocks_for(gather_threads<order> * s->home_slots), false,
+                  gather_kernel<order>{{}, *s});
 }
 
 GPU_LAUNCHER(gather_on_gpu)
 {
     const local_system *s = ((const mesh_arguments *)arguments)->s;
     const int order = s->mesh.brick.order;
-    (order == 4 ? launch_gather<4> : order == 5 ? launch_gather<5> : launch_gather<6>)(s, stream);
+    (order == 4 ? launch_gather<4> : order == 5 ? launch_gather<5> : launch_gather<6>)(s, queue);
     (void)launch;
 }

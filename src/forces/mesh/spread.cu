@@ -79,7 +79,7 @@ STAGE_CODE void flush_tile(const local_mesh *mesh, const tile_shape *shape, cons
             const int sum = rows[j * shape->extent[2]];
             const int at = plane + brick_point(brick, 1, shape->origin[1], j) * brick->extent[2];
             if (sum != 0) {
-                atomicAdd(mesh->charges + at, (float)sum * unit);
+                atomicAdd(in_global(mesh->charges) + at, (float)sum * unit);
             }
         }
     }
@@ -102,9 +102,7 @@ STAGE_CODE bool shape_tile(const grid_brick *brick, const int reference[3],
     return fits && shape->extent[0] * shape->extent[1] * shape->extent[2] <= TILE_POINTS;
 }
 
-template <int order>
-static __global__ void __launch_bounds__(TILE_ATOMS *order)
-    spread_kernel(KERNEL_ARGUMENT(local_system) s)
+template <int order> STAGE_CODE void spread_block(const local_system &s)
 {
     __shared__ ALIGNED(16) int tile[TILE_POINTS];
     const grid_brick *brick = &s.mesh.brick;
@@ -143,21 +141,35 @@ static __global__ void __launch_bounds__(TILE_ATOMS *order)
         __syncthreads();
         flush_tile<order>(&s.mesh, &shape, tile, largest / tile_units);
     } else if (charged) {
-        float *column = s.mesh.charges + brick_point(brick, 2, at.first[2], k);
+        float *column = in_global(s.mesh.charges) + brick_point(brick, 2, at.first[2], k);
         share_out<order>(&at, charge, [&](int i, int j, float share) {
             atomicAdd(column + stencil_row(brick, &at, i, j), share);
         });
     }
 }
 
+template <int order> struct spread_kernel : kernel_defaults {
+    static constexpr int threads = TILE_ATOMS * order;
+    local_system s;
+
+    KERNEL_CODE(common) const
+    {
+        spread_block<order>(s);
+    }
+};
+
+template <int order>
+static void launch_spread(const local_system *s, const stage_launch *launch, const gpu_queue *queue)
+{
+    launch_kernel(queue, int_ceil_div(s->home_slots, TILE_ATOMS), launch->leaves_room_for_fft,
+                  spread_kernel<order>{{}, *s});
+}
+
 GPU_LAUNCHER(spread_on_gpu)
 {
     const local_system *s = ((const mesh_arguments *)arguments)->s;
-
     const int order = s->mesh.brick.order;
-    const auto kernel = order == 4   ? spread_kernel<4>
-                        : order == 5 ? spread_kernel<5>
-                                     : spread_kernel<6>;
-    launch_kernel(kernel, int_ceil_div(s->home_slots, TILE_ATOMS), TILE_ATOMS * order,
-                  launch->leaves_room_for_fft, stream, *s);
+    (order == 4   ? launch_spread<4>
+     : order == 5 ? launch_spread<5>
+                  : launch_spread<6>)(s, launch, queue);
 }

@@ -8,9 +8,6 @@
 
 enum { PAIR_THREADS = 64, PAIR_WARPS = PAIR_THREADS / TEAM_SIZE };
 
-/* More resident blocks would leave too few registers for the Ewald kernel. */
-template <bool with_sums> constexpr int pair_blocks = with_sums ? 8 : 10;
-
 /* The cluster's atoms, in shared memory. */
 typedef struct {
     vec4 xq[CLUSTER_SIZE]; /* the charge is times the Coulomb constant */
@@ -56,8 +53,8 @@ STAGE_CODE listed_atom load_atom(const local_system *s, list_entry entry, bool w
 }
 
 template <typename variant, bool with_sums, bool masked, bool with_lj>
-STAGE_CODE void tile_forces(const local_system *s, const own_atoms *own, const listed_atom *atom,
-                            unsigned mask, lane_sums *sums)
+STAGE_CODE void tile_forces(const local_system *s, const pair_model *model, const own_atoms *own,
+                            const listed_atom *atom, unsigned mask, lane_sums *sums)
 {
     const float2 *lj_column = (const float2 *)s->tables.lj + atom->lj_type;
     asm("" : "+l"(lj_column)); /* or each address would be built from its parts */
@@ -70,8 +67,8 @@ STAGE_CODE void tile_forces(const local_system *s, const own_atoms *own, const l
         const pair_input in = {xq.w * atom->xq.w, lj.x, lj.y,
                                fmaf(d.x, d.x, fmaf(d.y, d.y, fmaf(d.z, d.z, PAIR_LEAST_R2))),
                                masked && MASK_EXCLUDES(mask, i) ? 0.0F : 1.0F};
-        const bool within = in.r2 < s->model.cutoff2 && !(masked && MASK_SKIPS(mask, i));
-        const pair_output out = pair_interact(&s->model, variant::value(), with_lj, in);
+        const bool within = in.r2 < model->cutoff2 && !(masked && MASK_SKIPS(mask, i));
+        const pair_output out = pair_interact(model, variant::value(), with_lj, in);
         const float f_over_r = within ? out.f_over_r : 0;
         sums->f[i] = vec3_add_scaled(sums->f[i], f_over_r, d);
         f = vec3_add_scaled(f, -f_over_r, d);
@@ -129,8 +126,8 @@ STAGE_CODE void load_own(const local_system *s, int cluster, own_atoms *own)
 
 /* The next tile's atoms, and the entries of the one after, load while this one is computed. */
 template <typename variant, bool with_sums>
-STAGE_CODE void list_forces(const local_system *s, int cluster, const list_header *list,
-                            const own_atoms *own, lane_sums *sums)
+STAGE_CODE void list_forces(const local_system *s, const pair_model *model, int cluster,
+                            const list_header *list, const own_atoms *own, lane_sums *sums)
 {
     const int lane = team_lane();
     list_entry entry = load_entry(s, list, TEAM_SIZE + lane);
@@ -140,60 +137,81 @@ STAGE_CODE void list_forces(const local_system *s, int cluster, const list_heade
         next = load_atom(s, entry, first + TEAM_SIZE < list->front);
         entry = load_entry(s, list, first + 2 * TEAM_SIZE + lane);
         if (first >= list->front) {
-            tile_forces<variant, with_sums, false, false>(s, own, &atom, 0, sums);
+            tile_forces<variant, with_sums, false, false>(s, model, own, &atom, 0, sums);
         } else if (first >= list->masked) {
-            tile_forces<variant, with_sums, false, true>(s, own, &atom, 0, sums);
+            tile_forces<variant, with_sums, false, true>(s, model, own, &atom, 0, sums);
         } else {
             const unsigned mask =
                 first + lane < list->masked ? list_masks(s, cluster)[first + lane] : 0;
-            tile_forces<variant, with_sums, true, true>(s, own, &atom, mask, sums);
+            tile_forces<variant, with_sums, true, true>(s, model, own, &atom, mask, sums);
         }
     }
 }
 
 template <typename variant, bool with_sums>
-static __global__ void __launch_bounds__(PAIR_THREADS, pair_blocks<with_sums>)
-    pairs_kernel(KERNEL_ARGUMENT(local_system) s, int begin, int end)
+STAGE_CODE void cluster_forces(const local_system *s, const pair_model *model, int cluster)
 {
     __shared__ own_atoms shared[PAIR_WARPS];
-    const int cluster = begin + thread_index() / TEAM_SIZE;
-    if (cluster >= end) {
-        return;
-    }
     own_atoms *own = &shared[threadIdx.x / TEAM_SIZE];
-    const list_header list = s.pairs.headers[cluster];
-    load_own(&s, cluster, own);
+    const list_header list = s->pairs.headers[cluster];
+    load_own(s, cluster, own);
     if (list.front + list.back == 0) {
         return;
     }
     lane_sums sums = {};
-    list_forces<variant, with_sums>(&s, cluster, &list, own, &sums);
-    add_own_forces(&s, cluster, sums.f);
+    list_forces<variant, with_sums>(s, model, cluster, &list, own, &sums);
+    add_own_forces(s, cluster, sums.f);
     if (with_sums) {
-        double *totals = team_sums(s.sums, s.sum_stride);
+        double *totals = team_sums(s->sums, s->sum_stride);
         team_add(&totals[ENERGY_COULOMB], sums.coulomb);
         team_add(&totals[ENERGY_LJ], sums.lj);
         team_add_tensor(&totals[SUM_VIRIAL], sums.virial);
     }
 }
 
-typedef void (*pairs_entry)(local_system, int, int);
+template <typename variant, bool with_sums> struct pairs_kernel : kernel_defaults {
+    /* More resident blocks would leave too few registers for the Ewald kernel. */
+    static constexpr int threads = PAIR_THREADS, resident_blocks = with_sums ? 8 : 10;
+    typedef pair_model common; /* the inner loop has no registers for it */
+    local_system s;
+    int begin, end;
 
-template <typename variant> static pairs_entry kernel_by_sums(bool sums)
+    KERNEL_CODE(const pair_model &model) const
+    {
+        const int cluster = begin + thread_index() / TEAM_SIZE;
+        if (cluster < end) {
+            cluster_forces<variant, with_sums>(&s, &model, cluster);
+        }
+    }
+};
+
+template <typename variant, bool with_sums>
+static void launch_pairs(const pair_arguments *a, const stage_launch *launch,
+                         const gpu_queue *queue)
 {
-    return sums ? pairs_kernel<variant, true> : pairs_kernel<variant, false>;
+    const int begin = a->s->zone_start[a->first_zone];
+    const int end = a->s->zone_start[a->end_zone];
+    launch_kernel(queue, int_ceil_div(end - begin, PAIR_WARPS), launch->leaves_room_for_fft,
+                  pairs_kernel<variant, with_sums>{{}, *a->s, begin, end}, a->s->model);
+}
+
+typedef void (*pairs_launcher)(const pair_arguments *, const stage_launch *, const gpu_queue *);
+
+template <typename variant> static pairs_launcher launcher_by_sums(bool sums)
+{
+    return sums ? launch_pairs<variant, true> : launch_pairs<variant, false>;
 }
 
 template <bool ewald, bool twin_range>
-static pairs_entry kernel_by_switch(lj_switch switching, bool sums)
+static pairs_launcher launcher_by_switch(lj_switch switching, bool sums)
 {
     switch (switching) {
     case LJ_FORCE_SWITCH:
-        return kernel_by_sums<fixed_variant<ewald, LJ_FORCE_SWITCH, twin_range>>(sums);
+        return launcher_by_sums<fixed_variant<ewald, LJ_FORCE_SWITCH, twin_range>>(sums);
     case LJ_POTENTIAL_SWITCH:
-        return kernel_by_sums<fixed_variant<ewald, LJ_POTENTIAL_SWITCH, twin_range>>(sums);
+        return launcher_by_sums<fixed_variant<ewald, LJ_POTENTIAL_SWITCH, twin_range>>(sums);
     default:
-        return kernel_by_sums<fixed_variant<ewald, LJ_UNSWITCHED, twin_range>>(sums);
+        return launcher_by_sums<fixed_variant<ewald, LJ_UNSWITCHED, twin_range>>(sums);
     }
 }
 
@@ -201,17 +219,12 @@ static pairs_entry kernel_by_switch(lj_switch switching, bool sums)
 GPU_LAUNCHER(pairs_on_gpu)
 {
     const pair_arguments *a = (const pair_arguments *)arguments;
-    const local_system *s = a->s;
     if (launch->context.kind & STEP_PRUNE) {
-        prune_on_gpu(arguments, launch, stream);
+        prune_on_gpu(arguments, launch, queue);
     }
-    const pair_variant variant = pair_variant_of(&s->model);
-    const auto choose = !variant.ewald       ? kernel_by_switch<false, false>
-                        : variant.twin_range ? kernel_by_switch<true, true>
-                                             : kernel_by_switch<true, false>;
-    const int begin = s->zone_start[a->first_zone];
-    const int end = s->zone_start[a->end_zone];
-    launch_kernel(choose(variant.switching, launch->context.kind & STEP_VIRIAL),
-                  int_ceil_div(end - begin, PAIR_WARPS), PAIR_THREADS, launch->leaves_room_for_fft,
-                  stream, *s, begin, end);
+    const pair_variant variant = pair_variant_of(&a->s->model);
+    const auto choose = !variant.ewald       ? launcher_by_switch<false, false>
+                        : variant.twin_range ? launcher_by_switch<true, true>
+                                             : launcher_by_switch<true, false>;
+    choose(variant.switching, launch->context.kind & STEP_VIRIAL)(a, launch, queue);
 }

@@ -79,32 +79,41 @@ STAGE_CODE void prune_plain(const local_system *s, int cluster, const prune_prob
     }
 }
 
-static __global__ void __launch_bounds__(BLOCK_THREADS, 6)
-    prune_kernel(KERNEL_ARGUMENT(local_system) s, int begin, int end)
+STAGE_CODE void prune_cluster(const local_system *s, int cluster)
 {
-    const int cluster = begin + thread_index() / TEAM_SIZE;
-    if (cluster >= end) {
-        return;
-    }
-    list_header list = s.pairs.headers[cluster];
+    list_header list = s->pairs.headers[cluster];
     if (list_room(&list) == 0) {
         return;
     }
-    const prune_probe probe = prune_probe_of(&s, cluster);
+    const prune_probe probe = prune_probe_of(s, cluster);
     list.front = list.back = 0;
-    prune_marked(&s, cluster, &probe, &list);
-    prune_plain(&s, cluster, &probe, &list);
+    prune_marked(s, cluster, &probe, &list);
+    prune_plain(s, cluster, &probe, &list);
     if (team_lane() == 0) {
-        s.pairs.headers[cluster] = list;
+        s->pairs.headers[cluster] = list;
     }
 }
+
+struct prune_kernel : kernel_defaults {
+    static constexpr int resident_blocks = 6;
+    local_system s;
+    int begin, end;
+
+    KERNEL_CODE(common) const
+    {
+        const int cluster = begin + thread_index() / TEAM_SIZE;
+        if (cluster < end) {
+            prune_cluster(&s, cluster);
+        }
+    }
+};
 
 GPU_LAUNCHER(prune_on_gpu)
 {
     const pair_arguments *a = (const pair_arguments *)arguments;
     const int begin = a->s->zone_start[a->first_zone];
     const int end = a->s->zone_start[a->end_zone];
-    launch_kernel(prune_kernel, blocks_for((end - begin) * TEAM_SIZE), BLOCK_THREADS, false, stream,
-                  *a->s, begin, end);
+    launch_kernel(queue, blocks_for((end - begin) * TEAM_SIZE), false,
+                  prune_kernel{{}, *a->s, begin, end});
     (void)launch;
 }
