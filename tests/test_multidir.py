@@ -77,26 +77,31 @@ def test_runs_with_two_domains_each_agree_with_gromacs(sundog, inputs, short):
 
 
 @pytest.mark.host
-@pytest.mark.parametrize(("ranks", "launcher"), [(1, []), (2, ["mpiexec", "-n", "4"])])
-def test_each_run_has_the_bits_that_it_has_alone(sundog, short, other, ranks, launcher):
+@pytest.mark.parametrize(
+    ("ranks", "launcher", "words"),
+    [(1, [], []), (1, [], ["-ntmpi", 2]), (2, ["mpiexec", "-n", "4"], [])],
+)
+def test_each_run_has_the_bits_that_it_has_alone(sundog, short, other, ranks, launcher, words):
     folder = lay_out(sundog, a=short, b=other)
     (folder / "scratch").mkdir()
     env = {} if launcher else {"TMPDIR": "scratch"}
-    run = multidir(sundog, folder, "a", "b", *EXACT, "-v", launcher=launcher, env=env)
+    run = multidir(sundog, folder, "a", "b", *EXACT, *words, "-v", launcher=launcher, env=env)
     assert_runs_are_identical(folder / "b", alone(sundog, other, ranks=ranks))
     reference = alone(sundog, short, ranks=ranks)
     for name in ("out.trr", "out.edr", "out.gro"):
         assert (folder / "a" / name).read_bytes() == (reference / name).read_bytes()
-    assert all(line.startswith(("a: ", "b: ")) for line in run.stderr.splitlines()), run.stderr
+    assert all(line.startswith(("a: ", "b: ")) for line in run.stderr.splitlines()[:-1]), run.stderr
+    assert run.message.startswith("The set: 2 of 2 runs finished")
     assert "a: Performance:" in run.stderr and "b: Performance:" in run.stderr
     assert not [*(folder / "scratch").glob("sundog.*")]
 
 
 @pytest.mark.host
-def test_one_directory_needs_no_launcher(sundog, short):
-    folder = lay_out(sundog, a=short)
-    multidir(sundog, folder, "a", env={"SUNDOG_MPIEXEC": "false"})
-    assert (folder / "a" / "out.gro").exists()
+@pytest.mark.parametrize("words", [["a"], ["a", "b"], ["a", "b", "-nt", 2]])
+def test_one_process_needs_no_launcher(sundog, short, words):
+    folder = lay_out(sundog, a=short, b=short)
+    multidir(sundog, folder, *words, env={"SUNDOG_MPIEXEC": "false"})
+    assert [(folder / name / "out.gro").exists() for name in "ab"] == [True, "b" in words]
 
 
 @pytest.mark.host
@@ -113,13 +118,16 @@ def test_a_run_outlasts_a_short_and_a_failed_one(sundog, inputs, short, endless)
 
 
 @pytest.mark.host
-@pytest.mark.parametrize("target", ["supervisor", "finished rank"])
+@pytest.mark.parametrize("target", ["only process", "supervisor", "finished rank"])
 def test_a_signal_stops_all_and_cpi_resumes_all(sundog, short, endless, target):
     folder = lay_out(sundog, a=short, b=endless, c=endless)
-    with started(sundog, folder, "a", "b", "c", *EXACT) as process:
+    ranks = [] if target == "only process" else ["-ntmpi", 3]
+    with started(sundog, folder, "a", "b", "c", *EXACT, *ranks) as process:
         for path in ("a/out.json", "b/out.edr", "c/out.edr"):
             wait_for(folder / path, process)
-        os.kill(process.pid if target == "supervisor" else descendants(process)[1], signal.SIGTERM)
+        os.kill(
+            descendants(process)[1] if target == "finished rank" else process.pid, signal.SIGTERM
+        )
         stderr = process.communicate(timeout=60)[1]
     assert process.returncode == 1 and "sundog: b: stopped by a signal" in stderr
     steps = {name: checkpoint_step(folder / name / "out.cpt") for name in "abc"}
@@ -154,6 +162,7 @@ def test_a_stalled_rank_is_blamed_on_its_directory(sundog, short, endless):
         (["a", "b", "-cpo", "../one"], 2, "would both write {}/one.cpt"),
         (["a", "b", "-ntmpi", "3"], 2, "3, is not a multiple of the 2 directories"),
         (["a", "b", "-nt", "3"], 2, "3, is not a multiple of the 2 directories"),
+        (["a", "b", "-ntmpi", "1", "-plumed"], 2, "2 directories, as it must be with -plumed"),
         (["a", "empty"], 2, "empty: cannot open empty/out.tpr"),
         (["a", "b", "-e", "sub/out"], 2, "b: cannot create b/sub/out.edr"),
         (["a", "b", "-cpi"], 2, "b: b/out.cpt"),
@@ -192,20 +201,25 @@ def test_a_launchers_ranks_must_divide(sundog, short):
 
 
 @pytest.mark.host
-def test_the_runs_share_out_the_cores(sundog, endless, monkeypatch):
+@pytest.mark.parametrize("ranks", ["1", "2"])
+def test_the_runs_share_out_the_cores(sundog, endless, monkeypatch, ranks):
+    """In one process each run has a writer's thread too, and the main thread stays free."""
     cores = sorted(os.sched_getaffinity(0))[:2]
     if len(cores) < 2:
         pytest.skip("needs two cores")
     monkeypatch.delenv("OMP_NUM_THREADS", raising=False)
     folder = lay_out(sundog, a=endless, b=endless)
     words = ["mdrun", "-deffnm", "out", "-nb", "cpu", "-cpt", "0", "-multidir", "a", "b"]
-    limited = ["taskset", "-c", ",".join(map(str, cores)), sundog.program, *words]
+    limited = ["taskset", "-c", ",".join(map(str, cores)), sundog.program, *words, "-ntmpi", ranks]
     with subprocess.Popen(limited, cwd=folder, stderr=subprocess.PIPE, text=True) as process:
         try:
             for name in "ab":
                 wait_for(folder / name / "out.cpt", process)
-            pinned = [os.sched_getaffinity(pid) for pid in descendants(process)[1:]]
+            threads = sorted(map(int, os.listdir(f"/proc/{process.pid}/task")))
+            workers = descendants(process)[1:] or {*threads} - {process.pid}
+            pinned = [os.sched_getaffinity(pid) for pid in workers]
+            assert os.sched_getaffinity(process.pid) == {*cores}
         finally:
             process.terminate()
             process.communicate(timeout=60)
-    assert sorted(map(sorted, pinned)) == [[core] for core in cores]
+    assert sorted(map(sorted, pinned)) == sorted([[core] for core in cores] * (3 - int(ranks)))

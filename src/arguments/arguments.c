@@ -89,6 +89,9 @@ static void set_threads(const command_line *line, run_options *options)
     }
     const int total = options->total_threads;
     if (total && options->threads && !options->ranks && total % options->threads == 0) {
+        if (total / options->threads <= options->directory_count) {
+            return; /* so many runs go at a time, and need no ranks for that */
+        }
         options->ranks = total / options->threads;
     }
     const int parts = int_max(options->ranks, 1) * int_max(options->threads, 1);

@@ -118,18 +118,27 @@ static bool check_files(const run_options *options, arena *pool, error *err)
     return !find_clash(all, count, clash) || refuse_file(options, clash, err);
 }
 
+/* PLUMED keeps state for the whole process, and flushes all of its files. */
 static bool check_shares(const run_options *options, error *err)
 {
-    if (options->ranks % options->directory_count != 0) {
-        return error_set(
-            err, STATUS_BAD_INPUT,
-            "-multidir: the number of ranks, %d, is not a multiple of the %d directories",
-            options->ranks, options->directory_count);
+    const int ranks = options->ranks;
+    const int runs = options->directory_count;
+    if ((ranks > runs || options->plumed) && ranks % runs != 0) {
+        return error_set(err, STATUS_BAD_INPUT,
+                         "-multidir: the number of ranks, %d, is not a multiple of the %d "
+                         "directories%s",
+                         ranks, runs, ranks < runs ? ", as it must be with -plumed" : "");
     }
-    return options->total_threads % options->ranks == 0 ||
+    const int total = options->total_threads;
+    if (total % ranks != 0) {
+        return error_set(err, STATUS_BAD_INPUT,
+                         "-multidir: -nt %d is not a multiple of the %d ranks of all the runs",
+                         total, ranks);
+    }
+    return total == 0 || total >= (int64_t)ranks * options->threads ||
            error_set(err, STATUS_BAD_INPUT,
-                     "-multidir: -nt %d is not a multiple of the %d ranks of all the runs",
-                     options->total_threads, options->ranks);
+                     "-multidir: -nt %d is too few for %d ranks of -ntomp %d", total, ranks,
+                     options->threads);
 }
 
 bool directories_check(const run_options *options, error *err)

@@ -5,7 +5,7 @@
 #include "base/error.h"
 #include "options/options.h"
 
-/* Whether they exist and differ, get equal shares of `options->ranks` and of the threads, and write
+/* Whether they exist and differ, can share out `options->ranks` and the threads, and write
  * no file that another of them reads or writes. Changes nothing. */
 bool directories_check(const run_options *options, error *err);
 

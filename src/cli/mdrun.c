@@ -88,7 +88,7 @@ static void run_on(const rank_set *ranks, bool launched, const invocation *call,
     options.started = call->started;
     const bool several = options.directory_count > 0;
     if (several && options.ranks == 0) {
-        options.ranks = launched ? ranks->count : options.directory_count;
+        options.ranks = launched ? ranks->count : options.plumed ? options.directory_count : 1;
     }
     if (err->code == STATUS_OK && ranks->rank == 0 &&
         refusals_check(call->argc, call->argv, &options, err) && several) {
@@ -107,18 +107,24 @@ static void run_on(const rank_set *ranks, bool launched, const invocation *call,
 }
 
 /* libhalo's progress thread needs MPI_THREAD_MULTIPLE, which slows some MPIs down or disables their
- * fastest paths. A fault in the options is reported later, once the ranks can agree on it. */
-static void start_mpi(const invocation *call)
+ * fastest paths. Runs that are threads take turns to call MPI, and have no halos. A fault in the
+ * options is reported later, once the ranks can agree on it. */
+static void start_mpi(long expected_ranks, const invocation *call)
 {
     arena pool = {0};
     run_options options;
-    if (arguments_parse(call->argc, call->argv, NULL, &pool, &options, &(error){0})) {
+    const bool is_valid =
+        arguments_parse(call->argc, call->argv, NULL, &pool, &options, &(error){0});
+    if (is_valid && options.directory_count <= expected_ranks) {
         hardware_precede_mpi(&options);
     }
     const bool may_have_thread =
         hardware_may_have_progress_thread(&options.transport, options.device != DEVICE_CPU, false);
     int provided = 0;
-    MPI_Init_thread(NULL, NULL, may_have_thread ? MPI_THREAD_MULTIPLE : MPI_THREAD_FUNNELED,
+    MPI_Init_thread(NULL, NULL,
+                    may_have_thread                            ? MPI_THREAD_MULTIPLE
+                    : options.directory_count > expected_ranks ? MPI_THREAD_SERIALIZED
+                                                               : MPI_THREAD_FUNNELED,
                     &provided);
     arena_free(&pool);
 }
@@ -127,7 +133,7 @@ static void run_under_launcher(long expected_ranks, const invocation *call, erro
 {
     rank_set ranks = ranks_alone();
     if (expected_ranks != 1) {
-        start_mpi(call);
+        start_mpi(expected_ranks, call);
         ranks.comm = MPI_COMM_WORLD;
         MPI_Comm_rank(ranks.comm, &ranks.rank);
         MPI_Comm_size(ranks.comm, &ranks.count);

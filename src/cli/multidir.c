@@ -1,258 +1,147 @@
 #include "cli/multidir.h"
 
-#include "arguments/arguments.h"
-#include "cli/directories.h"
-#include "cli/relay.h"
+#include "cli/common_step.h"
+#include "cli/partners.h"
+#include "cli/queue.h"
 #include "cli/supervised.h"
-#include "model/awh_grid.h"
-#include "parallel/replicas.h"
-#include "sim/preparation.h"
+#include "formats/file_lock.h"
+#include "process/terminal.h"
 
-#include <inttypes.h>
-#include <string.h>
+/* In a larger set only the first run shows its choices, and the others get a line each. */
+enum { MOST_RUNS_SHOWN_IN_FULL = 16 };
 
-/* What walkers must have in common, to meet after the same steps. */
-enum { PACE_FIRST_STEP, PACE_LAST_STEP, PACE_SAMPLES, PACE_UPDATES, PACE_OUTPUT, PACES };
-
-/* A bias that a run is willing to share. */
 typedef struct {
-    int group;         /* positive */
-    int64_t signature; /* not negative, and the same in all runs of the group */
-} walker_offer;
+    monitor *mon;
+    member *m;
+    run_account account;
+} watched_run;
 
-/* The run that this rank belongs to. */
-typedef struct {
-    const char *directory;
-    char *label; /* the same, fit to be printed */
+static bool stop_is_requested(void *context)
+{
+    monitor *mon = context;
+    if (!mon->set->has_threads) {
+        monitor_poll(mon);
+    }
+    return monitor_asks_to_stop(mon);
+}
+
+static void note_progress(void *context, const sundog_progress *now)
+{
+    watched_run *run = context;
+    monitor_note_progress(run->mon, run->m, &run->account, now);
+}
+
+/* The others may go on for days, so the news does not wait for them. */
+static void report_end(const watched_run *run, const set_screen *screen)
+{
+    const member *m = run->m;
+    if (m->outcome.code != STATUS_OK) {
+        fprintf(stderr, "%s%s: ended with status %d: %s\n", terminal_fresh_line(), m->label,
+                (int)m->outcome.code, m->outcome.text);
+    } else if (screen->is_brief) {
+        fprintf(stderr, "%s%s: Performance: %.3f ns/day%s\n", terminal_fresh_line(), m->label,
+                run->account.ns_per_day, screen->has_finished ? "" : "; stopped with a checkpoint");
+    }
+    monitor_note_end(run->mon, m, &run->account, screen->has_finished);
+}
+
+/* A queue_work. Without threads `share` is NULL, and the call is collective over the run. */
+static bool run_member(void *context, member *m, const hardware_choice *share, bool may_wait)
+{
+    watched_run run = {context, m, {0}};
+    const run_set *set = run.mon->set;
+    const bool is_one_of_many =
+        set->count > MOST_RUNS_SHOWN_IN_FULL && m->number > 0 && !set->whole->verbose;
+    set_screen screen = {m->label, is_one_of_many && set->facts[m->number].is_dynamics,
+                         note_progress, .context = &run};
+    arena pool = {0};
     run_options options;
-    rank_set ranks;
-    walker_offer *offers;
-    int offer_count;
-    int64_t paces[PACES];
-    replica in_step; /* without a set if the run is independent */
-    pthread_mutex_t mpi_lock;
-} member;
-
-/* The arguments are parsed again, since the name of an input depends on which files exist. */
-static void read_options(member *m, const run_options *whole, int argc, char **argv, arena *pool,
-                         error *err)
-{
-    arguments_parse(argc, argv, m->directory, pool, &m->options, err);
-    m->options.started = whole->started;
-    m->options.ranks = m->ranks.count;
-    m->options.total_threads /= whole->directory_count;
-}
-
-/* Those that every run writes. Whether old ones can be appended to shows only as they are opened.
- */
-static void check_outputs(const preparation *p, error *err)
-{
-    const run_options *options = &p->options;
-    const char *const names[] = {p->from.appends ? NULL : options_path(options, FILE_LOG),
-                                 p->from.appends ? NULL : options_path(options, FILE_EDR),
-                                 options->write_gro ? options->gro : NULL, options->json};
-    for (int i = 0; i < LENGTH(names) && err->code == STATUS_OK; i++) {
-        if (names[i]) {
-            file_can_be_created(names[i], options->most_backups, err);
-        }
+    if (run_set_options(set, m, &pool, &options)) {
+        options.hardware = share;
+        options.quiet |= is_one_of_many;
+        simulation_run(&options, &set->ranks, (stop_source){stop_is_requested, run.mon}, &screen,
+                       &m->outcome);
     }
-}
-
-static void note_offers(member *m, const preparation *p, arena *pool)
-{
-    const awh_settings *awh = &p->sys.settings.awh;
-    const bool may_share = awh->shares_between_simulations && !preparation_evaluates(p);
-    for (int b = 0; b < awh->bias_count && may_share; b++) {
-        if (awh->biases[b].share_group > 0) {
-            ARENA_APPEND(pool, m->offers, m->offer_count) = (walker_offer){
-                awh->biases[b].share_group, awh_signature(&p->sys.settings, &awh->biases[b])};
-        }
+    arena_free(&pool);
+    partners_leave(m);
+    if (may_wait && !screen.has_written && m->outcome.code == STATUS_FAILED &&
+        !m->outcome.blames_gpu) {
+        m->outcome = (error){0};
+        return false;
     }
-    const schedule steps = preparation_schedule(p);
-    const int64_t paces[PACES] = {steps.first, steps.last, awh->sample_interval,
-                                  awh->samples_per_update, awh->output_interval};
-    memcpy(m->paces, paces, sizeof paces);
-}
-
-/* Collective over the run. Does all that it would before its first output. */
-static void rehearse(member *m, arena *pool, error *err)
-{
-    preparation p;
-    if (preparation_make(&p, &m->options, &m->ranks, err)) {
-        note_offers(m, &p, pool);
-    }
-    if (err->code == STATUS_OK && m->ranks.rank == 0) {
-        check_outputs(&p, err);
-    }
-    preparation_free(&p);
-}
-
-/* Collective over the job, all of whose ranks have arrived. Of equal outcomes, the first stands. */
-static bool agree_on_worst(const member *m, const rank_set *job, error *err)
-{
-    int64_t worst = err->code;
-    ranks_max(job, &worst, 1, NULL);
-    if (err->code < worst) {
-        *err = (error){0};
-    }
-    err->blames_peer = false;
-    directories_name_in(err, m->directory);
-    return ranks_agree(job, err);
-}
-
-static bool all_can_start(member *m, const rank_set *job, arena *pool, error *err)
-{
-    if (ranks_agree(&m->ranks, err)) {
-        rehearse(m, pool, err);
-    }
-    ranks_meet_at_leisure(job, NULL, NULL); /* a larger input takes longer */
-    return agree_on_worst(m, job, err);
-}
-
-/* Collective over the job. A set needs two members. */
-static replica join(member *m, const rank_set *job, bool is_member, arena *pool)
-{
-    int64_t *marks = ARENA_NEW(pool, int64_t, job->count);
-    int *first_ranks = ARENA_NEW(pool, int, job->count);
-    marks[job->rank] = is_member && m->ranks.rank == 0;
-    ranks_max(job, marks, job->count, NULL);
-    replica own = {0};
-    for (int rank = 0; rank < job->count; rank++) {
-        own.index += marks[rank] && rank < job->rank - m->ranks.rank;
-        first_ranks[own.count] = rank;
-        own.count += (int)marks[rank];
-    }
-    replica_set *set =
-        own.count > 1 ? replicas_open(job, &m->mpi_lock, first_ranks, own.count, true, pool) : NULL;
-    own.set = is_member ? set : NULL;
-    return own;
-}
-
-/* Collective over the job. */
-static bool join_walkers(member *m, const rank_set *job, arena *pool, error *err)
-{
-    for (int group = 0;;) {
-        int64_t minus_next = INT64_MIN;
-        const walker_offer *own = NULL;
-        for (const walker_offer *o = m->offers; o < m->offers + m->offer_count; o++) {
-            own = o->group > group && -o->group > minus_next ? o : own;
-            minus_next = own ? -own->group : minus_next;
-        }
-        ranks_max(job, &minus_next, 1, NULL);
-        if (minus_next == INT64_MIN) {
-            return true;
-        }
-        group = (int)-minus_next;
-        own = own && own->group == group ? own : NULL;
-        int64_t ends[] = {own ? own->signature : INT64_MIN, own ? -own->signature : INT64_MIN};
-        ranks_max(job, ends, LENGTH(ends), NULL);
-        if (ends[0] != -ends[1]) {
-            return error_set(err, STATUS_BAD_INPUT,
-                             "the AWH biases with share-group %d must have the same settings, "
-                             "temperature and time step in all directories",
-                             group);
-        }
-        replica walker = join(m, job, own != NULL, pool);
-        walker.share_group = group;
-        if (walker.set) {
-            ARENA_APPEND(pool, m->options.walkers, m->options.walker_count) = walker;
-        }
-    }
-}
-
-static void do_nothing(void *context)
-{
-    (void)context;
-}
-
-/* Returns whether the run was deserted. */
-static bool leave_sets(member *m)
-{
-    bool is_deserted = false;
-    for (int closes = 0; closes < 2; closes++) {
-        for (int i = 0; i <= m->options.walker_count; i++) {
-            replica *r = i < m->options.walker_count ? &m->options.walkers[i] : &m->in_step;
-            is_deserted |= r->is_deserted;
-            if (!closes) {
-                replicas_leave(r);
-            } else if (r->set) {
-                replicas_close(r->set, do_nothing, NULL);
-            }
-        }
-    }
-    return is_deserted;
-}
-
-/* Collective over the job. */
-static bool walkers_keep_pace(const member *m, const rank_set *job, error *err)
-{
-    static const char *const names[PACES] = {"first step", "last step", "awh-nstsample",
-                                             "awh-nsamples-update", "awh-nstout"};
-    const bool shares = m->options.walker_count > 0;
-    for (int k = 0; k < PACES; k++) {
-        int64_t ends[] = {shares ? m->paces[k] : INT64_MIN, shares ? -m->paces[k] : INT64_MIN};
-        ranks_max(job, ends, LENGTH(ends), NULL);
-        if (ends[0] != INT64_MIN && ends[0] != -ends[1]) {
-            return error_set(err, STATUS_BAD_INPUT,
-                             "runs that share AWH biases must have the same %s, but have %" PRId64
-                             " and %" PRId64 "%s",
-                             names[k], -ends[1], ends[0],
-                             k == PACE_FIRST_STEP ? "; resume all from checkpoints of one step, "
-                                                    "which may be their previous ones"
-                                                  : "");
-        }
+    if (set->ranks.rank == 0) {
+        report_end(&run, &screen);
     }
     return true;
 }
 
-static void run_all(member *m, const rank_set *job, stop_source stop, arena *pool, error *err)
+/* After -maxh the status is 0, so an older final structure must not pass for this run's. */
+static void never_started(void *context, member *m)
 {
-    relay ring = relay_open(job, m->ranks.count, stop);
-    m->in_step =
-        join(m, job, m->options.walker_count > 0 || m->options.exchange_interval > 0, pool);
-    m->options.replica = m->in_step.set ? &m->in_step : NULL;
-    /* The others may go on for days, so the news does not wait for them. */
-    if (!simulation_run(&m->options, &m->ranks, relay_source(&ring), m->label, err) &&
-        m->ranks.rank == 0) {
-        fprintf(stderr, "%s: ended with status %d: %s\n", m->label, (int)err->code, err->text);
+    monitor *mon = context;
+    arena pool = {0};
+    run_options options;
+    partners_leave(m);
+    if (monitor_asks_to_stop(mon)) {
+        error_set(&m->outcome, STATUS_STOPPED, "stopped by a signal before it had started");
+    } else if (run_set_options(mon->set, m, &pool, &options) && options.write_gro &&
+               mon->set->facts[m->number].is_dynamics) {
+        file_back_up(options.gro, INT32_MAX, &m->outcome);
     }
-    const bool is_deserted = leave_sets(m);
-    relay_close(&ring, err->code == STATUS_STOPPED);
-    /* The outcome is that of the walker which ended first. */
-    const error own = *err;
-    if (ranks_sum(&m->ranks, is_deserted) > 0) {
-        *err = (error){0};
+    arena_free(&pool);
+}
+
+static void pass_over_complete_runs(const run_set *set, monitor *mon)
+{
+    for (const member *m = set->own; m < set->own + set->own_count && set->ranks.rank == 0; m++) {
+        if (!set->facts[m->number].is_complete) {
+            continue;
+        }
+        if (set->count <= MOST_RUNS_SHOWN_IN_FULL && !set->whole->quiet) {
+            fprintf(stderr, "%s: has finished already\n", m->label);
+        }
+        monitor_note_end(mon, m, &(run_account){0}, true);
     }
-    if (agree_on_worst(m, job, err)) {
-        *err = own;
-        agree_on_worst(m, job, err);
+}
+
+/* `turns` is NULL without threads. */
+static void run_all(run_set *set, partners *sets, queue *turns, stop_source stop, error *err)
+{
+    monitor mon;
+    partners_join(sets, set, !turns || queue_starts_all_at_once(turns));
+    monitor_open(&mon, set, stop);
+    pass_over_complete_runs(set, &mon);
+    if (turns) {
+        queue_run(turns, &mon, run_member, never_started, &mon);
+    } else if (!set->facts[set->own->number].is_complete) {
+        run_member(&mon, set->own, NULL, false);
     }
+    partners_close(sets, monitor_poll, &mon);
+    monitor_close(&mon);
+    run_set_agree(set, err);
+}
+
+static bool all_can_start(run_set *set, partners *sets, error *err)
+{
+    return common_step_try_newest(set, err) && partners_find(sets, set, err) &&
+           common_step_choose(set, err) && partners_check(set, err);
 }
 
 bool multidir_run(const run_options *whole, int argc, char **argv, const rank_set *job,
                   stop_source stop, error *err)
 {
-    arena pool = {0};
-    member m = {.ranks = ranks_part(job, whole->directory_count),
-                .mpi_lock = PTHREAD_MUTEX_INITIALIZER};
-    const int run = job->rank / m.ranks.count;
-    m.directory = whole->directories[run];
-    m.label = arena_printf(&pool, "%s", m.directory);
-    text_make_printable(m.label);
-    supervised_speak_for(run);
+    run_set set;
+    partners sets = {0};
     watchdog_be_patient(job->dog);
-    read_options(&m, whole, argc, argv, &pool, err);
-    hardware_share_node(job, &m.ranks, &m.options, &pool);
-    if (all_can_start(&m, job, &pool, err)) {
-        if (join_walkers(&m, job, &pool, err) && walkers_keep_pace(&m, job, err)) {
-            run_all(&m, job, stop, &pool, err);
-        } else {
-            leave_sets(&m);
+    if (run_set_open(&set, whole, argc, argv, job, err)) {
+        supervised_speak_for(set.has_threads ? WHOLE_JOB : set.own->number);
+        queue *turns =
+            all_can_start(&set, &sets, err) && set.has_threads ? queue_make(&set, err) : NULL;
+        if (err->code == STATUS_OK && common_step_settle(&set, err)) {
+            run_all(&set, &sets, turns, stop, err);
         }
+        supervised_speak_for(WHOLE_JOB);
     }
-    supervised_speak_for(WHOLE_JOB);
-
-    ranks_free(&m.ranks);
-    arena_free(&pool);
+    run_set_close(&set);
     return err->code == STATUS_OK;
 }

@@ -1,6 +1,5 @@
-/* -multidir: several runs in one job, each in its own directory and on its own ranks. Unless they
- * share an AWH bias, they meet only twice: when all have checked their inputs, and when all have
- * ended. */
+/* -multidir: several runs in one job, each in its own directory. With as many ranks as directories,
+ * or a multiple, each run has ranks of its own. With fewer, each is a thread of one rank. */
 #ifndef SUNDOG_CLI_MULTIDIR_H
 #define SUNDOG_CLI_MULTIDIR_H
 

@@ -84,7 +84,8 @@ static void show_step(progress_line *line, const sundog_progress *now, int64_t s
     if (columns > 0) {
         draw(words, share, columns, is_last);
     } else {
-        fprintf(stderr, "%s%s%s\n", line->label ? line->label : "", line->label ? ": " : "", words);
+        fprintf(stderr, "%s%s%s%s\n", terminal_fresh_line(), line->label ? line->label : "",
+                line->label ? ": " : "", words);
     }
     line->was_shown = true;
     line->last_shown = clock_seconds();
@@ -128,4 +129,34 @@ void progress_show(progress_line *line, const sundog_progress *now)
         (line->interval <= 0 && has_paused_enough(line))) {
         show_step(line, now, step, is_last);
     }
+}
+
+void progress_show_set(progress_line *line, const set_progress *now)
+{
+    if (!line->has_begun) {
+        line->has_begun = true;
+        line->started = line->last_shown = clock_seconds();
+    }
+    char words[128] = "";
+    FILE *text =
+        line->is_wanted && has_paused_enough(line) ? fmemopen(words, sizeof words, "w") : NULL;
+    if (!text) {
+        return;
+    }
+    fprintf(text, "%d of %d runs ended", now->runs_ended, now->runs);
+    if (now->share_done >= 0) {
+        fprintf(text, " (%.0f%%)", floor(100 * now->share_done));
+    }
+    fprintf(text, ", %.1f ns/day", now->ns_per_day);
+    if (now->share_done > 0) {
+        print_time_left(text, now->seconds * (1 / now->share_done - 1));
+    }
+    fclose(text);
+    const int columns = columns_for(line);
+    if (columns > 0) {
+        draw(words, now->share_done, columns, false);
+    } else {
+        fprintf(stderr, "The set: %s\n", words);
+    }
+    line->last_shown = clock_seconds();
 }

@@ -1,4 +1,4 @@
-/* The line that shows a run's progress. */
+/* The line that shows the progress of a run, or of a set of runs. */
 #ifndef SUNDOG_CLI_PROGRESS_H
 #define SUNDOG_CLI_PROGRESS_H
 
@@ -17,5 +17,14 @@ progress_line progress_start(const run_options *options, const char *label);
 /* On a terminal it redraws a bar several times a second; elsewhere it adds a line now and then, or
  * one for each step of -stepout that has passed since the call before. */
 void progress_show(progress_line *line, const sundog_progress *now);
+
+typedef struct {
+    int runs_ended, runs;
+    double share_done; /* negative if that is unknown */
+    double seconds, ns_per_day;
+} set_progress;
+
+/* Likewise, by the clock alone. A bar stays on its line, for the next message to replace. */
+void progress_show_set(progress_line *line, const set_progress *now);
 
 #endif

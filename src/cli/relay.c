@@ -1,62 +1,42 @@
 #include "cli/relay.h"
 
-enum { STOP_TAG = 1 };
+#include "base/clock.h"
 
-relay relay_open(const rank_set *job, int ranks_per_run, stop_source own)
+static const double seconds_between_sums = 0.05;
+
+void relay_open(relay *r, run_set *set)
 {
-    const bool in_ring = job->rank % ranks_per_run == 0 && ranks_per_run < job->count;
-    return (relay){.job = job,
-                   .own = own,
-                   .previous = in_ring ? (job->rank + job->count - ranks_per_run) % job->count : -1,
-                   .next = in_ring ? (job->rank + ranks_per_run) % job->count : -1};
+    *r = (relay){ranks_those(set->job, set->ranks.rank == 0), .mpi_lock = &set->mpi_lock};
 }
 
-static void pass_on(relay *r)
+// NOLINTBEGIN(clang-analyzer-optin.mpi.MPI-Checker): it does not know that MPI_Test ends a request
+void relay_poll(relay *r, const set_tally *own, set_tally *all)
 {
-    if (r->next >= 0 && !r->has_sent) {
-        MPI_Send_init(NULL, 0, MPI_BYTE, r->next, STOP_TAG, r->job->comm, &r->sending);
-        MPI_Start(&r->sending);
-        r->has_sent = true;
+    if (r->firsts.count <= 1) {
+        *all = *own;
+        return;
+    }
+    pthread_mutex_lock(r->mpi_lock);
+    if (!r->is_under_way && clock_seconds() >= r->next_start) {
+        r->sums = *own;
+        MPI_Iallreduce(MPI_IN_PLACE, &r->sums, sizeof r->sums / sizeof(double), MPI_DOUBLE, MPI_SUM,
+                       r->firsts.comm, &r->request);
+        r->is_under_way = true;
+        r->next_start = clock_seconds() + seconds_between_sums;
+    }
+    int is_done = 0;
+    if (r->is_under_way) {
+        MPI_Test(&r->request, &is_done, MPI_STATUS_IGNORE);
+    }
+    pthread_mutex_unlock(r->mpi_lock);
+    if (is_done) {
+        r->is_under_way = false;
+        *all = r->sums;
     }
 }
+// NOLINTEND(clang-analyzer-optin.mpi.MPI-Checker)
 
-static bool is_requested(void *context)
+void relay_close(relay *r)
 {
-    relay *r = context;
-    int requested = r->has_sent || r->own.is_requested(r->own.context);
-    if (!requested && r->previous >= 0) {
-        MPI_Iprobe(r->previous, STOP_TAG, r->job->comm, &requested, MPI_STATUS_IGNORE);
-    }
-    if (requested) {
-        pass_on(r);
-    }
-    return requested;
-}
-
-stop_source relay_source(relay *r)
-{
-    return (stop_source){is_requested, r};
-}
-
-static void keep_relaying(void *context)
-{
-    is_requested(context);
-}
-
-void relay_close(relay *r, bool run_was_stopped)
-{
-    if (run_was_stopped) {
-        pass_on(r);
-    }
-    ranks_meet_at_leisure(r->job, keep_relaying, r);
-    if (r->next >= 0) {
-        pass_on(r);
-        watchdog_arm(r->job->dog, NULL);
-        MPI_Recv(NULL, 0, MPI_BYTE, r->previous, STOP_TAG, r->job->comm, MPI_STATUS_IGNORE);
-        for (int sent = 0; !sent;) {
-            MPI_Test(&r->sending, &sent, MPI_STATUS_IGNORE);
-        }
-        watchdog_disarm(r->job->dog);
-        MPI_Request_free(&r->sending);
-    }
+    ranks_free(&r->firsts);
 }

@@ -1,26 +1,34 @@
-/* Takes a request to stop from any run of -multidir to all the others. The first ranks of the runs
- * form a ring, and each sends the next one message: when it hears of a request, or else at the end.
- * So no run ever waits for another, and no message is left over. */
+/* Takes a request to stop from any run of -multidir to all the others, and adds up their progress.
+ * The first ranks of the runs make one sum after another, and only ever test whether it is done. So
+ * no run waits for another. The sum that finds no process at work is the last. */
 #ifndef SUNDOG_CLI_RELAY_H
 #define SUNDOG_CLI_RELAY_H
 
-#include "cli/simulation.h"
+#include "cli/run_set.h"
 
 typedef struct {
-    const rank_set *job;
-    stop_source own;
-    int previous, next; /* negative on a rank outside the ring */
-    bool has_sent;
-    MPI_Request sending;
+    double stop_requests, processes_at_work;
+    double runs_ended, runs_finished; /* in any way, and at their last step */
+    double nanoseconds, atom_steps;   /* that this job has simulated, or will not */
+} set_tally;
+
+/* Must stay in place. */
+typedef struct {
+    rank_set firsts; /* the count is 0 on other ranks */
+    pthread_mutex_t *mpi_lock;
+    set_tally sums;
+    bool is_under_way;
+    MPI_Request request;
+    double next_start;
 } relay;
 
-relay relay_open(const rank_set *job, int ranks_per_run, stop_source own);
+/* Collective over the job. */
+void relay_open(relay *r, run_set *set);
 
-/* Asks to stop when `own` does, here or in another run. */
-stop_source relay_source(relay *r);
+/* Updates `all` if a sum has arrived. A rank that takes no part gets its own. Not to be called once
+ * `all` has no process at work. */
+void relay_poll(relay *r, const set_tally *own, set_tally *all);
 
-/* Collective over the job, once this rank's run has ended. Waits for the other runs without a
- * deadline, and still passes requests on. */
-void relay_close(relay *r, bool run_was_stopped);
+void relay_close(relay *r);
 
 #endif

@@ -12,9 +12,18 @@ typedef struct {
     void *context;
 } stop_source;
 
-/* Collective. Gives every rank the same outcome. Unless `label` is NULL, it precedes each line that
- * is printed, and empty lines are dropped. */
+/* For a run that shares the screen with others, and whose progress is shown with theirs. */
+typedef struct {
+    const char *label; /* precedes each line, and empty lines are dropped */
+    bool is_brief;     /* only warnings are printed */
+    void (*note_progress)(void *context, const sundog_progress *now);
+    void *context;
+    /* These are results: it has begun to open its outputs, and has come to its own end. */
+    bool has_written, has_finished;
+} set_screen;
+
+/* Collective. Gives every rank the same outcome. `shared` is NULL for a run alone. */
 bool simulation_run(const run_options *options, const rank_set *ranks, stop_source stop,
-                    const char *label, error *err);
+                    set_screen *shared, error *err);
 
 #endif

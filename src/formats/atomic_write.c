@@ -92,3 +92,11 @@ bool atomic_rotate(file_content text, const char *path, const char *previous, er
 {
     return replace(text, path, previous, 0, err);
 }
+
+bool atomic_rename(const char *from, const char *to, error *err)
+{
+    arena pool = {0};
+    const bool ok = move(from, to, &pool, err);
+    arena_free(&pool);
+    return ok;
+}

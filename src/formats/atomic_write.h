@@ -18,4 +18,7 @@ bool atomic_write(file_content text, const char *path, int most_backups, error *
 /* A file that has the name becomes `previous`. There is no moment at which either is missing. */
 bool atomic_rotate(file_content text, const char *path, const char *previous, error *err);
 
+/* For a file that is whole already. One that has the name is dropped. */
+bool atomic_rename(const char *from, const char *to, error *err);
+
 #endif

@@ -62,5 +62,7 @@ bool cpt_read(const char *path, checkpoint *cpt, error *err);
 
 /* Where the checkpoint before this one is kept. */
 const char *cpt_previous_path(arena *pool, const char *path);
+/* Where -cpnum keeps that of this step. */
+const char *cpt_numbered_path(arena *pool, const char *path, int64_t step);
 
 #endif

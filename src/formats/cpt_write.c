@@ -4,6 +4,7 @@
 #include "formats/cpt_layout.h"
 #include "model/awh_history.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -312,4 +313,9 @@ void cpt_write(FILE *out, const checkpoint *cpt)
 const char *cpt_previous_path(arena *pool, const char *path)
 {
     return path_with_suffix(pool, path, "_prev");
+}
+
+const char *cpt_numbered_path(arena *pool, const char *path, int64_t step)
+{
+    return path_with_suffix(pool, path, arena_printf(pool, "_step%" PRId64, step));
 }

@@ -11,9 +11,6 @@
 
 #define NO_STEP INT64_MAX
 
-/* As in mdrun, a run stops once this much of -maxh has gone. */
-static const double usable_time = 0.99;
-
 /* What the ranks tell each other, each as a maximum. */
 typedef struct {
     int64_t failed, stop, checkpoint_due, halted, lincs_warnings;
@@ -22,17 +19,11 @@ typedef struct {
     int64_t needed[CAPACITY_KINDS];
 } findings;
 
-static double share_of_time_gone(const loop *l)
-{
-    const double limit = usable_time * l->options->max_seconds;
-    return limit > 0 ? (clock_seconds() - l->options->started) / limit : 0;
-}
-
 static stop_cause find_stop_cause(loop *l)
 {
     const sundog_callbacks *caller = &l->options->callbacks;
     return caller->should_stop && caller->should_stop(caller->context) ? STOP_SIGNAL
-           : share_of_time_gone(l) > 1                                 ? STOP_TIME_LIMIT
+           : options_share_of_time_gone(l->options) > 1                ? STOP_TIME_LIMIT
            : sampler_hears_pause(&l->samples)                          ? STOP_PAUSE
                                                                        : STOP_NONE;
 }
@@ -50,7 +41,7 @@ static findings read_findings(loop *l)
         .checkpoint_due = l->out && l->checkpoints && checkpoints_are_due(l->checkpoints),
         .halted = l->state.search.halted,
         .lincs_warnings = l->state.lincs_warnings,
-        .half_time_gone = share_of_time_gone(l) > 0.5,
+        .half_time_gone = options_share_of_time_gone(l->options) > 0.5,
         .sample_due = sampler_is_due(&l->samples),
         .minus_fault_step = first->kind == FAULT_NONE ? -NO_STEP : -first->step,
     };
@@ -300,12 +291,15 @@ static bool meet_replicas(loop *l)
 {
     const stop_cause own = find_stop_cause(l);
     meeting_news news = {own > l->heard_stop ? own : l->heard_stop,
-                         checkpoints_are_due(l->checkpoints)};
+                         checkpoints_are_due(l->checkpoints),
+                         l->options->reproducible && !schedule_searches(&l->steps, l->step)};
     if (!meeting_share_news(l->checkpoints, &news, l->err)) {
         return false;
     }
     l->last_meeting = l->step;
-    l->agreed_checkpoint = news.checkpoint_due ? l->step : l->agreed_checkpoint;
+    const bool waits = news.is_untimely && l->postponements < MOST_POSTPONEMENTS;
+    l->postponements = news.checkpoint_due && waits ? l->postponements + 1 : 0;
+    l->agreed_checkpoint = news.checkpoint_due && !waits ? l->step : -1;
     if (news.stop != STOP_NONE) {
         stop_early(l, l->step, news.stop);
     }

@@ -42,6 +42,7 @@ typedef struct loop {
     int64_t delivered, frontier;
     /* Steps, of a run that keeps in step with others. The second is negative if none is due. */
     int64_t last_meeting, agreed_checkpoint;
+    int postponements;      /* of that checkpoint */
     stop_cause heard_stop;  /* by any rank, when the device was last read */
     bool has_gone_back;     /* so the step under way is no longer the next */
     bool has_void_step;     /* the last that was enqueued; see hosted_step */

@@ -4,13 +4,13 @@
 
 bool meeting_share_news(const checkpointer *c, meeting_news *news, error *err)
 {
-    enum { CHECKPOINT = STOP_PLUMED + 1 };
-    double votes[CHECKPOINT + 1] = {[CHECKPOINT] = news->checkpoint_due};
+    enum { CHECKPOINT = STOP_PLUMED + 1, UNTIMELY, VOTES };
+    double votes[VOTES] = {[CHECKPOINT] = news->checkpoint_due, [UNTIMELY] = news->is_untimely};
     votes[news->stop] = 1;
     if (!replicas_sum(c->options->replica, c->e->ranks, c->e->device, votes, LENGTH(votes), err)) {
         return false;
     }
-    *news = (meeting_news){STOP_NONE, votes[CHECKPOINT] > 0};
+    *news = (meeting_news){STOP_NONE, votes[CHECKPOINT] > 0, votes[UNTIMELY] > 0};
     for (stop_cause cause = STOP_NONE; cause <= STOP_PLUMED; cause++) {
         news->stop = votes[cause] > 0 ? cause : news->stop;
     }

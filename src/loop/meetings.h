@@ -9,9 +9,15 @@
 /* They meet before the multiples of this step. */
 enum { MEETING_INTERVAL = 100 };
 
+/* A checkpoint between two searches has the steps judged sooner than in a run alone, which changes
+ * the bits if they must be repeated. So with -reprod it waits for a meeting at which all search,
+ * but only for so many. */
+enum { MOST_POSTPONEMENTS = 4 };
+
 typedef struct {
     stop_cause stop;
     bool checkpoint_due;
+    bool is_untimely; /* a checkpoint had better wait for the next meeting */
 } meeting_news;
 
 /* What any of their first ranks has found becomes the news of all. It waits for no device. */

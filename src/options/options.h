@@ -2,6 +2,7 @@
 #ifndef SUNDOG_OPTIONS_OPTIONS_H
 #define SUNDOG_OPTIONS_OPTIONS_H
 
+#include "base/clock.h"
 #include "formats/xvg.h"
 #include "options/file_type.h"
 #include "options/testing.h"
@@ -76,7 +77,9 @@ typedef struct run_options {
 
     /* These are for a caller that owns the whole process. Each may be NULL. */
     int walker_count;
-    const struct node_view *node;      /* if hardware_share_node has counted other runs in */
+    const struct node_view *node; /* if hardware_share_node has counted other runs in */
+    const struct hardware_choice
+        *hardware;                     /* if the process has several runs, and chose for them */
     const struct run_watcher *watcher; /* if the run is a segment of an elastic one */
     struct replica *replica;           /* if the run keeps in step with others */
     struct replica *walkers;           /* for each AWH bias that it shares, by rising share-group */
@@ -93,6 +96,13 @@ static inline const char *options_path(const run_options *options, int file)
 static inline bool options_write(const run_options *options, const md_system *sys, int file)
 {
     return options->files[file].path && options->files[file].type->is_written(sys, options);
+}
+
+/* Of -maxh; 0 without it. As in mdrun, a run stops once 99% of that has gone. */
+static inline double options_share_of_time_gone(const run_options *options)
+{
+    const double limit = 0.99 * options->max_seconds;
+    return limit > 0 ? (clock_seconds() - options->started) / limit : 0;
 }
 
 /* As against a minimisation or a rerun, which only evaluate. */

@@ -8,6 +8,7 @@ typedef struct {
     bool tiny_buffers, no_graphs, one_stream;
     bool has_time_every;
     int time_every;
+    int most_runs;               /* at a time, on the CPU or on one GPU; 0: choose */
     const char *instruction_set; /* NULL: the best */
 } testing_options;
 

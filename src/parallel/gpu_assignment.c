@@ -160,3 +160,35 @@ int gpu_count_idle(const node_view *node, const int *gpu_of, int rank)
     }
     return idle;
 }
+
+int gpu_count_for_rank(const node_view *node, const run_options *options)
+{
+    const rank_view *own = &node->ranks[node->own];
+    const int gpus = options->gpu_count ? options->gpu_count : own->gpu_count;
+    int sharers = 1;
+    int turn = 0;
+    for (int rank = 0; rank < node->count; rank++) {
+        const bool shares = options->gpu_count || see_the_same(own, &node->ranks[rank]);
+        sharers += shares && rank != node->own;
+        turn += shares && rank < node->own;
+    }
+    return int_max(gpus * (turn + 1) / sharers - gpus * turn / sharers, 1);
+}
+
+node_view node_view_divide(const node_view *node, const int *counts, arena *pool)
+{
+    node_view parts = {0};
+    for (int rank = 0; rank < node->count; rank++) {
+        parts.own += rank < node->own ? counts[rank] : 0;
+        parts.count += counts[rank];
+    }
+    rank_view *views = ARENA_NEW(pool, rank_view, parts.count);
+    parts.ranks = views;
+    for (int rank = 0; rank < node->count; rank++) {
+        for (int i = 0; i < counts[rank]; i++, views++) {
+            *views = node->ranks[rank];
+            views->has_gpu = false;
+        }
+    }
+    return parts;
+}

@@ -48,6 +48,13 @@ int *gpu_assign(hwloc_topology_t machine, const node_view *node, const run_optio
 int gpu_assign_early(hwloc_topology_t machine, const rank_view *own, int rank, int ranks,
                      const run_options *options);
 
+/* How many GPUs fall to this rank, if those that see the same ones divide them. At least one. */
+int gpu_count_for_rank(const node_view *node, const run_options *options);
+
+/* The node as if each rank were so many, none of which has taken a GPU. `own` is this rank's first.
+ */
+node_view node_view_divide(const node_view *node, const int *counts, arena *pool);
+
 /* How many of the GPUs that `rank` sees have gone to no rank. */
 int gpu_count_idle(const node_view *node, const int *gpu_of, int rank);
 

@@ -2,6 +2,7 @@
 
 #include "device/cpu/backend.h"
 #include "device/cuda/backend.h"
+#include "parallel/cuda_memory.h"
 #include "parallel/machine.h"
 
 #include <omp.h>
@@ -107,16 +108,26 @@ static placement_request request_for(const run_options *options, const rank_set 
     };
 }
 
+/* Collective. The bytes of each rank of this node in turn. */
+static void gather_on_node(const rank_set *job, const void *own, int size, void *all)
+{
+    if (job->count == 1) {
+        memcpy(all, own, (size_t)size);
+        return;
+    }
+    MPI_Comm comm;
+    watchdog_arm(job->dog, NULL);
+    MPI_Comm_split_type(job->comm, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &comm);
+    MPI_Allgather(own, size, MPI_BYTE, all, size, MPI_BYTE, comm);
+    MPI_Comm_free(&comm);
+    watchdog_disarm(job->dog);
+}
+
 /* Collective. How many ranks of this node give the same name. */
 static int count_namesakes(const rank_set *job, const node_view *node, const char *name)
 {
     char *names = memory_alloc((size_t)node->count, GPU_NAME_SIZE);
-    MPI_Comm comm;
-    watchdog_arm(job->dog, NULL);
-    MPI_Comm_split_type(job->comm, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &comm);
-    MPI_Allgather(name, GPU_NAME_SIZE, MPI_CHAR, names, GPU_NAME_SIZE, MPI_CHAR, comm);
-    MPI_Comm_free(&comm);
-    watchdog_disarm(job->dog);
+    gather_on_node(job, name, GPU_NAME_SIZE, names);
     int count = 0;
     for (int rank = 0; rank < node->count; rank++) {
         count += strcmp(names + rank * GPU_NAME_SIZE, name) == 0;
@@ -135,13 +146,33 @@ void hardware_share_node(const rank_set *job, const rank_set *run, run_options *
     machine_free_topology(machine);
     const gpu_view none = {0};
     const char *name = gpu < own->gpu_count ? own->gpus[gpu].name : none.name;
-    const int sharers = job->count > 1 ? count_namesakes(job, node, name) : 1;
+    const int sharers = count_namesakes(job, node, name);
     options->transport.gpu_sharers = own->gpu_count > 0 ? sharers : 0;
+}
+
+static void place(hwloc_topology_t machine, const node_view *node, const placement_request *request,
+                  hardware_choice *choice, error *err)
+{
+    if (!machine || !placement_choose(machine, node, request, &choice->place)) {
+        error_set(err, STATUS_FAILED, "hwloc cannot describe this machine; check it with lstopo");
+    }
+}
+
+static void check_gpu(int gpu, int present, error *err)
+{
+    if (gpu >= present) {
+        error_set(err, STATUS_BAD_INPUT, "GPU %d is asked for, but the last one here is %d", gpu,
+                  present - 1);
+    }
 }
 
 bool hardware_choose(const run_options *options, const rank_set *ranks, hardware_choice *choice,
                      error *err)
 {
+    if (options->hardware) {
+        *choice = *options->hardware;
+        return true;
+    }
     arena pool = {0};
     const node_view *node =
         options->node ? options->node : view_node(options, ranks, ranks->rank == 0, &pool);
@@ -152,19 +183,14 @@ bool hardware_choose(const run_options *options, const rank_set *ranks, hardware
     *choice = (hardware_choice){.on_gpu = ranks_sum(ranks, present > 0) == ranks->count};
     const placement_request request = request_for(options, ranks, node, choice->on_gpu);
     hwloc_topology_t machine = machine_load_topology();
-    if (!machine || !placement_choose(machine, node, &request, &choice->place)) {
-        error_set(err, STATUS_FAILED, "hwloc cannot describe this machine; check it with lstopo");
-    }
+    place(machine, node, &request, choice, err);
     const bool is_first_on_node = ranks->rank == 0 || node->own == 0;
     choice->nodes = (int)ranks_sum(ranks, is_first_on_node);
     choice->machines = inventory_take(ranks, machine, &choice->place, is_first_on_node);
     machine_free_topology(machine);
     arena_free(&pool);
     if (choice->on_gpu) {
-        if (choice->place.gpu >= present) {
-            error_set(err, STATUS_BAD_INPUT, "GPU %d is asked for, but the last one here is %d",
-                      choice->place.gpu, present - 1);
-        }
+        check_gpu(choice->place.gpu, present, err);
     } else if (options->device == DEVICE_GPU ||
                (options->device == DEVICE_AUTO && options->gpu_count)) {
         err->blames_peer |= present > 0;
@@ -174,6 +200,59 @@ bool hardware_choose(const run_options *options, const rank_set *ranks, hardware
         choice->why_cpu = options->device == DEVICE_CPU ? "-nb cpu is given" : why_none;
     }
     return ranks_agree(ranks, err);
+}
+
+/* How many runs this rank has cores for. */
+static int count_core_shares(const run_options *options, const rank_set *job,
+                             const hardware_choice *whole)
+{
+    const node_view *node = options->node;
+    const int cpus = options->total_threads ? options->total_threads / job->count
+                                            : int_min(whole->place.node_cpus / node->count,
+                                                      CPU_COUNT(&node->ranks[node->own].allowed));
+    const int threads = options->threads || options->total_threads
+                            ? options->threads
+                            : request_for(options, job, node, false).threads;
+    return int_max(cpus / int_max(threads, 1), 1);
+}
+
+/* Each part is placed as if it were a rank. */
+const hardware_choice *hardware_divide(const run_options *options, const rank_set *job,
+                                       const hardware_choice *whole, int runs, int at_once,
+                                       arena *pool, int *count, error *err)
+{
+    const node_view *node = options->node;
+    *count = int_min(runs, whole->on_gpu ? gpu_count_for_rank(node, options)
+                           : at_once > 0 ? at_once
+                                         : count_core_shares(options, job, whole));
+    arena scratch = {0};
+    int *counts = ARENA_NEW(&scratch, int, node->count);
+    gather_on_node(job, count, sizeof *count, counts);
+    node_view parts = node_view_divide(node, counts, &scratch);
+    const rank_set alone = ranks_alone();
+    placement_request request = request_for(options, &alone, &parts, whole->on_gpu);
+    if (options->total_threads && !options->threads) {
+        request.threads = int_max(options->total_threads / job->count / *count, 1);
+    }
+    request.openmp_binds = false;
+    hardware_choice *choices = ARENA_NEW(pool, hardware_choice, *count);
+    hwloc_topology_t machine = machine_load_topology();
+    for (int i = 0; i < *count; i++, parts.own++) {
+        choices[i] = *whole;
+        place(machine, &parts, &request, &choices[i], err);
+        if (whole->on_gpu) {
+            check_gpu(choices[i].place.gpu, node->ranks[node->own].gpu_count, err);
+        }
+    }
+    machine_free_topology(machine);
+    arena_free(&scratch);
+    return choices;
+}
+
+double hardware_free_gpu_memory(const hardware_choice *choice)
+{
+    double (*const ask)(int device) = IF_CUDA(cuda_memory_free_bytes);
+    return choice->on_gpu && ask ? ask(choice->place.gpu) : 0;
 }
 
 void hardware_warm_up(const run_options *options, const rank_set *ranks)

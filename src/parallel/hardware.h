@@ -8,7 +8,7 @@
 #include "parallel/placement.h"
 #include "parallel/ranks.h"
 
-typedef struct {
+typedef struct hardware_choice {
     bool on_gpu;
     bool joins_batch;    /* the plan decides that */
     const char *why_cpu; /* NULL on a GPU */
@@ -30,9 +30,21 @@ bool hardware_may_have_progress_thread(const halo_options *halo, bool on_gpu, bo
 void hardware_share_node(const rank_set *job, const rank_set *run, run_options *options,
                          arena *pool);
 
-/* Collective. All ranks get the same kind of device. */
+/* Collective. All ranks get the same kind of device. A choice in the options stands. */
 bool hardware_choose(const run_options *options, const rank_set *ranks, hardware_choice *choice,
                      error *err);
+
+/* Collective over a job whose ranks run their `runs` as threads. Divides what this rank would take,
+ * `whole`, into `*count` parts: one for each of its GPUs, or cores for each run that goes at a
+ * time. That is `at_once` of them, or with 0 as many as there are cores for. The options are those
+ * of hardware_share_node, with the threads of the whole job. `pool` holds the result. A failure is
+ * this rank's alone. */
+const hardware_choice *hardware_divide(const run_options *options, const rank_set *job,
+                                       const hardware_choice *whole, int runs, int at_once,
+                                       arena *pool, int *count, error *err);
+
+/* In bytes; 0 on the CPU. It starts the GPU. */
+double hardware_free_gpu_memory(const hardware_choice *choice);
 
 /* Collective. Starts the GPU that the run will choose, which is slow, ahead of time. */
 void hardware_warm_up(const run_options *options, const rank_set *ranks);

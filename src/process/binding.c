@@ -47,3 +47,31 @@ void binding_apply_to_threads(const rank_place *place)
         sched_setaffinity(0, sizeof own, &own);
     }
 }
+
+static bool moves_own_threads(const rank_place *place)
+{
+    return place->binds >= BIND_RANK || omp_get_proc_bind() != omp_proc_bind_false;
+}
+
+void binding_apply_to_own_thread(const rank_place *place)
+{
+    if (moves_own_threads(place)) {
+        sched_setaffinity(0, sizeof place->share, &place->share);
+    }
+}
+
+void binding_apply_to_own_team(const rank_place *place)
+{
+    if (!moves_own_threads(place)) {
+        return;
+    }
+#pragma omp parallel num_threads(place->threads)
+    {
+        cpu_set_t own = place->share;
+        if (place->binds == BIND_THREADS) {
+            CPU_ZERO(&own);
+            CPU_SET((size_t)place->thread_cpu[omp_get_thread_num()], &own);
+        }
+        sched_setaffinity(0, sizeof own, &own);
+    }
+}

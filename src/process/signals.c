@@ -1,17 +1,17 @@
 #include "process/signals.h"
 
 #include <signal.h>
+#include <stdatomic.h>
 #include <stddef.h>
 
 enum { FATAL_REQUEST = 3 };
 
 /* The program's one mutable global: a handler has nowhere else to write. */
-static volatile sig_atomic_t stop_requests;
+static atomic_int stop_requests;
 
 static void on_signal(int number)
 {
-    stop_requests = stop_requests + 1;
-    if (stop_requests >= FATAL_REQUEST) {
+    if (++stop_requests >= FATAL_REQUEST) {
         signal(number, SIG_DFL);
         raise(number);
     }

@@ -101,8 +101,7 @@ static bool publish(checkpoint_job *job, error *err)
     const char *source = job->c->from->path;
     const int backups = job->c->options->most_backups;
     if (job->c->options->number_checkpoints) {
-        const char *suffix = arena_printf(pool, "_step%" PRId64, job->cpt.state.step);
-        return atomic_write(text, path_with_suffix(pool, path, suffix), backups, err);
+        return atomic_write(text, cpt_numbered_path(pool, path, job->cpt.state.step), backups, err);
     }
     if (!job->is_first || (source && paths_are_same(source, path))) {
         return atomic_rotate(text, path, previous, err);

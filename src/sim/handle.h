@@ -14,6 +14,7 @@ struct sundog_sim {
     error failure;    /* of the run, after which it cannot go on */
     error refusal;    /* of a call that has changed nothing */
     bool is_stranded; /* this rank has run out of memory, and left a call without the others */
+    bool has_written; /* or has tried to open its files */
     bool has_ended;   /* the files are complete */
 
     rank_set job;

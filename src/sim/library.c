@@ -88,6 +88,17 @@ const char *sundog_error(const sundog_sim *sim)
                                             : sim->refusal.text;
 }
 
+bool library_has_written(const sundog_sim *sim)
+{
+    return sim && sim->has_written;
+}
+
+bool library_has_finished(const sundog_sim *sim)
+{
+    return sim && sim->has_ended && sim->failure.code == STATUS_OK &&
+           (sim->loop.result.stopped == STOP_NONE || sim->loop.result.stopped == STOP_PLUMED);
+}
+
 bool library_is_stranded(const sundog_sim *sim)
 {
     return !sim || sim->is_stranded;

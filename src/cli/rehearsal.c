@@ -1,0 +1,84 @@
+#include "cli/rehearsal.h"
+
+#include "base/path.h"
+#include "model/awh_grid.h"
+#include "restart/recent.h"
+#include "sim/preparation.h"
+
+/* Those that every run writes. Whether old ones can be appended to shows only as they are opened.
+ */
+static void check_outputs(const preparation *p, error *err)
+{
+    const run_options *options = &p->options;
+    const char *const names[] = {p->from.appends ? NULL : options_path(options, FILE_LOG),
+                                 p->from.appends ? NULL : options_path(options, FILE_EDR),
+                                 options->write_gro ? options->gro : NULL, options->json};
+    for (int i = 0; i < LENGTH(names) && err->code == STATUS_OK; i++) {
+        if (names[i]) {
+            file_can_be_created(names[i], options->most_backups, err);
+        }
+    }
+}
+
+static void note_offers(member *m, const preparation *p)
+{
+    const awh_settings *awh = &p->sys.settings.awh;
+    const bool may_share = awh->shares_between_simulations && !preparation_evaluates(p);
+    m->offer_count = 0;
+    for (int b = 0; b < awh->bias_count && may_share; b++) {
+        if (awh->biases[b].share_group > 0) {
+            ARENA_APPEND(&m->pool, m->offers, m->offer_count) = (walker_offer){
+                awh->biases[b].share_group, awh_signature(&p->sys.settings, &awh->biases[b])};
+        }
+    }
+}
+
+/* A run that does not append would write them under new names. */
+static bool has_final_files(const preparation *p)
+{
+    const run_options *options = &p->options;
+    return !p->from.appends || ((!options->write_gro || path_exists(options->gro)) &&
+                                (!options->json || path_exists(options->json)));
+}
+
+static void note_facts(const preparation *p, run_facts *facts)
+{
+    const awh_settings *awh = &p->sys.settings.awh;
+    const schedule steps = preparation_schedule(p);
+    const log_ending ending =
+        p->from.path ? recent_log_ending(&p->options, &p->from.cpt) : LOG_BREAKS_OFF;
+    *facts = (run_facts){
+        .atoms = p->sys.top.atom_count,
+        .is_dynamics = !preparation_evaluates(p),
+        .first_step = steps.first,
+        .last_step = steps.last,
+        .resumes = p->from.path != NULL,
+        .part = p->from.part,
+        .ending = ending,
+        .is_complete = ending == LOG_FINISHED && steps.first == steps.last &&
+                       p->options.steps == STEPS_FROM_INPUT && has_final_files(p),
+        .is_coupled = facts->is_coupled,
+        .awh_sample_interval = awh->sample_interval,
+        .awh_samples_per_update = awh->samples_per_update,
+        .awh_output_interval = awh->output_interval,
+    };
+}
+
+void rehearse(run_set *set, member *m)
+{
+    arena pool = {0};
+    run_options options;
+    preparation p = {0};
+    run_facts *facts = &set->facts[m->number];
+    if (run_set_options(set, m, &pool, &options) &&
+        preparation_make(&p, &options, &set->ranks, &m->outcome)) {
+        note_offers(m, &p);
+        note_facts(&p, facts);
+        if (set->ranks.rank == 0 && !facts->is_complete) {
+            check_outputs(&p, &m->outcome);
+        }
+    }
+    ranks_agree(&set->ranks, &m->outcome);
+    preparation_free(&p);
+    arena_free(&pool);
+}
