@@ -99,7 +99,7 @@ def with_awh(inputs, potential):
         "pull_nstxout": 0,
         "pull_nstfout": 0,
     }
-    often = {"nstcalcenergy": 5, "awh_nstsample": 5, "awh_nsamples_update": 4}
+    often = {"nstcalcenergy": 5, "nsttcouple": 10, "awh_nstsample": 5, "awh_nsamples_update": 4}
     return biases.springs(inputs, biases.bias(*dimensions), **quiet, **often, nstlist=1000, dt=1e-4)
 
 

@@ -18,7 +18,7 @@ import numpy as np
 from files import read_xvg
 from systems import GMX, gmx
 from validation.estimates import BOLTZMANN
-from validation.runs import grompp, read_mdp
+from validation.runs import grompp, read_mdp, run_together
 
 ROOT = Path(__file__).resolve().parents[1]
 EXAMPLE = ROOT / "examples" / "umbrella"
@@ -49,15 +49,14 @@ def parse_arguments():
     parser = argparse.ArgumentParser(description=__doc__)
     add, path = parser.add_argument, lambda name: Path(name).resolve()
     add("--sundog", type=path, default=ROOT / "build" / "sundog")
-    add("--time", type=float, default=4000, help="ps, for each method in each repeat")
-    add("--repeats", type=int, default=4, help="at least 2")
-    add("--jobs", type=int, default=8, help="runs at a time; on a GPU, start MPS first")
+    add("--time", type=float, default=2500, help="ps, for each method in each repeat")
+    add("--repeats", type=int, default=8, help="at least 2")
     add("--folder", type=path, help="keeps the runs, and does not repeat those that are complete")
     return parser.parse_args()
 
 
 class Campaign:
-    """Each method gives the free energy at DISTANCES, in kJ/mol, from one repeat's seed."""
+    """Each method gives the free energy at DISTANCES, in kJ/mol, from one repeat's folders."""
 
     def __init__(self, args, folder):
         self.args, self.folder, self.mdp = args, folder, read_mdp(EXAMPLE / "window.mdp")
@@ -73,29 +72,30 @@ class Campaign:
     def steps(self, time):
         return round(time / float(self.mdp["dt"]))
 
-    def run(self, name, seed, time, mdp, plumed=None):
+    def prepare(self, name, seed, time, mdp, plumed=None):
         folder = self.folder / f"{name}-{seed}"
-        if not (folder / "confout.gro").exists():
-            shutil.rmtree(folder, ignore_errors=True)
-            folder.mkdir()
+        if not (folder / "topol.tpr").exists():
+            folder.mkdir(exist_ok=True)
             own = {"nsteps": self.steps(time), "ld-seed": seed, "gen-seed": seed}
             files = ["-c", "../minimised.gro", "-p", "../solvated.top", "-n", "../index.ndx"]
             common = {k: v for k, v in self.mdp.items() if not (plumed and k.startswith("pull"))}
-            grompp(folder, common | own | mdp, *files)
-            command = [self.args.sundog, "mdrun", "-ntmpi", "1", "-ntomp", "1", "-pin", "off"]
             if plumed:
                 (folder / "plumed.dat").write_text(plumed)
-                command.append("-plumed")
-            done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
-            assert done.returncode == 0, f"{folder}\n{done.stderr}"
+            grompp(folder, common | own | mdp, *files)
         return folder
 
-    def umbrella(self, seed):
+    def prepare_repeat(self, seed):
+        """The folders of the windows, of AWH and of metadynamics."""
         time = SETTLING + self.args.time / len(self.references)
         windows = [
-            self.run(f"window{r}", 100 * seed + k, time, {"pull-coord1-init": r})
+            self.prepare(f"window{r}", 100 * seed + k, time, {"pull-coord1-init": r})
             for k, r in enumerate(self.references)
         ]
+        once = {"awh-seed": seed, "awh-nstout": self.steps(self.args.time)}
+        awh = self.prepare("awh", seed, self.args.time, AWH | once)
+        return windows, awh, self.prepare("metadynamics", seed, self.args.time, {}, METADYNAMICS)
+
+    def umbrella(self, windows):
         folder = windows[0]
         for name, file in (("inputs", "topol.tpr"), ("distances", "pullx.xvg")):
             (folder / f"{name}.dat").write_text("".join(f"{w / file}\n" for w in windows))
@@ -103,17 +103,14 @@ class Campaign:
         gmx(folder, "wham", "-it", "inputs.dat", "-ix", "distances.dat", "-b", SETTLING, *bins)
         return np.interp(DISTANCES, *read_xvg(folder / "profile.xvg")[1].T)
 
-    def awh(self, seed):
-        once = {"awh-seed": seed, "awh-nstout": self.steps(self.args.time)}
-        folder = self.run("awh", seed, self.args.time, AWH | once)
+    def awh(self, folder):
         gmx(folder, "awh")
         last = max(folder.glob("awh_t*.xvg"), key=lambda path: float(path.stem[5:]))
         return np.interp(DISTANCES, *read_xvg(last)[1].T[:2])
 
-    def metadynamics(self, seed):
+    def metadynamics(self, folder):
         """The mean of the estimates over the last three quarters of the run. PLUMED has scaled
         the heights so that the hills add up to minus the free energy."""
-        folder = self.run("metadynamics", seed, self.args.time, {}, METADYNAMICS)
         _, centre, width, height, _ = np.loadtxt(folder / "HILLS").T
         hills = height * np.exp(-(((DISTANCES[:, None] - centre) / width) ** 2) / 2)
         return -hills.cumsum(axis=1)[:, len(height) // 4 :].mean(axis=1)
@@ -136,10 +133,13 @@ def describe(name, profiles, kt):
 
 def main():
     args = parse_arguments()
-    with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor(args.jobs) as pool:
+    with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor(os.cpu_count()) as pool:
         campaign, seeds = Campaign(args, args.folder or Path(scratch)), range(1, args.repeats + 1)
-        methods = (campaign.umbrella, campaign.awh, campaign.metadynamics)
-        started = {method.__name__: pool.map(method, seeds) for method in methods}
+        windows, awh, hills = zip(*pool.map(campaign.prepare_repeat, seeds), strict=True)
+        run_together(args.sundog, [*awh, *sum(windows, [])])
+        run_together(args.sundog, hills, "-plumed")
+        methods = {campaign.umbrella: windows, campaign.awh: awh, campaign.metadynamics: hills}
+        started = {method.__name__: pool.map(method, runs) for method, runs in methods.items()}
         found = {name: np.array(list(profiles)) for name, profiles in started.items()}
     for name, profiles in found.items():
         describe(name, profiles, BOLTZMANN * campaign.temperature)

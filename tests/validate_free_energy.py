@@ -5,7 +5,7 @@ The exit status is 0 if every check holds. GMX names GROMACS, whose grompp prepa
 """
 
 import argparse
-import subprocess
+import os
 import sys
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
@@ -14,7 +14,7 @@ from pathlib import Path
 import numpy as np
 from files import read_xvg
 from validation.estimates import BOLTZMANN, Estimate, bennett, jackknife, mean_of
-from validation.runs import copy_system, grompp, read_mdp
+from validation.runs import copy_system, grompp, read_mdp, run_together
 
 KJ_PER_KCAL = 4.184
 # Hydration in kcal/mol, as FreeSolv 0.52 calculated it (doi 10.1021/acs.jced.7b00104).
@@ -30,77 +30,90 @@ def parse_arguments():
     add("--sundog", type=path, default=Path(__file__).resolve().parents[1] / "build" / "sundog")
     add("--systems", type=path, required=True, help=f"holds {', '.join([*FREESOLV, HYBRID])}")
     add("--only", choices=["hydration", "transitions"])
-    add("--window", type=float, default=500, help="ps; twice that for the hybrid")
+    add("--window", type=float, default=500, help="ps")
     add("--transition", type=float, default=40, help="ps")
     add("--transitions", type=int, default=40, help="in each direction; at least 20")
-    add("--repeats", type=int, default=1, help="of the hybrid; with more, errors are their spread")
-    add("--jobs", type=int, default=8, help="runs at a time; on a GPU, start MPS first")
+    add("--repeats", type=int, default=4, help="of the hybrid; at least 2")
     return parser.parse_args()
 
 
+def read_samples(folder):
+    """The rows of dhdl.xvg, and the legends of their columns after the time."""
+    names, rows = read_xvg(folder / "dhdl.xvg")
+    return rows, names[1:]
+
+
 class Campaign:
+    """It prepares the folders of runs, and gives their free energy in kJ/mol once they are done."""
+
     def __init__(self, args, name, folder, repeat=0):
         self.args, self.folder, self.seed = args, folder / str(repeat) / name, 100_000 * repeat
-        self.length = args.window * (2 if name == HYBRID else 1)
         self.folder.mkdir(parents=True)
         copy_system(self.folder, args.systems / name)
         self.mdp = read_mdp(args.systems / name / "md.mdp") | {"nstxout-compressed": 0}
         self.states = max(len(v.split()) for k, v in self.mdp.items() if k.endswith("-lambdas"))
         self.kt = BOLTZMANN * float(self.mdp["ref-t"])
+        self.windows, self.transitions = [], [[], []]
 
     def steps(self, time):
         return round(time / float(self.mdp["dt"]))
 
-    def run(self, name, mdp, *words):
-        """Returns the rows of dhdl.xvg, and the legends of their columns after the time."""
+    def prepare(self, name, mdp, *words):
         folder = self.folder / name
         folder.mkdir()
         grompp(folder, mdp, "-c", "../conf.gro", "-p", "../topol.top", *words)
-        command = [self.args.sundog, "mdrun", "-ntmpi", "1", "-ntomp", "1", "-pin", "off"]
-        done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
-        assert done.returncode == 0, f"{folder}\n{done.stderr}"
-        names, rows = read_xvg(folder / "dhdl.xvg")
-        return rows, names[1:]
+        return folder
 
     def frame_steps(self):
-        return int((1 - SETTLING) * self.steps(self.length) / self.args.transitions)
+        return int((1 - SETTLING) * self.steps(self.args.window) / self.args.transitions)
 
     def window(self, state):
-        """The settled differences of energy to all states, in units of k T."""
         frames = self.frame_steps() if state in (0, self.states - 1) else 0
         own = {"init-lambda-state": state, "ld-seed": self.seed + state + 1, "nstxout": frames}
-        own |= {"nstvout": frames, "nsteps": self.steps(self.length)}
-        rows, legends = self.run(f"window{state}", self.mdp | own)
-        columns = [1 + k for k, legend in enumerate(legends) if " to " in legend]
-        return rows[int(SETTLING * len(rows)) :, columns] / self.kt
+        own |= {"nstvout": frames, "nsteps": self.steps(self.args.window)}
+        return self.prepare(f"window{state}", self.mdp | own)
 
-    def work(self, start, index):
-        """Of a transition from a frame of the window at lambda 0 or 1, in units of k T."""
+    def transition(self, start, index):
+        """From a frame of the window at lambda 0 or 1."""
         steps, every = self.steps(self.args.transition), self.frame_steps()
-        frame = (self.steps(self.length) // every - index) * every * float(self.mdp["dt"])
+        frame = (self.steps(self.args.window) // every - index) * every * float(self.mdp["dt"])
         mdp = {k: v for k, v in self.mdp.items() if "lambda" not in k}
         mdp |= {"init-lambda": start, "delta-lambda": (1 - 2 * start) / steps, "nsteps": steps}
         mdp |= {"nstdhdl": 1, "nstcalcenergy": 1, "ld-seed": self.seed + 1000 + 2 * index + start}
         source = f"../window{start * (self.states - 1)}/traj.trr"
-        rows, _ = self.run(f"from{start}-{index}", mdp, "-t", source, "-time", frame - 1e-3)
-        return (1 - 2 * start) * (rows[1:, 1] + rows[:-1, 1]).mean() / 2 / self.kt
+        return self.prepare(f"from{start}-{index}", mdp, "-t", source, "-time", frame - 1e-3)
 
-    def by_windows(self, pool):
-        """In kJ/mol, as is the next."""
-        found = list(pool.map(self.window, range(self.states)))
+    def prepare_windows(self, pool):
+        self.windows = list(pool.map(self.window, range(self.states)))
+        return self.windows
 
+    def prepare_transitions(self, pool):
+        count = self.args.transitions
+        self.transitions = [
+            list(pool.map(self.transition, [s] * count, range(count))) for s in (0, 1)
+        ]
+        return self.transitions[0] + self.transitions[1]
+
+    def differences(self, window):
+        """The settled differences of energy to all states, in units of k T."""
+        rows, legends = read_samples(window)
+        columns = [1 + k for k, legend in enumerate(legends) if " to " in legend]
+        return rows[int(SETTLING * len(rows)) :, columns] / self.kt
+
+    def works(self, start):
+        """In units of k T."""
+        slopes = (read_samples(folder)[0][:, 1] for folder in self.transitions[start])
+        return np.array([(1 - 2 * start) * (s[1:] + s[:-1]).mean() / 2 / self.kt for s in slopes])
+
+    def by_windows(self):
         def total(*windows):
             pairs = enumerate(zip(windows, windows[1:], strict=False))
             return self.kt * sum(bennett(a[:, k + 1], b[:, k]) for k, (a, b) in pairs)
 
-        return jackknife(total, *found)
+        return jackknife(total, *map(self.differences, self.windows))
 
-    def by_transitions(self, pool):
-        """Also the mean works, between which the free energy must lie."""
-        count = self.args.transitions
-        works = [np.array(list(pool.map(self.work, [s] * count, range(count)))) for s in (0, 1)]
-        bounds = (-self.kt * works[1].mean(), self.kt * works[0].mean())
-        return jackknife(lambda a, b: self.kt * bennett(a, b), *works), bounds
+    def by_transitions(self):
+        return self.kt * bennett(self.works(0), self.works(1))
 
 
 def report(holds, text):
@@ -112,39 +125,36 @@ def shown(found):
     return f"{found.value:.2f} +- {found.error:.2f}"
 
 
-def check_hydration(campaign, pool, published):
+def check_hydration(campaign, published):
     """The windows take the solute out of the water."""
-    found = campaign.by_windows(pool)
+    found = campaign.by_windows()
     found = Estimate(-found.value / KJ_PER_KCAL, found.error / KJ_PER_KCAL)
     holds = abs(found.value - published) < MOST_DIFFERENCE and found.error < MOST_ERROR
     return report(holds, f"{campaign.folder.name}: {shown(found)} kcal/mol; FreeSolv {published}")
 
 
-def joined(repeats):
-    """The blocks of one run miss motions that are slower than it is long."""
-    return mean_of([found.value for found in repeats]) if len(repeats) > 1 else repeats[0]
-
-
-def check_transitions(campaigns, pool):
-    windows = joined([campaign.by_windows(pool) for campaign in campaigns])
-    found, bounds = zip(*(campaign.by_transitions(pool) for campaign in campaigns), strict=True)
-    moved, (low, high) = joined(found), np.mean(bounds, axis=0)
+def check_transitions(repeats):
+    """The errors are from the repeats, since the blocks of one run miss slower motions."""
+    each = np.array([(one.by_windows().value, one.by_transitions()) for one in repeats]).T
+    print("Each repeat's windows, and below them its transitions:", each.round(2), sep="\n")
+    windows, moved = map(mean_of, each)
     holds = abs(windows.value - moved.value) < 3 * np.hypot(windows.error, moved.error)
-    text = f"{HYBRID}: windows {shown(windows)} kJ/mol; transitions {shown(moved)}"
-    return report(holds, f"{text}, with mean works of {low:.2f} backward and {high:.2f} forward")
+    return report(holds, f"{HYBRID}: windows {shown(windows)} kJ/mol; transitions {shown(moved)}")
 
 
 def main():
     args = parse_arguments()
-    with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(args.jobs) as pool:
-        holds = [
-            check_hydration(Campaign(args, name, Path(folder)), pool, published)
-            for name, published in FREESOLV.items()
-            if args.only != "transitions"
-        ]
-        if args.only != "hydration":
-            repeats = [Campaign(args, HYBRID, Path(folder), k) for k in range(args.repeats)]
-            holds.append(check_transitions(repeats, pool))
+    names = [] if args.only == "transitions" else FREESOLV
+    count = 0 if args.only == "hydration" else args.repeats
+    with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(os.cpu_count()) as pool:
+        solutes = [Campaign(args, name, Path(folder)) for name in names]
+        repeats = [Campaign(args, HYBRID, Path(folder), k) for k in range(count)]
+        run_together(
+            args.sundog, [f for one in solutes + repeats for f in one.prepare_windows(pool)]
+        )
+        run_together(args.sundog, [f for one in repeats for f in one.prepare_transitions(pool)])
+        holds = [check_hydration(one, FREESOLV[one.folder.name]) for one in solutes]
+        holds += [check_transitions(repeats)] if repeats else []
     return int(not all(holds))
 
 

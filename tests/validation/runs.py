@@ -117,6 +117,15 @@ def grompp(folder, mdp, *words):
     gmx(folder, "grompp", "-maxwarn", 2, *words)  # it warns of Berendsen's methods
 
 
+def run_together(sundog, folders, *words):
+    """Those that are not yet complete."""
+    if left := [folder for folder in folders if not (folder / "confout.gro").exists()]:
+        command = [sundog, "mdrun", "-cpi", *words, "-multidir", *left]
+        done = subprocess.run(command, capture_output=True, text=True)
+        assert done.returncode == 0, done.stderr
+        print(done.stderr.splitlines()[-1], flush=True)
+
+
 def relax(folder, substance):
     """Leaves conf.gro at its temperature and lower pressure. GROMACS does the relaxing."""
     substance.place(folder)
