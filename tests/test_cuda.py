@@ -30,7 +30,11 @@ def count_calls(sundog, tpr, steps, ranks):
     env = sundog.injecting("cuda_calls")
     run = sundog.mdrun(tpr, "-nsteps", steps, "-cpt", -1, "-halo", "direct", ranks=ranks, env=env)
     assert (run.summary["searches"], run.summary["domains"]) == (1, ranks)
-    reports = list(run.folder.glob("cuda_calls.sundog.*"))  # the launcher asks about GPUs too
+    return read_calls(run.folder, ranks)
+
+
+def read_calls(folder, ranks):
+    reports = list(folder.glob("cuda_calls.sundog.*"))  # the launcher asks about GPUs too
     assert len(reports) == ranks
     calls = Counter()
     for report in reports:
@@ -120,13 +124,17 @@ def test_steps_between_searches_only_launch_graphs(sundog, inputs, protocol, ran
     assert not [name for name in few - captured if "Memcpy" in name or "Synchronize" in name]
 
 
-def sanitized(sundog, tpr, tool, *words, ranks=1, env=None):
+def sanitizer(tool):
+    """A launcher that fails if it finds anything."""
     program = shutil.which("compute-sanitizer", path=f"{os.environ['PATH']}:/usr/local/cuda/bin")
     if not program:
         pytest.skip("needs compute-sanitizer, from the CUDA toolkit")
     # Libraries probe the driver with calls that may fail. The engine checks its own.
-    launcher = [program, "--tool", tool, "--report-api-errors", "no", "--error-exitcode", "9"]
-    launcher = ["mpiexec", "-n", str(ranks), *launcher] if ranks > 1 else launcher
+    return [program, "--tool", tool, "--report-api-errors", "no", "--error-exitcode", "9"]
+
+
+def sanitized(sundog, tpr, tool, *words, ranks=1, env=None):
+    launcher = ["mpiexec", "-n", str(ranks)] * (ranks > 1) + sanitizer(tool)
     run = sundog.mdrun(tpr, *words, ranks=ranks, launcher=launcher, env=env)
     assert len(re.findall(r"SUMMARY: 0 (errors|hazards)", run.stderr)) == ranks, run.stderr
     return run

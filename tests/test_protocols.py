@@ -181,12 +181,16 @@ def assert_small_terms_agree(got, want):
             assert got[name] == pytest.approx(want[name], rel=2e-4, abs=0.02), name
 
 
-def check(sundog, inputs, tpr, ranks):
-    run, reference = sundog.mdrun(tpr, ranks=ranks), inputs.reference(tpr)
-    assert run.summary["domains"] == ranks
-    assert_runs_agree(run.folder, reference, first_forces=FRESH_FORCES)
-    got, want = (read_edr(f / "out.edr")[1][0].values for f in (run.folder, reference))
+def assert_protocols_agree(folder, reference):
+    assert_runs_agree(folder, reference, first_forces=FRESH_FORCES)
+    got, want = (read_edr(f / "out.edr")[1][0].values for f in (folder, reference))
     assert_small_terms_agree(got, want)
+
+
+def check(sundog, inputs, tpr, ranks):
+    run = sundog.mdrun(tpr, ranks=ranks)
+    assert run.summary["domains"] == ranks
+    assert_protocols_agree(run.folder, inputs.reference(tpr))
 
 
 @pytest.mark.parametrize("ranks", [1, 4])

@@ -2,6 +2,7 @@
 """Finds the potential of mean force of examples/umbrella in three ways, which must agree.
 
 The exit status is 0 if they do. GMX names GROMACS, and PLUMED_KERNEL names PLUMED's library.
+On a GPU, start MPS first.
 """
 
 import argparse
@@ -136,8 +137,9 @@ def main():
     with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor(os.cpu_count()) as pool:
         campaign, seeds = Campaign(args, args.folder or Path(scratch)), range(1, args.repeats + 1)
         windows, awh, hills = zip(*pool.map(campaign.prepare_repeat, seeds), strict=True)
+        with_plumed = pool.submit(run_together, args.sundog, hills, "-plumed")
         run_together(args.sundog, [*awh, *sum(windows, [])])
-        run_together(args.sundog, hills, "-plumed")
+        with_plumed.result()
         methods = {campaign.umbrella: windows, campaign.awh: awh, campaign.metadynamics: hills}
         started = {method.__name__: pool.map(method, runs) for method, runs in methods.items()}
         found = {name: np.array(list(profiles)) for name, profiles in started.items()}

@@ -32,7 +32,7 @@ def parse_arguments():
     add("--only", choices=["hydration", "transitions"])
     add("--window", type=float, default=500, help="ps")
     add("--transition", type=float, default=40, help="ps")
-    add("--transitions", type=int, default=40, help="in each direction; at least 20")
+    add("--transitions", type=int, default=25, help="in each direction")
     add("--repeats", type=int, default=4, help="of the hybrid; at least 2")
     return parser.parse_args()
 

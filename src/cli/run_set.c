@@ -2,9 +2,11 @@
 
 #include "arguments/arguments.h"
 #include "cli/directories.h"
+#include "device/batch.h"
 #include "process/outcome.h"
 
 #include <stdatomic.h>
+#include <stdlib.h>
 
 /* Each holds a whole input in memory. */
 enum { MOST_VISITORS = 16 };
@@ -22,6 +24,17 @@ int run_set_first_rank(const run_set *set, int number)
 {
     return set->has_threads ? (int)(((int64_t)(number + 1) * set->job->count - 1) / set->count)
                             : number * set->ranks.count;
+}
+
+/* Before CUDA starts. With its usual 8 hardware queues, the runs' streams wait for each other. */
+static void prepare_to_share_gpus(run_set *set)
+{
+    setenv("CUDA_DEVICE_MAX_CONNECTIONS", "32", false);
+    set->batches = ARENA_NEW(&set->pool, batch_set, 1);
+    *set->batches = (batch_set)BATCH_SET_START;
+    if (set->whole->testing.one_batch) {
+        set->batches->most_alike = 1;
+    }
 }
 
 bool run_set_open(run_set *set, const run_options *whole, int argc, char **argv,
@@ -48,6 +61,9 @@ bool run_set_open(run_set *set, const run_options *whole, int argc, char **argv,
         m->label = arena_printf(&m->pool, "%s", whole->directories[m->number]);
         text_make_printable(m->label);
     }
+    if (set->own_count > 1) {
+        prepare_to_share_gpus(set);
+    }
     hardware_share_node(job, &set->ranks, &set->rank_options, &set->pool);
     if (has_threads) {
         hardware_choose(&set->rank_options, &set->ranks, &set->hardware, err);
@@ -59,6 +75,9 @@ void run_set_close(run_set *set)
 {
     for (int i = 0; i < set->own_count; i++) {
         arena_free(&set->own[i].pool);
+    }
+    if (set->batches) {
+        batch_set_end(set->batches);
     }
     ranks_free(&set->ranks);
     arena_free(&set->pool);
@@ -79,6 +98,7 @@ bool run_set_options(const run_set *set, member *m, arena *pool, run_options *op
                              : m->checkpoint  ? m->checkpoint
                                               : options->checkpoint_in;
     options->replica = m->in_step.set ? &m->in_step : NULL;
+    options->batches = set->batches;
     options->walkers = m->walkers;
     options->walker_count = m->walker_count;
     return ranks_agree(&set->ranks, &m->outcome);

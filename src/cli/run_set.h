@@ -44,11 +44,12 @@ typedef struct {
     int argc;
     char **argv;
     const rank_set *job;
-    int count;                /* of directories */
-    bool has_threads;         /* there are fewer ranks than that, so each run is a thread of one */
-    rank_set ranks;           /* of each of this rank's runs */
-    run_options rank_options; /* those of the whole, with what this rank shares of its node */
-    hardware_choice hardware; /* with threads: what the process would take for a single run */
+    int count;                 /* of directories */
+    bool has_threads;          /* there are fewer ranks than that, so each run is a thread of one */
+    rank_set ranks;            /* of each of this rank's runs */
+    run_options rank_options;  /* those of the whole, with what this rank shares of its node */
+    hardware_choice hardware;  /* with threads: what the process would take for a single run */
+    struct batch_set *batches; /* NULL unless this rank has several runs */
     member *own;
     int own_count;
     run_facts *facts; /* for each directory */

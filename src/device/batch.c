@@ -37,7 +37,7 @@ static batch *choose_batch(const batch_member *m)
             smallest = smallest && smallest->size <= b->size ? smallest : b;
         }
     }
-    return alike < ALIKE_BATCHES ? NULL : smallest;
+    return alike < m->set->most_alike ? NULL : smallest;
 }
 
 /* The next three run under the set's memory guard, since a batch outlives its founder. */

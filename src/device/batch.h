@@ -6,8 +6,9 @@
 
 #include "device/tape.h"
 
-/* The GPU is kept busy by one of these while the host attends to the other. */
-enum { ALIKE_BATCHES = 2 };
+/* Alike runs are dealt to so many batches. Those fill each other's gaps: the ends of kernels, and
+ * the time in which the host attends to one of them. */
+enum { ALIKE_BATCHES = 4 };
 
 typedef struct {
     int count, room;
@@ -28,13 +29,15 @@ typedef struct batch_set {
     memory_owner memory;
     /* Seconds. The members go on without one that is so much later than the rest. */
     double patience;
+    int most_alike; /* batches */
     uint64_t serials;
     struct batch *first;
 } batch_set;
 
 #define BATCH_SET_START                                                                            \
     {                                                                                              \
-        PTHREAD_MUTEX_INITIALIZER, MEMORY_OWNER_START, .patience = 0.01                            \
+        PTHREAD_MUTEX_INITIALIZER, MEMORY_OWNER_START, .patience = 0.01,                           \
+                                                       .most_alike = ALIKE_BATCHES                 \
     }
 
 /* When all members have left. */

@@ -11,6 +11,7 @@ testing_options testing_read(void)
         .tiny_buffers = getenv("SUNDOG_TINY_BUFFERS") != NULL,
         .no_graphs = getenv("SUNDOG_NO_GRAPHS") != NULL,
         .one_stream = getenv("SUNDOG_ONE_STREAM") != NULL,
+        .one_batch = getenv("SUNDOG_ONE_BATCH") != NULL,
         .has_time_every = time_every != NULL,
         .time_every = time_every ? (int)fmin(fmax(strtod(time_every, NULL), 0), 1e6) : 0,
         .most_runs = most_runs ? (int)fmin(fmax(strtod(most_runs, NULL), 0), 1e6) : 0,

@@ -5,7 +5,7 @@
 #include <stdbool.h>
 
 typedef struct {
-    bool tiny_buffers, no_graphs, one_stream;
+    bool tiny_buffers, no_graphs, one_stream, one_batch;
     bool has_time_every;
     int time_every;
     int most_runs;               /* at a time, on the CPU or on one GPU; 0: choose */

@@ -274,7 +274,9 @@ backend *hardware_open(const hardware_choice *choice, const run_options *options
     if (choice->joins_batch) {
         device = cuda_batched_backend_create(choice->place.gpu, options->batches, err);
     } else if (choice->on_gpu) {
-        device = cuda_backend_create(choice->place.gpu, options->testing.one_stream, err);
+        const cuda_request asked = {choice->place.gpu, options->testing.one_stream,
+                                    options->batches != NULL};
+        device = cuda_backend_create(asked, err);
     } else if (instruction_set_choose(options->testing.instruction_set, &instructions, err)) {
         device = cpu_backend_create(choice->place.threads, instructions);
     }

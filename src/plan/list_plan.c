@@ -77,7 +77,7 @@ static void use_given(const list_planner *lists, run_plan *plan)
 double list_plan_cost(const list_planner *lists, const run_plan *plan)
 {
     const double atoms =
-        (double)lists->buffer.sys->top.atom_count * plan->launch_sharers / plan->domains;
+        (double)lists->buffer.sys->top.atom_count * plan->gpu_sharers / plan->domains;
     const double pairs = pow(plan->inner_radius + 0.47 * plan->cluster_edge, 3);
     const double candidates = pow(plan->outer_radius + 1.05 * plan->cluster_edge, 3);
     const double prune = plan->on_gpu ? 0.2 * candidates + pairs * 3000 / atoms : 0.3 * candidates;

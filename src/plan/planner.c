@@ -10,8 +10,8 @@ static const int search_intervals[] = {1, 2, 5, 10, 20, 25, 40, 50, 100, 200};
 
 /* The zones are as deep as a list that lives this long needs, and longer lives must fit in. */
 enum { SHORTEST_USEFUL_LIFE = 10, MOST_ATOMS_PER_DOMAIN = 25000000 };
-/* Two larger runs side by side fill a GPU. */
-enum { MOST_ATOMS_IN_BATCHED_RUN = 100000 };
+/* Larger runs fill a GPU side by side, and lose more by copying their grids than they gain. */
+enum { MOST_ATOMS_IN_BATCHED_RUN = 16000 };
 enum { GPU_POINTS_PER_FFT_RANK = 1 << 20 };
 
 static const double least_shrinkage = 0.05;
@@ -210,7 +210,7 @@ bool plan_make(const md_system *sys, const start_summary *start, const run_optio
     plan->is_batched = options->batches && on_gpu && plan->is_dynamics && ranks == 1 &&
                        !options->plumed && !options->testing.no_graphs &&
                        sys->top.atom_count <= MOST_ATOMS_IN_BATCHED_RUN;
-    plan->launch_sharers = plan->is_batched ? int_clamp(options->directory_count, 1, 32) : 1;
+    plan->gpu_sharers = options->batches && on_gpu ? int_clamp(options->directory_count, 1, 32) : 1;
     if (!check_options(s, options, ranks, plan, err)) {
         return false;
     }

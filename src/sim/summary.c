@@ -47,7 +47,8 @@ static void print_device(FILE *out, const run_summary *run)
         fprintf(out, "\n%16s%d more here will be idle, as a rank takes one GPU; see -ntmpi\n", "",
                 hardware->place.idle_gpus);
     } else {
-        fprintf(out, "\n%16sthe whole step runs on the GPU\n", "");
+        fprintf(out, "\n%16sthe whole step runs on the GPU%s\n", "",
+                hardware->joins_batch ? ", in launches shared with alike runs" : "");
     }
 }
 

@@ -134,6 +134,7 @@ static const runner_type noting_runner = {create_runner, note_run, memory_free};
 
 static void move_in(tenant *all, batch_set *set, int kinds)
 {
+    set->most_alike = 2;
     for (int k = 0; k < MEMBERS; k++) {
         all[k] = (tenant){.member = {set, &noting_runner, 0, &all[k].failure},
                           .least_companions = MEMBERS};
@@ -234,7 +235,7 @@ static void a_failure_reaches_its_own_batch(void **state)
         failures += all[k].failure.code == STATUS_FAILED;
     }
     assert_string_equal(all[0].failure.text, "spoilt");
-    assert_int_equal(failures, MEMBERS / ALIKE_BATCHES);
+    assert_int_equal(failures, MEMBERS / 2);
     batch_set_end(&set);
 }
 

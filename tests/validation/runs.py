@@ -120,7 +120,7 @@ def grompp(folder, mdp, *words):
 def run_together(sundog, folders, *words):
     """Those that are not yet complete."""
     if left := [folder for folder in folders if not (folder / "confout.gro").exists()]:
-        command = [sundog, "mdrun", "-cpi", *words, "-multidir", *left]
+        command = [sundog, "mdrun", "-cpi", "-pin", "off", *words, "-multidir", *left]
         done = subprocess.run(command, capture_output=True, text=True)
         assert done.returncode == 0, done.stderr
         print(done.stderr.splitlines()[-1], flush=True)

@@ -29,15 +29,14 @@ void cuda_device_take(int device)
     (void)device;
 }
 
-backend *cuda_backend_create(int device, bool one_stream, error *err)
+backend *cuda_backend_create(cuda_request asked, error *err)
 {
-    (void)one_stream;
-    error_set(err, STATUS_BAD_INPUT, "cannot use GPU %d: %s", device, absent);
+    error_set(err, STATUS_BAD_INPUT, "cannot use GPU %d: %s", asked.device, absent);
     return NULL;
 }
 
 backend *cuda_batched_backend_create(int device, struct batch_set *batches, error *err)
 {
     (void)batches;
-    return cuda_backend_create(device, true, err);
+    return cuda_backend_create((cuda_request){.device = device}, err);
 }

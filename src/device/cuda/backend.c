@@ -290,10 +290,10 @@ bool cuda_open(cuda_backend *gpu, cuda_request asked, error *err)
     return error_adopt(err, &gpu->base.failure) && properties.major >= OLDEST_ARCHITECTURE;
 }
 
-backend *cuda_backend_create(int device, bool one_stream, error *err)
+backend *cuda_backend_create(cuda_request asked, error *err)
 {
     cuda_backend *gpu = memory_alloc(1, sizeof *gpu);
-    if (!cuda_open(gpu, (cuda_request){device, .one_stream = one_stream}, err)) {
+    if (!cuda_open(gpu, asked, err)) {
         cuda_destroy(&gpu->base);
         return NULL;
     }

@@ -18,8 +18,16 @@ bool cuda_device_bus_id(int device, char *text, int size);
 /* Makes it the current one, if it can. */
 void cuda_device_take(int device);
 
-/* Makes `device` the current one. NULL on failure. */
-backend *cuda_backend_create(int device, bool one_stream, error *err);
+typedef struct {
+    int device;
+    bool one_stream;
+    /* Memory comes and goes in the order of the main stream. Otherwise releasing it would wait for
+     * everything on the GPU, and so for the other simulations. */
+    bool is_pooled;
+} cuda_request;
+
+/* Makes the device the current one. NULL on failure. */
+backend *cuda_backend_create(cuda_request asked, error *err);
 
 /* The same for a simulation with one domain, which joins a batch. The set must outlast it. */
 backend *cuda_batched_backend_create(int device, struct batch_set *batches, error *err);

@@ -2,15 +2,8 @@
 #ifndef SUNDOG_DEVICE_CUDA_GPU_H
 #define SUNDOG_DEVICE_CUDA_GPU_H
 
+#include "device/cuda/backend.h"
 #include "device/cuda/graphs.h"
-
-typedef struct {
-    int device;
-    bool one_stream;
-    /* Memory comes and goes in the order of the main stream. Otherwise releasing it would wait for
-     * everything on the GPU, and so for the other simulations. */
-    bool is_pooled;
-} cuda_request;
 
 typedef struct {
     backend base;
