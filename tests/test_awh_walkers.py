@@ -156,7 +156,8 @@ def test_a_walker_that_repeats_steps_keeps_the_shared_bias(sundog, inputs):
     multidir(sundog, folder, "a", "b", "-cpi", "-nsteps", 0)  # which counts the samples
 
 
-def test_a_walker_that_fails_ends_the_others(sundog, inputs):
+@pytest.mark.parametrize("ranks", [1, 2, 3])
+def test_a_walker_that_fails_ends_the_others(sundog, inputs, ranks):
     shared = bias(distance(1), share_group=1)
     pulled = {"pull_ncoords": 2, "pull_coord2_type": "constant-force", "pull_coord2_k": -1500}
     folder = lay_out(
@@ -165,7 +166,7 @@ def test_a_walker_that_fails_ends_the_others(sundog, inputs):
         b=springs(inputs, shared, **SHARED, **pulled, pull_coord2_groups="5 6"),
         c=springs(inputs, bias(distance(1))),
     )
-    run = multidir(sundog, folder, "a", "b", "c", status=4)
+    run = multidir(sundog, folder, "a", "b", "c", "-ntmpi", ranks, status=4)
     assert (
         "outside its range" in run.message and "a: ended with status 4: another run" in run.stderr
     )

@@ -12,7 +12,7 @@ import pytest
 from agreement import assert_runs_agree, assert_runs_are_identical
 from biases import LANGEVIN, bias, distance, springs
 from conftest import contents, wait_for
-from files import checkpoint_step
+from files import checkpoint_step, read_trr
 from systems import OFFBEAT, STOCHASTIC, topology
 from test_awh_walkers import SHARED, assert_same_bias
 from test_multidir import command, lay_out, multidir, started, summary
@@ -29,7 +29,7 @@ def most(runs):
 def gas(inputs, seed, **settings):
     """A few atoms under a thermostat that draws random numbers, so thousands of steps are quick."""
     atoms = [("X", (0.5 + i, 0.5 + j, 1 + (i + j) / 4)) for i in range(3) for j in range(3)]
-    every = {"nstxout": 70, "nstvout": 70, "nstxout_compressed": 30, "nstenergy": 50}
+    every = {"nstxout": 70, "nstvout": 70, "nstfout": 0, "nstxout_compressed": 30, "nstenergy": 50}
     usual = {"tcoupl": "v-rescale", "tc_grps": "System", "tau_t": 0.1, "ref_t": 300, "nsteps": 450}
     usual |= {"gen_vel": "yes", "gen_seed": seed, "ld_seed": seed, "nstcalcenergy": 10}
     usual |= {"continuation": "no", "coulombtype": "reaction-field", "nstlist": 20}
@@ -206,6 +206,20 @@ def test_independent_runs_take_checkpoints_at_one_step(sundog, inputs):
     for name, tpr in tprs.items():
         reference = alone(sundog, tpr, "-nsteps", int(steps[0][-1]) + 620)
         assert_runs_are_identical(folder / name, reference)
+
+
+@pytest.mark.host
+def test_runs_of_two_domains_go_back_to_a_common_step(sundog, inputs):
+    """Their checkpoints come from one process. The second run is set back as a kill leaves it."""
+    folder = lay_out(sundog, **gases(inputs, "ab"))
+    multidir(sundog, folder, "a", "b", "-cpt", 0, "-nsteps", 200, env=most(2))
+    (folder / "b" / "out_prev.cpt").rename(folder / "b" / "out.cpt")
+    for log in folder.glob("*/out.log"):
+        log.write_text(log.read_text().rpartition("Finished mdrun")[0])
+    multidir(sundog, folder, "a", "b", "-cpt", 0, "-cpi", "-ntmpi", 4)
+    assert first_steps(folder, "ab") == [100, 100] and steps_on_disk(folder, "ab") == [450, 450]
+    assert [summary(folder / name)["domains"] for name in "ab"] == [2, 2]
+    assert [frame.step for frame in read_trr(folder / "a" / "out.trr")] == [*range(0, 450, 70)]
 
 
 @pytest.mark.host

@@ -201,13 +201,14 @@ def test_a_launchers_ranks_must_divide(sundog, short):
 
 
 @pytest.mark.host
-@pytest.mark.parametrize("ranks", ["1", "2"])
-def test_the_runs_share_out_the_cores(sundog, endless, monkeypatch, ranks):
+@pytest.mark.parametrize(("ranks", "binds"), [("1", "false"), ("1", "true"), ("2", "false")])
+def test_the_runs_share_out_the_cores(sundog, endless, monkeypatch, ranks, binds):
     """In one process each run has a writer's thread too, and the main thread stays free."""
     cores = sorted(os.sched_getaffinity(0))[:2]
     if len(cores) < 2:
         pytest.skip("needs two cores")
     monkeypatch.delenv("OMP_NUM_THREADS", raising=False)
+    monkeypatch.setenv("OMP_PROC_BIND", binds)
     folder = lay_out(sundog, a=endless, b=endless)
     words = ["mdrun", "-deffnm", "out", "-nb", "cpu", "-cpt", "0", "-multidir", "a", "b"]
     limited = ["taskset", "-c", ",".join(map(str, cores)), sundog.program, *words, "-ntmpi", ranks]
@@ -218,7 +219,7 @@ def test_the_runs_share_out_the_cores(sundog, endless, monkeypatch, ranks):
             threads = sorted(map(int, os.listdir(f"/proc/{process.pid}/task")))
             workers = descendants(process)[1:] or {*threads} - {process.pid}
             pinned = [os.sched_getaffinity(pid) for pid in workers]
-            assert os.sched_getaffinity(process.pid) == {*cores}
+            assert os.sched_getaffinity(process.pid) == {*cores} or binds == "true"
         finally:
             process.terminate()
             process.communicate(timeout=60)

@@ -1,6 +1,7 @@
 #include "arguments/command_line.h"
 
 #include "arguments/values.h"
+#include "base/words.h"
 #include "modules/table.h"
 
 #include <ctype.h>
@@ -96,9 +97,17 @@ static void record(command_line *line, const given_option *option, const char *w
     }
 }
 
+/* In one piece, since it is read again for each of thousands of directories that it may name. */
+static const char *join_words(int argc, char **argv, arena *pool)
+{
+    const word_list words = {.pool = pool, .words = argv, .count = argc};
+    return arena_printf(pool, "sundog mdrun%s%s", argc > 0 ? " " : "", words_join(&words, " "));
+}
+
 bool command_line_read(command_line *line, int argc, char **argv, arena *pool, error *err)
 {
-    *line = (command_line){.text = "sundog mdrun", .hints = "", .pool = pool, .err = err};
+    *line =
+        (command_line){.text = join_words(argc, argv, pool), .hints = "", .pool = pool, .err = err};
     line->files = ARENA_NEW(pool, given_option, modules_count_file_types());
     for (int at = 0; at < argc && err->code == STATUS_OK;) {
         given_option option = {0};
@@ -110,7 +119,6 @@ bool command_line_read(command_line *line, int argc, char **argv, arena *pool, e
         take_values(&option, argc - at, argv + at, err);
         record(line, &option, argv[at]);
         for (const int end = at + 1 + option.count; at < end; at++) {
-            line->text = arena_printf(pool, "%s %s", line->text, argv[at]);
             if (option_is_hint(option.info->id)) {
                 line->hints = arena_printf(pool, "%s %s", line->hints, argv[at]);
             }

@@ -15,7 +15,7 @@ static const option_info rows[] = {
     {"plumed", OPTION_PLUMED, TAKES_ONE_AT_MOST, "FILE",
      "bias or analyse the run with PLUMED (plumed.dat)"},
     {"multidir", OPTION_DIRECTORIES, TAKES_ONE_AT_LEAST, "DIR...",
-     "a run in each, on an equal share of the ranks"},
+     "a run in each; they share the GPUs and cores"},
     {NULL, OPTION_FILE, TAKES_ONE_AT_MOST, "FILE", NULL}, /* stands for those of all file types */
     {"c", OPTION_GRO, TAKES_ONE_AT_MOST, "FILE",
      "the final structure, also as .pdb or .g96 (confout.gro)"},

@@ -133,6 +133,8 @@ static void settle(run_set *set, member *m)
     if (run_set_options(set, m, &pool, &options) && set->ranks.rank == 0 && run->is_dynamics) {
         const bool chose_numbered =
             run->resumes && options.number_checkpoints && options.append != APPEND_NEVER;
+        /* Nothing may take their place, so they are kept even where backups are switched off. */
+        options.most_backups = set->takes_turns ? INT32_MAX : options.most_backups;
         if (!options.checkpoint_in || m->checkpoint || chose_numbered) {
             recent_go_back(&options, (kept_checkpoint){options.checkpoint_in, run->first_step},
                            &m->outcome);

@@ -108,7 +108,7 @@ static void pass_over_complete_runs(const run_set *set, monitor *mon)
 static void run_all(run_set *set, partners *sets, queue *turns, stop_source stop, error *err)
 {
     monitor mon;
-    partners_join(sets, set, !turns || queue_starts_all_at_once(turns));
+    partners_join(sets, set);
     monitor_open(&mon, set, stop);
     pass_over_complete_runs(set, &mon);
     if (turns) {
@@ -137,6 +137,7 @@ bool multidir_run(const run_options *whole, int argc, char **argv, const rank_se
         supervised_speak_for(set.has_threads ? WHOLE_JOB : set.own->number);
         queue *turns =
             all_can_start(&set, &sets, err) && set.has_threads ? queue_make(&set, err) : NULL;
+        set.takes_turns = turns && !queue_starts_all_at_once(turns);
         if (err->code == STATUS_OK && common_step_settle(&set, err)) {
             run_all(&set, &sets, turns, stop, err);
         }

@@ -152,10 +152,10 @@ static void join(partnership *one, run_set *set)
     }
 }
 
-void partners_join(partners *p, run_set *set, bool all_run_at_once)
+void partners_join(partners *p, run_set *set)
 {
     const bool all_are_in_step =
-        ranks_sum(set->job, !all_run_at_once) == 0 && may_keep_in_step(set);
+        ranks_sum(set->job, set->takes_turns) == 0 && may_keep_in_step(set);
     int64_t *includes = ARENA_NEW(&set->pool, int64_t, set->count);
     for (int run = 0; run < set->count; run++) {
         const run_facts *facts = &set->facts[run];

@@ -23,8 +23,8 @@ typedef struct {
 bool partners_find(partners *p, run_set *set, error *err);
 /* Whether the coupled runs can meet after the same steps. If one must run, then all do. */
 bool partners_check(run_set *set, error *err);
-/* Gives the members their replicas. `all_run_at_once` is of this rank's runs. */
-void partners_join(partners *p, run_set *set, bool all_run_at_once);
+/* Gives the members their replicas. */
+void partners_join(partners *p, run_set *set);
 
 /* When a run has ended, or will not start with the others. */
 void partners_leave(member *m);

@@ -116,8 +116,9 @@ static bool divide_hardware(queue *q, int waiting, error *err)
     for (int i = 0; i < q->share_count && err->code == STATUS_OK; i++) {
         const int most = !parts[i].on_gpu ? 1 : asked > 0 ? asked : MOST_RUNS_ON_A_GPU;
         const bool may_fill = q->has_limits && waiting > q->share_count;
-        q->shares[i] = (share){&parts[i], most, most,
-                               .free_bytes = may_fill ? hardware_free_gpu_memory(&parts[i]) : 0};
+        q->shares[i] =
+            (share){&parts[i], most, most,
+                    .free_bytes = may_fill ? hardware_free_gpu_memory(&parts[i]) : INFINITY};
     }
     return ranks_agree(set->job, err);
 }

@@ -54,6 +54,7 @@ typedef struct {
     int own_count;
     run_facts *facts; /* for each directory */
     bool has_coupled;
+    bool takes_turns;    /* this rank does not start all its runs at once */
     int64_t common_step; /* that runs go back to */
     pthread_mutex_t mpi_lock;
     arena pool;

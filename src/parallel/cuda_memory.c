@@ -1,6 +1,7 @@
 #include "parallel/cuda_memory.h"
 
 #include <cuda_runtime_api.h>
+#include <math.h>
 
 double cuda_memory_free_bytes(int device)
 {
@@ -9,7 +10,7 @@ double cuda_memory_free_bytes(int device)
     if (cudaSetDevice(device) != cudaSuccess ||
         cudaMemGetInfo(&free_bytes, &total) != cudaSuccess) {
         cudaGetLastError();
-        return 0;
+        return INFINITY;
     }
     return (double)free_bytes;
 }

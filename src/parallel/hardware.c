@@ -252,7 +252,7 @@ const hardware_choice *hardware_divide(const run_options *options, const rank_se
 double hardware_free_gpu_memory(const hardware_choice *choice)
 {
     double (*const ask)(int device) = IF_CUDA(cuda_memory_free_bytes);
-    return choice->on_gpu && ask ? ask(choice->place.gpu) : 0;
+    return choice->on_gpu && ask ? ask(choice->place.gpu) : INFINITY;
 }
 
 void hardware_warm_up(const run_options *options, const rank_set *ranks)

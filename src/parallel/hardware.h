@@ -43,7 +43,7 @@ const hardware_choice *hardware_divide(const run_options *options, const rank_se
                                        const hardware_choice *whole, int runs, int at_once,
                                        arena *pool, int *count, error *err);
 
-/* In bytes; 0 on the CPU. It starts the GPU. */
+/* In bytes; infinite on the CPU, or if it is unknown. It starts the GPU. */
 double hardware_free_gpu_memory(const hardware_choice *choice);
 
 /* Collective. Starts the GPU that the run will choose, which is slow, ahead of time. */

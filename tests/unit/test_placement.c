@@ -306,6 +306,42 @@ static void no_two_threads_share_a_cpu(void **state)
     }
 }
 
+/* Each rank's GPUs, when it runs several simulations as threads. */
+static void check_divided(scene s, const char *expected)
+{
+    stage *made = set_up(s);
+    int counts[MOST_PLACED];
+    for (int rank = 0; rank < s.ranks; rank++) {
+        counts[rank] = gpu_count_for_rank(&(node_view){made->ranks, s.ranks, rank}, &made->options);
+    }
+    arena pool = {0};
+    const char *found = "";
+    for (int rank = 0; rank < s.ranks; rank++) {
+        const node_view parts =
+            node_view_divide(&(node_view){made->ranks, s.ranks, rank}, counts, &pool);
+        const int *gpu_of = gpu_assign(made->topology, &parts, &made->options, &pool);
+        for (int i = 0; i < counts[rank]; i++) {
+            found = arena_printf(&pool, "%s%s%d", found, rank > 0 && i == 0 ? " " : "",
+                                 gpu_of[parts.own + i]);
+        }
+    }
+    assert_string_equal(found, expected);
+    arena_free(&pool);
+    tear_down(made);
+}
+
+static void ranks_with_threads_divide_all_the_gpus(void **state)
+{
+    (void)state;
+    const char *four = "0-7 0-7 8-15 8-15";
+    check_divided((scene){TWO_SOCKETS, 1, .gpus = four}, "0123");
+    check_divided((scene){TWO_SOCKETS, 3, .gpus = four}, "0 1 23");
+    check_divided((scene){TWO_SOCKETS, 2, "8-15 0-7", .gpus = four}, "23 01");
+    check_divided((scene){TWO_SOCKETS, 2, .gpus = four, .shown = 2}, "01 01");
+    check_divided((scene){TWO_SOCKETS, 2, .gpus = four, .gpu_id = "310"}, "3 10");
+    check_divided((scene){TWO_SOCKETS, 3, .gpus = "0-7 8-15"}, "0 0 1");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -315,6 +351,7 @@ int main(void)
         cmocka_unit_test(cpus_that_the_topology_lacks_are_used_but_not_pinned),
         cmocka_unit_test(bound_ranks_take_near_gpus_evenly),
         cmocka_unit_test(ranks_share_out_the_gpus_that_they_see),
+        cmocka_unit_test(ranks_with_threads_divide_all_the_gpus),
         cmocka_unit_test(a_gpu_that_is_taken_is_kept),
         cmocka_unit_test(a_rank_without_gpus_leaves_them_to_the_others),
         cmocka_unit_test(options_decide_whether_to_pin),
