@@ -69,14 +69,15 @@ def topology_that_bursts():
     return top.replace("0.153 220000", "0.153 5e7")
 
 
-def test_more_runs_need_hardly_more_launches(sundog, inputs):
-    """Runs that start one after the other begin out of step, so some graphs have only a few."""
-    tpr, launches = inputs.mixture(**STOCHASTIC, nstenergy=1000, nsteps=2000), []
-    for count in (2, 12):
-        folders = run_set(sundog, count * [tpr], env=ONE_BATCH | sundog.injecting("cuda_calls"))
-        assert all(summary(folder)["steps"] == 2001 for folder in folders)
+def test_runs_together_need_far_fewer_launches_than_in_turn(sundog, inputs):
+    """Eight times fewer, but for those that start late or that the host keeps waiting."""
+    tprs, launches = 8 * [inputs.mixture(**STOCHASTIC, nstenergy=600, nsteps=600)], []
+    for at_once in (1, 8):
+        env = ONE_BATCH | sundog.injecting("cuda_calls") | {"SUNDOG_MOST_RUNS": str(at_once)}
+        folders = run_set(sundog, tprs, "-cpt", -1, env=env)
+        assert all(summary(folder)["steps"] == 601 for folder in folders)
         launches.append(read_calls(folders[0].parent, 1)["cuGraphLaunch"])
-    assert launches[1] < 1.5 * launches[0]
+    assert launches[1] < launches[0] / 3
 
 
 @pytest.mark.parametrize("tool", ["memcheck", "racecheck"])

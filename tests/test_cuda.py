@@ -120,8 +120,8 @@ def test_steps_between_searches_only_launch_graphs(sundog, inputs, protocol, ran
     print(f"500 more steps on {ranks} rank(s) added: {dict(added)}")
     assert any("Synchronize" in name for name in few) and any("Memcpy" in name for name in few)
     assert set(added) == {"cuGraphLaunch"}
-    captured = count_calls(sundog, tpr, 0, ranks)
-    assert not [name for name in few - captured if "Memcpy" in name or "Synchronize" in name]
+    least = count_calls(sundog, tpr, 1, ranks)  # AWH writes in the first step and in the last
+    assert not [name for name in few - least if "Memcpy" in name or "Synchronize" in name]
 
 
 def sanitizer(tool):

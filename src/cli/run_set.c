@@ -1,6 +1,7 @@
 #include "cli/run_set.h"
 
 #include "arguments/arguments.h"
+#include "base/path.h"
 #include "cli/directories.h"
 #include "device/batch.h"
 #include "process/outcome.h"
@@ -26,10 +27,14 @@ int run_set_first_rank(const run_set *set, int number)
                             : number * set->ranks.count;
 }
 
-/* Before CUDA starts. With its usual 8 hardware queues, the runs' streams wait for each other. */
+/* Before CUDA starts. With its usual 8 hardware queues, the runs' streams wait for each other. But
+ * MPS has few for all its clients together, and turns away a process for which it lacks them. */
 static void prepare_to_share_gpus(run_set *set)
 {
-    setenv("CUDA_DEVICE_MAX_CONNECTIONS", "32", false);
+    const char *pipes = getenv("CUDA_MPS_PIPE_DIRECTORY");
+    if (!path_exists(path_from(&set->pool, pipes ? pipes : "/tmp/nvidia-mps", "control"))) {
+        setenv("CUDA_DEVICE_MAX_CONNECTIONS", "32", false);
+    }
     set->batches = ARENA_NEW(&set->pool, batch_set, 1);
     *set->batches = (batch_set)BATCH_SET_START;
     if (set->whole->testing.one_batch) {

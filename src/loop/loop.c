@@ -1,7 +1,6 @@
 #include "loop/loop.h"
 
 #include "base/clock.h"
-#include "loop/meetings.h"
 #include "loop/regrow.h"
 #include "loop/step.h"
 #include "output/faults.h"
@@ -283,7 +282,7 @@ static bool search(loop *l)
 
 static bool is_meeting(const loop *l, int64_t step)
 {
-    return keeps_in_step(l) && step % MEETING_INTERVAL == 0 && step > l->last_meeting &&
+    return keeps_in_step(l) && meeting_falls_on(&l->pace, step) && step > l->last_meeting &&
            step < l->steps.last;
 }
 
@@ -293,7 +292,7 @@ static bool meet_replicas(loop *l)
     meeting_news news = {own > l->heard_stop ? own : l->heard_stop,
                          checkpoints_are_due(l->checkpoints),
                          l->options->reproducible && !schedule_searches(&l->steps, l->step)};
-    if (!meeting_share_news(l->checkpoints, &news, l->err)) {
+    if (!meeting_share_news(l->checkpoints, &l->pace, &news, l->err)) {
         return false;
     }
     l->last_meeting = l->step;

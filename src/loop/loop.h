@@ -5,6 +5,7 @@
 #define SUNDOG_LOOP_LOOP_H
 
 #include "base/timing.h"
+#include "loop/meetings.h"
 #include "loop/replan.h"
 #include "loop/sampler.h"
 #include "loop/stepper.h"
@@ -51,6 +52,7 @@ typedef struct loop {
     backlog waiting;
     run_state state; /* as last read */
     sampler samples;
+    meeting_pace pace;
 } loop;
 
 /* For an engine whose atoms are those before `step`. */

@@ -6,8 +6,20 @@
 #include "loop/watcher.h"
 #include "restart/checkpoints.h"
 
-/* They meet before the multiples of this step. */
+/* They meet only before multiples of this step. */
 enum { MEETING_INTERVAL = 100 };
+
+/* After a meeting all hosts work at once, and their GPU idles. So fast runs leave some out. It
+ * starts as {0}. */
+typedef struct {
+    int doublings; /* of the interval; the same for all */
+    double last_time;
+} meeting_pace;
+
+static inline bool meeting_falls_on(const meeting_pace *pace, int64_t step)
+{
+    return step % (MEETING_INTERVAL << pace->doublings) == 0;
+}
 
 /* A checkpoint between two searches has the steps judged sooner than in a run alone, which changes
  * the bits if they must be repeated. So with -reprod it waits for a meeting at which all search,
@@ -21,7 +33,7 @@ typedef struct {
 } meeting_news;
 
 /* What any of their first ranks has found becomes the news of all. It waits for no device. */
-bool meeting_share_news(const checkpointer *c, meeting_news *news, error *err);
+bool meeting_share_news(const checkpointer *c, meeting_pace *pace, meeting_news *news, error *err);
 
 /* Returns once the checkpoints that they have taken are all on disk. It precedes each checkpoint,
  * so that all have the one before at any moment, and follows the last, so that all have that one
