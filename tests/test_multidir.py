@@ -111,7 +111,8 @@ def test_a_run_outlasts_a_short_and_a_failed_one(sundog, inputs, short, endless)
     doomed = inputs.custom(topology({"ION": 3}), overlapping, 5)
     folder = lay_out(sundog, a=short, b=doomed, c=endless)
     env = {"SUNDOG_DEADLINE": "1"}
-    run = multidir(sundog, folder, "a", "b", "c", "-maxh", 3 / 3600, status=4, env=env)
+    words = ["a", "b", "c", "-ntmpi", 3, "-maxh", 3 / 3600]
+    run = multidir(sundog, folder, *words, status=4, env=env)
     assert run.message.startswith("sundog: b: step 0:") and "b: ended with status 4" in run.stderr
     assert (folder / "a" / "out.gro").exists()
     assert summary(folder / "c")["stopped_by"] == "maxh"

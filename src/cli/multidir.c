@@ -81,7 +81,6 @@ static void never_started(void *context, member *m)
     monitor *mon = context;
     arena pool = {0};
     run_options options;
-    partners_leave(m);
     if (monitor_asks_to_stop(mon)) {
         error_set(&m->outcome, STATUS_STOPPED, "stopped by a signal before it had started");
     } else if (run_set_options(mon->set, m, &pool, &options) && options.write_gro &&

@@ -1,6 +1,7 @@
 #include "cli/queue.h"
 
 #include "base/clock.h"
+#include "cli/partners.h"
 #include "plan/schedule.h"
 #include "process/outcome.h"
 
@@ -191,11 +192,13 @@ static bool start(queue *q, entry *e)
     return e->stage == RUN_GOES;
 }
 
+/* Runs in step must not wait for one that waits for them to end. */
 static void admit(queue *q)
 {
+    bool has_room_left = true;
     for (entry *e = q->entries; e < q->entries + q->set->own_count; e++) {
-        if (e->stage == RUN_WAITS && !start(q, e)) {
-            return;
+        if (e->stage == RUN_WAITS && !(has_room_left = has_room_left && start(q, e))) {
+            partners_leave(e->m);
         }
     }
 }

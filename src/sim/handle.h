@@ -14,7 +14,7 @@ struct sundog_sim {
     error failure;    /* of the run, after which it cannot go on */
     error refusal;    /* of a call that has changed nothing */
     bool is_stranded; /* this rank has run out of memory, and left a call without the others */
-    bool has_written; /* or has tried to open its files */
+    bool had_writer;  /* when its outputs were closed */
     bool has_ended;   /* the files are complete */
 
     rank_set job;

@@ -88,9 +88,10 @@ const char *sundog_error(const sundog_sim *sim)
                                             : sim->refusal.text;
 }
 
+/* The writer starts just before the first file is touched. */
 bool library_has_written(const sundog_sim *sim)
 {
-    return sim && sim->has_written;
+    return sim && (sim->had_writer || (sim->out && sim->out->writer));
 }
 
 bool library_has_finished(const sundog_sim *sim)

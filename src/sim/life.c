@@ -49,7 +49,6 @@ static bool open_outputs(sundog_sim *sim)
         &p->options,  &p->sys, &p->tables, &sim->stepper.e, p->from.appends ? &p->from.cpt : NULL,
         p->state.step};
     checkpoints_start(&sim->checkpoints);
-    sim->has_written = true;
     sim->out = sim->checkpoints.out =
         sim->domains.rank == 0 ? memory_alloc(1, sizeof *sim->out) : NULL;
     if (sim->out && outputs_open(sim->out, &from, &sim->failure)) {
@@ -77,6 +76,7 @@ static void close_outputs(sundog_sim *sim)
 {
     outputs_await_all(&sim->domains, sim->out);
     if (sim->out) {
+        sim->had_writer = sim->out->writer != NULL;
         milestones_end(sim, &sim->failure);
     }
     memory_free(sim->out);
