@@ -102,7 +102,7 @@ def test_many_runs_need_few_files_and_few_lines(sundog, inputs):
     run = multidir(sundog, folder, *names, launcher=few, env=most(40))
     assert all(summary(folder / name)["steps"] == 21 for name in names)
     assert len(run.stderr.splitlines()) < 60
-    assert all(f"\n{name}: Performance:" in run.stderr for name in names)
+    assert sorted(re.findall(r"^(\w+): Performance:", run.stderr, re.M)) == sorted(names)
     ns, seconds, speed = map(
         float, re.search(r"; (\S+) ns in (\S+) s, or (\S+) ns", run.message).groups()
     )
