@@ -2,6 +2,7 @@
 #define SUNDOG_DEVICE_CUDA_BACKEND_H
 
 #include "device/backend.h"
+#include "device/cuda/request.h"
 
 struct batch_set;
 
@@ -17,14 +18,6 @@ bool cuda_device_bus_id(int device, char *text, int size);
 
 /* Makes it the current one, if it can. */
 void cuda_device_take(int device);
-
-typedef struct {
-    int device;
-    bool one_stream;
-    /* Memory comes and goes in the order of the main stream. Otherwise releasing it would wait for
-     * everything on the GPU, and so for the other simulations. */
-    bool is_pooled;
-} cuda_request;
 
 /* Makes the device the current one. NULL on failure. */
 backend *cuda_backend_create(cuda_request asked, error *err);

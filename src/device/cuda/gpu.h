@@ -2,8 +2,8 @@
 #ifndef SUNDOG_DEVICE_CUDA_GPU_H
 #define SUNDOG_DEVICE_CUDA_GPU_H
 
-#include "device/cuda/backend.h"
 #include "device/cuda/graphs.h"
+#include "device/cuda/request.h"
 
 typedef struct {
     backend base;
