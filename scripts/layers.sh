@@ -8,7 +8,7 @@ cd "${1:-$(dirname "$0")/..}"
 # The folders of src/, from the bottom up. The folders in forces/ stand alone, but for those in
 # `builders`, which may include the others and the builders before them.
 layers="base model formats physics domain options plan,device parallel core
-        search,forces,constraints,coupling vsites,integrate output restart loop minimise modules
+        search,forces,constraints,coupling vsites,integrate output restart ensemble loop minimise modules
         arguments sim process elastic report cli"
 builders="alchemy pull awh"
 

@@ -252,7 +252,7 @@ def test_wrong_calls_change_nothing(sundog, coupled):
         (["-h"], 2, "does not take -h"),
         (["-pin", "on"], 2, "binds no threads"),
         (["-nsteep", 1], 2, "did you mean"),
-        (["-replex", 10], 3, "replica exchange"),
+        (["-replex", 10], 2, "needs -multidir"),
     ],
 )
 def test_what_cannot_be_created_writes_nothing(sundog, coupled, words, status, text):

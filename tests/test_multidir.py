@@ -167,7 +167,7 @@ def test_a_stalled_rank_is_blamed_on_its_directory(sundog, short, endless):
         (["a", "empty"], 2, "empty: cannot open empty/out.tpr"),
         (["a", "b", "-e", "sub/out"], 2, "b: cannot create b/sub/out.edr"),
         (["a", "b", "-cpi"], 2, "b: b/out.cpt"),
-        (["a", "b", "-replex", "100"], 3, "replica exchange"),
+        (["a", "b", "-membed"], 3, "membrane embedding"),
     ],
 )
 def test_bad_usage_writes_nothing(sundog, short, words, status, reason):

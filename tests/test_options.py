@@ -141,7 +141,7 @@ def test_the_version_is_asked_for_in_any_place(sundog, words):
 )
 def test_all_refusals_are_named_at_once(sundog, inputs, command):
     tpr = inputs.mixture(integrator="md-vv", **OFFBEAT)
-    lacking = ["-replex 100", "-ei", "-membed", "-pforce 1e4"]
+    lacking = ["-multi 4", "-ei", "-membed", "-pforce 1e4"]
     lacking += ["-o t.TNG", "-x t.tng", "-c c.esp"]
     run = sundog.call(*command, "-s", tpr, *" ".join(lacking).split(), "-px", "-nex", 1)
     assert_refused(run, 3, "integrator = md-vv")

@@ -82,7 +82,7 @@ def test_a_water_cannot_be_frozen_in_part(sundog, inputs):
     ("words", "status", "message"),
     [
         ("-membed m.dat", 3, "-membed"),
-        ("-replex 100", 3, "-replex"),
+        ("-multi 100", 3, "-multi"),
         ("-nex many", 2, "whole number"),
         ("-pme tpu", 2, "auto|cpu|gpu"),
         ("-noappend yes", 2, "'yes'"),

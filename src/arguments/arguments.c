@@ -2,6 +2,7 @@
 
 #include "arguments/command_line.h"
 #include "arguments/file_options.h"
+#include "arguments/replex_options.h"
 #include "arguments/values.h"
 #include "formats/file_lock.h"
 
@@ -168,6 +169,7 @@ bool arguments_parse(int argc, char **argv, const char *folder, arena *pool, run
     options->plumed_kernel = kernel && *kernel ? arena_printf(pool, "%s", kernel) : NULL;
     options->device = (device_choice)option_choice(&line, OPTION_DEVICE);
     file_options_set(&line, options);
+    replex_options_set(&line, options);
     set_common(&line, options);
     set_steps(&line, options);
     set_checkpoints(&line, options);

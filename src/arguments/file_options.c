@@ -95,6 +95,9 @@ void file_options_set(const command_line *line, run_options *options)
     if (option_is_given(line, OPTION_PLUMED)) {
         options->plumed = input_name(&n, OPTION_PLUMED, "plumed", ".dat");
     }
+    if (option_is_given(line, OPTION_INDEX)) {
+        options->replex.index = input_name(&n, OPTION_INDEX, "index", ".ndx");
+    }
     if (option_is_given(line, OPTION_CHECKPOINT_IN)) {
         options->checkpoint_in = input_name(&n, OPTION_CHECKPOINT_IN, "state", ".cpt");
     }

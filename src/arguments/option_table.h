@@ -40,6 +40,13 @@ typedef enum {
     OPTION_APPEND,
     OPTION_MAX_HOURS,
     OPTION_REPRODUCIBLE,
+    OPTION_REPLICA_EXCHANGE,
+    OPTION_EXCHANGE_TRIALS,
+    OPTION_EXCHANGE_SEED,
+    OPTION_HAMILTONIANS,
+    OPTION_SOLUTE,
+    OPTION_HOTTEST,
+    OPTION_INDEX,
 
     /* Common to all of gmx's commands. */
     OPTION_HELP,
@@ -52,7 +59,6 @@ typedef enum {
     OPTION_DEBUG,
 
     /* Refused if they ask for anything: see refusals.c. */
-    OPTION_REPLICA_EXCHANGE,
     OPTION_MULTI,
     OPTION_PLUMED,
     OPTION_ESSENTIAL_DYNAMICS,

@@ -46,8 +46,6 @@ static void refuse_format_if(review *r, bool is_lacking, const given_option *opt
 static void review_options(review *r)
 {
     const command_line *line = r->line;
-    refuse_if(r, option_whole(line, OPTION_REPLICA_EXCHANGE, 0, INT32_MIN, INT32_MAX) > 0,
-              OPTION_REPLICA_EXCHANGE, "replica exchange");
     refuse_if(r, option_whole(line, OPTION_MULTI, 0, INT32_MIN, INT32_MAX) > 0, OPTION_MULTI,
               "numbered inputs; use -multidir");
     refuse_if(r, true, OPTION_ESSENTIAL_DYNAMICS, "essential dynamics");

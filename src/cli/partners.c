@@ -53,8 +53,20 @@ static bool find_walkers(partners *p, run_set *set, int group, error *err)
     return true;
 }
 
+static bool can_exchange(run_set *set, error *err)
+{
+    replica_profile *profiles = ARENA_NEW(&set->pool, replica_profile, set->count);
+    for (int run = 0; run < set->count; run++) {
+        profiles[run] = set->facts[run].profile;
+    }
+    return profiles_check(profiles, set->whole, err);
+}
+
 bool partners_find(partners *p, run_set *set, error *err)
 {
+    if (set->whole->exchange_interval > 0 && !can_exchange(set, err)) {
+        return false;
+    }
     for (int group = 0; (group = next_group(set, group)) > 0;) {
         if (!find_walkers(p, set, group, err)) {
             return false;

@@ -61,6 +61,7 @@ static void note_facts(const preparation *p, run_facts *facts)
         .awh_sample_interval = awh->sample_interval,
         .awh_samples_per_update = awh->samples_per_update,
         .awh_output_interval = awh->output_interval,
+        .profile = p->profile,
     };
 }
 

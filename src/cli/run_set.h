@@ -2,6 +2,7 @@
 #ifndef SUNDOG_CLI_RUN_SET_H
 #define SUNDOG_CLI_RUN_SET_H
 
+#include "ensemble/profile.h"
 #include "parallel/hardware.h"
 #include "parallel/replicas.h"
 
@@ -15,6 +16,7 @@ typedef struct {
     int64_t is_complete;                 /* so it is not run again */
     int64_t is_coupled;
     int64_t awh_sample_interval, awh_samples_per_update, awh_output_interval;
+    replica_profile profile; /* with -replex; its bytes pass for numbers */
 } run_facts;
 
 /* A bias that a run is willing to share. */

@@ -74,6 +74,19 @@ typedef struct {
     declared_fault *faults;
     declared_rows *rows;
     declared_samples samples;
+    double *carried; /* the one of the states that goes with the atoms; or NULL */
+    int carried_count;
 } declarations;
+
+/* Its `self`, or NULL if the input does not use it. */
+static inline void *declared_module(const declarations *all, const struct module_type *type)
+{
+    for (int i = 0; i < all->module_count; i++) {
+        if (all->modules[i].type == type) {
+            return all->modules[i].self;
+        }
+    }
+    return NULL;
+}
 
 #endif

@@ -61,8 +61,10 @@ typedef struct module_type {
      * step is being repeated, the others are not there. */
     bool (*meet)(void *self, engine *e, int64_t step, error *err);
 
-    /* On the first rank: lines before the first step, and for each step that has a record. */
+    /* On the first rank: lines before the first step, after the last, and for each step that has a
+     * record. */
     void (*start_log)(const void *self, FILE *log);
+    void (*end_log)(const void *self, FILE *log);
     void (*write_log)(const void *self, FILE *log, const step_output *step);
     /* Likewise, for each frame of the energy file. What a step with STEP_SNAPSHOT has left on the
      * back end can be read here, since the next such step waits for that. */

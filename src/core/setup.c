@@ -81,13 +81,7 @@ int setup_fault(const setup *at, const void *self, fault_explainer explain)
 
 void *setup_module(const setup *at, const struct module_type *type)
 {
-    const declarations *all = &at->e->declared;
-    for (int i = 0; i < all->module_count; i++) {
-        if (all->modules[i].type == type) {
-            return all->modules[i].self;
-        }
-    }
-    return NULL;
+    return declared_module(&at->e->declared, type);
 }
 
 atom_set setup_atom_set(const setup *at, const int *atoms, int count)
@@ -137,6 +131,16 @@ double *setup_state_or_zeros(const setup *at, const char *name, int count)
     const double *zeros = ARENA_NEW(&at->e->declared.pool, double, count);
     return (state_find_section(at->origin, name) ? setup_state : declare_state)(at, name, zeros,
                                                                                 count);
+}
+
+double *setup_carried_state(const setup *at, const char *name, const double *initial, int count)
+{
+    declarations *all = &at->e->declared;
+    if (all->carried_count > 0) {
+        error_set(at->err, STATUS_UNSUPPORTED, "two modules have states that go with the atoms");
+    }
+    all->carried_count = count;
+    return all->carried = setup_state(at, name, initial, count);
 }
 
 /* A checkpoint from GROMACS has no section to compare with. */

@@ -70,6 +70,10 @@ double *setup_state(const setup *at, const char *name, const double *initial, in
 /* The same, but a checkpoint may lack them. */
 double *setup_state_or_zeros(const setup *at, const char *name, int count);
 
+/* As setup_state, for numbers that describe the positions. In replica exchange they go with the
+ * atoms, where other states stay. Only one module may. */
+double *setup_carried_state(const setup *at, const char *name, const double *initial, int count);
+
 /* Numbers that say what the module writes. Checkpoints have them as the section `name`, and a run
  * with others may not append. */
 void setup_file_layout(const setup *at, const char *name, const double *values, int count);

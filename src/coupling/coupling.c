@@ -47,9 +47,7 @@ static void *create(const setup *at)
     }
     if (settings_have_barostat(s)) {
         self->barostat_interval = s->every.barostat;
-        a->barostat = (barostat_settings){
-            s->choices[CHOICE_BAROSTAT], s->choices[CHOICE_PRESSURE_SHAPE], s->pressure,
-            s->compressibility,          s->every.barostat * s->dt,         s->tau_p};
+        a->barostat = barostat_settings_of(s);
         a->ensemble_temperature = s->ensemble_temperature;
         a->acts_on_pressure = setup_step_flag(at);
     }

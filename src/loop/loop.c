@@ -1,6 +1,7 @@
 #include "loop/loop.h"
 
 #include "base/clock.h"
+#include "ensemble/replex.h"
 #include "loop/regrow.h"
 #include "loop/step.h"
 #include "output/faults.h"
@@ -324,6 +325,13 @@ static bool awaits_search(const loop *l)
            (schedule_searches(&l->steps, l->step) && (l->e->has_stepped || !l->e->atoms_placed));
 }
 
+/* As in mdrun, the last step has none. A run that resumes from there makes up for it. */
+static bool exchanges_in(const loop *l, int64_t step)
+{
+    return l->exchanger && replex_is_due(l->exchanger, step) && step > l->last_exchange &&
+           step < l->steps.last;
+}
+
 /* What the host does before a step: a search, a checkpoint, or making room for the step's output.
  */
 static bool prepare_step(loop *l)
@@ -331,6 +339,7 @@ static bool prepare_step(loop *l)
     if (is_meeting(l, l->step) && !meet_replicas(l)) {
         return false;
     }
+    l->steps.first_search = exchanges_in(l, l->step) ? l->step : l->steps.first_search;
     const bool ends_with_checkpoint = l->step == l->steps.last && l->steps.final_checkpoint;
     const bool takes_checkpoint = (ends_with_checkpoint || l->step == l->agreed_checkpoint) &&
                                   may_checkpoint(l) && !l->defers_checkpoint;
@@ -409,6 +418,51 @@ static bool meet_walkers(loop *l, int64_t step)
     return ok;
 }
 
+static bool fetch_record(loop *l, arena *pool, energy_record *found)
+{
+    *found = *energy_records_fetch(l->e, l->state.records_kept, 1, pool);
+    engine_check(l->e, l->err);
+    return ranks_agree(l->e->ranks, l->err);
+}
+
+static bool search_new_state(void *context, const periodic_box *box)
+{
+    loop *l = context;
+    return replan_for_box(l->replanner, box, l->step, &l->has_new_plan, l->err) && search(l);
+}
+
+static bool evaluate_new_state(void *context, double *potential)
+{
+    loop *l = context;
+    arena pool = {0};
+    energy_record record = {0};
+    const bool ok = enqueue(l, STEP_EVALUATES | STEP_VIRIAL | STEP_RECORD | STEP_PRUNE, 0) &&
+                    synchronise(l, &(findings){0}) && fetch_record(l, &pool, &record);
+    *potential = record.potential;
+    arena_free(&pool);
+    return ok;
+}
+
+/* After an exchange step. It is then done again, as one that is repeated, so it has no second
+ * output or checkpoint. The search in between is as far as later steps can be taken back. */
+static bool exchange_states(loop *l)
+{
+    const bool is_judged = synchronise(l, &(findings){0});
+    if (!is_judged || l->has_gone_back) {
+        return is_judged;
+    }
+    l->frontier = l->step > l->frontier ? l->step : l->frontier;
+    l->step = l->last_exchange = l->step - 1;
+    const replex_host host = {l->out ? &l->out->files[FILE_LOG].stream : &(FILE *){NULL}, l,
+                              search_new_state, evaluate_new_state, l->err};
+    arena pool = {0};
+    energy_record record;
+    const bool ok =
+        fetch_record(l, &pool, &record) && replex_attempt(l->exchanger, l->e, &record, &host);
+    arena_free(&pool);
+    return ok;
+}
+
 static bool enqueue_steps(loop *l)
 {
     const step_kind kind = stepper_kind(l->stepper, &l->steps, l->step);
@@ -418,8 +472,9 @@ static bool enqueue_steps(loop *l)
         timers_reset(&l->e->timers);
         l->result.timed = timing_start(l->step);
     }
+    const bool swaps = exchanges_in(l, l->step);
     const bool is_single =
-        l->stepper->on_host || kind & STEP_MEETS || (l->samples.watcher && is_first);
+        swaps || l->stepper->on_host || kind & STEP_MEETS || (l->samples.watcher && is_first);
     const int plain = is_single ? 0 : count_plain_steps(l);
     if (!enqueue(l, kind, plain)) {
         return false;
@@ -431,6 +486,7 @@ static bool enqueue_steps(loop *l)
     backlog_add(&l->waiting, l->step, kind);
     l->step += 1 + plain;
     return l->has_void_step ? take_void_step_back(l)
+           : swaps          ? exchange_states(l)
                             : !(kind & STEP_MEETS) || meet_walkers(l, l->step - 1);
 }
 
@@ -451,7 +507,8 @@ void loop_start(loop *l, int64_t step)
     l->reset_step = l->checkpoints ? choose_reset_step(&l->steps, l->options) : NO_STEP;
     l->asked_last = l->steps.last;
     l->last_meeting = step;
-    l->agreed_checkpoint = -1;
+    l->agreed_checkpoint = l->last_exchange = -1;
+    l->exchanger = l->checkpoints ? replex_of(l->e) : NULL;
     l->samples = (sampler){.watcher = watcher, .e = l->e};
     if (watcher && watcher->pause_step > step && watcher->pause_step < l->steps.last) {
         stop_early(l, watcher->pause_step, STOP_PAUSE);
@@ -519,13 +576,6 @@ static bool evaluate_once(loop *l, findings *seen)
     const step_kind prunes = schedule_kind(&l->steps, l->step) & STEP_PRUNE;
     return enqueue(l, STEP_EVALUATES | STEP_VIRIAL | STEP_RECORD | STEP_SNAPSHOT | prunes, 0) &&
            synchronise(l, seen);
-}
-
-static bool fetch_record(loop *l, arena *pool, energy_record *found)
-{
-    *found = *energy_records_fetch(l->e, l->state.records_kept, 1, pool);
-    engine_check(l->e, l->err);
-    return ranks_agree(l->e->ranks, l->err);
 }
 
 bool loop_evaluate(loop *l, arena *pool, energy_record *found)

@@ -43,12 +43,14 @@ typedef struct loop {
     int64_t delivered, frontier;
     /* Steps, of a run that keeps in step with others. The second is negative if none is due. */
     int64_t last_meeting, agreed_checkpoint;
-    int postponements;      /* of that checkpoint */
-    stop_cause heard_stop;  /* by any rank, when the device was last read */
-    bool has_gone_back;     /* so the step under way is no longer the next */
-    bool has_void_step;     /* the last that was enqueued; see hosted_step */
-    bool has_new_plan;      /* that the engine has yet to follow */
-    bool defers_checkpoint; /* and the check for a stop, from this step's search to its start */
+    int postponements;        /* of that checkpoint */
+    struct replex *exchanger; /* NULL unless it exchanges states with them */
+    int64_t last_exchange;    /* the step; negative before the first */
+    stop_cause heard_stop;    /* by any rank, when the device was last read */
+    bool has_gone_back;       /* so the step under way is no longer the next */
+    bool has_void_step;       /* the last that was enqueued; see hosted_step */
+    bool has_new_plan;        /* that the engine has yet to follow */
+    bool defers_checkpoint;   /* and the check for a stop, from this step's search to its start */
     backlog waiting;
     run_state state; /* as last read */
     sampler samples;

@@ -168,6 +168,18 @@ bool replan_after_steps(replanner *r, const steps_done *done, verdict *found, er
     return ok;
 }
 
+bool replan_for_box(replanner *r, const periodic_box *box, int64_t step, bool *is_revised,
+                    error *err)
+{
+    *is_revised = !plan_fits_box(r->plan, box);
+    decision d = {.plan = *r->plan};
+    if (*is_revised && r->e->ranks->rank == 0) {
+        revise(r, box, step, &d, err);
+        tell(r, &d.plan, CHANGE_BOX, step);
+    }
+    return !*is_revised || share(r, &d, err);
+}
+
 bool replan_domains(replanner *r, const periodic_box *box, int64_t step, error *err)
 {
     decision d = {.plan = *r->plan};

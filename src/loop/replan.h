@@ -38,6 +38,11 @@ typedef struct {
 /* Collective. */
 bool replan_after_steps(replanner *r, const steps_done *done, verdict *found, error *err);
 
+/* Collective. For a box that has come from another run. Sets *is_revised if the lists do not fit
+ * it; engine_follow_plan is then due. */
+bool replan_for_box(replanner *r, const periodic_box *box, int64_t step, bool *is_revised,
+                    error *err);
+
 /* Collective. For a search whose zones or neighbours would be too many. engine_regrid is due. */
 bool replan_domains(replanner *r, const periodic_box *box, int64_t step, error *err);
 

@@ -7,6 +7,14 @@
 #include "model/settings.h"
 #include "model/topology.h"
 
+/* What -rest2 has done to the topology. All zeros without it. */
+typedef struct {
+    int atoms;
+    double signature;   /* a whole number that tells one choice of atoms from another */
+    double factor;      /* of the solute's own energy */
+    double temperature; /* K, that this stands for */
+} solute_scaling;
+
 typedef struct {
     arena memory; /* owns all that the other members point to */
     const char *written_by;
@@ -15,6 +23,7 @@ typedef struct {
     run_settings settings;
     const char *listing; /* of the settings, as lines for the log; NULL unless they are complete */
     topology top;
+    solute_scaling solute;
     periodic_box box;
     matrix box_velocity; /* nm/ps */
     vec3 *x;             /* nm */

@@ -14,6 +14,8 @@
     X(awh) \
     X(field) \
     X(plumed) \
+    X(rest2) \
+    X(replex) \
     X(coupling) \
     X(leap_frog) \
     X(steep)

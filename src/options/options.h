@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "formats/xvg.h"
 #include "options/file_type.h"
+#include "options/replex.h"
 #include "options/testing.h"
 
 #include <halo.h>
@@ -43,6 +44,8 @@ typedef struct run_options {
     double started;     /* clock_seconds when the program did */
     double max_seconds; /* not positive: no limit */
     bool reproducible;
+
+    replex_options replex;
 
     int64_t steps;
     int exchange_interval; /* steps between replica exchanges; 0: none */

@@ -103,15 +103,26 @@ static bool write_energy_frame(outputs *out, int64_t step, double time, error *e
     return output_flush(&out->files[FILE_EDR], err) && err->code == STATUS_OK;
 }
 
-void outputs_introduce_modules(const outputs *out)
+static void call_log_writers(const outputs *out, bool has_ended)
 {
     const declarations *declared = &out->energies.e->declared;
     for (const module *one = declared->modules; one < declared->modules + declared->module_count;
          one++) {
-        if (one->type->start_log) {
-            one->type->start_log(one->self, outputs_log(out));
+        void (*write)(const void *, FILE *) = has_ended ? one->type->end_log : one->type->start_log;
+        if (write) {
+            write(one->self, outputs_log(out));
         }
     }
+}
+
+void outputs_introduce_modules(const outputs *out)
+{
+    call_log_writers(out, false);
+}
+
+void outputs_conclude_modules(const outputs *out)
+{
+    call_log_writers(out, true);
 }
 
 static void log_modules(const outputs *out, const step_output *step)

@@ -41,8 +41,9 @@ static inline FILE *outputs_log(const outputs *out)
     return out->files[FILE_LOG].stream;
 }
 
-/* Lets the modules write their first lines in the log. */
+/* Lets the modules write their first lines in the log, and their last. */
 void outputs_introduce_modules(const outputs *out);
+void outputs_conclude_modules(const outputs *out);
 
 /* Records and frames must each come in the order of their steps. */
 bool outputs_add_record(outputs *out, const schedule *steps, const energy_record *record,

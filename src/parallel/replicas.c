@@ -3,11 +3,12 @@
 #include "parallel/replicas.h"
 
 #include "base/clock.h"
+#include "parallel/permutation.h"
 
 #include <sched.h>
 #include <string.h>
 
-typedef enum { MET, DESERTED, OUT_OF_STEP } meeting_outcome;
+typedef enum { MET, DESERTED, OUT_OF_STEP, NOT_PASSED } meeting_outcome;
 
 /* What a replica brings to a meeting. */
 typedef struct {
@@ -15,6 +16,7 @@ typedef struct {
     void *result;    /* NULL unless it is at the meeting */
     size_t size;     /* bytes, from one replica */
     bool has_left;
+    const replica_pass *pass; /* NULL for a sum or a gather */
 } contribution;
 
 /* What the processes tell each other first, each as a maximum. */
@@ -33,6 +35,8 @@ struct replica_set {
     int processes;
     int *starts;                    /* the first replica of each process, and the count */
     int *byte_counts, *byte_starts; /* for a gather */
+    permutation *passes;            /* NULL if `comm` is null */
+    error pass_failure;
 
     pthread_mutex_t lock; /* guards the rest */
     pthread_cond_t changed;
@@ -132,7 +136,7 @@ static meeting_outcome outcome_of(const replica_set *set)
 
 static size_t result_size(const replica_set *set, const contribution *c)
 {
-    return c->own ? c->size * (size_t)set->count : c->size;
+    return c->own && !c->pass ? c->size * (size_t)set->count : c->size;
 }
 
 /* Into the result of the first that is here, in the order of the replicas. */
@@ -161,6 +165,36 @@ static void combine(replica_set *set, const contribution *first, pastime idle)
     }
 }
 
+static bool pass_over_processes(replica_set *set, const replica_pass *pass)
+{
+    error *err = &set->pass_failure;
+    pthread_mutex_lock(set->mpi_lock);
+    permutation_open(set->passes, pass->size, pass->moves_far, err);
+    for (int i = 0; i < set->count_here && err->code == STATUS_OK; i++) {
+        memcpy(permutation_outgoing(set->passes, set->first_here + i), set->here[i].own,
+               pass->size);
+    }
+    const bool ok = err->code == STATUS_OK && permutation_run(set->passes, pass->sources, err);
+    pthread_mutex_unlock(set->mpi_lock);
+    return ok;
+}
+
+static meeting_outcome pass_on(replica_set *set, const replica_pass *pass)
+{
+    if (set->comm != MPI_COMM_NULL && !pass_over_processes(set, pass)) {
+        return NOT_PASSED;
+    }
+    for (int i = 0, index = set->first_here; i < set->count_here; i++, index++) {
+        const int from = pass->sources[index];
+        if (from >= 0 && set->here[i].result) {
+            memcpy(set->here[i].result,
+                   set->passes ? permutation_incoming(set->passes, index) : set->here[from].own,
+                   pass->size);
+        }
+    }
+    return MET;
+}
+
 /* With the lock, once all that are present in this process have arrived. */
 static void hold_meeting(replica_set *set, pastime idle)
 {
@@ -174,7 +208,9 @@ static void hold_meeting(replica_set *set, pastime idle)
     while (!first->result) {
         first++;
     }
-    if (set->outcome == MET) {
+    if (set->outcome == MET && first->pass) {
+        set->outcome = pass_on(set, first->pass);
+    } else if (set->outcome == MET) {
         combine(set, first, idle);
     }
     for (int i = 0; i < set->count_here; i++) {
@@ -222,6 +258,10 @@ static bool meet(replica *r, const rank_set *domains, backend *device, contribut
     }
     device->stand_aside(device, false);
     ranks_broadcast(domains, &outcome, sizeof outcome);
+    if (outcome == NOT_PASSED) {
+        error_adopt(err, &r->set->pass_failure);
+        return ranks_agree(domains, err);
+    }
     if (outcome != MET) {
         r->is_deserted = outcome == DESERTED;
         return error_set(err, STATUS_FAILED, "%s",
@@ -235,14 +275,21 @@ static bool meet(replica *r, const rank_set *domains, backend *device, contribut
 bool replicas_gather(replica *r, const rank_set *domains, backend *device, const void *own,
                      size_t size, void *all, error *err)
 {
-    return meet(r, domains, device, (contribution){own, all, size, false}, err);
+    return meet(r, domains, device, (contribution){own, all, size, false, NULL}, err);
 }
 
 bool replicas_sum(replica *r, const rank_set *domains, backend *device, double *values, int count,
                   error *err)
 {
     const size_t size = (size_t)count * sizeof *values;
-    return meet(r, domains, device, (contribution){NULL, values, size, false}, err);
+    return meet(r, domains, device, (contribution){NULL, values, size, false, NULL}, err);
+}
+
+bool replicas_pass(replica *r, const rank_set *domains, backend *device, const replica_pass *pass,
+                   error *err)
+{
+    return meet(r, domains, device,
+                (contribution){pass->own, pass->wanted, pass->size, false, pass}, err);
 }
 
 int replicas_rank_of(const replica *r, int index)
@@ -283,6 +330,9 @@ replica_set *replicas_open(const rank_set *job, pthread_mutex_t *mpi_lock, const
     if (set->processes > 1) {
         set->comm = ranks_those(job, set->count_here > 0).comm;
     }
+    if (set->comm != MPI_COMM_NULL) {
+        set->passes = permutation_create(set->comm, set->starts, pool);
+    }
     return set;
 }
 
@@ -322,6 +372,7 @@ void replicas_close(replica_set *set, void (*meanwhile)(void *), void *context)
         }
     }
     if (set->comm != MPI_COMM_NULL) {
+        permutation_close(set->passes);
         MPI_Comm_free(&set->comm);
     }
     pthread_mutex_destroy(&set->lock);

@@ -43,6 +43,19 @@ bool replicas_share_process(const replica *r, int index);
 bool replicas_gather(replica *r, const rank_set *domains, backend *device, const void *own,
                      size_t size, void *all, error *err);
 
+typedef struct {
+    const int *sources; /* for each replica: whose bytes it wants, or -1; none is wanted twice */
+    bool moves_far;     /* not only between neighbours; this and `size` never change */
+    const void *own;
+    void *wanted;
+    size_t size;
+} replica_pass;
+
+/* For coupled replicas, with the same `sources`. Between processes it goes through libhalo, which
+ * the first such call sets up. */
+bool replicas_pass(replica *r, const rank_set *domains, backend *device, const replica_pass *pass,
+                   error *err);
+
 /* The values become their sums over the replicas that have not left. */
 bool replicas_sum(replica *r, const rank_set *domains, backend *device, double *values, int count,
                   error *err);

@@ -11,6 +11,14 @@ typedef struct {
     double period, tau;               /* ps between two applications, and tau-p */
 } barostat_settings;
 
+static inline barostat_settings barostat_settings_of(const run_settings *s)
+{
+    const barostat_settings barostat = {
+        s->choices[CHOICE_BAROSTAT], s->choices[CHOICE_PRESSURE_SHAPE], s->pressure,
+        s->compressibility,          s->every.barostat * s->dt,         s->tau_p};
+    return barostat;
+}
+
 /* The pressure less its reference, with the diagonal averaged over the axes that move together. A
  * surface tension is not accounted for. */
 STAGE_CODE matrix barostat_excess(const barostat_settings *barostat, const matrix *pressure)

@@ -127,15 +127,28 @@ static void copy_states(engine *e, bool goes_back)
     }
 }
 
+static void copy_arrays(engine *e, vec4 *to, const vec4 *from)
+{
+    if (e->plan->is_dynamics && e->declared.array_count > 0) {
+        e->device->copy(e->device, to, from,
+                        (size_t)e->declared.array_count * (size_t)e->s.home_slots * sizeof(vec4));
+    }
+}
+
 void search_accept(engine *e, const run_state *state)
 {
-    const local_system *s = &e->s;
     e->searched = *state;
     copy_states(e, false);
-    if (e->plan->is_dynamics && e->declared.array_count > 0) {
-        e->device->copy(e->device, s->origins.arrays, s->arrays,
-                        (size_t)e->declared.array_count * (size_t)s->home_slots * sizeof(vec4));
-    }
+    copy_arrays(e, e->s.origins.arrays, e->s.arrays);
+}
+
+void search_rewind(engine *e, const run_state *state)
+{
+    e->searched = *state;
+    e->searched.comm_cutoff = e->comm_cutoff;
+    copy_states(e, true);
+    copy_arrays(e, e->s.arrays, e->s.origins.arrays);
+    e->device->upload(e->device, e->s.state, &e->searched, sizeof e->searched);
 }
 
 void search_roll_back(engine *e)

@@ -26,5 +26,9 @@ void search_accept(engine *e, const run_state *state);
 /* In dynamics, after steps and at most one search that has not been accepted: returns to the state
  * of the accepted one, with the atoms in their records. A search must follow. */
 void search_roll_back(engine *e);
+/* For a caller that then puts other positions and velocities into the atoms' slots, and searches:
+ * takes all else back to the accepted search, with this state in the place of that one's. It waits
+ * for the back end. */
+void search_rewind(engine *e, const run_state *state);
 
 #endif

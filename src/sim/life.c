@@ -1,5 +1,6 @@
 #include "sim/life.h"
 
+#include "ensemble/replex.h"
 #include "loop/replay.h"
 #include "modules/table.h"
 #include "sim/milestones.h"
@@ -103,6 +104,10 @@ static void begin_domain(sundog_sim *sim)
     preparation *p = &sim->p;
     sim->steps = preparation_schedule(p);
     if (!reach_first_step(sim)) {
+        return;
+    }
+    replex *exchanger = replex_of(&sim->stepper.e);
+    if (exchanger && !replex_join(exchanger, &sim->stepper.e, &p->profile, &sim->failure)) {
         return;
     }
     if (sim->domains.rank > 0 && !preparation_evaluates(p) && !p->options.is_stepped) {

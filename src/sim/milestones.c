@@ -82,6 +82,7 @@ static void report_results(const sundog_sim *sim, error *err)
     const loop_result *result = &sim->loop.result;
     const outputs *out = sim->out;
     log_averages(outputs_log(out), &out->energies, &out->drift, last_step_of(sim) + 1);
+    outputs_conclude_modules(out);
     warnings_repeat(&out->warnings, outputs_log(out), last_step_of(sim) + 1,
                     result->lincs_warnings);
     summary_print_times(outputs_log(out), &run, result);

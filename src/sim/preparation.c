@@ -1,5 +1,6 @@
 #include "sim/preparation.h"
 
+#include "ensemble/replica_input.h"
 #include "formats/input.h"
 #include "formats/tpr.h"
 #include "loop/watcher.h"
@@ -186,7 +187,8 @@ bool preparation_make(preparation *p, const run_options *options, const rank_set
     }
     /* The lock precedes the reading, so a run that is just ending cannot outdate what was read. */
     if (tpr_read(options->input, &p->sys, err) &&
-        modules_check_support(&p->sys, options->input, err)) {
+        modules_check_support(&p->sys, options->input, err) &&
+        replica_input_prepare(&p->sys, options, &p->profile, err)) {
         if (preparation_evaluates(p)) {
             prepare_evaluation(p, ranks, err);
         } else if (ranks->rank == 0) {
@@ -194,7 +196,9 @@ bool preparation_make(preparation *p, const run_options *options, const rank_set
                            err);
         }
     }
-    if (!ranks_agree(ranks, err) || !resume_find(&p->options, &p->sys, ranks, &p->from, err)) {
+    if (!ranks_agree(ranks, err) || !resume_find(&p->options, &p->sys, ranks, &p->from, err) ||
+        (p->from.path &&
+         !replica_input_check_scaling(&p->sys, &p->from.cpt.state, p->from.path, err))) {
         return false;
     }
     p->input_box = p->sys.box;

@@ -2,6 +2,7 @@
 #ifndef SUNDOG_SIM_PREPARATION_H
 #define SUNDOG_SIM_PREPARATION_H
 
+#include "ensemble/profile.h"
 #include "formats/file_lock.h"
 #include "parallel/hardware.h"
 #include "plan/plan.h"
@@ -15,6 +16,7 @@ typedef struct {
     int ranks;     /* those without a domain included */
     md_system sys; /* with the positions and the box that the plan is for */
     periodic_box input_box;
+    replica_profile profile; /* with -replex or -rest2 */
     host_tables tables;
     name_lock checkpoint_name;
     resumption from;

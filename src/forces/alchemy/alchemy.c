@@ -3,6 +3,7 @@
 #include "core/exchanges.h"
 #include "core/module.h"
 #include "forces/alchemy/dhdl.h"
+#include "forces/alchemy/foreign.h"
 #include "forces/alchemy/mover.h"
 #include "forces/alchemy/tables.h"
 #include "forces/mesh/mesh.h"
@@ -36,7 +37,15 @@ typedef struct {
     step_kind samples;   /* the flag of steps with foreign energies */
     dhdl_layout dhdl;
     moved_state mover;
+    const double *mass_steps; /* if it exchanges: each state's mass-lambda, less its own */
 } alchemy;
+
+/* Other exchanges evaluate the other replicas' states instead. */
+static bool exchanges_by_foreign_energies(const setup *at)
+{
+    return at->options->exchange_interval > 0 && !replex_options_evaluate(&at->options->replex) &&
+           at->sys->settings.free_energy.initial_state >= 0;
+}
 
 static alchemy_states declare_states(const setup *at)
 {
@@ -45,8 +54,9 @@ static alchemy_states declare_states(const setup *at)
     const run_settings *s = &at->sys->settings;
     alchemy_states states = {.path = lambda_path_of(s)};
     const bool is_moved = settings_move_lambda_state(s);
-    states.foreign =
-        dhdl_is_wanted(s) || is_moved ? foreign_states(&s->free_energy) : (state_range){0};
+    states.foreign = exchanges_by_foreign_energies(at) ? (state_range){0, states.path.state_count}
+                     : dhdl_is_wanted(s) || is_moved   ? foreign_states(&s->free_energy)
+                                                       : (state_range){0};
     states.first_sum = setup_sums(at, ALCHEMY_FOREIGN + (1 + is_moved) * states.foreign.count);
     if (is_moved) {
         states.path.state = &at->e->s.state->coupling.lambda_state;
@@ -83,6 +93,17 @@ static void check_rerun(const setup *at, const perturbed_summary *has)
     }
 }
 
+static const double *find_mass_steps(const setup *at)
+{
+    const free_energy_settings *fep = &at->sys->settings.free_energy;
+    const double *lambdas = fep->lambdas[LAMBDA_MASS];
+    double *steps = ARENA_NEW(&at->e->declared.pool, double, fep->state_count);
+    for (int state = 0; state < fep->state_count; state++) {
+        steps[state] = lambdas[state] - lambdas[fep->initial_state];
+    }
+    return steps;
+}
+
 static void *create(const setup *at)
 {
     const run_settings *s = &at->sys->settings;
@@ -112,9 +133,10 @@ static void *create(const setup *at)
     self->changes = (mesh_forces){runs_beside ? STREAM_GHOST : STREAM_MESH,
                                   .energy_sum = states.first_sum + ALCHEMY_MESH};
 
+    self->mass_steps = exchanges_by_foreign_energies(at) ? find_mass_steps(at) : NULL;
+    self->samples = dhdl_is_wanted(s) || self->mass_steps ? setup_step_flag(at) : 0;
     if (dhdl_is_wanted(s)) {
-        self->samples = setup_step_flag(at);
-        self->dhdl = dhdl_lay_out(at, states.first_sum);
+        self->dhdl = dhdl_lay_out(at, states.first_sum, states.foreign.first);
         if (!s->free_energy.dhdl.has_own_file) {
             setup_samples(at, dhdl_blocks(&self->dhdl));
         }
@@ -125,6 +147,25 @@ static void *create(const setup *at)
 alchemy_states alchemy_states_of(const void *self)
 {
     return ((const alchemy *)self)->totals.states;
+}
+
+const void *alchemy_of(const setup *at)
+{
+    return setup_module(at, &alchemy_module);
+}
+
+step_kind alchemy_foreign_flag(const void *self)
+{
+    const alchemy *own = self;
+    return own->mass_steps ? own->samples : 0;
+}
+
+energy_parts alchemy_foreign_change(const void *self, const energy_record *record, int state)
+{
+    const alchemy *own = self;
+    const double *sums = record->sums + own->totals.states.first_sum;
+    const double kinetic = sums[ALCHEMY_LINEAR + LAMBDA_MASS] * own->mass_steps[state];
+    return (energy_parts){sums[ALCHEMY_FOREIGN + state] - kinetic, kinetic};
 }
 
 lambda_mover lambda_mover_claim(const setup *at, const void *self, state_chooser choose)
@@ -164,7 +205,7 @@ static void destroy(void *self)
 static step_kind due(const void *self, int64_t step)
 {
     const alchemy *own = self;
-    return own->samples && dhdl_is_due(&own->dhdl, step) ? own->samples | STEP_RECORD : 0;
+    return own->dhdl.settings && dhdl_is_due(&own->dhdl, step) ? own->samples | STEP_RECORD : 0;
 }
 
 static bool charges_stay_at(const alchemy *own, int end)

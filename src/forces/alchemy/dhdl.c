@@ -26,7 +26,7 @@ static void fix_columns(const setup *at, const dhdl_layout *layout)
     memory_free(columns);
 }
 
-dhdl_layout dhdl_lay_out(const setup *at, int first_sum)
+dhdl_layout dhdl_lay_out(const setup *at, int first_sum, int first_foreign)
 {
     const run_settings *s = &at->sys->settings;
     const free_energy_settings *fep = &s->free_energy;
@@ -49,9 +49,9 @@ dhdl_layout dhdl_lay_out(const setup *at, int first_sum)
                 (dhdl_series){SERIES_SLOPE, c, first_sum + ALCHEMY_SHOWN + c};
         }
     }
-    for (int k = 0; k < states.count; k++) {
+    for (int k = states.first; k < states.first + states.count; k++) {
         layout.series[layout.count++] =
-            (dhdl_series){SERIES_FOREIGN, states.first + k, first_sum + ALCHEMY_FOREIGN + k};
+            (dhdl_series){SERIES_FOREIGN, k, first_sum + ALCHEMY_FOREIGN + k - first_foreign};
     }
     if (has_states && settings_have_barostat(s) &&
         !(matrix_shears(&s->pressure) && fep->dhdl.has_own_file)) {

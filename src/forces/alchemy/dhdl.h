@@ -26,8 +26,8 @@ typedef struct {
 /* Whether the input asks for samples at all. */
 bool dhdl_is_wanted(const run_settings *settings);
 
-/* `first_sum` is the module's. */
-dhdl_layout dhdl_lay_out(const setup *at, int first_sum);
+/* `first_sum` is the module's, and `first_foreign` the first state that it has a sum for. */
+dhdl_layout dhdl_lay_out(const setup *at, int first_sum, int first_foreign);
 
 static inline bool dhdl_is_due(const dhdl_layout *layout, int64_t step)
 {

@@ -91,7 +91,7 @@ static void *create(const setup *at)
     declare_energy(at, a);
     if (given->follows_previous_centre) {
         self->unknown_centres = pull_unknown_centres(a->input_groups, pool);
-        a->previous = (wide_vec *)setup_state(
+        a->previous = (wide_vec *)setup_carried_state(
             at, CPT_PULL_CENTRES, (const double *)self->unknown_centres, 3 * a->input_groups);
     }
     if (a->constraint_count > 0 && !self->is_rerun) {
