@@ -100,12 +100,11 @@ static void launches_on_other_streams_stay_apart(void **state)
 /* A member, with a tape in which the runner notes what became of it. */
 typedef struct {
     tape tape;
-    int runs, companions;
-    bool spoils_the_run;
     batch_member member;
-    error failure;
     pthread_barrier_t *meeting;
-    int least_companions;
+    error failure;
+    int runs, companions, least_companions;
+    bool spoils_the_run;
 } tenant;
 
 static void *create_runner(int gpu, error *err)
@@ -136,7 +135,7 @@ static void move_in(tenant *all, batch_set *set, int kinds)
 {
     set->most_alike = 2;
     for (int k = 0; k < MEMBERS; k++) {
-        all[k] = (tenant){.member = {set, &noting_runner, 0, &all[k].failure},
+        all[k] = (tenant){.member = {set, &noting_runner, 0, .failure = &all[k].failure},
                           .least_companions = MEMBERS};
         batch_renew(&all[k].member, (uint64_t)(k * kinds / MEMBERS));
         batch_queue(&all[k].member, &all[k].tape);
