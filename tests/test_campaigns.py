@@ -130,6 +130,17 @@ def test_a_terminal_gets_one_bar_for_the_set(sundog, inputs):
     assert len(bars) >= 2 and ": step " not in shown
 
 
+@pytest.mark.host
+@pytest.mark.parametrize("ranks", [2, 3])
+def test_a_resumed_set_spreads_the_runs_that_are_left(sundog, inputs, ranks):
+    """One rank has room for one run at a time, and starts no other once -maxh has gone."""
+    folder = lay_out(sundog, **gases(inputs, "abcd"), **gases(inputs, "ef", nsteps=10**8))
+    multidir(sundog, folder, *"abcd")
+    multidir(sundog, folder, *"abcdef", "-cpi", "-ntmpi", ranks, "-maxh", 1e-6, env=most(1))
+    *finished, e, f = steps_on_disk(folder, "abcdef")
+    assert finished == [450] * 4 and e > 0 and f > 0
+
+
 @pytest.mark.parametrize("runs", [1, 3])
 def test_a_blow_up_leaves_the_others_going(sundog, inputs, runs):
     """With three at a time they keep in step."""

@@ -16,6 +16,8 @@ import pytest
 from conftest import ROOT
 from files import checkpoint_step
 from systems import OFFBEAT, STOCHASTIC
+from test_campaigns import assert_same_files, gases
+from test_elastic_sets import LONG, SET, SPARSE, doomed, fixed, starts_of
 
 from elastic import (
     assert_no_frame_is_lost_or_repeated,
@@ -62,10 +64,16 @@ class Cluster:
         return self.run(*command, "--parsable", *options, self.home / "script", *words)
 
     def submit(self, own, *mdrun, nodes=1, minutes=10, **env):
-        words = ["elastic", *own.split(), "--", "-deffnm", "out", "-nb", "cpu", "-nstlist", 10]
+        words = ["elastic", *own.split(), "--", "-deffnm", "out", "-nb", "cpu"]
+        words += [] if "-multidir" in mdrun else ["-nstlist", 10]
         words += [*mdrun] if "-nsteps" in mdrun else [*mdrun, "-nsteps", -1]
         options = [f"--nodes={nodes}", f"--time={minutes}", "--exclusive", "--no-kill"]
         return self.sbatch('#!/bin/sh\nexec sundog "$@"\n', *options, words=words, **env)
+
+    def lay_out(self, tprs):
+        for name, tpr in tprs.items():
+            self.run("mkdir", self.folder / name)
+            shutil.copy(tpr, self.folder / name / "out.tpr")
 
     def filter_submissions(self, pattern, action):
         """Acts as a site's filter: sbatch runs `action` first, if its arguments match."""
@@ -186,6 +194,46 @@ def test_it_shrinks_so_that_a_waiting_job_starts(cluster):
     cluster.run("scancel", other)
     large = cluster.stop(job)[1]
     assert 3600 * large["node_hours"] >= 2 * large["seconds"]
+
+
+def test_a_set_grows_while_it_has_runs_to_spread_and_shrinks_as_they_end(cluster, inputs):
+    """The run in c ends when the test wants, since it can write no more checkpoints."""
+    tprs = {**gases(inputs, "a"), **gases(inputs, "bc", nsteps=-1, **SPARSE)}
+    cluster.lay_out(tprs)
+    words = ["-multidir", *tprs, "-nsteps", -2, "-cpt", 0.002]
+    job = cluster.submit("-min 1 -max 4 -sample 1", *words, SUNDOG_MOST_RUNS=1)
+    cluster.until(lambda: under_way(cluster.folder, SET).get("nodes") == 2)
+    assert len(cluster.expanders(job)) == 1
+    (cluster.folder / "c").chmod(0o555)
+    cluster.until(lambda: under_way(cluster.folder, SET).get("nodes") == 1)
+    cluster.until(lambda: cluster.jobs() == [job])
+    cluster.run("scancel", "--batch", "--signal=TERM", job)
+    assert cluster.outcomes()[job] == "FAILED" and "1 of 3 runs failed: c" in cluster.told()
+    ledger = read_ledger(cluster.folder, SET)
+    assert column(ledger, "nodes", "reason", "runs_finished", "runs_failed") == [
+        (1, "start", 1, 0),
+        (2, "spread", 1, 1),
+        (1, "runs_ended", 1, 1),
+    ]
+    assert_segments_join(ledger)
+
+
+def test_a_successor_knows_which_runs_of_a_set_are_over_and_where_the_others_end(
+    cluster, sundog, inputs
+):
+    tprs = {"a": doomed(inputs), **gases(inputs, "bcd", **SPARSE)}
+    cluster.lay_out(tprs)
+    words = ["-reprod", "-noconfout", "-nsteps", 2 * LONG]
+    own = f"-plan 1,2 -every {2 * LONG + 100} -sample 0.2 -resize successors"
+    job = cluster.submit(own, "-multidir", *tprs, *words, SUNDOG_MOST_RUNS=1)
+    outcomes = cluster.outcomes()
+    ledger = read_ledger(cluster.folder, SET)
+    assert column(ledger, "nodes", "ended_by") == [(1, "successor"), (2, "end")], cluster.told()
+    assert outcomes == {job: "COMPLETED", ledger[1]["job"]: "FAILED"}
+    assert sum(column(ledger, "steps")) == 3 * words[-1]
+    assert [starts_of(cluster.folder / name) for name in "ab"] == [1, 1]
+    whole = fixed(sundog, tprs, *words, status=4)
+    assert_same_files(cluster.folder, whole, "bcd")
 
 
 def checkpointed_on(cluster, nodes):

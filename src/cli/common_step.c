@@ -2,6 +2,7 @@
 
 #include "base/path.h"
 #include "cli/rehearsal.h"
+#include "formats/ledger.h"
 #include "restart/recent.h"
 
 #include <string.h>
@@ -30,6 +31,10 @@ static kept_checkpoint find_before(run_set *set, member *m, int64_t step)
 
 static void try_newest(run_set *set, member *m)
 {
+    if (m->is_rehearsed) {
+        return;
+    }
+    m->is_rehearsed = true;
     if (set->whole->number_checkpoints) {
         m->checkpoint = find_before(set, m, INT64_MAX).path;
     }
@@ -38,14 +43,17 @@ static void try_newest(run_set *set, member *m)
 
 bool common_step_try_newest(run_set *set, error *err)
 {
-    return run_set_visit(set, try_newest, err);
+    return run_set_visit(set, try_newest, err) &&
+           (!run_set_spread(set) || run_set_visit(set, try_newest, err));
 }
 
-/* The coupled runs if there are any. Otherwise those that may have kept in step until a kill. */
+/* The coupled runs if there are any. Otherwise those that may have kept in step until a kill,
+ * which those of an elastic set do not. */
 static bool takes_part(const run_set *set, const run_facts *run)
 {
-    return set->has_coupled ? run->is_coupled
-                            : run->is_dynamics && !run->is_complete && run->ending != LOG_FAILED;
+    return set->has_coupled
+               ? run->is_coupled
+               : !set->roster && run->is_dynamics && !run->is_complete && run->ending != LOG_FAILED;
 }
 
 /* Runs in step end in good order only once all have the last checkpoint. So one that did so and is
@@ -138,6 +146,10 @@ static void settle(run_set *set, member *m)
         if (!options.checkpoint_in || m->checkpoint || chose_numbered) {
             recent_go_back(&options, (kept_checkpoint){options.checkpoint_in, run->first_step},
                            &m->outcome);
+        }
+        /* A run with a watcher leaves a ledger of its name alone. */
+        if (set->roster && !run->resumes) {
+            ledger_put_aside(options_path(&options, FILE_LOG), options.most_backups, &m->outcome);
         }
         /* A previous one has become the current one. */
         if (run->resumes && !path_exists(options.checkpoint_in)) {

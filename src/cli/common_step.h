@@ -5,7 +5,7 @@
 
 #include "cli/run_set.h"
 
-/* Rehearses every run from its newest checkpoint. */
+/* Rehearses every run from its newest checkpoint, and spreads those that are left to run. */
 bool common_step_try_newest(run_set *set, error *err);
 
 /* Once it is known which runs are coupled. Rehearses those again that must go back. If there is no

@@ -5,6 +5,7 @@
 #include "arguments/refusals.h"
 #include "arguments/spelling.h"
 #include "arguments/values.h"
+#include "cli/directories.h"
 #include "parallel/watchdog.h"
 
 #include <string.h>
@@ -33,7 +34,8 @@ static const struct {
 void elastic_print_help(FILE *out)
 {
     fputs("Usage: sundog elastic -min N -max M [options] -- MDRUN_OPTIONS\n\n"
-          "Runs a simulation that grows while more nodes pay, and shrinks when they do not.\n\n"
+          "Runs a simulation that grows while more nodes pay, and shrinks when they do not.\n"
+          "A set of -multidir grows while it has runs to spread, and shrinks as they end.\n\n"
           "Options:\n",
           out);
     for (int i = 0; i < OPTION_COUNT; i++) {
@@ -42,7 +44,8 @@ void elastic_print_help(FILE *out)
     }
     fputs("\nExamples:\n"
           "  sundog elastic -min 1 -max 8 -- -deffnm md -cpi\n"
-          "  sundog elastic -plan 1,4,2 -every 1000 -- -deffnm md\n",
+          "  sundog elastic -plan 1,4,2 -every 1000 -- -deffnm md\n"
+          "  sundog elastic -min 1 -max 3 -- -multidir a b c -deffnm md -cpi\n",
           out);
 }
 
@@ -141,6 +144,7 @@ static void read_sizes(const char *const *given, arena *pool, elastic_options *o
 
 static bool suits_resizing(const run_options *run, arena *pool, error *err)
 {
+    const bool is_set = run->directory_count > 0;
     const struct {
         bool is_there;
         const char *text;
@@ -148,7 +152,9 @@ static bool suits_resizing(const run_options *run, arena *pool, error *err)
         {run->total_threads > 0, "-nt, as the number of ranks changes (use -ntomp)"},
         {run->ranks > 0 && run->total_threads == 0, "-ntmpi, as the number of ranks changes"},
         {run->cells[0] > 0, "-dd, as the number of domains changes"},
-        {run->directory_count > 0, "-multidir (start one for each directory)"},
+        {is_set && run->plumed, "-plumed with -multidir, as PLUMED needs a rank for each run"},
+        {is_set && run->checkpoint_in && strcmp(run->checkpoint_in, run->checkpoint_out) != 0,
+         "-cpi of another file than -cpo's with -multidir, as the runs start at different times"},
         {run->rerun != NULL, "-rerun, which has no checkpoints to resize by"},
         {run->number_checkpoints, "-cpnum, as each segment resumes from one name"},
         {run->append == APPEND_NEVER, "-noappend, as each segment goes on in the same files"},
@@ -161,6 +167,13 @@ static bool suits_resizing(const run_options *run, arena *pool, error *err)
     }
     return found.count == 0 || error_set(err, STATUS_BAD_INPUT, "sundog elastic cannot take %s",
                                          words_join(&found, "; nor "));
+}
+
+/* Any number of ranks will do for an elastic set. */
+static bool check_directories(run_options run, error *err)
+{
+    run.ranks = 1;
+    return run.directory_count == 0 || directories_check(&run, err);
 }
 
 bool elastic_arguments_parse(int argc, char **argv, arena *pool, elastic_options *options,
@@ -182,5 +195,5 @@ bool elastic_arguments_parse(int argc, char **argv, arena *pool, elastic_options
     return err->code == STATUS_OK && watchdog_read_deadline(&options->deadline, err) &&
            arguments_parse(argc - rest, argv + rest, NULL, pool, &options->run, err) &&
            refusals_check(argc - rest, argv + rest, &options->run, err) &&
-           suits_resizing(&options->run, pool, err);
+           suits_resizing(&options->run, pool, err) && check_directories(options->run, err);
 }

@@ -8,6 +8,7 @@
 #include "cli/common_options.h"
 #include "cli/directories.h"
 #include "cli/multidir.h"
+#include "cli/run_set.h"
 #include "cli/simulation.h"
 #include "cli/supervised.h"
 #include "cli/supervisor.h"
@@ -91,8 +92,12 @@ static void run_on(const rank_set *ranks, bool launched, const invocation *call,
         options.ranks = launched ? ranks->count : options.plumed ? options.directory_count : 1;
     }
     if (err->code == STATUS_OK && ranks->rank == 0 &&
-        refusals_check(call->argc, call->argv, &options, err) && several) {
+        refusals_check(call->argc, call->argv, &options, err) && several &&
+        supervised_segment_ranks() == 0) {
         directories_check(&options, err);
+    }
+    if (several && run_set_has_threads(&options, options.ranks)) {
+        run_set_precede_cuda();
     }
     run_watcher watcher;
     if (ranks_agree(ranks, err) && supervised_segment_ranks() > 0) {
@@ -115,16 +120,17 @@ static void start_mpi(long expected_ranks, const invocation *call)
     run_options options;
     const bool is_valid =
         arguments_parse(call->argc, call->argv, NULL, &pool, &options, &(error){0});
-    if (is_valid && options.directory_count <= expected_ranks) {
+    const bool has_threads = is_valid && run_set_has_threads(&options, expected_ranks);
+    if (is_valid && !has_threads) {
         hardware_precede_mpi(&options);
     }
     const bool may_have_thread =
         hardware_may_have_progress_thread(&options.transport, options.device != DEVICE_CPU, false);
     int provided = 0;
     MPI_Init_thread(NULL, NULL,
-                    may_have_thread                            ? MPI_THREAD_MULTIPLE
-                    : options.directory_count > expected_ranks ? MPI_THREAD_SERIALIZED
-                                                               : MPI_THREAD_FUNNELED,
+                    may_have_thread ? MPI_THREAD_MULTIPLE
+                    : has_threads   ? MPI_THREAD_SERIALIZED
+                                    : MPI_THREAD_FUNNELED,
                     &provided);
     arena_free(&pool);
 }

@@ -3,7 +3,7 @@
 #define SUNDOG_CLI_MONITOR_H
 
 #include "cli/progress.h"
-#include "cli/relay.h"
+#include "cli/set_sampler.h"
 #include "cli/simulation.h"
 
 /* Must stay in place. */
@@ -11,13 +11,14 @@ typedef struct {
     const run_set *set;
     stop_source requests; /* to this process */
     relay ring;
-    set_tally all;
+    set_tally *all;
+    set_sampler samples;
     progress_line line;
     double began;
     double atom_steps;    /* that the set has before it; infinite if a run has no end */
     pthread_mutex_t lock; /* guards the rest */
-    set_tally own;
-    bool should_stop;
+    set_tally *own;
+    bool should_stop, should_pause;
 } monitor;
 
 /* These three are for the main thread. The first and last are collective. */
@@ -31,6 +32,8 @@ void monitor_close(monitor *mon);
 
 /* As of the last poll. */
 bool monitor_asks_to_stop(monitor *mon);
+/* Likewise, for the end of an elastic set's segment. Takes a monitor. */
+bool monitor_asks_to_pause(void *context);
 
 /* What one run has added so far. Starts as {0}. */
 typedef struct {

@@ -5,6 +5,7 @@
 #include "cli/queue.h"
 #include "cli/supervised.h"
 #include "formats/file_lock.h"
+#include "plan/schedule.h"
 #include "process/terminal.h"
 
 /* In a larger set only the first run shows its choices, and the others get a line each. */
@@ -38,7 +39,7 @@ static void report_end(const watched_run *run, const set_screen *screen)
     if (m->outcome.code != STATUS_OK) {
         fprintf(stderr, "%s%s: ended with status %d: %s\n", terminal_fresh_line(), m->label,
                 (int)m->outcome.code, m->outcome.text);
-    } else if (screen->is_brief) {
+    } else if (screen->is_brief && (screen->has_finished || !monitor_asks_to_pause(run->mon))) {
         fprintf(stderr, "%s%s: Performance: %.3f ns/day%s\n", terminal_fresh_line(), m->label,
                 run->account.ns_per_day, screen->has_finished ? "" : "; stopped with a checkpoint");
     }
@@ -54,9 +55,12 @@ static bool run_member(void *context, member *m, const hardware_choice *share, b
         set->count > MOST_RUNS_SHOWN_IN_FULL && m->number > 0 && !set->whole->verbose;
     set_screen screen = {m->label, is_one_of_many && set->facts[m->number].is_dynamics,
                          note_progress, .context = &run};
+    const run_watcher watcher = {set->facts[m->number].last_step, ENDLESS,
+                                 .asks_to_pause = monitor_asks_to_pause, .context = run.mon};
     arena pool = {0};
     run_options options;
     if (run_set_options(set, m, &pool, &options)) {
+        options.watcher = set->roster ? &watcher : NULL;
         options.hardware = share;
         options.quiet |= is_one_of_many;
         simulation_run(&options, &set->ranks, (stop_source){stop_is_requested, run.mon}, &screen,
@@ -83,8 +87,8 @@ static void never_started(void *context, member *m)
     run_options options;
     if (monitor_asks_to_stop(mon)) {
         error_set(&m->outcome, STATUS_STOPPED, "stopped by a signal before it had started");
-    } else if (run_set_options(mon->set, m, &pool, &options) && options.write_gro &&
-               mon->set->facts[m->number].is_dynamics) {
+    } else if (!monitor_asks_to_pause(mon) && run_set_options(mon->set, m, &pool, &options) &&
+               options.write_gro && mon->set->facts[m->number].is_dynamics) {
         file_back_up(options.gro, INT32_MAX, &m->outcome);
     }
     arena_free(&pool);
@@ -103,6 +107,16 @@ static void pass_over_complete_runs(const run_set *set, monitor *mon)
     }
 }
 
+/* The roster has the runs that failed. A segment's outcome is only what interrupted it. */
+static void leave_failures_to_roster(const run_set *set)
+{
+    for (member *m = set->own; m < set->own + set->own_count; m++) {
+        if (m->outcome.code > STATUS_STOPPED && !m->outcome.blames_gpu) {
+            *m = (member){.number = m->number, .pool = m->pool, .label = m->label};
+        }
+    }
+}
+
 /* `turns` is NULL without threads. */
 static void run_all(run_set *set, partners *sets, queue *turns, stop_source stop, error *err)
 {
@@ -117,6 +131,9 @@ static void run_all(run_set *set, partners *sets, queue *turns, stop_source stop
     }
     partners_close(sets, monitor_poll, &mon);
     monitor_close(&mon);
+    if (set->roster) {
+        leave_failures_to_roster(set);
+    }
     run_set_agree(set, err);
 }
 

@@ -124,11 +124,12 @@ bool partners_check(run_set *set, error *err)
     return err->code == STATUS_OK;
 }
 
-/* A run with PLUMED resumes exactly only from a checkpoint at one of its own pair searches. */
+/* A run with PLUMED resumes exactly only from a checkpoint at one of its own pair searches.
+ * In an elastic set a rank with fewer runs should finish early, and take over others. */
 static bool may_keep_in_step(const run_set *set)
 {
     const run_facts *first = NULL;
-    bool are_alike = !set->whole->plumed;
+    bool are_alike = !set->whole->plumed && !set->roster;
     for (const run_facts *run = set->facts; run < set->facts + set->count; run++) {
         if (!run->is_complete) {
             first = first ? first : run;

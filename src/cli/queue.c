@@ -249,8 +249,8 @@ void queue_run(queue *q, monitor *mon, queue_work work, void (*never_started)(vo
         monitor_poll(mon);
         pthread_mutex_lock(&q->lock);
         collect(q);
-        if (is_first ||
-            (!monitor_asks_to_stop(mon) && options_share_of_time_gone(q->set->whole) <= 1)) {
+        if (is_first || (!monitor_asks_to_stop(mon) && !monitor_asks_to_pause(mon) &&
+                         options_share_of_time_gone(q->set->whole) <= 1)) {
             admit(q);
         }
         if (q->running > 0) {

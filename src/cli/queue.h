@@ -16,8 +16,9 @@ bool queue_starts_all_at_once(const queue *q);
  * threads, it returns false and is tried again once there is more room. */
 typedef bool (*queue_work)(void *context, member *m, const hardware_choice *share, bool may_wait);
 
-/* Returns when all have ended, or when those that had started have, after a request to stop or with
- * the time of -maxh gone. It polls the monitor. `never_started` gets each run that is left. */
+/* Returns when all have ended, or when those that had started have, after a request to stop or
+ * pause, or with the time of -maxh gone. It polls the monitor. `never_started` gets each run that
+ * is left. */
 void queue_run(queue *q, monitor *mon, queue_work work, void (*never_started)(void *, member *),
                void *context);
 

@@ -41,22 +41,39 @@ static bool has_final_files(const preparation *p)
                                 (!options->json || path_exists(options->json)));
 }
 
-static void note_facts(const preparation *p, run_facts *facts)
+/* In an elastic set -nsteps counts once, from where the run was when the set began. */
+static int64_t last_step_of(const preparation *p, const roster_entry *entry)
+{
+    const run_settings *s = &p->sys.settings;
+    if (!entry || preparation_evaluates(p)) {
+        return preparation_schedule(p).last;
+    }
+    return entry->has_last_step
+               ? entry->last_step
+               : preparation_last_step(&p->options, s,
+                                       entry->continues ? p->state.step : s->first_step);
+}
+
+static void note_facts(const preparation *p, const roster_entry *entry, run_facts *facts)
 {
     const awh_settings *awh = &p->sys.settings.awh;
-    const schedule steps = preparation_schedule(p);
+    const int64_t first = preparation_schedule(p).first;
+    const int64_t last = last_step_of(p, entry);
+    const bool is_last_fixed =
+        p->options.steps == STEPS_FROM_INPUT || (entry && entry->has_last_step);
     const log_ending ending =
         p->from.path ? recent_log_ending(&p->options, &p->from.cpt) : LOG_BREAKS_OFF;
     *facts = (run_facts){
         .atoms = p->sys.top.atom_count,
         .is_dynamics = !preparation_evaluates(p),
-        .first_step = steps.first,
-        .last_step = steps.last,
+        .input_step = p->sys.settings.first_step,
+        .first_step = first,
+        .last_step = last,
         .resumes = p->from.path != NULL,
         .part = p->from.part,
         .ending = ending,
-        .is_complete = ending == LOG_FINISHED && steps.first == steps.last &&
-                       p->options.steps == STEPS_FROM_INPUT && has_final_files(p),
+        .is_complete =
+            ending == LOG_FINISHED && first == last && is_last_fixed && has_final_files(p),
         .is_coupled = facts->is_coupled,
         .awh_sample_interval = awh->sample_interval,
         .awh_samples_per_update = awh->samples_per_update,
@@ -74,7 +91,7 @@ void rehearse(run_set *set, member *m)
     if (run_set_options(set, m, &pool, &options) &&
         preparation_make(&p, &options, &set->ranks, &m->outcome)) {
         note_offers(m, &p);
-        note_facts(&p, facts);
+        note_facts(&p, set->roster ? &set->roster[m->number] : NULL, facts);
         if (set->ranks.rank == 0 && !facts->is_complete) {
             check_outputs(&p, &m->outcome);
         }

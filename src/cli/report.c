@@ -7,7 +7,8 @@ void command_report(int argc, char **argv, error *err)
     if (argc == 1 && asks_for_help(argv[0])) {
         printf("Usage: %s\n\nWrites NAME.html, one self-contained page about the run of -deffnm "
                "NAME. It reads NAME.log\nand NAME.edr, and NAME.ledger.jsonl and NAME.json if "
-               "they are there. The run may still be going.\n\n"
+               "they are there. The run may still be going.\nFor an elastic set it writes "
+               "NAME.set.html, from NAME.set.ledger.jsonl.\n\n"
                "Examples:\n  sundog report md\n",
                usage);
     } else if (argc != 1 || !argv[0][0]) {

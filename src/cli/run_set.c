@@ -3,6 +3,7 @@
 #include "arguments/arguments.h"
 #include "base/path.h"
 #include "cli/directories.h"
+#include "cli/supervised.h"
 #include "device/batch.h"
 #include "process/outcome.h"
 
@@ -15,30 +16,65 @@ enum { MOST_VISITORS = 16 };
 /* What a main thread usually has. Without a limit on its stack, others would get less. */
 enum { THREAD_STACK_BYTES = 8 << 20 };
 
-/* With threads, each rank has the directories from this one up to the next rank's. */
-static int first_directory(const run_set *set, int rank)
+bool run_set_has_threads(const run_options *whole, long ranks)
 {
-    return (int)((int64_t)set->count * rank / set->job->count);
+    return whole->directory_count > (supervised_segment_ranks() > 0 ? 0 : ranks);
+}
+
+/* With its usual 8 hardware queues, the runs' streams wait for each other. But MPS has few for all
+ * its clients together, and turns away a process for which it lacks them. */
+void run_set_precede_cuda(void)
+{
+    arena pool = {0};
+    const char *pipes = getenv("CUDA_MPS_PIPE_DIRECTORY");
+    if (!path_exists(path_from(&pool, pipes ? pipes : "/tmp/nvidia-mps", "control"))) {
+        setenv("CUDA_DEVICE_MAX_CONNECTIONS", "32", false);
+    }
+    arena_free(&pool);
+}
+
+/* A complete run goes with the next one that is not, or else to the last rank. */
+bool run_set_spread(run_set *set)
+{
+    int64_t to_run = 0;
+    for (int i = 0; i < set->count; i++) {
+        to_run += !set->facts[i].is_complete;
+    }
+    if (!set->has_threads || (to_run == 0 && set->own)) {
+        return false;
+    }
+    const int ranks = set->job->count;
+    bool any_moves = false;
+    set->own = set->members;
+    set->own_count = set->own_to_run = 0;
+    for (int64_t i = 0, before = 0; i < set->count; before += !set->facts[i++].is_complete) {
+        const int rank = before < to_run ? (int)(((before + 1) * ranks - 1) / to_run) : ranks - 1;
+        any_moves |= set->first_ranks[i] != rank;
+        set->first_ranks[i] = rank;
+        set->own += rank < set->job->rank;
+        set->own_count += rank == set->job->rank;
+        set->own_to_run += rank == set->job->rank && !set->facts[i].is_complete;
+    }
+    return any_moves;
 }
 
 int run_set_first_rank(const run_set *set, int number)
 {
-    return set->has_threads ? (int)(((int64_t)(number + 1) * set->job->count - 1) / set->count)
-                            : number * set->ranks.count;
+    return set->first_ranks[number];
 }
 
-/* Before CUDA starts. With its usual 8 hardware queues, the runs' streams wait for each other. But
- * MPS has few for all its clients together, and turns away a process for which it lacks them. */
-static void prepare_to_share_gpus(run_set *set)
+static void make_members(run_set *set)
 {
-    const char *pipes = getenv("CUDA_MPS_PIPE_DIRECTORY");
-    if (!path_exists(path_from(&set->pool, pipes ? pipes : "/tmp/nvidia-mps", "control"))) {
-        setenv("CUDA_DEVICE_MAX_CONNECTIONS", "32", false);
-    }
-    set->batches = ARENA_NEW(&set->pool, batch_set, 1);
-    *set->batches = (batch_set)BATCH_SET_START;
-    if (set->whole->testing.one_batch) {
-        set->batches->most_alike = 1;
+    set->members = ARENA_NEW(&set->pool, member, set->count);
+    set->facts = ARENA_NEW(&set->pool, run_facts, set->count);
+    set->first_ranks = ARENA_NEW(&set->pool, int, set->count);
+    for (int i = 0; i < set->count; i++) {
+        member *m = &set->members[i];
+        m->number = i;
+        m->label = arena_printf(&set->pool, "%s", set->whole->directories[i]);
+        text_make_printable(m->label);
+        set->facts[i].is_complete = m->is_rehearsed = set->roster && set->roster[i].is_over;
+        set->first_ranks[i] = i * set->ranks.count;
     }
 }
 
@@ -46,7 +82,7 @@ bool run_set_open(run_set *set, const run_options *whole, int argc, char **argv,
                   const rank_set *job, error *err)
 {
     const int count = whole->directory_count;
-    const bool has_threads = job->count < count;
+    const bool has_threads = run_set_has_threads(whole, job->count);
     *set = (run_set){whole,
                      argc,
                      argv,
@@ -56,18 +92,16 @@ bool run_set_open(run_set *set, const run_options *whole, int argc, char **argv,
                      has_threads ? ranks_alone() : ranks_part(job, count),
                      *whole,
                      .mpi_lock = PTHREAD_MUTEX_INITIALIZER};
-    const int first = first_directory(set, job->rank);
-    set->own_count = has_threads ? first_directory(set, job->rank + 1) - first : 1;
-    set->own = ARENA_NEW(&set->pool, member, set->own_count);
-    set->facts = ARENA_NEW(&set->pool, run_facts, count);
-    for (int i = 0; i < set->own_count; i++) {
-        member *m = &set->own[i];
-        m->number = first + i;
-        m->label = arena_printf(&m->pool, "%s", whole->directories[m->number]);
-        text_make_printable(m->label);
-    }
-    if (set->own_count > 1) {
-        prepare_to_share_gpus(set);
+    set->roster = whole->watcher ? supervised_fetch_roster(job, count, &set->pool) : NULL;
+    make_members(set);
+    if (has_threads) {
+        run_set_spread(set);
+        set->batches = ARENA_NEW(&set->pool, batch_set, 1);
+        *set->batches = (batch_set)BATCH_SET_START;
+        set->batches->most_alike = whole->testing.one_batch ? 1 : set->batches->most_alike;
+    } else {
+        set->own = &set->members[job->rank / set->ranks.count];
+        set->own_count = set->own_to_run = 1;
     }
     hardware_share_node(job, &set->ranks, &set->rank_options, &set->pool);
     if (has_threads) {
@@ -78,8 +112,8 @@ bool run_set_open(run_set *set, const run_options *whole, int argc, char **argv,
 
 void run_set_close(run_set *set)
 {
-    for (int i = 0; i < set->own_count; i++) {
-        arena_free(&set->own[i].pool);
+    for (int i = 0; i < set->count; i++) {
+        arena_free(&set->members[i].pool);
     }
     if (set->batches) {
         batch_set_end(set->batches);
@@ -94,6 +128,11 @@ bool run_set_options(const run_set *set, member *m, arena *pool, run_options *op
     arguments_parse(set->argc, set->argv, set->whole->directories[m->number], pool, options,
                     &m->outcome);
     options->started = set->whole->started;
+    options->max_seconds = set->whole->max_seconds;
+    options->quiet = set->whole->quiet;
+    if (set->roster && set->whole->checkpoint_in) {
+        options->checkpoint_in = options->checkpoint_out;
+    }
     options->ranks = set->ranks.count;
     options->total_threads /= set->count;
     options->node = set->rank_options.node;
@@ -103,7 +142,7 @@ bool run_set_options(const run_set *set, member *m, arena *pool, run_options *op
                              : m->checkpoint  ? m->checkpoint
                                               : options->checkpoint_in;
     options->replica = m->in_step.set ? &m->in_step : NULL;
-    options->batches = set->batches;
+    options->batches = set->own_to_run > 1 ? set->batches : NULL;
     options->walkers = m->walkers;
     options->walker_count = m->walker_count;
     return ranks_agree(&set->ranks, &m->outcome);
@@ -186,7 +225,8 @@ static int64_t severity_of(const member *m)
 
 bool run_set_agree(const run_set *set, error *err)
 {
-    const member *worst = set->own;
+    const member none = {0};
+    const member *worst = &none;
     for (const member *m = set->own; m < set->own + set->own_count; m++) {
         worst = severity_of(m) > severity_of(worst) ? m : worst;
     }

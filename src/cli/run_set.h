@@ -2,6 +2,7 @@
 #ifndef SUNDOG_CLI_RUN_SET_H
 #define SUNDOG_CLI_RUN_SET_H
 
+#include "elastic/roster.h"
 #include "ensemble/profile.h"
 #include "parallel/hardware.h"
 #include "parallel/replicas.h"
@@ -9,7 +10,7 @@
 /* What every rank knows of a run once it has been checked. All are numbers, to be shared as such.
  */
 typedef struct {
-    int64_t atoms, is_dynamics, first_step, last_step;
+    int64_t atoms, is_dynamics, input_step, first_step, last_step;
     int64_t resumes, part;
     int64_t ending;                      /* a log_ending, of the part that it resumes from */
     int64_t has_previous, previous_step; /* of its checkpoints, if that has been looked for */
@@ -30,6 +31,7 @@ typedef struct {
     int number; /* of its directory */
     arena pool;
     char *label; /* the directory, fit to be printed */
+    bool is_rehearsed;
     walker_offer *offers;
     int offer_count;
     const char *checkpoint; /* in place of that of -cpi; or NULL */
@@ -47,13 +49,17 @@ typedef struct {
     char **argv;
     const rank_set *job;
     int count;                 /* of directories */
-    bool has_threads;          /* there are fewer ranks than that, so each run is a thread of one */
+    bool has_threads;          /* each run is a thread of one rank */
     rank_set ranks;            /* of each of this rank's runs */
     run_options rank_options;  /* those of the whole, with what this rank shares of its node */
     hardware_choice hardware;  /* with threads: what the process would take for a single run */
-    struct batch_set *batches; /* NULL unless this rank has several runs */
-    member *own;
+    struct batch_set *batches; /* NULL without threads */
+    roster_entry *roster;      /* for each directory; NULL unless the set is elastic */
+    member *members;           /* for each directory */
+    int *first_ranks;          /* of the job, for each directory; they never fall */
+    member *own;               /* a stretch of the members, which may be empty */
     int own_count;
+    int own_to_run;   /* of those, the ones that are not complete */
     run_facts *facts; /* for each directory */
     bool has_coupled;
     bool takes_turns;    /* this rank does not start all its runs at once */
@@ -62,10 +68,19 @@ typedef struct {
     arena pool;
 } run_set;
 
+/* Whether the runs are threads: on fewer ranks than directories, and in an elastic set. */
+bool run_set_has_threads(const run_options *whole, long ranks);
+/* For a process whose runs are threads, before it starts CUDA. */
+void run_set_precede_cuda(void);
+
 /* Collective. run_set_close must follow, even after a failure. */
 bool run_set_open(run_set *set, const run_options *whole, int argc, char **argv,
                   const rank_set *job, error *err);
 void run_set_close(run_set *set);
+
+/* With threads, gives each rank a block of directories with an equal share of the runs that are not
+ * complete. It is the same on all ranks, and returns whether any run has moved. */
+bool run_set_spread(run_set *set);
 
 /* The job rank of that run's first rank. */
 int run_set_first_rank(const run_set *set, int number);

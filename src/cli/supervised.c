@@ -44,8 +44,9 @@ bool supervisor_asks_to_stop(void)
     return has_file(CONTROL_STOP);
 }
 
-static bool asks_to_pause(void)
+static bool asks_to_pause(void *context)
 {
+    (void)context;
     return has_file(CONTROL_PAUSE);
 }
 
@@ -73,16 +74,49 @@ int supervised_segment_ranks(void)
     return ranks ? (int)strtol(ranks, NULL, 10) : 0;
 }
 
-/* Without its samples the supervisor could not tell a pause from the end. */
-static void pass_on(const run_sample *sample)
+static void abandon_for_folder(const char *verb)
 {
     const char *folder = own_folder();
-    if (!folder || !control_append(folder, CONTROL_SAMPLES, sample, sizeof *sample)) {
-        error failure = {0};
-        error_set(&failure, STATUS_FAILED, "cannot write to the supervisor's folder, %s",
-                  folder ? folder : "");
-        outcome_abandon(&failure);
+    error failure = {0};
+    error_set(&failure, STATUS_FAILED, "cannot %s the supervisor's folder, %s", verb,
+              folder ? folder : "");
+    outcome_abandon(&failure);
+}
+
+/* Without these messages the supervisor could not tell a pause from the end. */
+static void tell(control_file which, const void *bytes, size_t size)
+{
+    const char *folder = own_folder();
+    if (!folder || !control_append(folder, which, bytes, size)) {
+        abandon_for_folder("write to");
     }
+}
+
+static void pass_on(const run_sample *sample)
+{
+    tell(CONTROL_SAMPLES, sample, sizeof *sample);
+}
+
+void supervised_report_set(const run_sample *sample, const set_sample *more)
+{
+    tell(CONTROL_SET_SAMPLES, more, sizeof *more);
+    pass_on(sample);
+}
+
+void supervised_report_runs(const roster_entry *entries, int count)
+{
+    tell(CONTROL_CHANGES, entries, (size_t)count * sizeof *entries);
+}
+
+roster_entry *supervised_fetch_roster(const rank_set *ranks, int count, arena *pool)
+{
+    roster_entry *entries = ARENA_NEW(pool, roster_entry, count);
+    const size_t size = (size_t)count * sizeof *entries;
+    if (ranks->rank == 0 && !control_read(own_folder(), CONTROL_ROSTER, 0, entries, size)) {
+        abandon_for_folder("read from");
+    }
+    ranks_broadcast(ranks, entries, size);
+    return entries;
 }
 
 static void fetch_orders(segment_orders *orders, error *err)
@@ -109,7 +143,7 @@ bool supervised_await_orders(const rank_set *ranks, run_options *options, run_wa
     ranks_meet_at_leisure(ranks, NULL, NULL);
     ranks_broadcast(ranks, &orders, sizeof orders);
     *watcher = (run_watcher){orders.last_step, orders.pause_step, orders.sample_seconds,
-                             asks_to_pause, pass_on};
+                             asks_to_pause,    pass_on,           NULL};
     options->watcher = watcher;
     options->started = clock_seconds();
     options->max_seconds = orders.max_seconds;

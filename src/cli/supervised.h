@@ -19,4 +19,11 @@ int supervised_segment_ranks(void);
 bool supervised_await_orders(const rank_set *ranks, run_options *options, run_watcher *watcher,
                              error *err);
 
+/* Collective, after the orders of a set. `pool` holds the entries. */
+roster_entry *supervised_fetch_roster(const rank_set *ranks, int count, arena *pool);
+
+/* For the first rank of a set. */
+void supervised_report_set(const run_sample *sample, const set_sample *more);
+void supervised_report_runs(const roster_entry *entries, int count);
+
 #endif

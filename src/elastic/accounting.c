@@ -61,11 +61,14 @@ static bool repair_ledger(accounting *a, error *err)
     return err->code == STATUS_OK;
 }
 
-bool accounting_open(accounting *a, const run_options *options, bool continues, double dt,
-                     error *err)
+bool accounting_open(accounting *a, const elastic_options *options, bool continues, double dt,
+                     const roster *runs, error *err)
 {
-    *a = (accounting){.is_foreign = !continues, .most_backups = options->most_backups, .dt = dt};
-    a->path = ledger_path(&a->names, options_path(options, FILE_LOG));
+    *a = (accounting){.is_foreign = !continues,
+                      .most_backups = options->run.most_backups,
+                      .dt = dt,
+                      .runs = runs};
+    a->path = elastic_ledger_path(options, &a->names);
     a->unfinished_path = ledger_unfinished_path(&a->names, a->path);
     a->billed_until = a->last_step_date = clock_date_seconds();
     return file_lock_name(&a->lock, a->path, a->most_backups, err) &&
@@ -156,14 +159,43 @@ static void add_up(accounting *a, const run_sample *sample)
                             speed_of(a, sample->steps, sample->seconds)});
 }
 
-void accounting_take(accounting *a, const run_sample *sample)
+static double set_speed_of(double nanoseconds, double seconds)
 {
+    return seconds > 0 ? nanoseconds * 86400 / seconds : 0;
+}
+
+/* A set's time goes on while its runs do no steps, as they start or minimise. */
+static void add_up_set(accounting *a, const run_sample *sample, const set_sample *of_set)
+{
+    ledger_segment *sum = &a->segment;
+    sum->steps += sample->steps;
+    sum->seconds += sample->seconds;
+    sum->nanoseconds += of_set->nanoseconds;
+    a->useful_seconds += of_set->busy_seconds;
+    sum->ns_per_day = set_speed_of(sum->nanoseconds, sum->seconds);
+    sum->load_balance = fmin(a->useful_seconds / sum->seconds, 1);
+    trace(a, (ledger_point){sum->seconds, 0, set_speed_of(of_set->nanoseconds, sample->seconds)});
+}
+
+static void count_runs(accounting *a)
+{
+    const roster_tally tally = roster_count(a->runs);
+    a->segment.runs = a->runs->count;
+    a->segment.runs_finished = tally.finished;
+    a->segment.runs_failed = tally.failed;
+}
+
+void accounting_take(accounting *a, const run_sample *sample, const set_sample *of_set)
+{
+    count_runs(a);
     if (!a->has_segment) {
         a->has_segment = true;
         a->segment.first_step = sample->step;
         a->segment.started = sample->date;
         a->segment.resize_seconds = fmax(sample->date - a->last_step_date, 0);
         a->is_foreign = a->is_foreign && !file_back_up(a->path, a->most_backups, &a->failure);
+    } else if (of_set) {
+        add_up_set(a, sample, of_set);
     } else if (sample->steps > 0) {
         add_up(a, sample);
     }
@@ -178,6 +210,7 @@ void accounting_end(accounting *a, const char *ended_by)
         return;
     }
     accounting_bill(a, a->billed_nodes);
+    count_runs(a);
     a->segment.ended_by = accounting_word(ended_by);
     error failure = {0};
     if (!a->is_foreign && append_line(a->path, &a->segment, &failure)) {
@@ -189,7 +222,10 @@ void accounting_end(accounting *a, const char *ended_by)
     a->total.steps += a->segment.steps;
     a->total.seconds += a->segment.seconds;
     a->total.resize_seconds += a->segment.resize_seconds;
-    a->total.ns_per_day = speed_of(a, a->total.steps, a->total.seconds + a->total.resize_seconds);
+    a->total.nanoseconds += a->segment.nanoseconds;
+    const double seconds = a->total.seconds + a->total.resize_seconds;
+    a->total.ns_per_day = a->runs->count > 0 ? set_speed_of(a->total.nanoseconds, seconds)
+                                             : speed_of(a, a->total.steps, seconds);
     a->segment.node_hours = 0;
     a->has_segment = false;
 }

@@ -3,10 +3,9 @@
 #ifndef SUNDOG_ELASTIC_ACCOUNTING_H
 #define SUNDOG_ELASTIC_ACCOUNTING_H
 
+#include "elastic/control.h"
+#include "elastic/options.h"
 #include "formats/file_lock.h"
-#include "formats/ledger.h"
-#include "loop/watcher.h"
-#include "options/options.h"
 
 /* Starts as {0}. Dates are seconds since 1970. */
 typedef struct {
@@ -16,6 +15,7 @@ typedef struct {
     bool is_foreign; /* the file is an earlier run's, and is yet to be backed up */
     int most_backups;
     double dt;
+    const roster *runs;
     error failure; /* to write, which does not stop the run */
 
     double billed_until;
@@ -25,13 +25,13 @@ typedef struct {
     ledger_segment segment;
     double useful_seconds, longest_useful_seconds;
     int samples_per_point, samples_in_point;
-    ledger_segment total; /* of this process: steps, seconds, resize_seconds and node_hours */
+    ledger_segment total; /* of this process: the sums, and their speed */
     int segments;
 } accounting;
 
 /* Keeps other runs off the ledger. accounting_close must follow, even after a failure. */
-bool accounting_open(accounting *a, const run_options *options, bool continues, double dt,
-                     error *err);
+bool accounting_open(accounting *a, const elastic_options *options, bool continues, double dt,
+                     const roster *runs, error *err);
 void accounting_close(accounting *a);
 
 /* From now on so many nodes are paid for. */
@@ -39,7 +39,8 @@ void accounting_bill(accounting *a, int nodes);
 
 /* `heading` has the words, the nodes, the ranks and the first step. */
 void accounting_begin(accounting *a, const ledger_segment *heading);
-void accounting_take(accounting *a, const run_sample *sample);
+/* `of_set` is NULL for a single run. */
+void accounting_take(accounting *a, const run_sample *sample, const set_sample *of_set);
 /* A segment that has not done a step leaves no line, and its cost goes to the next. */
 void accounting_end(accounting *a, const char *ended_by);
 

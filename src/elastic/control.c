@@ -17,7 +17,8 @@ control_path control_path_in(const char *folder, const char *name)
 
 static control_path control_path_of(const char *folder, control_file which)
 {
-    static const char *const names[CONTROL_FILES] = {"stop", "pause", "orders", "ready", "samples"};
+    static const char *const names[CONTROL_FILES] = {"stop",  "pause",   "roster",      "orders",
+                                                     "ready", "samples", "set_samples", "changes"};
     return control_path_in(folder, names[which]);
 }
 

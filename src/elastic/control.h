@@ -5,6 +5,8 @@
 #ifndef SUNDOG_ELASTIC_CONTROL_H
 #define SUNDOG_ELASTIC_CONTROL_H
 
+#include "elastic/roster.h"
+#include "elastic/set_load.h"
 #include "loop/watcher.h"
 #include "options/options.h"
 
@@ -15,13 +17,16 @@
 #define CONTROL_HOST "SUNDOG_SUPERVISOR_HOST"
 #define CONTROL_RANKS "SUNDOG_SEGMENT_RANKS"
 
-/* The supervisor makes the first three, and the first rank the others. */
+/* The supervisor makes the first four, and the first rank the others. */
 typedef enum {
     CONTROL_STOP,
     CONTROL_PAUSE,
+    CONTROL_ROSTER, /* a set's entries, ahead of the orders */
     CONTROL_ORDERS, /* a segment_orders */
     CONTROL_READY,  /* for them */
     CONTROL_SAMPLES,
+    CONTROL_SET_SAMPLES, /* a set_sample ahead of each of a set's samples */
+    CONTROL_CHANGES,     /* entries of the roster */
     CONTROL_FILES,
 } control_file;
 
@@ -33,6 +38,17 @@ typedef struct {
     bool resumes;       /* from the run's own checkpoint, whatever -cpi says */
     bool quiet;
 } segment_orders;
+
+/* What a set adds to a run_sample, which then has no efficiency. */
+typedef struct {
+    double nanoseconds, atom_steps; /* of all runs, since the sample before */
+    double atom_steps_left;         /* infinite if that is unknown */
+    double busy_seconds;            /* in which a rank had a run, as a mean over the ranks */
+    set_load load;
+} set_sample;
+
+/* Of a run, in a row, with no new checkpoint between them. */
+enum { MOST_RETRIES = 3 };
 
 typedef struct {
     char text[PATH_MAX];

@@ -5,7 +5,6 @@
 #include "elastic/slurm_queue.h"
 #include "formats/atomic_write.h"
 #include "formats/input.h"
-#include "formats/ledger.h"
 #include "process/signals.h"
 
 #include <dirent.h>
@@ -19,22 +18,32 @@ typedef struct {
     handover_state content;
 } handover_file;
 
+/* A set's roster follows the rest. */
+typedef struct {
+    handover_file head;
+    const roster *runs;
+} handover_text;
+
 static const char *handover_path(arena *pool, const elastic_options *options, const char *successor)
 {
-    return path_around(pool, ledger_path(pool, options_path(&options->run, FILE_LOG)), ".",
+    return path_around(pool, elastic_ledger_path(options, pool), ".",
                        arena_printf(pool, ".for%s", successor));
 }
 
 static void write_handover(FILE *out, const void *content)
 {
-    fwrite(content, sizeof(handover_file), 1, out);
+    const handover_text *text = content;
+    fwrite(&text->head, sizeof text->head, 1, out);
+    for (int i = 0; i < text->runs->count; i++) {
+        fwrite(&text->runs->entries[i], sizeof(roster_entry), 1, out);
+    }
 }
 
 bool handover_write(const elastic_options *options, const char *successor,
-                    const handover_state *what, error *err)
+                    const handover_state *what, const roster *runs, error *err)
 {
     arena pool = {0};
-    const handover_file text = {SUNDOG_VERSION, *what};
+    const handover_text text = {{SUNDOG_VERSION, *what}, runs};
     const bool ok =
         atomic_write((file_content){write_handover, &text},
                      handover_path(&pool, options, successor), options->run.most_backups, err);
@@ -54,13 +63,18 @@ static bool has_appeared(const char *path)
     return path_exists(path);
 }
 
-static bool read_handover(const char *path, handover_state *what, error *err)
+static bool read_handover(const char *path, handover_state *what, roster *runs, error *err)
 {
     input_file file = {0};
     if (input_open(&file, path, err)) {
-        if (file.size == sizeof(handover_file) &&
+        if (file.size == sizeof(handover_file) + (size_t)runs->count * sizeof(roster_entry) &&
             memcmp(file.data, SUNDOG_VERSION, sizeof SUNDOG_VERSION) == 0) {
             memcpy(what, file.data + offsetof(handover_file, content), sizeof *what);
+            const uint8_t *entries = file.data + sizeof(handover_file);
+            for (int i = 0; i < runs->count; i++) {
+                memcpy(&runs->entries[i], entries + (size_t)i * sizeof(roster_entry),
+                       sizeof(roster_entry));
+            }
         } else {
             error_set(
                 err, STATUS_BAD_INPUT,
@@ -82,7 +96,7 @@ static bool find_checkpoint(const elastic_options *options, run_position *at, er
 }
 
 bool handover_await(const elastic_options *options, const char *predecessor, const char *job,
-                    handover_state *what, error *err)
+                    handover_state *what, roster *runs, error *err)
 {
     arena pool = {0};
     const char *path = handover_path(&pool, options, job);
@@ -104,7 +118,7 @@ bool handover_await(const elastic_options *options, const char *predecessor, con
             next_look = clock_seconds() + look_seconds;
         }
     }
-    const bool ok = err->code == STATUS_OK && read_handover(path, what, err);
+    const bool ok = err->code == STATUS_OK && read_handover(path, what, runs, err);
     arena_free(&pool);
     return ok;
 }

@@ -5,6 +5,7 @@
 
 #include "elastic/options.h"
 #include "elastic/position.h"
+#include "elastic/roster.h"
 
 typedef struct {
     run_position at;
@@ -16,11 +17,11 @@ typedef struct {
 } handover_state;
 
 bool handover_write(const elastic_options *options, const char *successor,
-                    const handover_state *what, error *err);
+                    const handover_state *what, const roster *runs, error *err);
 
 /* Waits for it as long as the predecessor runs. A job that Slurm has started again has used it
  * already, and only finds the run's checkpoint. */
 bool handover_await(const elastic_options *options, const char *predecessor, const char *job,
-                    handover_state *what, error *err);
+                    handover_state *what, roster *runs, error *err);
 
 #endif

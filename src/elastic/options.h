@@ -2,8 +2,10 @@
 #ifndef SUNDOG_ELASTIC_OPTIONS_H
 #define SUNDOG_ELASTIC_OPTIONS_H
 
+#include "base/path.h"
 #include "base/words.h"
 #include "elastic/policy.h"
+#include "formats/ledger.h"
 #include "options/options.h"
 
 typedef enum { LAUNCHER_AUTO, LAUNCHER_LOCAL, LAUNCHER_SLURM } launcher_choice;
@@ -23,5 +25,17 @@ typedef struct {
     word_list mdrun_words; /* those after -- */
     run_options run;
 } elastic_options;
+
+static inline bool elastic_has_set(const elastic_options *options)
+{
+    return options->run.directory_count > 0;
+}
+
+static inline const char *elastic_ledger_path(const elastic_options *options, arena *pool)
+{
+    const char *log = options_path(&options->run, FILE_LOG);
+    return elastic_has_set(options) ? ledger_set_path(pool, path_name(log))
+                                    : ledger_path(pool, log);
+}
 
 #endif

@@ -35,6 +35,8 @@ typedef struct {
     double seconds, cost, time_left;
     double probe; /* the time that it takes to go to a size and judge it */
     bool paused;
+    const set_load *set;
+    int ranks_per_node;
 } situation;
 
 static double positive_or_zero(double value)
@@ -56,6 +58,8 @@ static situation observe(policy *p, const policy_sample *sample)
     situation s = {.size = sample->size,
                    .held = sample->held,
                    .awaited = sample->awaited,
+                   .set = sample->set,
+                   .ranks_per_node = sample->ranks_per_node,
                    .seconds = positive_or_zero(sample->seconds),
                    .cost = positive_or_zero(sample->resize_cost)};
     policy_stay *stay = &p->stay;
@@ -76,7 +80,10 @@ static situation observe(policy *p, const policy_sample *sample)
     s.time_left =
         s.speed > 0 && !isnan(sample->steps_left) ? sample->steps_left / s.speed : INFINITY;
     s.probe = s.cost + fmax((WARM_UP + TO_SHRINK) * s.seconds, PAUSE * s.cost);
-    s.paused = s.samples < TO_GROW || p->clock - stay->since < PAUSE * s.cost;
+    /* A set of minimisations has no speed. */
+    stay->samples = int_min(stay->samples + 1, WARM_UP + TO_GROW);
+    s.paused = (s.set ? stay->samples - WARM_UP : s.samples) < TO_GROW ||
+               p->clock - stay->since < PAUSE * s.cost;
 
     const bool can_help = s.awaited > 0 && s.awaited <= s.held - p->settings.least;
     p->needed = can_help ? (s.held == p->held ? int_min(p->needed, TO_GIVE_WAY) : 0) + 1 : 0;
@@ -99,6 +106,16 @@ static int standard_size(const policy *p, double size)
         power *= 2;
     }
     return int_max(1.5 * power <= size ? power + power / 2 : power, p->settings.least);
+}
+
+/* The largest size up to `size` that is worth having. */
+static int useful_size(const policy *p, const situation *s, int size)
+{
+    if (!s->set) {
+        return standard_size(p, size);
+    }
+    return int_max(set_load_fit(s->set, int_min(size, p->settings.most), s->ranks_per_node),
+                   p->settings.least);
 }
 
 /* The factor on the size that would bring the efficiency E to the target, if the useful time
@@ -162,7 +179,7 @@ static policy_decision give_way(policy *p, const situation *s)
     if (kept >= s->size || s->time_left <= PAYBACK * s->cost) {
         return keep(s, s->size);
     }
-    return resize(p, s, standard_size(p, kept), REASON_OTHERS_WAIT);
+    return resize(p, s, useful_size(p, s, kept), REASON_OTHERS_WAIT);
 }
 
 /* Compares the speeds before and after a growth or a trial. */
@@ -208,14 +225,15 @@ static int growth_goal(const policy *p, const situation *s)
  * would. If it is too small to use, it is given back in time. */
 static policy_decision grow(policy *p, const situation *s, int goal)
 {
+    const resize_reason reason = s->set ? REASON_SPREAD : REASON_EFFICIENT;
     if (s->held >= goal) {
-        return resize(p, s, goal, REASON_EFFICIENT);
+        return resize(p, s, goal, reason);
     }
     const double idle = p->clock - p->idle_since;
-    const int part = standard_size(p, s->held);
+    const int part = useful_size(p, s, s->held);
     if (idle >= TO_GATHER * s->seconds && idle * (s->held - s->size) >= s->held * s->cost &&
         part >= LEAST_STRIDE * s->size && repays(s, part)) {
-        return resize(p, s, part, REASON_EFFICIENT);
+        return resize(p, s, part, reason);
     }
     if (idle > s->probe) {
         p->rest_until = p->clock + s->probe;
@@ -259,6 +277,26 @@ static policy_decision steer(policy *p, const situation *s)
     return resize(p, s, size, inefficient ? REASON_INEFFICIENT : REASON_TRIAL);
 }
 
+/* Idle nodes cost, so this waits neither for the pause nor for the judgement of a growth. */
+static bool has_idle_nodes(const policy *p, const situation *s)
+{
+    return s->set && useful_size(p, s, s->size) < s->size &&
+           fmin(p->clock - p->stay.since, s->time_left) > PAYBACK * s->cost;
+}
+
+/* For a set on a size that has been judged. After a growth that gained nothing it tries no other.
+ */
+static policy_decision steer_set(policy *p, const situation *s)
+{
+    if (s->set->is_uneven && s->time_left > PAUSE * s->cost) {
+        begin_stay(p, s->size);
+        return (policy_decision){s->size, s->size, REASON_REBALANCE};
+    }
+    const int goal = useful_size(p, s, (int)(STRIDE * s->size));
+    const bool may_grow = p->clock >= p->rest_until && !is_fresh(p, &p->too_large);
+    return may_grow && goal > s->size && repays(s, goal) ? grow(p, s, goal) : keep(s, s->size);
+}
+
 static policy_decision decide(policy *p, const situation *s)
 {
     if (s->size > s->held || s->size < p->settings.least || s->size > p->settings.most) {
@@ -276,8 +314,14 @@ static policy_decision decide(policy *p, const situation *s)
         begin_stay(p, s->size);
         return keep(s, s->size);
     }
+    if (has_idle_nodes(p, s)) {
+        return resize(p, s, useful_size(p, s, s->size), REASON_RUNS_ENDED);
+    }
     const bool trial = move.decision.reason == REASON_TRIAL;
-    if (trial || move.decision.reason == REASON_EFFICIENT) {
+    /* Ranks that have run out of runs say nothing of what the size can do. */
+    const bool spread = move.decision.reason == REASON_SPREAD && move.speed > 0 &&
+                        (s->paused || s->speed > 0) && !s->set->is_uneven;
+    if (trial || spread || move.decision.reason == REASON_EFFICIENT) {
         int better = 0;
         if (!is_judged(p, s, &better)) {
             return keep(s, int_max(int_min(move.decision.wanted, s->held), s->size));
@@ -290,7 +334,9 @@ static policy_decision decide(policy *p, const situation *s)
     if (s->paused) {
         return keep(s, s->size);
     }
-    return p->needed > 0 ? keep(s, int_max(s->size, p->asked)) : steer(p, s);
+    return p->needed > 0 ? keep(s, int_max(s->size, p->asked))
+           : s->set      ? steer_set(p, s)
+                         : steer(p, s);
 }
 
 policy policy_start(policy_settings settings)
@@ -321,6 +367,9 @@ const char *resize_reason_name(resize_reason reason)
         [REASON_NODE_LOST] = "node_lost",
         [REASON_SIZE_FAILED] = "size_failed",
         [REASON_TIME_LIMIT] = "time_limit",
+        [REASON_SPREAD] = "spread",
+        [REASON_RUNS_ENDED] = "runs_ended",
+        [REASON_REBALANCE] = "rebalance",
     };
     return names[reason];
 }

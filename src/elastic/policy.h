@@ -5,6 +5,7 @@
 
 #include "base/portable.h"
 #include "elastic/policy_window.h"
+#include "elastic/set_load.h"
 
 typedef struct {
     int least, most;
@@ -21,6 +22,9 @@ typedef struct {
     double resize_cost; /* seconds, of the last resize, or else of the run's start */
     int held;           /* nodes at hand, those in use included */
     int awaited;        /* further nodes that would let a waiting job start; 0 if none waits */
+    /* NULL for a single run. A set counts each step once for each atom, and has no efficiency. */
+    const set_load *set;
+    int ranks_per_node; /* for a set */
 } policy_sample;
 
 typedef enum {
@@ -36,6 +40,9 @@ typedef enum {
     REASON_NODE_LOST,
     REASON_SIZE_FAILED, /* a new size could not be run */
     REASON_TIME_LIMIT,
+    REASON_SPREAD,     /* growth, as a set's runs fill more nodes */
+    REASON_RUNS_ENDED, /* they fill fewer */
+    REASON_REBALANCE,  /* they are dealt out again, on the same size */
     REASON_COUNT,
 } resize_reason;
 
@@ -49,7 +56,8 @@ typedef struct {
 typedef struct {
     int size;
     double since;
-    int skipped; /* samples, as warm-up */
+    int samples; /* with figures or without */
+    int skipped; /* as warm-up */
     policy_window speeds, efficiencies;
 } policy_stay;
 

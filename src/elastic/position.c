@@ -1,5 +1,6 @@
 #include "elastic/position.h"
 
+#include "base/path.h"
 #include "formats/tpr.h"
 #include "modules/table.h"
 #include "output/name_clashes.h"
@@ -16,8 +17,24 @@ static bool read_step(const char *path, int64_t *step)
     return ok;
 }
 
+static run_position find_set(const run_options *options)
+{
+    arena pool = {0};
+    run_position at = {.last_step = ENDLESS};
+    for (int i = 0; i < options->directory_count && options->checkpoint_in && !at.continues; i++) {
+        at.continues =
+            path_exists(path_from(&pool, options->directories[i], options->checkpoint_in));
+    }
+    arena_free(&pool);
+    return at;
+}
+
 bool position_find(const run_options *options, run_position *at, error *err)
 {
+    if (options->directory_count > 0) {
+        *at = find_set(options);
+        return true;
+    }
     md_system sys;
     if (tpr_read(options->input, &sys, err) && modules_check_support(&sys, options->input, err) &&
         name_clashes_check(options, &sys, err)) {
@@ -39,6 +56,9 @@ bool position_find(const run_options *options, run_position *at, error *err)
 
 void position_recover(const run_options *options, run_position *at)
 {
+    if (options->directory_count > 0) {
+        return;
+    }
     struct stat now;
     const struct stat *before = &at->foreign;
     at->resumes |= stat(options->checkpoint_out, &now) == 0 &&

@@ -7,7 +7,9 @@
 
 #include <sys/stat.h>
 
-/* Plain data, which a successor job copies. */
+/* Plain data, which a successor job copies. A set has the sum of its runs' steps since their
+ * inputs' first, as of the last segment's start or pause, and leaves their last steps to its
+ * roster. */
 typedef struct {
     int64_t origin;    /* the input's first step */
     int64_t step;      /* at which the next segment starts */
@@ -18,7 +20,7 @@ typedef struct {
     struct stat foreign; /* what had that one's name before; zeros if nothing */
 } run_position;
 
-/* Refuses an input that cannot be run, before anything is started. */
+/* Refuses a single input that cannot be run, before anything is started. */
 bool position_find(const run_options *options, run_position *at, error *err);
 
 /* After a failure: goes back to the last checkpoint, or else to where the run began. */

@@ -6,9 +6,6 @@
 
 #include <inttypes.h>
 
-/* In a row, with no new checkpoint between them. */
-enum { MOST_RETRIES = 3 };
-
 static const double least_survey_seconds = 0.5;
 
 void recovery_give_up(supervision *s, const error *failure)
@@ -20,8 +17,7 @@ void recovery_give_up(supervision *s, const error *failure)
 
 static void close_running(supervision *s, const char *ended_by)
 {
-    while (segment_read_sample(&s->running)) {
-        accounting_take(&s->accounting, &s->running.latest);
+    while (supervision_read_sample(s)) {
     }
     segment_close(&s->running);
     segment_close(&s->next);
@@ -34,11 +30,14 @@ static void retry(supervision *s, int size, const error *failure)
     position_recover(&s->options->run, &s->at);
     s->failures = s->at.step == s->failed_from ? s->failures + 1 : 1;
     s->failed_from = s->at.step;
+    char back[48] = "the runs' checkpoints";
+    if (!elastic_has_set(s->options)) {
+        snprintf(back, sizeof back, "step %" PRId64, s->at.step);
+    }
     error last = {0};
     if (signals_ask_to_stop()) { /* srun kills its ranks when a whole job is signalled */
         error_set(&last, STATUS_FAILED,
-                  "the ranks were ended without a new checkpoint; -cpi goes back to step %" PRId64,
-                  s->at.step);
+                  "the ranks were ended without a new checkpoint; -cpi goes back to %s", back);
     } else if (s->failures > MOST_RETRIES) {
         error_set(&last, STATUS_FAILED, "%s; it has failed too often from one checkpoint",
                   failure->text);
@@ -50,7 +49,7 @@ static void retry(supervision *s, int size, const error *failure)
     const int own = s->nodes->own;
     const int left = int_min(s->failures > 1 && own > 0 ? own : size, s->nodes->held);
     s->goal = (policy_decision){left, left, REASON_NODE_LOST};
-    notice("%s; it goes back to step %" PRId64, failure->text, s->at.step);
+    notice("%s; it goes back to %s", failure->text, back);
 }
 
 static void lose_running(supervision *s, const error *failure)

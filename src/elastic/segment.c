@@ -9,7 +9,8 @@
 bool segment_start(segment *s, launcher *nodes, const elastic_options *options, int size,
                    resize_reason reason, error *err)
 {
-    *s = (segment){.reason = reason, .launched = clock_seconds()};
+    *s = (segment){
+        .reason = reason, .launched = clock_seconds(), .is_set = elastic_has_set(options)};
     if (!launch_open(&s->ranks, err)) {
         return false;
     }
@@ -33,28 +34,47 @@ bool segment_is_ready(const segment *s)
     return control_read(s->ranks.folder.text, CONTROL_READY, 0, NULL, 0);
 }
 
-bool segment_order(segment *s, const segment_orders *orders, error *err)
+bool segment_order(segment *s, const segment_orders *orders, const roster *runs, error *err)
 {
-    return control_append(s->ranks.folder.text, CONTROL_ORDERS, orders, sizeof *orders) ||
-           error_set(err, STATUS_FAILED, "cannot write in %s: %s", s->ranks.folder.text,
-                     strerror(errno));
+    const char *folder = s->ranks.folder.text;
+    const size_t size = (size_t)runs->count * sizeof *runs->entries;
+    return (control_append(folder, CONTROL_ROSTER, runs->entries, size) &&
+            control_append(folder, CONTROL_ORDERS, orders, sizeof *orders)) ||
+           error_set(err, STATUS_FAILED, "cannot write in %s: %s", folder, strerror(errno));
 }
 
 void segment_ask(segment *s, control_file request)
 {
+    s->is_asked_to_end = true;
     control_append(s->ranks.folder.text, request, NULL, 0);
 }
 
 bool segment_read_sample(segment *s)
 {
+    const char *folder = s->ranks.folder.text;
     run_sample next;
-    if (!control_read(s->ranks.folder.text, CONTROL_SAMPLES, s->samples * sizeof next, &next,
-                      sizeof next)) {
+    set_sample more = {0};
+    if (!control_read(folder, CONTROL_SAMPLES, s->samples * sizeof next, &next, sizeof next) ||
+        (s->is_set && !control_read(folder, CONTROL_SET_SAMPLES, s->samples * sizeof more, &more,
+                                    sizeof more))) {
         return false;
     }
     s->latest = next;
+    s->latest_of_set = more;
     s->samples++;
     return true;
+}
+
+bool segment_read_changes(segment *s, roster *runs)
+{
+    bool any_is_over = false;
+    for (roster_entry next; s->is_set && control_read(s->ranks.folder.text, CONTROL_CHANGES,
+                                                      s->changes * sizeof next, &next, sizeof next);
+         s->changes++) {
+        any_is_over |= next.is_over && !runs->entries[next.number].is_over;
+        runs->entries[next.number] = next;
+    }
+    return any_is_over;
 }
 
 bool segment_is_over(segment *s, error *outcome)

@@ -305,9 +305,8 @@ static const char *heartbeat_path(slurm *s)
 {
     arena *pool = &s->lasting;
     char here[PATH_MAX] = ".";
-    const char *path =
-        path_around(pool, ledger_path(pool, options_path(&s->options->run, FILE_LOG)), ".",
-                    arena_printf(pool, ".heartbeat%s", s->base.job));
+    const char *path = path_around(pool, elastic_ledger_path(s->options, pool), ".",
+                                   arena_printf(pool, ".heartbeat%s", s->base.job));
     return path[0] == '/' || !getcwd(here, sizeof here) ? path
                                                         : arena_printf(pool, "%s/%s", here, path);
 }

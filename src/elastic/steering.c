@@ -41,7 +41,7 @@ void steering_start(supervision *s, resize_reason reason)
 
 int64_t steering_pause_step(const supervision *s, int size)
 {
-    if (!follows_plan(s) || s->nodes->needs_successor) {
+    if (!follows_plan(s) || s->nodes->needs_successor || elastic_has_set(s->options)) {
         return ENDLESS;
     }
     const int64_t change = size_plan_next_change(s->options, s->at.origin, s->at.step);
@@ -71,15 +71,21 @@ static policy_decision decide(supervision *s, int held)
         return (policy_decision){wanted <= held ? wanted : size, wanted, REASON_PLAN};
     }
     const bool ends = s->at.last_step != ENDLESS;
-    const policy_sample known = {.size = size,
-                                 .seconds = sample->seconds,
-                                 .speed = (double)sample->steps / sample->seconds,
-                                 .efficiency = sample->efficiency.communication,
-                                 .steps_left =
-                                     ends ? (double)(s->at.last_step - sample->step) : INFINITY,
-                                 .resize_cost = s->resize_cost,
-                                 .held = held,
-                                 .awaited = s->nodes->awaited};
+    policy_sample known = {.size = size,
+                           .seconds = sample->seconds,
+                           .speed = (double)sample->steps / sample->seconds,
+                           .efficiency = sample->efficiency.communication,
+                           .steps_left = ends ? (double)(s->at.last_step - sample->step) : INFINITY,
+                           .resize_cost = s->resize_cost,
+                           .held = held,
+                           .awaited = s->nodes->awaited};
+    if (s->running.is_set) {
+        const set_sample *of_set = &s->running.latest_of_set;
+        known.speed = of_set->atom_steps / sample->seconds;
+        known.steps_left = of_set->atom_steps_left;
+        known.set = &of_set->load;
+        known.ranks_per_node = s->nodes->ranks_per_node;
+    }
     return policy_decide(&s->policy, &known);
 }
 
@@ -89,7 +95,7 @@ static void steer_in_place(supervision *s)
     policy_settings *limits = &s->policy.settings;
     limits->least = int_min(int_max(limits->least, s->nodes->own), limits->most);
     s->goal = decide(s, s->nodes->held);
-    if (s->goal.size != s->running.size) {
+    if (s->goal.size != s->running.size || s->goal.reason == REASON_REBALANCE) {
         steering_prepare(s, s->goal.size, s->goal.reason, true);
     }
 }
@@ -108,6 +114,10 @@ static void steer_by_successor(supervision *s)
     const int size = s->running.size;
     if (nodes->successor_size == 0 || nodes->successor_size > size || follows_plan(s)) {
         s->goal = decide(s, int_max(size, nodes->successor_is_due ? nodes->successor_size : 0));
+        /* The next srun would wait for this one, so the ranks cannot get ready beside it. */
+        if (s->goal.reason == REASON_REBALANCE) {
+            segment_ask(&s->running, CONTROL_PAUSE);
+        }
     }
     const int wanted = s->goal.size < size ? s->goal.size : s->goal.wanted;
     error refusal = {0};
@@ -128,10 +138,11 @@ static void steer_by_successor(supervision *s)
 void steering_take(supervision *s)
 {
     const run_sample *sample = &s->running.latest;
-    if (s->then != INTENT_GO_ON || sample->is_last || (s->next.size > 0 && s->next_interrupts)) {
+    if (s->then != INTENT_GO_ON || sample->is_last || s->running.is_asked_to_end ||
+        (s->next.size > 0 && s->next_interrupts)) {
         return;
     }
-    if (sample->steps == 0) {
+    if (s->running.samples == 1) {
         if (s->pause_step != ENDLESS) {
             steering_prepare(s, planned_size(s, s->pause_step), REASON_PLAN, false);
         }

@@ -15,6 +15,7 @@ typedef struct {
     launcher *nodes;
     accounting accounting;
     run_position at;
+    roster runs;
     policy policy;
 
     segment running;
@@ -37,5 +38,8 @@ typedef struct {
     bool is_over;
     error *err;
 } supervision;
+
+/* Reads the running segment's next sample into the accounts. False if there is no new one. */
+bool supervision_read_sample(supervision *s);
 
 #endif

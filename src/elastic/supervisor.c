@@ -45,7 +45,7 @@ static void begin_segment(supervision *s)
                           .nodes = s->running.size,
                           .ranks = s->running.size * s->nodes->ranks_per_node});
     error failure = {0};
-    if (!segment_order(&s->running, &orders, &failure)) {
+    if (!segment_order(&s->running, &orders, &s->runs, &failure)) {
         segment_close(&s->running);
         recovery_give_up(s, &failure);
     }
@@ -71,11 +71,24 @@ static void watch_next(supervision *s)
     }
 }
 
+static void announce(const supervision *s, double cost)
+{
+    const segment *now = &s->running;
+    const int runs = now->latest_of_set.load.runs;
+    char what[48];
+    if (now->is_set) {
+        snprintf(what, sizeof what, "for %d run%s", runs, runs == 1 ? "" : "s");
+    } else {
+        snprintf(what, sizeof what, "from step %" PRId64, now->latest.step);
+    }
+    notice("%d %s%s %s (%s), after %.1f s", now->size, s->nodes->unit, now->size > 1 ? "s" : "",
+           what, resize_reason_name(now->reason), cost);
+}
+
 static void take_samples(supervision *s)
 {
     segment *now = &s->running;
-    while (segment_read_sample(now)) {
-        accounting_take(&s->accounting, &now->latest);
+    while (supervision_read_sample(s)) {
         if (now->samples == 1) {
             const double cost = s->accounting.segment.resize_seconds;
             /* After a loss or a wait in the queue, it says nothing of what a resize costs. */
@@ -84,9 +97,7 @@ static void take_samples(supervision *s)
             s->resize_cost = is_typical ? cost : fmin(cost, clock_seconds() - now->launched);
             s->last_good_size = now->size;
             if (!s->options->run.quiet) {
-                notice("%d %s%s from step %" PRId64 " (%s), after %.1f s", now->size,
-                       s->nodes->unit, now->size > 1 ? "s" : "", now->latest.step,
-                       resize_reason_name(now->reason), cost);
+                announce(s, cost);
             }
         }
         steering_take(s);
@@ -149,7 +160,16 @@ static void watch_retired(supervision *s, double patience)
 /* With nothing running, the run either goes on or is over. */
 static void move_on(supervision *s)
 {
-    if (signals_ask_to_stop() && s->err->code == STATUS_OK) {
+    const bool is_set = elastic_has_set(s->options);
+    if (is_set && roster_count(&s->runs).left == 0) {
+        s->then = INTENT_GO_ON;
+        s->is_over = true;
+        return;
+    }
+    if (signals_ask_to_stop() && s->err->code == STATUS_OK && is_set) {
+        s->then = INTENT_GIVE_UP;
+        error_set(s->err, STATUS_STOPPED, "stopped by a signal; -cpi completes the set");
+    } else if (signals_ask_to_stop() && s->err->code == STATUS_OK) {
         s->then = INTENT_GIVE_UP;
         error_set(s->err, STATUS_STOPPED, "stopped by a signal at step %" PRId64 "%s", s->at.step,
                   s->at.resumes ? ", with a checkpoint; -cpi resumes from it" : "");
@@ -210,6 +230,9 @@ static void sign_off(const supervision *s)
                total->steps, s->accounting.segments, s->accounting.segments > 1 ? "s" : "",
                total->ns_per_day, total->node_hours, s->nodes->unit, s->accounting.path);
     }
+    if (s->accounting.segments > 0 && elastic_has_set(s->options)) {
+        notice("%d of %d runs finished", roster_count(&s->runs).finished, s->runs.count);
+    }
     if (s->err->code == STATUS_OK && s->accounting.failure.code != STATUS_OK) {
         error_set(s->err, STATUS_FAILED, "the run is whole, but its ledger is not: %s",
                   s->accounting.failure.text);
@@ -243,7 +266,7 @@ static void hand_over_to_successor(supervision *s, double last_step_date)
     if (s->nodes->successor_size == 0) {
         error_set(s->err, STATUS_FAILED,
                   "the successor job was cancelled; submit the run again, with -cpi");
-    } else if (handover_write(s->options, s->nodes->successor, &left, s->err)) {
+    } else if (handover_write(s->options, s->nodes->successor, &left, &s->runs, s->err)) {
         s->nodes->release_successor(s->nodes);
         notice("job %s takes over at step %" PRId64 " (%s)", s->nodes->successor, s->at.step,
                resize_reason_name(s->successor_reason));
@@ -264,8 +287,8 @@ static void run_from(supervision *s, const handover_state *start)
     s->policy.settings = s->options->bounds; /* what failed before may work on other nodes */
     s->seconds_before = start->seconds;
     s->nodes->needs_successor |= start->needs_successor;
-    if (accounting_open(&s->accounting, &s->options->run, s->at.continues || s->at.resumes,
-                        s->at.dt, s->err)) {
+    if (accounting_open(&s->accounting, s->options, s->at.continues || s->at.resumes, s->at.dt,
+                        &s->runs, s->err)) {
         s->accounting.last_step_date = start->last_step_date;
         steering_start(s, start->reason);
         supervise(s);
@@ -275,6 +298,9 @@ static void run_from(supervision *s, const handover_state *start)
     accounting_close(&s->accounting);
     if (s->then == INTENT_HAND_OVER) {
         hand_over_to_successor(s, last_step_date);
+    }
+    if (s->then != INTENT_HAND_OVER || s->err->code != STATUS_OK) {
+        roster_name_failures(&s->runs, &s->options->run, s->err);
     }
 }
 
@@ -286,12 +312,18 @@ bool elastic_run(const elastic_options *options, const char *predecessor, error 
     if (!predecessor && !position_find(&options->run, &start.at, err)) {
         return false;
     }
-    supervision s = {.options = options, .nodes = open_launcher(options, err), .err = err};
+    arena pool = {0};
+    supervision s = {.options = options,
+                     .runs = roster_start(&options->run, &pool),
+                     .nodes = open_launcher(options, err),
+                     .err = err};
     if (s.nodes) {
-        if (!predecessor || handover_await(options, predecessor, s.nodes->job, &start, err)) {
+        if (!predecessor ||
+            handover_await(options, predecessor, s.nodes->job, &start, &s.runs, err)) {
             run_from(&s, &start);
         }
         s.nodes->close(s.nodes);
     }
+    arena_free(&pool);
     return err->code == STATUS_OK;
 }

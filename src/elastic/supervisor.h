@@ -1,4 +1,5 @@
-/* Runs a simulation as a row of segments, each on its own size. It never calls MPI. */
+/* Runs a simulation, or a set of them, as a row of segments, each on its own size. It never calls
+ * MPI. */
 #ifndef SUNDOG_ELASTIC_SUPERVISOR_H
 #define SUNDOG_ELASTIC_SUPERVISOR_H
 

@@ -32,11 +32,24 @@ static const struct field {
     FIELD(REAL, node_hours),   FIELD(REAL, started),
     FIELD(REAL, seconds),      FIELD(WORD, launcher),
     FIELD(WORD, job),          FIELD(REAL, waiting_seconds),
+    FIELD(WHOLE, runs),        FIELD(WHOLE, runs_finished),
+    FIELD(WHOLE, runs_failed), FIELD(REAL, nanoseconds),
 };
+
+/* The last four are a set's. */
+static int count_fields(bool is_set)
+{
+    return LENGTH(fields) - (is_set ? 0 : 4);
+}
 
 const char *ledger_path(arena *pool, const char *log)
 {
     return arena_printf(pool, "%.*s.ledger.jsonl", (int)(path_extension(log) - log), log);
+}
+
+const char *ledger_set_path(arena *pool, const char *log)
+{
+    return ledger_path(pool, path_with_suffix(pool, log, ".set"));
 }
 
 const char *ledger_unfinished_path(arena *pool, const char *path)
@@ -75,7 +88,7 @@ static json_t *field_value(const ledger_segment *segment, const struct field *fi
 void ledger_write_segment(FILE *out, const ledger_segment *segment)
 {
     json_t *line = json_pack("{si}", "version", VERSION);
-    for (int i = 0; i < LENGTH(fields); i++) {
+    for (int i = 0; i < count_fields(segment->runs > 0); i++) {
         json_object_set_new(line, fields[i].key, field_value(segment, &fields[i]));
     }
     json_t *stages = json_object();
@@ -150,7 +163,7 @@ static const char *take_segment(const json_t *line, ledger_segment *segment)
     if (json_integer_value(json_object_get(line, "version")) != VERSION) {
         return "version";
     }
-    for (int i = 0; i < LENGTH(fields); i++) {
+    for (int i = 0; i < count_fields(json_object_get(line, "runs") != NULL); i++) {
         if (!take_field(json_object_get(line, fields[i].key), &fields[i], segment)) {
             return fields[i].key;
         }

@@ -35,6 +35,9 @@ typedef struct {
     double resize_seconds; /* from the last step before it, or from the start, to its first */
     double node_hours;     /* of all that was held since the segment before, idle or not */
     double ns_per_day, communication_efficiency, load_balance, waiting_seconds;
+    /* Only a set has these. Its steps and speeds are sums over its runs. */
+    int64_t runs, runs_finished, runs_failed; /* at the segment's end */
+    double nanoseconds;
     int stage_count, point_count;
     ledger_stage stages[LEDGER_MOST_STAGES];
     ledger_point points[LEDGER_MOST_POINTS];
@@ -48,6 +51,9 @@ typedef struct {
 
 /* a/md.log gives a/md.ledger.jsonl. */
 const char *ledger_path(arena *pool, const char *log);
+
+/* md.log gives md.set.ledger.jsonl, for a set of runs. */
+const char *ledger_set_path(arena *pool, const char *log);
 
 /* The hidden file beside a ledger that has the line of the segment under way. */
 const char *ledger_unfinished_path(arena *pool, const char *path);

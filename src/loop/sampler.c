@@ -6,7 +6,7 @@ static const double look_seconds = 0.02;
 
 static bool reports(const sampler *s)
 {
-    return s->watcher && s->e->ranks->rank == 0;
+    return s->watcher && s->watcher->take && s->e->ranks->rank == 0;
 }
 
 void sampler_begin(sampler *s, int64_t step)
@@ -26,17 +26,17 @@ bool sampler_is_due(const sampler *s)
 
 bool sampler_hears_pause(sampler *s)
 {
-    if (!reports(s) || clock_seconds() < s->next_look) {
+    if (!s->watcher || s->e->ranks->rank != 0 || clock_seconds() < s->next_look) {
         return false;
     }
-    const bool asked = s->watcher->asks_to_pause();
+    const bool asked = s->watcher->asks_to_pause(s->watcher->context);
     s->next_look = asked ? 0 : clock_seconds() + look_seconds;
     return asked;
 }
 
 void sampler_take(sampler *s, int64_t step, bool is_last, stop_cause stopped)
 {
-    if (!s->watcher || s->has_ended) {
+    if (!s->watcher || !s->watcher->take || s->has_ended) {
         return;
     }
     timing_update(&s->window, step);

@@ -24,8 +24,9 @@ typedef struct run_watcher {
     int64_t pause_step; /* ENDLESS for none */
     double sample_seconds;
     /* These are called on the first rank. */
-    bool (*asks_to_pause)(void);
-    void (*take)(const run_sample *sample);
+    bool (*asks_to_pause)(void *context);
+    void (*take)(const run_sample *sample); /* NULL for a run of a set */
+    void *context;
 } run_watcher;
 
 #endif

@@ -216,6 +216,15 @@ static int count_core_shares(const run_options *options, const rank_set *job,
     return int_max(cpus / int_max(threads, 1), 1);
 }
 
+int hardware_count_places(const run_options *options, const rank_set *job,
+                          const hardware_choice *whole)
+{
+    const bool has_threads = request_for(options, job, options->node, false).threads > 0;
+    return whole->on_gpu ? gpu_count_for_rank(options->node, options)
+           : has_threads ? count_core_shares(options, job, whole)
+                         : 1;
+}
+
 /* Each part is placed as if it were a rank. */
 const hardware_choice *hardware_divide(const run_options *options, const rank_set *job,
                                        const hardware_choice *whole, int runs, int at_once,

@@ -43,6 +43,11 @@ const hardware_choice *hardware_divide(const run_options *options, const rank_se
                                        const hardware_choice *whole, int runs, int at_once,
                                        arena *pool, int *count, error *err);
 
+/* For the same options: this rank's GPUs, or else the runs that it takes to use its cores. That is
+ * one unless their threads are given. */
+int hardware_count_places(const run_options *options, const rank_set *job,
+                          const hardware_choice *whole);
+
 /* In bytes; infinite on the CPU, or if it is unknown. It starts the GPU. */
 double hardware_free_gpu_memory(const hardware_choice *choice);
 

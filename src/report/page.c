@@ -55,12 +55,17 @@ static void write_fact(FILE *out, const char *text)
     }
 }
 
-static void write_header(FILE *out, const page_content *run)
+static void open_header(FILE *out, const page_content *run)
 {
-    const log_summary *log = &run->log;
     fputs("<header><h1>", out);
     html_text(out, path_name(run->files.stem));
     fputs("</h1>", out);
+}
+
+static void write_header(FILE *out, const page_content *run)
+{
+    const log_summary *log = &run->log;
+    open_header(out, run);
     write_status(out, run);
     fputs("</header>\n<ul id=\"facts\">", out);
     write_fact(out, log->title.text);
@@ -160,6 +165,30 @@ static void write_footer(FILE *out, const page_content *run)
         fputs(run->uses_json ? "" : ", which does not match the log's last part", out);
     }
     fputs("</dd>\n</dl></footer>\n", out);
+}
+
+static const char *status_of_set(const ledger_segment *last)
+{
+    const char *end = last->ended_by.text;
+    return last->runs_failed > 0 || strcmp(end, "failure") == 0 ? "bad\">Failed"
+           : last->runs_finished == last->runs                  ? "good\">Finished"
+           : strcmp(end, "signal") == 0 || strcmp(end, "maxh") == 0
+               ? "open\">Stopped"
+               : "open\">Still running, or killed";
+}
+
+void page_write_set(FILE *out, const void *content)
+{
+    const page_content *set = content;
+    write_head(out, set);
+    open_header(out, set);
+    fprintf(out, "<span id=\"status\" class=\"%s</span></header>\n", status_of_set(set->of_set));
+    fputs("<ul id=\"facts\"><li>elastic set</li></ul>\n", out);
+    section_headline_of_set(out, set);
+    section_resources(out, set);
+    section_segments(out, set);
+    write_source(out, "<footer><dl>\n<dt>Read from</dt><dd id=\"sources\">", set->files.ledger);
+    fputs("</dd>\n</dl></footer>\n</body></html>\n", out);
 }
 
 void page_write(FILE *out, const void *content)

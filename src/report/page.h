@@ -6,6 +6,8 @@
 
 /* `content` is a page_content with at least one part in its log. */
 void page_write(FILE *out, const void *content);
+/* The same for an elastic set. */
+void page_write_set(FILE *out, const void *content);
 
 /* Whether these bytes start as page_write's do. */
 bool page_is_ours(const uint8_t *data, size_t size);

@@ -11,6 +11,7 @@ typedef struct {
     log_summary log;
     curves energies;
     usage used;
+    const ledger_segment *of_set; /* its last segment. A set has no log or energies. */
     bool uses_json;
     bool has_failed; /* by its log, or by its ledger if the log only ends */
 } page_content;

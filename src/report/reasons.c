@@ -16,6 +16,9 @@ static const struct wording {
     {"others_wait", "jobs wait", "other jobs were waiting"},
     {"node_lost", "node lost", "a node was lost"},
     {"time_limit", "time limit", "a new job, past the time limit"},
+    {"spread", "spread", "the runs fill more nodes"},
+    {"runs_ended", "runs ended", "the runs that are left fill fewer nodes"},
+    {"rebalance", "rebalance", "a rank had no run left"},
 };
 
 static struct wording find(const char *reason)

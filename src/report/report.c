@@ -64,6 +64,20 @@ static bool read_run(page_content *run, arena *pool, error *err)
     return err->code == STATUS_OK;
 }
 
+static bool read_set(page_content *set, arena *pool, error *err)
+{
+    ledger history = {0};
+    if (!read_ledger(&history, set->files.ledger, pool, err)) {
+        return false;
+    }
+    if (history.count == 0) {
+        return error_set(err, STATUS_BAD_INPUT, "%s has no segment", set->files.ledger);
+    }
+    set->of_set = &history.segments[history.count - 1];
+    set->used = usage_of_ledger(&history, pool);
+    return true;
+}
+
 static bool holds_report(const char *path)
 {
     input_file file;
@@ -76,11 +90,12 @@ static bool holds_report(const char *path)
 const char *report_make(const char *name, arena *pool, error *err)
 {
     page_content *run = ARENA_NEW(pool, page_content, 1);
-    if (!run_files_find(name, pool, &run->files, err) || !read_run(run, pool, err)) {
+    if (!run_files_find(name, pool, &run->files, err) ||
+        !(run->files.count > 0 ? read_run : read_set)(run, pool, err)) {
         return NULL;
     }
     const char *path = arena_printf(pool, "%s.html", run->files.stem);
-    const file_content page = {page_write, run};
+    const file_content page = {run->of_set ? page_write_set : page_write, run};
     const bool ok = atomic_write(page, path, holds_report(path) ? 0 : file_most_backups(), err);
     return ok ? path : NULL;
 }

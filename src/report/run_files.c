@@ -115,6 +115,16 @@ static const char *if_present(const char *path)
     return path_exists(path) ? path : NULL;
 }
 
+/* md and md.set both stand for md.set.ledger.jsonl, which may have no line yet. */
+static bool take_set(const char *stem, arena *pool, run_files *files)
+{
+    const char *log = arena_printf(pool, "%s.log", stem);
+    const bool is_whole = path_has_extension(stem, ".set");
+    *files = (run_files){.stem = is_whole ? stem : arena_printf(pool, "%s.set", stem),
+                         .ledger = is_whole ? ledger_path(pool, log) : ledger_set_path(pool, log)};
+    return path_exists(files->ledger) || path_exists(ledger_unfinished_path(pool, files->ledger));
+}
+
 bool run_files_find(const char *name, arena *pool, run_files *files, error *err)
 {
     const char *stem = without_extension(pool, name);
@@ -124,7 +134,8 @@ bool run_files_find(const char *name, arena *pool, run_files *files, error *err)
     if (!take_stem(name, pool, files) && !take_stem(stem, pool, files) &&
         !(is_default && take_stem(beside(pool, stem, "md"), pool, files)) &&
         !take_stem(within, pool, files)) {
-        return error_set(err, STATUS_BAD_INPUT,
+        return take_set(stem, pool, files) ||
+               error_set(err, STATUS_BAD_INPUT,
                          "there is no %s.log; give the name that followed -deffnm",
                          *path_name(name) ? stem : within);
     }

@@ -152,6 +152,26 @@ static void write_drift(FILE *out, const page_content *run)
     }
 }
 
+void section_headline_of_set(FILE *out, const page_content *set)
+{
+    const usage *u = &set->used;
+    const ledger_segment *last = set->of_set;
+    const html_unit unit = html_simulated_unit(1000 * u->kept_nanoseconds);
+    fputs("<div class=\"tiles\">\n", out);
+    write_tile(out, "runs", "Runs finished", html_fixed((double)last->runs_finished, 0), "",
+               "of %s; %s failed", html_fixed((double)last->runs, 0).text,
+               html_fixed((double)last->runs_failed, 0).text);
+    write_tile(out, "length", "Simulated time",
+               html_significant(1000 * u->kept_nanoseconds / unit.size, 3), unit.name,
+               "%s step%s of all runs", html_fixed(u->kept_steps, 0).text,
+               html_plural(u->kept_steps));
+    write_tile(out, "speed", "Speed", html_significant(u->kept_nanoseconds * 86400 / u->seconds, 3),
+               "ns/day", "of all runs, resizes included");
+    write_wall_time(out, set);
+    write_cost(out, set);
+    fputs("</div>\n", out);
+}
+
 void section_headline(FILE *out, const page_content *run)
 {
     const curve *of = run->energies.of;

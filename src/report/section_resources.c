@@ -30,7 +30,8 @@ static void add_segment(histories *h, const usage_segment *s)
         const ledger_point *point = &s->points[i];
         const double next = fmin(start + point->seconds, end_of(s));
         if (next > at) {
-            series_add(&h->efficiency, at, next, point->communication_efficiency);
+            series_add(&h->efficiency, at, next,
+                       isnan(s->communication_efficiency) ? NAN : point->communication_efficiency);
             series_add(&h->speed, at, next, point->ns_per_day);
             at = next;
         }

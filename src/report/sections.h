@@ -7,6 +7,7 @@
 
 void section_style(FILE *out);
 void section_headline(FILE *out, const page_content *run);
+void section_headline_of_set(FILE *out, const page_content *set);
 void section_energies(FILE *out, const page_content *run);
 void section_resources(FILE *out, const page_content *run);
 void section_stages(FILE *out, const page_content *run);

@@ -24,6 +24,8 @@ static void add_up(usage *u)
         u->resize_seconds += fmax(s->resize_seconds, 0);
         u->node_hours += fmax(s->node_hours, 0);
         u->kept_steps += fmax(s->steps - s->repeated_steps, 0);
+        u->kept_nanoseconds +=
+            s->steps > 0 ? s->nanoseconds * (1 - s->repeated_steps / s->steps) : 0;
         u->repeated_steps += s->repeated_steps;
         u->longest = fmax(u->longest, s->seconds);
         u->longest_resize = fmax(u->longest_resize, s->resize_seconds);
@@ -56,6 +58,7 @@ usage usage_of_ledger(const ledger *history, arena *pool)
                             .ranks = (double)s->ranks,
                             .first_step = (double)s->first_step,
                             .steps = (double)s->steps,
+                            .nanoseconds = s->nanoseconds,
                             .resize_seconds = s->resize_seconds,
                             .seconds = s->seconds,
                             .node_hours = is_comparable ? s->node_hours : NAN,

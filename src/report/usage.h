@@ -12,6 +12,7 @@ typedef struct {
     double repeated_steps; /* of those, by the next segment */
     double begin;          /* seconds of wall time, of all before it */
     double resize_seconds, seconds;
+    double nanoseconds; /* of a set */
     double node_hours, ns_per_day, communication_efficiency, load_balance;
     int point_count;
     const ledger_point *points;
@@ -27,6 +28,7 @@ typedef struct {
     int timed_count; /* segments whose seconds are */
     int sized_count; /* and whose node-hours are */
     double seconds, resize_seconds, node_hours, kept_steps, repeated_steps;
+    double kept_nanoseconds;        /* of a set */
     double longest, longest_resize; /* seconds */
     stage_times times;
     double stage_span; /* the seconds that `times` divide */
