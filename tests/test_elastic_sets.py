@@ -40,6 +40,11 @@ def fixed(sundog, tprs, *words, status=0):
     return folder
 
 
+def report(sundog, folder):
+    assert sundog.call("report", "out", folder=folder).status == 0
+    return (folder / "out.set.html").read_text()
+
+
 def doomed(inputs):
     overlapping = [("X", (1, 1, 1)), ("X", (4, 4, 4)), ("X", (4, 4, 4))]
     return inputs.custom(topology({"ION": 3}), overlapping, 5, nsteps=450)
@@ -72,10 +77,9 @@ def test_runs_that_take_turns_get_their_own_bits_and_a_failure_is_told_once(sund
         speed = line["nanoseconds"] * 86400 / line["seconds"]
         assert line["ns_per_day"] == pytest.approx(speed, rel=1e-4)
 
-    assert sundog.call("report", "out", folder=folder).status == 0
-    page = (folder / "out.set.html").read_text()
+    page = report(sundog, folder)
     assert all(words in page for words in (">Failed<", "of 6; 1 failed", "as planned"))
-    assert f"{steps:,} steps" in page.replace("\u202f", ",").replace("\u2009", ",")
+    assert f">{steps:,} steps" in page
 
 
 def test_nsteps_counts_once_and_runs_without_a_last_checkpoint_are_not_repeated(sundog, inputs):
@@ -139,8 +143,9 @@ def test_a_lost_rank_and_a_resize_change_no_bit(sundog, inputs, kind):
     ledger = read_ledger(folder, SET)
     assert column(ledger, "nodes", "ended_by") == [(1, "resize"), (3, "loss"), (3, "end")]
     assert ledger[-1]["first_step"] + ledger[-1]["steps"] == 3 * words[-1]
-    whole = fixed(sundog, tprs, *words, "-ntmpi", 3)
-    assert_same_files(folder, whole)
+    page = report(sundog, folder)
+    assert ">Finished<" in page and f">{3 * words[-1]:,} steps" in page
+    assert_same_files(folder, fixed(sundog, tprs, *words, "-ntmpi", 3))
 
 
 def test_a_set_that_maxh_has_stopped_is_completed_by_cpi(sundog, inputs):

@@ -24,12 +24,27 @@ static void add_up(usage *u)
         u->resize_seconds += fmax(s->resize_seconds, 0);
         u->node_hours += fmax(s->node_hours, 0);
         u->kept_steps += fmax(s->steps - s->repeated_steps, 0);
-        u->kept_nanoseconds +=
-            s->steps > 0 ? s->nanoseconds * (1 - s->repeated_steps / s->steps) : 0;
         u->repeated_steps += s->repeated_steps;
         u->longest = fmax(u->longest, s->seconds);
         u->longest_resize = fmax(u->longest_resize, s->resize_seconds);
     }
+}
+
+/* After a loss, a set's other ranks may take checkpoints beyond its last sample. Such steps, and
+ * those that are repeated, count at the mean time step. */
+static void add_up_set(usage *u, const ledger *history)
+{
+    double steps = 0;
+    double nanoseconds = 0;
+    for (int i = 0; i < u->count; i++) {
+        const usage_segment *s = &u->segments[i];
+        steps += s->steps;
+        nanoseconds += history->segments[i].nanoseconds;
+        if (i + 1 < u->count && strcmp(s->ended_by, "loss") == 0) {
+            u->kept_steps += fmax(s[1].first_step - (s->first_step + s->steps), 0);
+        }
+    }
+    u->kept_nanoseconds = steps > 0 ? nanoseconds * u->kept_steps / steps : 0;
 }
 
 /* A ledger has 0 for what a segment did not live to measure. */
@@ -58,7 +73,6 @@ usage usage_of_ledger(const ledger *history, arena *pool)
                             .ranks = (double)s->ranks,
                             .first_step = (double)s->first_step,
                             .steps = (double)s->steps,
-                            .nanoseconds = s->nanoseconds,
                             .resize_seconds = s->resize_seconds,
                             .seconds = s->seconds,
                             .node_hours = is_comparable ? s->node_hours : NAN,
@@ -74,6 +88,9 @@ usage usage_of_ledger(const ledger *history, arena *pool)
         u.stage_span += s->stage_count > 0 ? s->seconds : 0;
     }
     add_up(&u);
+    if (history->segments->runs > 0) {
+        add_up_set(&u, history);
+    }
     return u;
 }
 

@@ -12,7 +12,6 @@ typedef struct {
     double repeated_steps; /* of those, by the next segment */
     double begin;          /* seconds of wall time, of all before it */
     double resize_seconds, seconds;
-    double nanoseconds; /* of a set */
     double node_hours, ns_per_day, communication_efficiency, load_balance;
     int point_count;
     const ledger_point *points;
