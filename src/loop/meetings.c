@@ -4,9 +4,9 @@
 #include "parallel/replicas.h"
 
 /* Seconds between two meetings, which is also how long a request to stop may wait. */
-static const double shortest_pause = 0.1;
-static const double longest_pause = 0.5;
-enum { MOST_DOUBLINGS = 5 };
+static const double shortest_pause = 0.4;
+static const double longest_pause = 1.5;
+enum { MOST_DOUBLINGS = 6 };
 
 bool meeting_share_news(const checkpointer *c, meeting_pace *pace, meeting_news *news, error *err)
 {
