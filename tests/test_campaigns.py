@@ -245,6 +245,28 @@ def test_a_run_that_ended_in_good_order_never_goes_back(sundog, inputs):
     assert first_steps(folder) == [210, 110, 0]
 
 
+@pytest.mark.host
+@pytest.mark.parametrize("change", ["added", "lost", "none"])
+@pytest.mark.parametrize("parts", [[], ["-noappend"]])
+def test_only_a_kill_in_the_first_checkpoint_starts_coupled_runs_afresh(
+    sundog, inputs, change, parts
+):
+    """The files are set back as a kill leaves them, and the previous checkpoints tidied away."""
+    folder = lay_out(sundog, **walkers(inputs, nsteps=300))
+    words = ["-cpt", 0 if change == "lost" else 60, "-cpi", *parts]
+    multidir(sundog, folder, *("ab" if change == "added" else "abc"), *words, "-nsteps", 200)
+    for log in folder.glob("*/*.log"):
+        log.write_text(log.read_text().rpartition("Finished mdrun")[0])
+    for path in [*folder.glob("*/out_prev.cpt"), *folder.glob("c/out.cpt")]:
+        path.unlink()
+    before = contents(folder / "a")
+    run = multidir(sundog, folder, *"abc", *words, status=0 if change == "none" else 2)
+    if change == "none":
+        assert first_steps(folder) == [0, 0, 0] and "a: leaves its first checkpoint" in run.stderr
+    else:
+        assert "200 in 'a' and 0 in 'c'" in run.message and contents(folder / "a") == before
+
+
 def newest_steps(folder, numbered):
     if not numbered:
         return steps_on_disk(folder)

@@ -4,6 +4,7 @@
 #include "cli/rehearsal.h"
 #include "formats/ledger.h"
 #include "restart/recent.h"
+#include "restart/resume.h"
 
 #include <string.h>
 
@@ -63,6 +64,20 @@ static bool may_go_back(const run_facts *run)
     return run->resumes && run->ending != LOG_FINISHED;
 }
 
+/* Under the name that a run gives it which starts afresh. */
+static bool has_young_log(run_set *set, member *m)
+{
+    arena pool = {0};
+    run_options options;
+    bool is_young = false;
+    if (run_set_options(set, m, &pool, &options) && set->ranks.rank == 0) {
+        resume_name_outputs(&(resumption){.part = 1}, &options, &pool);
+        is_young = recent_log_is_young(options_path(&options, FILE_LOG));
+    }
+    arena_free(&pool);
+    return is_young;
+}
+
 static void find_previous(run_set *set, member *m)
 {
     run_facts *run = &set->facts[m->number];
@@ -71,6 +86,7 @@ static void find_previous(run_set *set, member *m)
         run->has_previous = previous.path != NULL;
         run->previous_step = previous.step;
     }
+    run->has_young_log = run->is_coupled && has_young_log(set, m);
 }
 
 static bool all_have(const run_set *set, int64_t step)
@@ -83,7 +99,8 @@ static bool all_have(const run_set *set, int64_t step)
     return have;
 }
 
-/* Independent runs look the same when one has been added to the set, and need not start afresh. */
+/* Independent runs look the same when one has been added to the set, and need not start afresh.
+ * The logs tell such a kill from a run that was added, or that has lost a later checkpoint. */
 static bool first_was_cut_short(const run_set *set)
 {
     bool some_lack_it = false;
@@ -91,6 +108,7 @@ static bool first_was_cut_short(const run_set *set)
     for (const run_facts *run = set->facts; run < set->facts + set->count; run++) {
         if (takes_part(set, run)) {
             some_lack_it |= !run->resumes;
+            all_fit &= run->has_young_log != 0;
             all_fit &= !run->resumes || (may_go_back(run) && run->part == 2 && !run->has_previous);
         }
     }
@@ -155,6 +173,10 @@ static void settle(run_set *set, member *m)
         if (run->resumes && !path_exists(options.checkpoint_in)) {
             m->checkpoint = arena_printf(&m->pool, "%s", options.checkpoint_out);
         }
+    }
+    if (m->starts_afresh && set->ranks.rank == 0 && m->outcome.code == STATUS_OK) {
+        fprintf(stderr, "%s: leaves its first checkpoint, which not all of the coupled runs have\n",
+                m->label);
     }
     m->starts_afresh = false;
     arena_free(&pool);

@@ -83,8 +83,9 @@ bool partners_find(partners *p, run_set *set, error *err)
     return true;
 }
 
-static bool keep_pace(const run_facts *a, const run_facts *b, error *err)
+static bool keep_pace(const run_set *set, const run_facts *a, const run_facts *b, error *err)
 {
+    const char *const *names = (const char *const *)set->whole->directories;
     const struct {
         const char *name;
         int64_t one, other;
@@ -97,8 +98,9 @@ static bool keep_pace(const run_facts *a, const run_facts *b, error *err)
         if (paces[k].one != paces[k].other) {
             return error_set(err, STATUS_BAD_INPUT,
                              "runs that share AWH biases or exchange must have the same %s, but "
-                             "have %" PRId64 " and %" PRId64 "%s",
-                             paces[k].name, paces[k].one, paces[k].other,
+                             "have %" PRId64 " in '%s' and %" PRId64 " in '%s'%s",
+                             paces[k].name, paces[k].one, names[a - set->facts], paces[k].other,
+                             names[b - set->facts],
                              k == 0 && (a->resumes || b->resumes)
                                  ? "; resume all from checkpoints of one step"
                                  : "");
@@ -115,7 +117,7 @@ bool partners_check(run_set *set, error *err)
         if (run->is_coupled) {
             first = first ? first : run;
             all_are_complete &= run->is_complete != 0;
-            keep_pace(first, run, err);
+            keep_pace(set, first, run, err);
         }
     }
     for (run_facts *run = set->facts; run < set->facts + set->count; run++) {

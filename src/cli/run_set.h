@@ -14,6 +14,7 @@ typedef struct {
     int64_t resumes, part;
     int64_t ending;                      /* a log_ending, of the part that it resumes from */
     int64_t has_previous, previous_step; /* of its checkpoints, if that has been looked for */
+    int64_t has_young_log;               /* of a first part, with one checkpoint at most */
     int64_t is_complete;                 /* so it is not run again */
     int64_t is_coupled;
     int64_t awh_sample_interval, awh_samples_per_update, awh_output_interval;

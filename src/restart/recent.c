@@ -122,3 +122,18 @@ log_ending recent_log_ending(const run_options *options, const checkpoint *cpt)
     arena_free(&pool);
     return ending;
 }
+
+bool recent_log_is_young(const char *path)
+{
+    static const char words[] = "Writing checkpoint, step ";
+    input_file log = {0};
+    const bool exists = input_open(&log, path, &(error){0});
+    int count = 0;
+    for (const uint8_t *at = log.data; at && count < 2;) {
+        at = memmem(at, log.size - (size_t)(at - log.data), words, strlen(words));
+        count += at != NULL;
+        at = at ? at + 1 : NULL;
+    }
+    input_close(&log);
+    return exists && count < 2;
+}

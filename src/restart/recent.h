@@ -24,4 +24,7 @@ typedef enum { LOG_BREAKS_OFF, LOG_FAILED, LOG_FINISHED } log_ending;
 /* Of the run that wrote the checkpoint. One that was stopped in good order has finished too. */
 log_ending recent_log_ending(const run_options *options, const checkpoint *cpt);
 
+/* Whether that log exists, and tells of one checkpoint at most. */
+bool recent_log_is_young(const char *path);
+
 #endif
