@@ -190,6 +190,19 @@ def test_a_stop_starts_no_more_and_cpi_completes_the_set(sundog, inputs, cause):
 
 
 @pytest.mark.host
+@pytest.mark.parametrize("ranks", [1, 3])
+def test_append_lets_a_run_begin_that_never_had_its_turn(sundog, inputs, ranks):
+    folder = lay_out(sundog, **gases(inputs))
+    words = [*"abc", "-cpi", "-append", "-ntmpi", ranks]
+    assert "missing in all directories" in multidir(sundog, folder, *words, status=2).message
+    multidir(sundog, folder, "a", "-nsteps", 100)
+    multidir(sundog, folder, *words)
+    assert first_steps(folder) == [100, 0, 0]
+    (folder / "b" / "out.cpt").unlink()
+    assert "b/out.cpt, which is missing" in multidir(sundog, folder, *words, status=2).message
+
+
+@pytest.mark.host
 def test_a_run_that_lacks_its_last_file_is_not_complete(sundog, inputs):
     folder = lay_out(sundog, **gases(inputs))
     multidir(sundog, folder, "a", "b", "c", *EXACT)

@@ -42,10 +42,26 @@ static void try_newest(run_set *set, member *m)
     rehearse(set, m);
 }
 
+/* -append lets single runs begin, but not the whole set. */
+static bool check_append(const run_set *set, error *err)
+{
+    bool needs_one = false;
+    bool has_one = false;
+    for (const run_facts *run = set->facts; run < set->facts + set->count; run++) {
+        needs_one |= run->is_dynamics && set->whole->append == APPEND_ALWAYS;
+        has_one |= run->resumes || run->is_complete;
+    }
+    return !needs_one || has_one || !set->whole->checkpoint_in ||
+           error_set(err, STATUS_BAD_INPUT,
+                     "-append needs the checkpoint %s, which is missing in all directories; leave "
+                     "out -append to start afresh",
+                     set->whole->checkpoint_in);
+}
+
 bool common_step_try_newest(run_set *set, error *err)
 {
     return run_set_visit(set, try_newest, err) &&
-           (!run_set_spread(set) || run_set_visit(set, try_newest, err));
+           (!run_set_spread(set) || run_set_visit(set, try_newest, err)) && check_append(set, err);
 }
 
 /* The coupled runs if there are any. Otherwise those that may have kept in step until a kill,

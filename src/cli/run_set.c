@@ -122,6 +122,12 @@ void run_set_close(run_set *set)
     arena_free(&set->pool);
 }
 
+static bool has_not_begun(const run_options *options)
+{
+    return options->checkpoint_in && !path_exists(options->checkpoint_in) &&
+           !path_exists(options_path(options, FILE_LOG));
+}
+
 /* The arguments are parsed again, since the name of an input depends on which files exist. */
 bool run_set_options(const run_set *set, member *m, arena *pool, run_options *options)
 {
@@ -141,6 +147,12 @@ bool run_set_options(const run_set *set, member *m, arena *pool, run_options *op
     options->checkpoint_in = m->starts_afresh ? NULL
                              : m->checkpoint  ? m->checkpoint
                                               : options->checkpoint_in;
+    /* An earlier job may have been stopped before this run's turn, and an earlier segment may have
+     * been lost before its first checkpoint. */
+    if (options->append == APPEND_ALWAYS &&
+        (has_not_begun(options) || (set->roster && set->roster[m->number].has_last_step))) {
+        options->append = APPEND_IF_POSSIBLE;
+    }
     options->replica = m->in_step.set ? &m->in_step : NULL;
     options->batches = set->own_to_run > 1 ? set->batches : NULL;
     options->walkers = m->walkers;
