@@ -190,6 +190,18 @@ def test_a_stop_starts_no_more_and_cpi_completes_the_set(sundog, inputs, cause):
 
 
 @pytest.mark.host
+@pytest.mark.parametrize("words", [[], ["-cpi"]])
+def test_maxh_tells_of_a_minimisation_that_never_had_its_turn(sundog, inputs, words):
+    """Its old structure is kept only if this job continues the one that wrote it."""
+    steep = gas(inputs, 2, integrator="steep", nsteps=3, gen_vel="no")
+    folder = lay_out(sundog, a=gas(inputs, 1, nsteps=10**8), b=steep)
+    multidir(sundog, folder, "b")
+    run = multidir(sundog, folder, "a", "b", "-maxh", 1e-5, *words, env=most(1))
+    assert "1 of 2 runs were still waiting" in run.stderr
+    assert (folder / "b" / "out.gro").exists() == bool(words)
+
+
+@pytest.mark.host
 @pytest.mark.parametrize("ranks", [1, 3])
 def test_append_lets_a_run_begin_that_never_had_its_turn(sundog, inputs, ranks):
     folder = lay_out(sundog, **gases(inputs))

@@ -123,10 +123,21 @@ void monitor_note_end(monitor *mon, const member *m, const run_account *account,
     pthread_mutex_unlock(&mon->lock);
 }
 
+void monitor_note_not_started(monitor *mon)
+{
+    pthread_mutex_lock(&mon->lock);
+    mon->own->runs_not_started++;
+    pthread_mutex_unlock(&mon->lock);
+}
+
 static void sum_up(const monitor *mon)
 {
     const double seconds = clock_seconds() - mon->set->whole->started;
     const double ns = mon->all->nanoseconds;
+    if (mon->all->runs_not_started > 0) {
+        fprintf(stderr, "%sThe set: %d of %d runs were still waiting for their turn\n",
+                terminal_fresh_line(), (int)mon->all->runs_not_started, mon->set->count);
+    }
     fprintf(stderr, "%sThe set: %d of %d runs finished; %.6g ns in %.1f s, or %.1f ns/day\n",
             terminal_fresh_line(), (int)mon->all->runs_finished, mon->set->count, ns, seconds,
             ns / seconds * 86400);

@@ -45,5 +45,7 @@ void monitor_note_progress(monitor *mon, const member *m, run_account *account,
                            const sundog_progress *now);
 /* Also for a run that was complete. */
 void monitor_note_end(monitor *mon, const member *m, const run_account *account, bool has_finished);
+/* For a run that will not get its turn in this job. */
+void monitor_note_not_started(monitor *mon);
 
 #endif

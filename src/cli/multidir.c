@@ -79,16 +79,25 @@ static bool run_member(void *context, member *m, const hardware_choice *share, b
     return true;
 }
 
+/* With -cpi, a minimisation's is that of an earlier job of the same set. With -noappend the name is
+ * not the run's. */
+static bool may_have_stale_structure(const run_options *options, const run_facts *run)
+{
+    return options->write_gro && !options->rerun && options->append != APPEND_NEVER &&
+           (run->is_dynamics || !options->checkpoint_in);
+}
+
 /* After -maxh the status is 0, so an older final structure must not pass for this run's. */
 static void never_started(void *context, member *m)
 {
     monitor *mon = context;
     arena pool = {0};
     run_options options;
+    monitor_note_not_started(mon);
     if (monitor_asks_to_stop(mon)) {
         error_set(&m->outcome, STATUS_STOPPED, "stopped by a signal before it had started");
     } else if (!monitor_asks_to_pause(mon) && run_set_options(mon->set, m, &pool, &options) &&
-               options.write_gro && mon->set->facts[m->number].is_dynamics) {
+               may_have_stale_structure(&options, &mon->set->facts[m->number])) {
         file_back_up(options.gro, INT32_MAX, &m->outcome);
     }
     arena_free(&pool);

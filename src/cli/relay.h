@@ -17,8 +17,9 @@ typedef struct {
 typedef struct {
     double stop_requests, pause_requests, processes_at_work;
     double runs_ended, runs_finished; /* in any way, and at their last step */
-    double nanoseconds, atom_steps;   /* that this job has simulated, or will not */
-    run_news runs[];                  /* for each directory of an elastic set */
+    double runs_not_started;
+    double nanoseconds, atom_steps; /* that this job has simulated, or will not */
+    run_news runs[];                /* for each directory of an elastic set */
 } set_tally;
 
 /* Must stay in place. */
