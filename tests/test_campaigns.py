@@ -215,6 +215,27 @@ def test_append_lets_a_run_begin_that_never_had_its_turn(sundog, inputs, ranks):
 
 
 @pytest.mark.host
+def test_another_job_cannot_take_a_run_that_waits(sundog, inputs):
+    steep = gas(inputs, 3, integrator="steep", nsteps=3, gen_vel="no")
+    folder = lay_out(sundog, a=gas(inputs, 1, nsteps=10**8), b=gas(inputs, 2), c=steep)
+    with started(sundog, folder, *"abc", env=most(1)) as process:
+        wait_for(folder / "a" / "out.edr", process)
+        for name in "bc":
+            assert "in use by another run" in multidir(sundog, folder, name, status=2).message
+        process.terminate()
+        assert process.wait(60) == 1
+    assert [os.listdir(folder / name) for name in "bc"] == [["out.tpr"]] * 2
+
+
+@pytest.mark.host
+def test_the_first_of_many_bad_directories_is_named(sundog):
+    folder, names = sundog.new_folder(), [f"run{i}" for i in range(40)]
+    for name in names:
+        (folder / name).mkdir()
+    assert multidir(sundog, folder, *names, status=2).message.startswith("sundog: run0: ")
+
+
+@pytest.mark.host
 def test_a_run_that_lacks_its_last_file_is_not_complete(sundog, inputs):
     folder = lay_out(sundog, **gases(inputs))
     multidir(sundog, folder, "a", "b", "c", *EXACT)

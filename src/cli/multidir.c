@@ -3,6 +3,7 @@
 #include "cli/common_step.h"
 #include "cli/partners.h"
 #include "cli/queue.h"
+#include "cli/reservations.h"
 #include "cli/supervised.h"
 #include "formats/file_lock.h"
 #include "plan/schedule.h"
@@ -59,6 +60,7 @@ static bool run_member(void *context, member *m, const hardware_choice *share, b
                                  .asks_to_pause = monitor_asks_to_pause, .context = run.mon};
     arena pool = {0};
     run_options options;
+    reservation_release(m);
     if (run_set_options(set, m, &pool, &options)) {
         options.watcher = set->roster ? &watcher : NULL;
         options.hardware = share;
@@ -93,6 +95,7 @@ static void never_started(void *context, member *m)
     monitor *mon = context;
     arena pool = {0};
     run_options options;
+    reservation_release(m);
     monitor_note_not_started(mon);
     if (monitor_asks_to_stop(mon)) {
         error_set(&m->outcome, STATUS_STOPPED, "stopped by a signal before it had started");
@@ -130,6 +133,9 @@ static void leave_failures_to_roster(const run_set *set)
 static void run_all(run_set *set, partners *sets, queue *turns, stop_source stop, error *err)
 {
     monitor mon;
+    if (set->takes_turns) {
+        reservations_make(set, queue_spare_files(turns));
+    }
     partners_join(sets, set);
     monitor_open(&mon, set, stop);
     pass_over_complete_runs(set, &mon);

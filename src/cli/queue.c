@@ -47,6 +47,7 @@ struct queue {
     share *shares;
     int share_count;
     int running, most_running;
+    int files; /* that the runs may have open, in all */
     entry *entries;
     queue_work work;
     void *context;
@@ -87,7 +88,7 @@ static void count_in(entry *e, int sign)
 }
 
 /* Raises the limit on open files as far as it goes. */
-static int count_runs_for_files(const queue *q)
+static int count_files(const queue *q)
 {
     struct rlimit files = {0};
     getrlimit(RLIMIT_NOFILE, &files);
@@ -95,9 +96,21 @@ static int count_runs_for_files(const queue *q)
         files.rlim_cur = files.rlim_max;
     }
     const int gpus = q->shares[0].hardware->on_gpu ? q->share_count : 0;
-    const double left =
-        fmin((double)files.rlim_cur, 1e9) - SPARE_FILES - SPARE_FILES_FOR_A_GPU * gpus;
-    return (int)fmax(left / (q->set->whole->file_count + MORE_FILES_FOR_A_RUN), 1);
+    return (int)fmin((double)files.rlim_cur, 1e9) - SPARE_FILES - SPARE_FILES_FOR_A_GPU * gpus;
+}
+
+static int files_for_a_run(const queue *q)
+{
+    return q->set->whole->file_count + MORE_FILES_FOR_A_RUN;
+}
+
+int queue_spare_files(const queue *q)
+{
+    int runs = 0;
+    for (const share *s = q->shares; s < q->shares + q->share_count; s++) {
+        runs += s->most_runs;
+    }
+    return int_max(q->files - int_min(runs, q->most_running) * files_for_a_run(q), 0);
 }
 
 /* Coupled runs need each other, and no run would ever get its turn after one without an end. */
@@ -140,7 +153,8 @@ queue *queue_make(run_set *set, error *err)
     if (!divide_hardware(q, waiting, err)) {
         return NULL;
     }
-    q->most_running = count_runs_for_files(q);
+    q->files = count_files(q);
+    q->most_running = int_max(q->files / files_for_a_run(q), 1);
     return q;
 }
 

@@ -12,6 +12,9 @@ queue *queue_make(run_set *set, error *err);
 
 bool queue_starts_all_at_once(const queue *q);
 
+/* How many more files the process may open, beside those of as many runs as can go at once. */
+int queue_spare_files(const queue *q);
+
 /* Does one run, on its own thread. If it `may_wait`, and could not be set up for lack of memory or
  * threads, it returns false and is tried again once there is more room. */
 typedef bool (*queue_work)(void *context, member *m, const hardware_choice *share, bool may_wait);

@@ -13,6 +13,9 @@
 /* Each holds a whole input in memory. */
 enum { MOST_VISITORS = 16 };
 
+/* Only one is reported, and each may have waited seconds for a lock that another job holds. */
+enum { MOST_FAILURES = 8 };
+
 /* What a main thread usually has. Without a limit on its stack, others would get less. */
 enum { THREAD_STACK_BYTES = 8 << 20 };
 
@@ -184,14 +187,18 @@ bool set_thread_start(set_thread *thread, void (*work)(void *context), void *con
 typedef struct {
     run_set *set;
     void (*visit)(run_set *set, member *m);
-    atomic_int next;
+    atomic_int next, failures;
 } tour;
 
+/* From both ends. In their order, a second job would trail another's short runs and get each lock
+ * as it is released. */
 static void visit_in_turn(void *context)
 {
     tour *t = context;
-    for (int i = 0; (i = t->next++) < t->set->own_count;) {
-        t->visit(t->set, &t->set->own[i]);
+    for (int i = 0; t->failures < MOST_FAILURES && (i = t->next++) < t->set->own_count;) {
+        member *m = &t->set->own[i % 2 == 0 ? i / 2 : t->set->own_count - 1 - i / 2];
+        t->visit(t->set, m);
+        t->failures += m->outcome.code != STATUS_OK;
     }
 }
 
@@ -209,7 +216,7 @@ static void share_facts(run_set *set)
 
 bool run_set_visit(run_set *set, void (*visit)(run_set *set, member *m), error *err)
 {
-    tour t = {set, visit, 0};
+    tour t = {set, visit, 0, 0};
     set_thread helpers[MOST_VISITORS];
     const int visitors =
         int_min(int_min(set->own_count, set->hardware.place.node_cpus), MOST_VISITORS);

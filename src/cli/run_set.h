@@ -4,6 +4,7 @@
 
 #include "elastic/roster.h"
 #include "ensemble/profile.h"
+#include "formats/file_lock.h"
 #include "parallel/hardware.h"
 #include "parallel/replicas.h"
 
@@ -37,6 +38,7 @@ typedef struct {
     int offer_count;
     const char *checkpoint; /* in place of that of -cpi; or NULL */
     bool starts_afresh;     /* in spite of -cpi */
+    name_lock reservation;  /* while it waits its turn */
     replica in_step;        /* without a set if it is on its own */
     replica *walkers;
     int walker_count;
@@ -100,7 +102,7 @@ typedef struct {
 bool set_thread_start(set_thread *thread, void (*work)(void *context), void *context);
 
 /* Collective. Calls `visit` for each of this rank's runs, several at a time, and then tells every
- * rank their facts. Fails like run_set_agree. */
+ * rank their facts. Fails like run_set_agree, and after many failures leaves the other runs out. */
 bool run_set_visit(run_set *set, void (*visit)(run_set *set, member *m), error *err);
 
 /* Collective, once all ranks have arrived. Gives each the worst outcome of the runs, after the name
