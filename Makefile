@@ -9,7 +9,7 @@ FUZZ_SECONDS ?= 600
 MAKEFLAGS += --no-print-directory
 .NOTPARALLEL:
 .PHONY: all release install deb demo test test-programs sanitize slurm-check arm-check matrix fuzz \
-	gpu-check validate validate-free-energy validate-biases lint format clean
+	gpu-check validate validate-free-energy validate-biases validate-exchange lint format clean
 
 configure = cmake -S . -B $(BUILD) --log-level=WARNING $(CMAKE_OPTIONS)
 
@@ -85,6 +85,9 @@ validate-free-energy: all
 validate-biases: test-programs
 	@PLUMED_KERNEL=$${PLUMED_KERNEL:-$(abspath $(BUILD))/plumed/lib/libplumedKernel.so} \
 		tests/python.sh tests/validate_biases.py --sundog $(BUILD)/sundog $(VALIDATE)
+
+validate-exchange: all
+	@tests/python.sh tests/validate_exchange.py --sundog $(BUILD)/sundog $(VALIDATE)
 
 lint: test-programs
 	@$(SETUP) lint

@@ -1,11 +1,11 @@
 #!/usr/bin/env bash
 # Builds the libFuzzer programs under AddressSanitizer and UBSan, and runs them one after another.
-# Usage: fuzz.sh BUILD_FOLDER SECONDS_EACH [tpr|xtc|trr|gro|pdb|g96|cpt|edr|xvg|log|ledger]...
+# Usage: fuzz.sh BUILD_FOLDER SECONDS_EACH [tpr|xtc|trr|gro|pdb|g96|cpt|edr|xvg|ndx|log|ledger]...
 # The corpus, the logs and any input that fails stay in BUILD_FOLDER/fuzz.
 set -euo pipefail
-usage='usage: fuzz.sh BUILD_FOLDER SECONDS_EACH [tpr|xtc|trr|gro|pdb|g96|cpt|edr|xvg|log|ledger]...'
+usage='usage: fuzz.sh BUILD_FOLDER SECONDS_EACH [tpr|xtc|trr|gro|pdb|g96|cpt|edr|xvg|ndx|log|ledger]...'
 build=$(realpath -m "${1:?$usage}") seconds=${2:?$usage} formats=("${@:3}")
-((${#formats[@]})) || formats=(tpr xtc trr gro pdb g96 cpt edr xvg log ledger)
+((${#formats[@]})) || formats=(tpr xtc trr gro pdb g96 cpt edr xvg ndx log ledger)
 cd "$(dirname "$0")/.."
 
 cmake -S . -B "$build" --log-level=WARNING -DCMAKE_C_COMPILER=clang -DWITH_CUDA=OFF \

@@ -53,8 +53,8 @@ def command(sundog, places, *words):
     return ["mdrun", *usual, "-multidir", *(place.name for place in places), *words]
 
 
-def run_set(sundog, places, *words, status=0):
-    run = sundog.call(*command(sundog, places, *words), folder=places[0].parent)
+def run_set(sundog, places, *words, status=0, env=None):
+    run = sundog.call(*command(sundog, places, *words), folder=places[0].parent, env=env)
     assert run.status == status, run.stderr
     return run
 

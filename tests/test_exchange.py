@@ -1,12 +1,14 @@
 """Replica exchange: its decisions, what moves, the ensembles, restarts and refusals."""
 
+import random
 import signal
+import time
 from pathlib import Path
 
 import numpy as np
 import pytest
 from conftest import contents, wait_for
-from files import checkpoint_step, nearest_image, read_edr, read_trr, read_xvg, series
+from files import checkpoint_step, nearest_image, read_edr, read_trr, read_xvg, rms, series
 from hybrids import perturbed_mixture, states
 from pulling import corner_molecules, pulling
 from replicas import (
@@ -24,6 +26,8 @@ from replicas import (
     run_set,
 )
 from systems import FORCE_FIELD, MIXTURE, barostat, gmx, gmx_mdrun, thermostat, topology
+from test_campaigns import KILLS
+from test_protocols import RESTRAINTS, SITE_CHARGES, full_tensor, molecules
 from validation.estimates import jackknife
 
 FIXTURES = Path(__file__).parent / "fixtures"
@@ -84,14 +88,61 @@ def test_each_state_goes_where_the_log_says_after_its_frame(sundog, inputs, tria
     sources = {a.step: a.sources for a in read_attempts(places[0] / "out.log")}
     assert list(sources) == list(range(3, 40, 3))
     assert 8 < sum(k != i for each in sources.values() for i, k in enumerate(each)) < 48
+    assert_flights_go_on(places, temperatures, dt)
+
+
+def assert_flights_go_on(places, temperatures, dt):
+    sources = {a.step: a.sources for a in read_attempts(places[0] / "out.log")}
     frames = [read_trr(place / "out.trr") for place in places]
     for step in range(40):
-        for own, source in enumerate(sources.get(step, range(4))):
+        for own, source in enumerate(sources.get(step, range(len(places)))):
             before, after = frames[source][step], frames[own][step + 1]
             v = before.v * np.sqrt(temperatures[own] / temperatures[source])
             assert np.array_equal(after.box, before.box)
             assert np.allclose(after.v, v, rtol=1e-6, atol=0)
             assert np.abs(nearest_image(after.x - before.x - dt * v, after.box)).max() < 2e-6
+
+
+@pytest.mark.parametrize("words", [[], ["-hrex", "-ntmpi", 6]], ids=str)
+def test_steps_are_repeated_only_as_far_back_as_the_last_exchange(sundog, inputs, words):
+    """One state has atoms that outrun the lists of each replica that it comes to. They have pairs,
+    but too little charge for a force. The capacities overflow as well."""
+    top = GAS.format(mass=20, mass_b=20, restraint="", count=100).replace("Z 1 0 20", "Z 1 1e-9 20")
+    atoms = [("Z", x) for x in np.random.RandomState(1).uniform(0, 4, (100, 3)).tolist()]
+    mdp = {"dt": 0.01, "nsteps": 40, "nstxout": 1, "nstvout": 1, "gen_vel": "yes", "gen_seed": 1}
+    mdp |= {"continuation": "no", "tcoupl": "v-rescale", "tc_grps": "System", "tau_t": 1e15}
+    mdp |= {"coulombtype": "cut-off", "comm_mode": "none"}
+    ladder = {300: 1e5, 310: 10, 320: 10}
+    tprs = [inputs.custom(top, atoms, 4, **mdp, ref_t=t, gen_temp=g) for t, g in ladder.items()]
+    places = lay_out(sundog, tprs)
+    run_set(sundog, places, "-replex", 7, *words, env={"SUNDOG_TINY_BUFFERS": "1"})
+    assert [a.step for a in read_attempts(places[2] / "out.log")] == [7, 14, 21, 28, 35]
+    assert "Replanned from step 14 for atoms that move" in (places[2] / "out.log").read_text()
+    assert_flights_go_on(places, list(ladder), 0.01)
+
+
+@pytest.mark.parametrize("ranks", [[], ["-ntmpi", 4]], ids=str)
+def test_a_state_goes_on_in_another_replica_as_it_would_have_in_its_own(sundog, inputs, ranks):
+    """With virtual sites, coupled constraints, scaled restraints and a box that shears."""
+    mdp = molecules(RESTRAINTS, SITE_CHARGES, water_site=True) | full_tensor("parrinello-rahman")
+    mdp |= held_at(300, tau_t="1e9 1e9") | {"constraints": "all-bonds", "refcoord_scaling": "all"}
+    mdp |= {"tau_p": 2, "gen_vel": "yes", "nsteps": 20, "nstxout": 20, "nstvout": 20, "dt": 0.001}
+    tprs = [inputs.edited(**mdp, gen_seed=seed) for seed in (1, 2)]
+    places = exchanged(sundog, tprs, "-replex", 10, "-hrex", *ranks)
+    (attempt,) = read_attempts(places[0] / "out.log")
+    assert abs(attempt.change) < MIXTURE_NOISE and attempt.sources == [1, 0]
+    for place, tpr in zip(places, tprs[::-1], strict=True):
+        got, want = (read_trr(f / "out.trr")[-1] for f in (place, sundog.mdrun(tpr).folder))
+        assert np.allclose(got.box, want.box, rtol=0, atol=2e-6)
+        assert rms(nearest_image(got.x - want.x, want.box)) < 1e-5
+
+
+def test_a_replica_that_blows_up_ends_the_set(sundog, inputs):
+    """Its spring is too stiff for the time step."""
+    tprs = [gas(inputs, 2, 4, (k, k), **SAMPLED, ref_t=300) for k in (100, 100, 1e6)]
+    places = lay_out(sundog, tprs)
+    assert run_set(sundog, places, "-replex", 5, "-hrex", status=4).message.startswith("sundog: r2")
+    assert not any((place / "out.gro").exists() for place in places)
 
 
 def changes_of(places):
@@ -225,6 +276,17 @@ def oscillators(inputs, temperature, state):
     return gas(inputs, 2, 4, STIFFNESS, MASSES, **SAMPLED, **path, ref_t=temperature, nstdhdl=0)
 
 
+def test_other_masses_count_at_the_temperature_that_the_velocities_come_from(sundog, inputs):
+    """The stiffnesses are 100 and 220, and the masses 20 and 36."""
+    tprs = [oscillators(inputs, 200, 0), oscillators(inputs, 450, 1)]
+    places = exchanged(sundog, tprs, "-replex", 50, "-nsteps", 500)
+    energies = [energies_by_step(place / "out.edr") for place in places]
+    for step, _, change in changes_of(places):
+        (u0, k0), (u1, k1) = ((e[step]["Potential"], e[step]["Kinetic En."]) for e in energies)
+        want = (u1 / 2.2 - u0 + 0.8 * k0) / 200 + (2.2 * u0 - u1 - 0.8 / 1.8 * k1) / 450
+        assert change == pytest.approx(want / BOLTZMANN, rel=PRINTED, abs=1e-4)
+
+
 def assert_mean(samples, want, name):
     """Within four standard errors, which must be small enough to tell."""
     found = jackknife(np.mean, samples[len(samples) // 20 :])
@@ -237,7 +299,7 @@ def assert_mean(samples, want, name):
     [
         ([150, 300, 600], [1, 1, 1], []),
         ([300, 300, 300], [0, 1, 2], []),
-        ([600, 300, 150], [0, 1, 2], ["-nex", 10]),
+        ([200, 300, 450], [0, 1, 2], ["-nex", 10]),
     ],
     ids=["temperature", "lambda", "both"],
 )
@@ -365,6 +427,43 @@ def test_a_set_that_is_stopped_at_an_exchange_makes_up_for_it(sundog, inputs):
     whole = exchanged(sundog, tprs, *words, "-nsteps", step + 200)
     assert_same_outputs(parts, whole)
     assert read_attempts(parts[0] / "out.log") == read_attempts(whole[0] / "out.log")
+
+
+@pytest.mark.host
+def test_kills_and_other_ranks_change_no_exchange(sundog, inputs):
+    """KILLS sets their number. The last job is elastic."""
+    mdp = SAMPLED | {"nstxout": 70, "nstenergy": 50}
+    tprs = [gas(inputs, 8, 4, (100, 100), **mdp, ref_t=t) for t in (300, 350, 400)]
+    words, moments = ["-replex", 20, "-nex", 9, "-reprod", "-cpi"], random.Random(22)
+    parts = exchanged(sundog, tprs, *words, "-nsteps", 100)
+    for _ in range(KILLS):
+        ranks = moments.choice([1, 2, 3])
+        endless = command(sundog, parts, *words, "-cpt", 0, "-nsteps", -1, "-ntmpi", ranks)
+        with sundog.in_background(*endless, folder=parts[0].parent) as process:
+            time.sleep(moments.uniform(0, 0.2 if ranks == 1 else 1))
+            process.kill()
+            assert process.wait() == -signal.SIGKILL, process.stderr.read()
+            process.stderr.read()  # until the ranks have gone too
+    elastic = [
+        "elastic",
+        "-launcher",
+        "local",
+        "-sample",
+        0.05,
+        "-plan",
+        "1,3",
+        "-every",
+        500,
+        "--",
+    ]
+    mdrun = command(sundog, parts, *words, "-nsteps", 8000)[1:]
+    run = sundog.call(*elastic, *mdrun, folder=parts[0].parent)
+    assert run.status == 0, run.stderr
+    whole = exchanged(sundog, tprs, *words, "-nsteps", checkpoint_step(parts[0] / "out.cpt"))
+    assert_same_outputs(parts, whole)
+    got, want = (each[0] / "out.log" for each in (parts, whole))
+    assert read_attempts(got) == read_attempts(want)
+    assert repl_lines(got)[-8:] == repl_lines(want)[-8:]
 
 
 def test_a_replica_goes_on_alone_or_in_another_set(sundog, inputs):

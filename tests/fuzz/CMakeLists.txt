@@ -3,7 +3,7 @@ add_library(mutate OBJECT mutate.c)
 target_link_libraries(fuzz_frames PUBLIC program)
 target_link_libraries(mutate PUBLIC fuzz_frames)
 
-foreach(format tpr xtc trr gro pdb g96 cpt edr xvg log ledger)
+foreach(format tpr xtc trr gro pdb g96 cpt edr xvg ndx log ledger)
   add_executable(mutate_${format} ${format}.c)
   target_link_libraries(mutate_${format} PRIVATE mutate)
   if(SUNDOG_FUZZ)

@@ -17,7 +17,7 @@ import numpy as np
 from methods import AWH, EXPANDED, HEAT, PULL, TEMPERING
 from systems import GMX, REFERENCE, SHAPES, Inputs, barostat, gmx, gmx_mdrun, topology
 
-FORMATS = ["tpr", "xtc", "trr", "gro", "pdb", "g96", "cpt", "edr", "xvg", "log", "ledger"]
+FORMATS = ["tpr", "xtc", "trr", "gro", "pdb", "g96", "cpt", "edr", "xvg", "ndx", "log", "ledger"]
 FIXTURES = Path(__file__).parent.parent / "fixtures"
 BOX = [[5.3, 0, 0], [-1.2, 5.1, 0], [1.3, 1.4, 4.8]]
 FILES = {"nsteps": 4, "nstxout": 2, "nstvout": 4, "nstfout": 3, "nstxout_compressed": 2}
@@ -90,6 +90,7 @@ def write_seeds(folder, sundog):
         words = ["-s", "mixture.tpr", "-o", "double.tpr"]
         gmx(scratch, "convert-tpr", *words, "-nsteps", 5, program=REFERENCE)
         write_text_frames(scratch)
+        gmx(scratch, "make_ndx", "-f", "mixture.tpr", answer="q\n")
         with_blocks = small_input(inputs, {"ION": 2}, **ENERGY_BLOCKS)
         gmx_mdrun(scratch, "-s", with_blocks, "-e", "blocks.edr", "-g", "blocks.log", program=GMX)
         for launcher in ("local", "slurm"):
