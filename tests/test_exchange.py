@@ -25,7 +25,17 @@ from replicas import (
     repl_lines,
     run_set,
 )
-from systems import FORCE_FIELD, MIXTURE, barostat, gmx, gmx_mdrun, thermostat, topology
+from systems import (
+    FORCE_FIELD,
+    GMX,
+    MIXTURE,
+    REFERENCE,
+    barostat,
+    gmx,
+    gmx_mdrun,
+    thermostat,
+    topology,
+)
 from test_campaigns import KILLS
 from test_protocols import RESTRAINTS, SITE_CHARGES, full_tensor, molecules
 from validation.estimates import jackknife
@@ -229,15 +239,20 @@ def unlike_hamiltonians(inputs):
 
 
 @pytest.mark.parametrize("ranks", [[], ["-ntmpi", 6]], ids=str)
-def test_hrex_agrees_with_reruns_by_gromacs(sundog, inputs, ranks):
+def test_hrex_agrees_with_reruns(sundog, inputs, ranks):
+    """They are GROMACS's if it has double precision. In single, it rounds by half the tolerance."""
     tprs = unlike_hamiltonians(inputs)
     places = exchanged(sundog, tprs, "-replex", 5, "-hrex", "-reseed", 3, *ranks)
     reduced = {}
     for i, k in np.ndindex(3, 3):
         folder = sundog.new_folder()
-        gmx_mdrun(folder, "-s", tprs[i], "-rerun", places[k] / "out.trr")
+        words = ["-rerun", places[k] / "out.trr"]
+        if REFERENCE != GMX:
+            gmx_mdrun(folder, "-s", tprs[i], "-deffnm", "out", *words)
+        else:
+            sundog.mdrun(tprs[i], *words, folder=folder)
         volumes = series(places[k] / "out.edr", "Volume")[::5]
-        enthalpy = series(folder / "ener.edr", "Potential") + (1 + 100 * i) * volumes * BAR_NM3
+        enthalpy = series(folder / "out.edr", "Potential") + (1 + 100 * i) * volumes * BAR_NM3
         reduced[i, k] = enthalpy / (BOLTZMANN * (300 + 2 * i))
     for step, (a, b), change in changes_of(places):
         want = reduced[a, b] + reduced[b, a] - reduced[a, a] - reduced[b, b]
