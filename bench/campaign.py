@@ -3,7 +3,8 @@
 
 Sundog runs them under -multidir, on its default options. GROMACS has a process for each, under a
 private MPS daemon, and counts with the best of several settings. A speed is the sum over the runs,
-for the second half of their steps. MPS must not be running already.
+for the second half of their steps. GROMACS's processes start up to seconds apart, so with too few
+steps they have the GPU partly to themselves, and their sum is too high. MPS must not be running.
 """
 
 import argparse
@@ -30,7 +31,6 @@ def parse_arguments() -> argparse.Namespace:
     add = parser.add_argument
     add("tprs", type=Path, nargs="+", help="one for each run; it may be named several times")
     add("--steps", type=int, default=40000)
-    add("--gromacs-steps", type=int, default=4000)
     add("--replex", help="times Sundog once more, with exchanges every so many steps")
     add("--gmx", type=program, default=os.environ.get("GMX", "gmx"))
     add("--sundog", type=program, default=str(Path(__file__).parent.parent / "build" / "sundog"))
@@ -66,7 +66,7 @@ def time_sundog(args: argparse.Namespace, scratch: Path, *more: str) -> float:
 def time_gromacs(args: argparse.Namespace, scratch: Path, more: list[str]) -> float:
     folders, cores = lay_out(args.tprs, scratch), sorted(os.sched_getaffinity(0))
     threads = max(len(cores) // len(folders), 1)
-    words = [args.gmx, "mdrun", "-nsteps", str(args.gromacs_steps), *TIMED, "-notunepme", *more]
+    words = [args.gmx, "mdrun", "-nsteps", str(args.steps), *TIMED, "-notunepme", *more]
     words += ["-nb", "gpu", "-ntmpi", "1", "-ntomp", str(threads), "-pin", "off"]
     shares = [
         ",".join(str(cores[(run * threads + k) % len(cores)]) for k in range(threads))

@@ -202,6 +202,14 @@ def test_maxh_tells_of_a_minimisation_that_never_had_its_turn(sundog, inputs, wo
 
 
 @pytest.mark.host
+def test_a_chain_of_jobs_reaches_runs_behind_those_that_each_job_repeats(sundog, inputs):
+    folder = lay_out(sundog, **gases(inputs, integrator="steep", nsteps=3, gen_vel="no"))
+    for jobs in (1, 2, 3):
+        multidir(sundog, folder, *"abc", "-cpi", "-maxh", 1e-9, env=most(1))
+        assert [log.parent.name for log in sorted(folder.glob("*/out.log"))] == [*"abc"][:jobs]
+
+
+@pytest.mark.host
 @pytest.mark.parametrize("ranks", [1, 3])
 def test_append_lets_a_run_begin_that_never_had_its_turn(sundog, inputs, ranks):
     folder = lay_out(sundog, **gases(inputs))

@@ -69,6 +69,7 @@ LADDERS = {
 LADDER_STEPS = 200_000
 
 PEPTIDE_STEPS, PLAIN_RUNS, TEMPERED_RUNS, HOTTEST = 600_000, 16, 5, 700
+MOST_SHARE_ERROR = 0.05  # since a noisy result would agree with anything
 
 
 def parse_arguments():
@@ -111,8 +112,9 @@ def settled(samples):
     return np.asarray(samples)[int(SETTLING * len(samples)) :]
 
 
-def compare(name, found, wanted, source):
-    holds = abs(found.value - wanted.value) < 4 * np.hypot(found.error, wanted.error)
+def compare(name, found, wanted, source, most_error=np.inf):
+    error = np.hypot(found.error, wanted.error)
+    holds = abs(found.value - wanted.value) < 4 * error and found.error > 0 and error < most_error
     first, second = (f"{each.value:.5g} +- {each.error:.2g}" for each in (found, wanted))
     print(f"{'ok' if holds else 'FAILED':7}{name}: {first}; {source} {second}", flush=True)
     return holds
@@ -264,6 +266,7 @@ def check_rest2(args, folder):
             f"rest2, share of {name}",
             *(jackknife(np.mean, each[each < 3] == basin) for each in (cold, long)),
             "plain",
+            MOST_SHARE_ERROR,
         )
         for basin, name in enumerate(["beta", "polyproline II", "alpha-R"])
     ]

@@ -5,6 +5,7 @@
 #include "plan/schedule.h"
 #include "process/outcome.h"
 
+#include <stdlib.h>
 #include <sys/resource.h>
 
 /* A GPU takes no further run once it has so many atoms, which fill it, or so many runs. */
@@ -137,6 +138,16 @@ static bool divide_hardware(queue *q, int waiting, error *err)
     return ranks_agree(set->job, err);
 }
 
+/* Some runs are repeated or extended by every job, such as minimisations. They must not keep the
+ * rest from ever starting. */
+static int compare_turns(const void *one, const void *other)
+{
+    const entry *a = one;
+    const entry *b = other;
+    const int64_t lead = facts_of(a)->last_turn - facts_of(b)->last_turn;
+    return lead != 0 ? (lead > 0) - (lead < 0) : a->m->number - b->m->number;
+}
+
 queue *queue_make(run_set *set, error *err)
 {
     queue *q = ARENA_NEW(&set->pool, queue, 1);
@@ -150,6 +161,7 @@ queue *queue_make(run_set *set, error *err)
         q->has_limits &= run->is_complete || may_take_turns(run);
         waiting += !run->is_complete;
     }
+    qsort(q->entries, (size_t)set->own_count, sizeof *q->entries, compare_turns);
     if (!divide_hardware(q, waiting, err)) {
         return NULL;
     }

@@ -5,6 +5,8 @@
 #include "restart/recent.h"
 #include "sim/preparation.h"
 
+#include <sys/stat.h>
+
 /* Those that every run writes. Whether old ones can be appended to shows only as they are opened.
  */
 static void check_outputs(const preparation *p, error *err)
@@ -54,6 +56,16 @@ static int64_t last_step_of(const preparation *p, const roster_entry *entry)
                                        entry->continues ? p->state.step : s->first_step);
 }
 
+/* A run that does not append has a new name for its log. */
+static int64_t find_last_turn(const preparation *p)
+{
+    struct stat file;
+    return stat(options_path(&p->options, FILE_LOG), &file) == 0 ||
+                   (p->from.path && stat(p->from.path, &file) == 0)
+               ? (int64_t)file.st_mtim.tv_sec * 1000000000 + file.st_mtim.tv_nsec
+               : 0;
+}
+
 static void note_facts(const preparation *p, const roster_entry *entry, run_facts *facts)
 {
     const awh_settings *awh = &p->sys.settings.awh;
@@ -92,6 +104,7 @@ void rehearse(run_set *set, member *m)
         preparation_make(&p, &options, &set->ranks, &m->outcome)) {
         note_offers(m, &p);
         note_facts(&p, set->roster ? &set->roster[m->number] : NULL, facts);
+        facts->last_turn = set->whole->checkpoint_in && !set->roster ? find_last_turn(&p) : 0;
         if (set->ranks.rank == 0 && !facts->is_complete) {
             check_outputs(&p, &m->outcome);
         }

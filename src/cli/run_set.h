@@ -18,6 +18,7 @@ typedef struct {
     int64_t has_young_log;               /* of a first part, with one checkpoint at most */
     int64_t is_complete;                 /* so it is not run again */
     int64_t is_coupled;
+    int64_t last_turn; /* with -cpi: when it last wrote, in ns since 1970; or 0 */
     int64_t awh_sample_interval, awh_samples_per_update, awh_output_interval;
     replica_profile profile; /* with -replex; its bytes pass for numbers */
 } run_facts;
