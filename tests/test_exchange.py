@@ -285,21 +285,41 @@ SAMPLED = {"integrator": "sd", "dt": 0.01, "tau_t": 0.5, "nsteps": 16000, "nsten
 STIFFNESS, MASSES = (100, 400), (20, 60)
 
 
-def oscillators(inputs, temperature, state):
+def oscillators(inputs, temperature, state, **more):
     """Their stiffness and their mass both depend on lambda."""
     path = states([[0, 0, 0, k, k] for k in (0, 0.4, 1)], state)
-    return gas(inputs, 2, 4, STIFFNESS, MASSES, **SAMPLED, **path, ref_t=temperature, nstdhdl=0)
+    mdp = SAMPLED | path | more
+    return gas(inputs, 2, 4, STIFFNESS, MASSES, **mdp, ref_t=temperature, nstdhdl=0)
 
 
 def test_other_masses_count_at_the_temperature_that_the_velocities_come_from(sundog, inputs):
-    """The stiffnesses are 100 and 220, and the masses 20 and 36."""
-    tprs = [oscillators(inputs, 200, 0), oscillators(inputs, 450, 1)]
+    """The stiffnesses are 100 and 220, and the masses 20 and 36. A frame has the velocities that
+    move, which lack the noise of its step."""
+    tprs = [oscillators(inputs, t, state, nstvout=50) for state, t in enumerate((200, 450))]
     places = exchanged(sundog, tprs, "-replex", 50, "-nsteps", 500)
     energies = [energies_by_step(place / "out.edr") for place in places]
+    squares = [{f.step: np.sum(f.v**2) for f in read_trr(place / "out.trr")} for place in places]
     for step, _, change in changes_of(places):
-        (u0, k0), (u1, k1) = ((e[step]["Potential"], e[step]["Kinetic En."]) for e in energies)
+        u0, u1 = (each[step]["Potential"] for each in energies)
+        k0, k1 = 20 / 2 * squares[0][step], 36 / 2 * squares[1][step]
         want = (u1 / 2.2 - u0 + 0.8 * k0) / 200 + (2.2 * u0 - u1 - 0.8 / 1.8 * k1) / 450
         assert change == pytest.approx(want / BOLTZMANN, rel=PRINTED, abs=1e-4)
+
+
+@pytest.mark.parametrize("ranks", [[], ["-ntmpi", 4]], ids=str)
+def test_thermostats_weigh_a_new_state_with_its_new_masses(sundog, inputs, ranks):
+    """This thermostat brings each group of free atoms to its temperature in one step."""
+    mdp = {"tcoupl": "berendsen", "nsttcouple": 1, "dt": 0.01, "nsteps": 20, "nstvout": 1}
+    mdp |= {"tc_grps": "A B", "tau_t": "0.01 0.01", "ref_t": "300 300", "nstdhdl": 0}
+    mdp |= {"index": {"A": range(1, 4), "B": range(4, 9)}, "gen_vel": "yes", "continuation": "no"}
+    path, masses = [[0] * 5, [1] * 5], (20, 24)
+    tprs = [gas(inputs, 8, 4, (), masses, **mdp, **states(path, k), gen_seed=k + 1) for k in (0, 1)]
+    places = exchanged(sundog, tprs, "-replex", 5, *ranks)
+    assert any(attempt.sources == [1, 0] for attempt in read_attempts(places[0] / "out.log"))
+    for place, mass in zip(places, masses, strict=True):
+        for frame in read_trr(place / "out.trr")[5:]:
+            for v in np.split(frame.v, [3]):
+                assert mass * np.mean(v**2) / BOLTZMANN == pytest.approx(300, rel=1e-5)
 
 
 def assert_mean(samples, want, name):

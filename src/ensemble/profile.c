@@ -67,9 +67,11 @@ bool profile_make(const md_system *sys, const run_options *options, const bool *
     const run_settings *s = &sys->settings;
     const bool exchanges = options->exchange_interval > 0;
     *profile = (replica_profile){
-        traits_of(sys, is_solute, !replex_options_evaluate(&options->replex)), s->seed,
+        traits_of(sys, is_solute, !replex_options_evaluate(&options->replex)),
+        s->seed,
         held_temperature(s),
         .lambda_state = settings_have_free_energy(s) ? s->free_energy.initial_state : -1,
+        .mass_lambda = settings_lambda(s, LAMBDA_MASS, s->first_step),
         .has_berendsen_thermostat =
             settings_have_thermostat(s) && s->choices[CHOICE_THERMOSTAT] == THERMOSTAT_BERENDSEN};
     describe_barostat(sys, profile);

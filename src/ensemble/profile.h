@@ -11,6 +11,7 @@ typedef struct replica_profile {
     int64_t seed;
     double temperature; /* K */
     int lambda_state;   /* negative if it has none */
+    double mass_lambda;
     bool has_barostat, has_berendsen_thermostat;
     /* The barostat works against pressure V - tension A, in bar and bar nm, unless it is uneven:
      * then no function of the box gives its work. */

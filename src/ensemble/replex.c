@@ -1,6 +1,7 @@
 #include "ensemble/replex.h"
 
 #include "core/module.h"
+#include "ensemble/masses.h"
 #include "ensemble/repl_lines.h"
 #include "ensemble/transfer.h"
 #include "forces/alchemy/foreign.h"
@@ -18,6 +19,7 @@ extern const module_type replex_module;
 typedef struct {
     coupling_state coupling;
     double kinetic; /* kJ/mol */
+    kinetic_slopes slopes;
     transfer_address address;
 } state_offer;
 
@@ -30,6 +32,7 @@ struct replex {
     bool has_moving_box;  /* Parrinello-Rahman's */
     barostat_settings barostat;
     state_transfer transfer;
+    changing_masses masses;
     exchange_statistics statistics;
     double *saved_statistics; /* on the back end */
 
@@ -87,6 +90,9 @@ static void *create(const setup *at)
     x->has_moving_box = settings_use_parrinello_rahman(&at->sys->settings);
     x->barostat = barostat_settings_of(&at->sys->settings);
     x->transfer = transfer_create(at, x->set.count, options->replex.trials > 0);
+    if (!x->set.between_hamiltonians) {
+        x->masses = masses_find(&at->sys->top, &at->e->declared.pool);
+    }
     if (saved) {
         statistics_resume(&x->statistics, saved->values, saved->count);
     }
@@ -147,6 +153,12 @@ static double heating(const replex *x, int state)
     return x->profiles[x->set.index].temperature / x->profiles[state].temperature;
 }
 
+/* How far mass-lambda changes for a state that comes to an ensemble. */
+static double mass_step(const replex *x, int ensemble, int state)
+{
+    return x->profiles[ensemble].mass_lambda - x->profiles[state].mass_lambda;
+}
+
 /* The box and its velocity go with the atoms. Nose-Hoover's friction stays, since it is independent
  * of them in every ensemble. */
 static coupling_state coupling_with(const replex *x, int state)
@@ -159,7 +171,9 @@ static coupling_state coupling_with(const replex *x, int state)
         matrix_add_scaled((matrix){0}, sqrt(heating(x, state)), &theirs->box_velocity);
     memcpy(coupling.pressure, theirs->pressure, sizeof coupling.pressure);
     for (int g = 0; g < MAX_THERMOSTAT_GROUPS; g++) {
-        coupling.half_kinetic[g] = heating(x, state) * theirs->half_kinetic[g];
+        const double added =
+            mass_step(x, x->set.index, state) * x->offers[state].slopes.of_group[g];
+        coupling.half_kinetic[g] = heating(x, state) * (theirs->half_kinetic[g] + added);
     }
     return coupling;
 }
@@ -246,10 +260,10 @@ static void decide(replex *x, int64_t step, int parity)
     for (int i = 0; i < count; i++) {
         const double thermal = BOLTZMANN * x->profiles[i].temperature;
         for (int k = 0; k < count; k++) {
-            const energy_parts *energy = energy_at(x, i, k);
+            const double added = mass_step(x, i, k) * x->offers[k].slopes.total;
             x->attempt.potentials[i * count + k] = (reduced_potential){
-                energy->potential / thermal +
-                    energy->kinetic / (BOLTZMANN * x->profiles[k].temperature),
+                energy_at(x, i, k)->potential / thermal +
+                    added / (BOLTZMANN * x->profiles[k].temperature),
                 profile_work(&x->profiles[i], &x->offers[k].coupling.box) / thermal};
         }
     }
@@ -264,8 +278,9 @@ static void decide(replex *x, int64_t step, int parity)
 static bool share_offers(replex *x, engine *e, const energy_record *record, error *err)
 {
     const double *kinetic = record->sums + SUM_KINETIC;
+    const transfer_address address = transfer_publish(&x->transfer, e);
     const state_offer own = {x->start.coupling, kinetic[XX] + kinetic[YY] + kinetic[ZZ],
-                             transfer_publish(&x->transfer, e)};
+                             masses_slopes(&x->masses, &x->transfer, e), address};
     if (!gather(x, e, &own, sizeof own, x->offers, err)) {
         return false;
     }

@@ -1,6 +1,5 @@
 #include "ensemble/transfer.h"
 
-#include "ensemble/arguments.h"
 #include "parallel/hardware.h"
 
 /* The carried numbers follow the atoms. */
@@ -62,6 +61,14 @@ transfer_address transfer_publish(const state_transfer *t, engine *e)
     ranks_broadcast(e->ranks, t->host_saved, t->bytes);
     e->device->upload(e->device, t->saved, t->host_saved, t->bytes);
     return (transfer_address){NULL, t->gpu};
+}
+
+const atom_motion *transfer_read(const state_transfer *t, engine *e, int begin, int end)
+{
+    atom_motion *atoms = (atom_motion *)t->host_saved;
+    e->device->download(e->device, atoms + begin, (const atom_motion *)t->saved + begin,
+                        (size_t)(end - begin) * sizeof *atoms);
+    return atoms;
 }
 
 bool transfer_fetch(const state_transfer *t, engine *e, replica *r, const transfer_address *all,

@@ -4,6 +4,7 @@
 #define SUNDOG_ENSEMBLE_TRANSFER_H
 
 #include "core/setup.h"
+#include "ensemble/arguments.h"
 #include "parallel/replicas.h"
 
 /* What the other replicas need to know of one. */
@@ -31,6 +32,10 @@ void transfer_save(const state_transfer *t, engine *e, step_kind kind);
 
 /* Collective over the domains, once the host has waited for that step. */
 transfer_address transfer_publish(const state_transfer *t, engine *e);
+
+/* After that: the saved atoms by their global numbers, of which only those from `begin` to before
+ * `end` may be read. */
+const atom_motion *transfer_read(const state_transfer *t, engine *e, int begin, int end);
 
 /* Collective over the replicas, which have all published. `sources` says whose state each of them
  * wants. What a replica has saved must stay as it is until all have waited for their back ends. */
