@@ -530,6 +530,8 @@ UNEVEN = barostat("c-rescale", pcoupltype="semiisotropic", ref_p="1 9", compress
         ([], held_at(290), [], 2, "rising order of ref-t, but r0 has 300 and then r1 has 290"),
         ([], {"ref_t": "310 320"}, [], 2, "one constant ref-t"),
         ([], {"tcoupl": "no"}, [], 2, "one constant ref-t"),
+        ([], {"tcoupl": "nose-hoover", "tau_t": "0 0"}, [], 2, "a thermostat holds"),
+        ([], {"integrator": "sd", "tau_t": "0 0"}, [], 2, "a thermostat holds"),
         ([], {"integrator": "steep"}, [], 2, "one constant ref-t"),
         ([], {"tcoupl": "nose-hoover"}, ["-hrex"], 2, "their tcoupl"),
         ([], {"dt": 0.001}, ["-hrex"], 2, "dt"),
@@ -543,6 +545,7 @@ UNEVEN = barostat("c-rescale", pcoupltype="semiisotropic", ref_p="1 9", compress
         ([("40 0.4 1", "40 0.5 1")], {}, [], 2, "their bonded terms"),
         ([], {"rcoulomb": 0.9}, [], 2, "electrostatics"),
         ([], UMBRELLA, [], 2, "their pull coordinates"),
+        ([], {"userreal1": 5}, [], 2, "their userint or userreal"),
         ([], {"electric_field_x": "1 0 0 0"}, [], 3, "exchange with an electric field"),
         ([], {"free_energy": "yes", "init_lambda": 0, "delta_lambda": 1e-3}, [], 3, "delta-lambda"),
         ([], {}, ["-plumed"], 3, "exchange with PLUMED"),
@@ -574,6 +577,25 @@ def test_exchanges_that_would_not_keep_the_ensembles(sundog, inputs):
     ]
     refused(windows, 3, "constraints that depend on lambda")
     refused([gas(inputs, **awh_on_a_distance(t)) for t in (300, 310)], 3, "exchange with AWH")
+
+
+@pytest.mark.host
+def test_boxes_of_one_volume_but_another_tilt_are_refused(sundog, inputs):
+    boxes = {300: 4, 310: [[4, 0, 0], [0, 4, 0], [2, 2, 4]]}
+    tprs = [gas(inputs, 4, box, **SAMPLED, ref_t=t) for t, box in boxes.items()]
+    assert_refused(sundog, tprs, ["-replex", 10], 2, "their boxes")
+
+
+@pytest.mark.host
+def test_lambda_may_not_move_the_centre_of_a_pull_group(sundog, inputs):
+    def windows(group, mass_lambda):
+        mdp = SAMPLED | pulling([group, [3]], {"groups": "1 2", "k": 1}) | {"nsteps": 20}
+        path = [[0] * 5, [1, 1, 1, 1, mass_lambda]]
+        return [gas(inputs, 4, 9, (), MASSES, **mdp, **states(path, k), ref_t=300) for k in (0, 1)]
+
+    assert_refused(sundog, windows([0, 1], 1), ["-replex", 10], 3, "masses within a pull group")
+    exchanged(sundog, windows([0, 1], 0), "-replex", 10)
+    exchanged(sundog, windows([0], 1), "-replex", 10)
 
 
 def awh_on_a_distance(temperature):

@@ -6,13 +6,21 @@
 /* A .gro file has five decimals. */
 static const double edge_tolerance = 1e-4; /* nm */
 
+/* Only V-rescale acts at a tau-t of 0. */
+static bool is_coupled(const run_settings *s, const thermostat_group *group)
+{
+    const bool rescales =
+        settings_have_thermostat(s) && s->choices[CHOICE_THERMOSTAT] == THERMOSTAT_V_RESCALE;
+    return group->degrees_of_freedom > 0 && (group->tau > 0 || (group->tau == 0 && rescales));
+}
+
 /* Negative unless all groups that are coupled have one. */
 static double held_temperature(const run_settings *s)
 {
     double held = -1;
     for (int g = 0; g < s->thermostat_group_count; g++) {
         const thermostat_group *group = &s->thermostat_groups[g];
-        if (group->degrees_of_freedom > 0 && group->tau >= 0) {
+        if (is_coupled(s, group)) {
             if (group->annealing != ANNEALING_NONE || (held >= 0 && group->temperature != held)) {
                 return -1;
             }
@@ -32,6 +40,19 @@ static const char *find_unsupported(const run_settings *s, const run_options *op
                                              : NULL;
 }
 
+static bool pulls_changing_masses(const md_system *sys)
+{
+    const pull_settings *pull = &sys->settings.pull;
+    bool found = false;
+    for (int g = 0; g < pull->group_count; g++) {
+        const pull_group *group = &pull->groups[g];
+        for (int i = 0; i < group->atom_count && group->atom_count > 1; i++) {
+            found |= topology_atom_at(&sys->top, group->atoms[i])->mass_change != 0;
+        }
+    }
+    return found;
+}
+
 static void describe_barostat(const md_system *sys, replica_profile *profile)
 {
     const run_settings *s = &sys->settings;
@@ -42,7 +63,10 @@ static void describe_barostat(const md_system *sys, replica_profile *profile)
     for (int axis = 0; axis < 3; axis++) {
         const double pressure = s->pressure.m[axis][axis];
         if (!has_one || s->compressibility.m[axis][axis] == 0) {
-            profile->fixed_edges[axis] = box.m[axis][axis];
+            const bool shears = has_one && matrix_shears(&s->compressibility);
+            for (int row = axis; row < (shears ? axis + 1 : 3); row++) {
+                profile->fixed_box.m[row][axis] = box.m[row][axis];
+            }
         } else if (shape != PRESSURE_SURFACE_TENSION) {
             profile->is_uneven |= free_axes++ > 0 && pressure != profile->pressure;
             profile->pressure = pressure;
@@ -57,7 +81,7 @@ static void describe_barostat(const md_system *sys, replica_profile *profile)
         profile->pressure = s->pressure.m[2][2];
         profile->tension = s->pressure.m[0][0];
         profile->is_uneven =
-            profile->fixed_edges[2] > 0 && s->choices[CHOICE_BAROSTAT] != BAROSTAT_C_RESCALE;
+            profile->fixed_box.m[2][2] > 0 && s->choices[CHOICE_BAROSTAT] != BAROSTAT_C_RESCALE;
     }
 }
 
@@ -72,6 +96,7 @@ bool profile_make(const md_system *sys, const run_options *options, const bool *
         held_temperature(s),
         .lambda_state = settings_have_free_energy(s) ? s->free_energy.initial_state : -1,
         .mass_lambda = settings_lambda(s, LAMBDA_MASS, s->first_step),
+        .pulls_changing_masses = pulls_changing_masses(sys),
         .has_berendsen_thermostat =
             settings_have_thermostat(s) && s->choices[CHOICE_THERMOSTAT] == THERMOSTAT_BERENDSEN};
     describe_barostat(sys, profile);
@@ -82,10 +107,11 @@ bool profile_make(const md_system *sys, const run_options *options, const bool *
                          options->input, unsupported);
     }
     return profile->temperature > 0 ||
-           error_set(err, STATUS_BAD_INPUT,
-                     "%s needs dynamics at one constant ref-t above 0, for all tc-grps, which %s "
-                     "does not have",
-                     is_solute ? "-rest2" : "-replex", options->input);
+           error_set(
+               err, STATUS_BAD_INPUT,
+               "%s needs dynamics that a thermostat holds at one constant ref-t above 0, for all "
+               "tc-grps, which %s does not have",
+               is_solute ? "-rest2" : "-replex", options->input);
 }
 
 double profile_work(const replica_profile *profile, const matrix *box)
@@ -129,8 +155,14 @@ static bool check_pair(const replica_profile *all, int other, const run_options 
                 trait_name((input_trait)which), is_energy ? "; -hrex allows for that" : "", err);
         }
     }
-    for (int axis = 0; axis < 3; axis++) {
-        if (fabs(own->fixed_edges[axis] - all->fixed_edges[axis]) > edge_tolerance) {
+    /* The energies at other lambda states are all for this state's centres. */
+    if (own->pulls_changing_masses && own->mass_lambda != all->mass_lambda) {
+        return refuse(options, 0, other, STATUS_UNSUPPORTED, "masses within a pull group",
+                      "; give all states the same mass-lambdas", err);
+    }
+    for (int k = 0; k < 9; k++) {
+        if (fabs(own->fixed_box.m[k / 3][k % 3] - all->fixed_box.m[k / 3][k % 3]) >
+            edge_tolerance) {
             return refuse(options, 0, other, STATUS_BAD_INPUT, "boxes",
                           ", along an axis that no barostat changes", err);
         }

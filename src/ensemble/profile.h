@@ -12,13 +12,14 @@ typedef struct replica_profile {
     double temperature; /* K */
     int lambda_state;   /* negative if it has none */
     double mass_lambda;
+    bool pulls_changing_masses; /* so that a centre of mass depends on lambda */
     bool has_barostat, has_berendsen_thermostat;
     /* The barostat works against pressure V - tension A, in bar and bar nm, unless it is uneven:
      * then no function of the box gives its work. */
     bool is_uneven;
     double pressure, tension;
     matrix reference_pressures;
-    double fixed_edges[3]; /* nm; 0 for one that the barostat changes */
+    matrix fixed_box; /* nm; 0 for an element that the barostat changes */
 } replica_profile;
 
 /* Of the input as it was read. `is_solute` is for each atom, or NULL.

@@ -123,6 +123,8 @@ static void mix_settings(input_traits *traits, const run_settings *s)
                 choice[CHOICE_VDW], choice[CHOICE_VDW_MODIFIER], choice[CHOICE_DISPERSION],
                 s->rcoulomb, s->rvdw, settings_switch_vdw(s) ? s->rvdw_switch : 0, s->epsilon_r,
                 settings_use_pme(s) ? s->ewald_rtol : s->epsilon_rf);
+    mix(traits, TRAIT_USER_VALUES, s->user_integers, sizeof s->user_integers);
+    mix(traits, TRAIT_USER_VALUES, s->user_reals, sizeof s->user_reals);
     MIX_NUMBERS(traits, TRAIT_REFERENCES, choice[CHOICE_REFERENCES]);
     const size_t bytes = (size_t)s->reference_centre_count * sizeof(vec3);
     mix(traits, TRAIT_REFERENCES, s->reference_centres, bytes);
@@ -205,6 +207,7 @@ const char *trait_name(input_trait which)
         [TRAIT_CUTOFFS] = "settings for electrostatics or van der Waals forces",
         [TRAIT_PULL_POTENTIALS] = "pull coordinates",
         [TRAIT_FREE_ENERGY] = "free-energy settings, besides init-lambda-state",
+        [TRAIT_USER_VALUES] = "userint or userreal values, which added modules use",
     };
     return names[which];
 }
