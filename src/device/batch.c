@@ -46,8 +46,8 @@ static void start_batch(void *founder)
 {
     batch_member *m = founder;
     batch *b = m->batch = memory_alloc(1, sizeof *b);
-    *b = (batch){m->set->first, m->gpu, .likeness = m->likeness,
-                 .has_news = PTHREAD_COND_INITIALIZER};
+    *b = (batch){m->set->first, m->gpu, .likeness = m->likeness};
+    pthread_cond_init(&b->has_news, NULL);
     m->set->first = b;
 }
 

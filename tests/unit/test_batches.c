@@ -26,7 +26,7 @@ static tape tape_of(const char *letters, int member)
 static const char *join_and_check(const char *const *letters, int count, arena *pool)
 {
     tape tapes[MEMBERS];
-    const tape *list[MEMBERS];
+    const tape *list[MEMBERS] = {0};
     for (int k = 0; k < count; k++) {
         tapes[k] = tape_of(letters[k], k);
         list[k] = &tapes[k];
