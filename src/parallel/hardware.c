@@ -2,7 +2,6 @@
 
 #include "device/cpu/backend.h"
 #include "device/cuda/backend.h"
-#include "parallel/cuda_memory.h"
 #include "parallel/machine.h"
 
 #include <omp.h>
@@ -260,8 +259,7 @@ const hardware_choice *hardware_divide(const run_options *options, const rank_se
 
 double hardware_free_gpu_memory(const hardware_choice *choice)
 {
-    double (*const ask)(int device) = IF_CUDA(cuda_memory_free_bytes);
-    return choice->on_gpu && ask ? ask(choice->place.gpu) : INFINITY;
+    return choice->on_gpu ? cuda_device_free_bytes(choice->place.gpu) : INFINITY;
 }
 
 void hardware_warm_up(const run_options *options, const rank_set *ranks)

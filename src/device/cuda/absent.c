@@ -24,6 +24,12 @@ bool cuda_device_bus_id(int device, char *text, int size)
     return false;
 }
 
+double cuda_device_free_bytes(int device)
+{
+    (void)device;
+    return INFINITY;
+}
+
 void cuda_device_take(int device)
 {
     (void)device;

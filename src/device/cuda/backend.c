@@ -246,6 +246,18 @@ bool cuda_device_bus_id(int device, char *text, int size)
     return known;
 }
 
+double cuda_device_free_bytes(int device)
+{
+    size_t free_bytes = 0;
+    size_t total = 0;
+    if (cudaSetDevice(device) != cudaSuccess ||
+        cudaMemGetInfo(&free_bytes, &total) != cudaSuccess) {
+        cudaGetLastError();
+        return INFINITY;
+    }
+    return (double)free_bytes;
+}
+
 void cuda_device_take(int device)
 {
     cudaSetDevice(device);

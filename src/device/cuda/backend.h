@@ -16,6 +16,9 @@ int cuda_device_count(const char **why_none, error *err);
 /* Its address on the PCI bus, as 0000:3B:00.0. False if that is unknown. */
 bool cuda_device_bus_id(int device, char *text, int size);
 
+/* Of its memory; infinity if that is unknown. This makes it the current one. */
+double cuda_device_free_bytes(int device);
+
 /* Makes it the current one, if it can. */
 void cuda_device_take(int device);
 
