@@ -134,7 +134,7 @@ def test_a_lost_rank_and_a_resize_change_no_bit(sundog, inputs, kind):
     coupled = kind == "walkers"
     tprs = walkers(inputs) if coupled else gases(inputs, **SPARSE)
     folder = lay_out(sundog, **tprs)
-    words = [*EXACT, "-cpt", 0.001, "-nsteps", 6000 if coupled else LONG]
+    words = [*EXACT, "-cpt", 0.001, "-nsteps", 20000 if coupled else LONG]
     with started(sundog, folder, "-plan 1,3 -every 100", *tprs, *words) as process:
         until(lambda: under_way(folder, SET).get("nodes") == 3 and under_way(folder, SET)["steps"])
         os.kill(descendants(process)[-1], signal.SIGKILL)

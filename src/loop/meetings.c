@@ -14,7 +14,7 @@ bool meeting_share_news(const checkpointer *c, meeting_pace *pace, meeting_news 
     const double pause = clock_seconds() - pace->last_time;
     double votes[VOTES] = {[CHECKPOINT] = news->checkpoint_due,
                            [UNTIMELY] = news->is_untimely,
-                           [NOT_TOO_SOON] = pause > shortest_pause,
+                           [NOT_TOO_SOON] = pause > shortest_pause || !c->e->device->on_gpu,
                            [TOO_LATE] = pause > longest_pause};
     votes[news->stop] = 1;
     if (!replicas_sum(c->options->replica, c->e->ranks, c->e->device, votes, LENGTH(votes), err)) {

@@ -9,8 +9,8 @@
 /* They meet only before multiples of this step. */
 enum { MEETING_INTERVAL = 100 };
 
-/* After a meeting all hosts work at once, and their GPU idles. So fast runs leave some out. It
- * starts as {0}. */
+/* After a meeting all hosts work at once, and their GPU idles. So fast runs on a GPU leave some
+ * out. It starts as {0}. */
 typedef struct {
     int doublings; /* of the interval; the same for all */
     double last_time;
