@@ -137,10 +137,8 @@ class Sundog:
 
     def file_faults(self, **faults):
         """The environment for tests/file_faults.c."""
-        checks = os.environ.get("ASAN_OPTIONS", "")
         return {
             "LD_PRELOAD": str(self.build / "tests" / "libfile_faults.so"),
-            "ASAN_OPTIONS": f"{checks}:verify_asan_link_order=0",
             **{f"FAULT_{name.upper()}": str(value) for name, value in faults.items()},
         }
 

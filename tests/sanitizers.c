@@ -6,10 +6,11 @@ const char *__asan_default_options(void);
 const char *__ubsan_default_options(void);
 int __lsan_is_turned_off(void);
 
-/* Their usual status of 1 is one of Sundog's own, which a test might expect. */
+/* Their usual status of 1 is one of Sundog's own, which a test might expect. Some tests preload a
+ * library, and so does the program for PLUMED. */
 const char *__asan_default_options(void)
 {
-    return "exitcode=99";
+    return "exitcode=99:verify_asan_link_order=0";
 }
 
 const char *__ubsan_default_options(void)

@@ -51,13 +51,6 @@ PRINT ARG=d,m.bias FILE=COLVAR FMT=%.8f
 """
 
 
-@pytest.fixture(autouse=True)
-def preloads_may_precede_the_sanitizer(monkeypatch):
-    """The program preloads PLUMED's C++ runtime."""
-    checks = os.environ.get("ASAN_OPTIONS", "")
-    monkeypatch.setenv("ASAN_OPTIONS", f"{checks}:verify_asan_link_order=0")
-
-
 def folder_with(sundog, text):
     folder = sundog.new_folder()
     (folder / "out.dat").write_text(text)
