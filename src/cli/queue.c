@@ -1,6 +1,7 @@
 #include "cli/queue.h"
 
 #include "base/clock.h"
+#include "base/condition.h"
 #include "cli/partners.h"
 #include "plan/schedule.h"
 #include "process/outcome.h"
@@ -253,23 +254,12 @@ static void collect(queue *q)
     }
 }
 
-static void await_return(queue *q)
-{
-    const double until = clock_seconds() + 1e-3 * POLL_MS;
-    const struct timespec moment = {(time_t)until, (long)(1e9 * (until - floor(until)))};
-    pthread_cond_timedwait(&q->returned, &q->lock, &moment);
-}
-
 void queue_run(queue *q, monitor *mon, queue_work work, void (*never_started)(void *, member *),
                void *context)
 {
     q->work = work;
     q->context = context;
-    pthread_condattr_t monotonic;
-    pthread_condattr_init(&monotonic);
-    pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
-    pthread_cond_init(&q->returned, &monotonic);
-    pthread_condattr_destroy(&monotonic);
+    pthread_cond_init(&q->returned, NULL);
     /* The first start whatever the time, so that a set with too short a -maxh still gets on. */
     for (bool is_first = true; is_first || q->running > 0; is_first = false) {
         monitor_poll(mon);
@@ -280,7 +270,7 @@ void queue_run(queue *q, monitor *mon, queue_work work, void (*never_started)(vo
             admit(q);
         }
         if (q->running > 0) {
-            await_return(q);
+            condition_wait(&q->returned, &q->lock, clock_seconds() + 1e-3 * POLL_MS);
         }
         pthread_mutex_unlock(&q->lock);
     }

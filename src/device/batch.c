@@ -1,6 +1,7 @@
 #include "device/batch.h"
 
 #include "base/clock.h"
+#include "base/condition.h"
 
 /* The set's lock guards all but the runner, and the failure while the batch runs. */
 typedef struct batch {
@@ -199,12 +200,6 @@ static void take_turn(const batch_member *leader)
     pthread_cond_broadcast(&b->has_news);
 }
 
-static void await_news(const batch_member *m, double deadline)
-{
-    const struct timespec until = {(time_t)deadline, (long)(1e9 * (deadline - floor(deadline)))};
-    pthread_cond_clockwait(&m->batch->has_news, &m->set->lock, CLOCK_MONOTONIC, &until);
-}
-
 void batch_drain(batch_member *m)
 {
     batch *b = m->batch;
@@ -217,7 +212,7 @@ void batch_drain(batch_member *m)
             if (b->is_running) {
                 pthread_cond_wait(&b->has_news, &m->set->lock);
             } else if (expects_anyone(b) && clock_seconds() < deadline) {
-                await_news(m, deadline);
+                condition_wait(&b->has_news, &m->set->lock, deadline);
             } else {
                 take_turn(m);
             }

@@ -297,11 +297,6 @@ int replicas_rank_of(const replica *r, int index)
     return r->set->first_ranks[index];
 }
 
-bool replicas_share_process(const replica *r, int index)
-{
-    return replicas_rank_of(r, index) == replicas_rank_of(r, r->index);
-}
-
 replica_set *replicas_open(const rank_set *job, pthread_mutex_t *mpi_lock, const int *first_ranks,
                            int count, bool are_coupled, arena *pool)
 {

@@ -32,8 +32,6 @@ void replicas_close(replica_set *set, void (*meanwhile)(void *), void *context);
 
 /* The job rank of that replica's first rank. */
 int replicas_rank_of(const replica *r, int index);
-/* Whether that replica's first rank is this one's, so that its pointers hold there. */
-bool replicas_share_process(const replica *r, int index);
 
 /* The rest are collective over the replicas, and over the `domains` of each, whose first rank
  * speaks for it. Every rank gets the same bits, and `device` stands aside while it waits. Once a
