@@ -5,7 +5,7 @@ and of each energy's scale at first, and a few tens of steps multiply it by less
 """
 
 import numpy as np
-from files import nearest_image, read_edr, read_trr, rms
+from files import nearest_image, read_edr, read_trr, read_xvg, rms
 
 # These take a share of the Coulomb energy. Most include the sum over charged pairs, in which far
 # larger terms cancel. The dispersion correction of GROMACS 2022 is up to 0.2% from that of 2026.
@@ -70,6 +70,30 @@ def assert_runs_agree(folder, reference, first_forces=3e-5):
     assert np.median(np.abs(got[-1].v - want[-1].v)) < 0.005 * rms(want[-1].v)
 
 
+def quantities_in(folder):
+    """The numbers of the energy file and the trajectory, by step and name."""
+    found = {}
+    for frame in read_trr(folder / "out.trr"):
+        found |= {(frame.step, name): getattr(frame, name) for name in ("box", "x", "v", "f")}
+    for frame in read_edr(folder / "out.edr")[1]:
+        found |= {(frame.step, name): value for name, value in frame.values.items()}
+    return found
+
+
+def first_difference(folder, reference):
+    """Says which quantities differ in the first step where any does, or returns None."""
+    got, want = quantities_in(folder), quantities_in(reference)
+    keys = [k for k in got.keys() | want.keys() if not np.array_equal(got.get(k), want.get(k))]
+    if not keys:
+        return None
+    first = min(step for step, _ in keys)
+    return f"step {first}: {', '.join(sorted(name for step, name in keys if step == first))}"
+
+
 def assert_runs_are_identical(folder, reference):
-    for name in ("out.trr", "out.xtc", "out.edr", "out.gro"):
-        assert (folder / name).read_bytes() == (reference / name).read_bytes(), name
+    compressed = [path.name for f in (folder, reference) for path in f.glob("out.xtc")]
+    for name in {"out.trr", "out.edr", "out.gro", *compressed}:
+        is_same = (folder / name).read_bytes() == (reference / name).read_bytes()
+        assert is_same, f"{name} differs; {first_difference(folder, reference)}"
+    for table in reference.glob("out*.xvg"):
+        assert np.array_equal(read_xvg(folder / table.name)[1], read_xvg(table)[1]), table.name

@@ -234,7 +234,6 @@ def test_the_energy_is_conserved_over_moves_and_updates(sundog, inputs, potentia
 RESUMED = [bias(distance(3, start=0.2, end=0.8), lambda_states()), bias(distance(1), **BOLTZMANN)]
 
 
-@pytest.mark.host
 @pytest.mark.parametrize("biases", [RESUMED, [bias(distance(1), **CUT_OFF), bias(dihedral())]])
 def test_a_resumed_run_has_the_same_bits(sundog, inputs, biases):
     """It stops between samples, at one, at an update and at a search."""

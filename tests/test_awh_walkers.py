@@ -98,7 +98,6 @@ def test_the_cover_diameter_asks_for_walkers_that_move(sundog, inputs, diameter,
     assert bool(read_events(folder / "a")) == is_covered
 
 
-@pytest.mark.host
 def test_resumed_walkers_have_the_same_bits(sundog, inputs):
     whole, folder = (walkers(sundog, inputs, bias(distance(1), share_group=1)) for _ in range(2))
     multidir(sundog, whole, "a", "b", "-reprod")

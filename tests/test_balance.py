@@ -18,7 +18,7 @@ def test_the_planes_start_where_they_share_out_the_atoms(sundog, inputs):
     planes = sundog.mdrun(tpr, *words, ranks=4).summary["domain_planes"]
     assert planes[:2] == [[0, 1], [0, 1]]
     assert np.allclose(np.multiply(planes[2], 12), [0, 1.75, 2.5, 3.25, 12], atol=0.25)
-    for fixed in (["-dlb", "no"], ["-reprod"] if sundog.device == "cpu" else ["-dlb", "no"]):
+    for fixed in (["-dlb", "no"], ["-reprod"]):
         planes = sundog.mdrun(tpr, *words, *fixed, ranks=4).summary["domain_planes"]
         assert planes[2] == [0, 0.25, 0.5, 0.75, 1]
 

@@ -49,7 +49,8 @@ def walkers(inputs, **settings):
 
 
 def alone(sundog, tpr, *words):
-    run = sundog.call("mdrun", "-s", tpr, "-deffnm", "out", "-ntomp", 1, *EXACT, *words)
+    layout = ["-nb", sundog.device, "-ntomp", 1]
+    run = sundog.call("mdrun", "-s", tpr, "-deffnm", "out", *layout, *EXACT, *words)
     assert run.status == 0, run.stderr
     return run.folder
 
@@ -86,7 +87,7 @@ def test_runs_that_take_turns_agree_with_gromacs(sundog, inputs):
 def test_mixed_inputs_with_two_threads_have_their_own_bits(sundog, inputs, ranks):
     tprs = {"a": inputs.mixture(**STOCHASTIC, **OFFBEAT), "b": gas(inputs, 1), "c": gas(inputs, 2)}
     folder = lay_out(sundog, **tprs)
-    words = ["mdrun", "-deffnm", "out", "-ntomp", 2, *EXACT]
+    words = ["mdrun", "-deffnm", "out", "-nb", sundog.device, "-ntomp", 2, *EXACT]
     run = sundog.call(*words, "-ntmpi", ranks, "-multidir", *tprs, folder=folder, env=most(3))
     assert run.status == 0 and "3 of 3 runs finished" in run.message
     for name, tpr in tprs.items():

@@ -88,12 +88,11 @@ def test_a_graph_may_hold_several_steps_that_prune(sundog, inputs, transport):
     assert run.summary["prune_interval"] <= 10 and run.summary["nstlist"] >= 40
     again = sundog.mdrun(tpr, "-rerun", run.folder / "out.trr")
     assert_forces_agree(*(read_trr(r.folder / "out.trr")[-1].f for r in (run, again)))
-    if sundog.device == "cpu":
-        short, long = (
-            sundog.mdrun(tpr, *words, "-reprod", ranks=4, env={"SUNDOG_TIME_EVERY": every})
-            for every in "10"
-        )
-        assert (short.folder / "out.trr").read_bytes() == (long.folder / "out.trr").read_bytes()
+    short, long = (
+        sundog.mdrun(tpr, *words, "-reprod", ranks=4, env={"SUNDOG_TIME_EVERY": every})
+        for every in "10"
+    )
+    assert (short.folder / "out.trr").read_bytes() == (long.folder / "out.trr").read_bytes()
 
 
 def test_jobs_can_start_nvshmem_together(sundog, inputs):

@@ -428,7 +428,6 @@ def restartable(inputs):
     return [inputs.mixture(**held_at(t), **barostat("c-rescale"), **mdp) for t in (300, 302, 304)]
 
 
-@pytest.mark.host
 @pytest.mark.parametrize(
     ("stop", "words"),
     [(20, []), (30, ["-nex", 5]), (31, ["-hrex"]), (37, ["-ntmpi", 6])],

@@ -187,7 +187,6 @@ def test_gromacs_reads_the_samples_in_the_energy_file(sundog, inputs, bins):
         assert got == want > 0
 
 
-@pytest.mark.host
 @pytest.mark.parametrize(
     "method", [WINDOW, IN_EDR, TRANSITION], ids=["window", "in the .edr", "transition"]
 )

@@ -15,8 +15,6 @@ from hybrids import perturbed_mixture, states
 from pulling import corner_molecules, pulling
 from systems import OFFBEAT, STOCHASTIC
 
-pytestmark = pytest.mark.host
-
 KILLS = int(os.environ.get("KILLS", 12))
 OFTEN = ["-reprod", "-nstlist", 10, "-cpt", 0]
 
@@ -36,6 +34,7 @@ def was_writing_a_checkpoint(folder):
     return bool(begun) and int(begun[-1]) > step_on_disk(folder)
 
 
+@pytest.mark.kills
 @pytest.mark.parametrize("ranks", [1, 2])
 def test_kills_at_random_moments(sundog, tpr, ranks):
     """KILLS sets their number. With two ranks it is the supervisor that is killed."""
@@ -59,6 +58,7 @@ def test_kills_at_random_moments(sundog, tpr, ranks):
     assert not list(folder.glob(".*"))
 
 
+@pytest.mark.host
 @pytest.mark.parametrize(("fault", "status"), [("kill_at", -signal.SIGKILL), ("full_at", 4)])
 def test_a_fault_at_each_call_of_a_checkpoint(sundog, tpr, fault, status):
     """The first checkpoint takes six calls and the second nine. The last of each is optional."""
@@ -71,6 +71,7 @@ def test_a_fault_at_each_call_of_a_checkpoint(sundog, tpr, fault, status):
     assert steps == {0, 10, 20}
 
 
+@pytest.mark.kills
 def test_the_files_of_modules_get_each_row_once(sundog, inputs):
     """Each kill comes while a checkpoint is written, when the files are ahead of the one before."""
     spring = {"groups": "1 2", "k": 500, "start": "yes"}
@@ -98,12 +99,14 @@ def assert_recovers(sundog, tpr, run):
     assert_runs_are_identical(run.folder, sundog.mdrun(tpr, *OFTEN).folder)
 
 
+@pytest.mark.host
 def test_a_write_that_stops_within_a_frame(sundog, tpr):
     run = sundog.mdrun(tpr, *OFTEN, launcher=["prlimit", "--fsize=190000"], status=4)
     assert "cannot write out.trr" in run.message
     assert_recovers(sundog, tpr, run)
 
 
+@pytest.mark.host
 @pytest.mark.parametrize("kilobytes", [260, 320, 380])
 def test_a_disk_that_really_fills(sundog, tpr, tmp_path, kilobytes):
     private = ["unshare", "--map-root-user", "--mount"]
@@ -121,6 +124,7 @@ def test_a_disk_that_really_fills(sundog, tpr, tmp_path, kilobytes):
     assert_recovers(sundog, tpr, run)
 
 
+@pytest.mark.host
 def test_a_file_system_without_locks_or_links(sundog, tpr):
     env = sundog.file_faults(primitive=1)
     folder = sundog.mdrun(tpr, *OFTEN, "-nsteps", 15, env=env).folder

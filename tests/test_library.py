@@ -9,7 +9,6 @@ import pytest
 from agreement import (
     assert_energies_agree,
     assert_forces_agree,
-    assert_runs_agree,
     assert_runs_are_identical,
 )
 from conftest import ROOT
@@ -20,16 +19,13 @@ from test_boxes import DODECAHEDRAL, gas
 
 FRAMES = {**OFFBEAT, "nstxout": 6, "nstvout": 6, "nstfout": 6, "nstenergy": 6, "nsteps": 36}
 FRAMES |= {"nstcalcenergy": 6, "nstcomm": 12}
-
-
-def exactly(sundog):
-    return ["-nstlist", 10, *(["-reprod"] if sundog.device == "cpu" else [])]
+EXACT = ["-nstlist", 10, "-reprod"]
 
 
 def assert_same_run(sundog, folder, tpr, ranks=1):
-    """As the program's run of the input alone: to the bit on the CPU."""
-    alone = sundog.mdrun(tpr, *exactly(sundog), ranks=ranks).folder
-    (assert_runs_are_identical if sundog.device == "cpu" else assert_runs_agree)(folder, alone)
+    """As the program's run of the input alone, to the bit."""
+    alone = sundog.mdrun(tpr, *EXACT, ranks=ranks).folder
+    assert_runs_are_identical(folder, alone)
 
 
 @pytest.fixture
@@ -42,7 +38,7 @@ def two(sundog, inputs, coupled):
     """They differ in their box, their grid, their constraints and their integrator."""
     langevin = thermostat("no", integrator="sd", constraints="all-bonds", pme_order=5)
     tprs = {"a": coupled, "b": inputs.mixture(**langevin, **FRAMES)}
-    return [Simulation(sundog, name, tpr, *exactly(sundog)) for name, tpr in tprs.items()]
+    return [Simulation(sundog, name, tpr, *EXACT) for name, tpr in tprs.items()]
 
 
 def test_two_simulations_take_turns_in_one_process(sundog, two):
@@ -66,7 +62,7 @@ def test_two_simulations_run_on_two_threads(sundog, two):
 
 @pytest.mark.host
 def test_a_tuned_simulation_leaves_the_bits_of_the_next_alone(sundog, coupled):
-    a = Simulation(sundog, "a", coupled, *exactly(sundog))
+    a = Simulation(sundog, "a", coupled, *EXACT)
     tuned = Simulation(sundog, "b", coupled, "-nsteps", -1)
     follow(sundog, [tuned.create(), tuned.do("enqueue", 2), *a.whole(), tuned.do("destroy")])
     assert_same_run(sundog, a.folder, coupled)
@@ -75,7 +71,7 @@ def test_a_tuned_simulation_leaves_the_bits_of_the_next_alone(sundog, coupled):
 @pytest.mark.parametrize("ranks", [1, 3])
 def test_looking_at_a_run_shows_its_frames_and_changes_nothing(sundog, coupled, ranks):
     """Steps 0 and 30 have a pair search."""
-    a = Simulation(sundog, "a", coupled, *exactly(sundog), ranks=ranks)
+    a = Simulation(sundog, "a", coupled, *EXACT, ranks=ranks)
     script = [a.create()]
     for step in range(0, 36, 6):
         script += [a.at("get", f"x{step}"), *[a.at("evaluate", f"f{step}")] * 2, a.do("enqueue", 6)]
@@ -122,17 +118,17 @@ def test_a_state_that_is_set_goes_on_as_its_own_run_did(sundog, inputs, ranks):
 @pytest.mark.parametrize("steps", [0, 7, 20, 23])
 def test_a_checkpoint_of_any_step_resumes(sundog, coupled, steps):
     """The run goes on past it, and the program takes over from inside the folder."""
-    a = Simulation(sundog, "a", coupled, *exactly(sundog))
+    a = Simulation(sundog, "a", coupled, *EXACT)
     saving = [a.do("enqueue", steps), a.do("checkpoint"), a.do("enqueue", 9), a.do("wait")]
     follow(sundog, [a.create(), *saving, a.do("destroy")])
     assert checkpoint_step(a.folder / "out.cpt") == steps
     assert b"/out.log" not in (a.folder / "out.cpt").read_bytes()
-    sundog.resume(coupled, a.folder, *exactly(sundog))
+    sundog.resume(coupled, a.folder, *EXACT)
     assert_same_run(sundog, a.folder, coupled)
 
 
 def test_a_request_to_stop_leaves_a_checkpoint_and_a_state(sundog, coupled):
-    a = Simulation(sundog, "a", coupled, *exactly(sundog))
+    a = Simulation(sundog, "a", coupled, *EXACT)
     script = [a.create(), a.do("enqueue", 5), a.do("stop"), a.do("enqueue", 25), a.at("get", "x")]
     replies = follow(sundog, [*script, a.do("enqueue", 1), a.do("destroy")], may_fail="a")
     assert [r.status for r in replies_to(replies, "enqueue")] == [0, 1, 2]
@@ -143,7 +139,7 @@ def test_a_request_to_stop_leaves_a_checkpoint_and_a_state(sundog, coupled):
 @pytest.mark.parametrize("between", [["evaluate"], ["get", "set"], ["get", "set", "evaluate"]])
 def test_calls_at_the_searches_keep_stops_and_checkpoints(sundog, coupled, between):
     """Step 10 has a search, and 36 is the last."""
-    a, b = (Simulation(sundog, name, coupled, *exactly(sundog)) for name in "ab")
+    a, b = (Simulation(sundog, name, coupled, *EXACT) for name in "ab")
     script = [a.create(), a.do("enqueue", 10), a.do("stop"), *(a.at(c, c[1:]) for c in between)]
     script += [a.do("enqueue", 10), a.do("destroy"), b.create(), b.do("enqueue", 36)]
     script += [*(b.at(c, c[1:]) for c in between), b.do("run"), b.do("destroy")]
@@ -156,13 +152,13 @@ def test_calls_at_the_searches_keep_stops_and_checkpoints(sundog, coupled, betwe
 
 @pytest.mark.host
 def test_a_checkpoint_after_a_set_state_resumes_to_the_bit(sundog, coupled):
-    a, b = (Simulation(sundog, name, coupled, *exactly(sundog)) for name in "ab")
+    a, b = (Simulation(sundog, name, coupled, *EXACT) for name in "ab")
     script = []
     for each, last in ((a, "run"), (b, "checkpoint")):
         script += [each.create(), each.do("enqueue", 10), each.at("get", "x"), each.at("set", "x")]
         script += [each.do("enqueue", 4), each.do(last), each.do("destroy")]
     follow(sundog, script)
-    sundog.resume(coupled, b.folder, *exactly(sundog))
+    sundog.resume(coupled, b.folder, *EXACT)
     assert_runs_are_identical(a.folder, b.folder)
 
 
@@ -191,7 +187,7 @@ def test_the_callers_locale_and_folder_may_change(sundog, coupled):
     """A finished simulation lets another resume it, too."""
     elsewhere = sundog.new_folder()
     subprocess.run(["localedef", "-i", "de_DE", "-f", "UTF-8", elsewhere / "de"], check=True)
-    a = Simulation(sundog, "a", coupled, *exactly(sundog), "-maxh", 0.5)
+    a = Simulation(sundog, "a", coupled, *EXACT, "-maxh", 0.5)
     script = [a.do("chdir", a.folder), a.do("create", "", coupled, *a.options)]
     script += [a.do("chdir", elsewhere), a.do("run")]
     again = Simulation(sundog, "b", coupled, "-cpi", "out.cpt", "-nsteps", 1)
@@ -214,7 +210,7 @@ def test_a_minimisation_runs_as_a_whole(sundog, inputs):
 
 
 def test_wrong_calls_change_nothing(sundog, coupled):
-    a = Simulation(sundog, "a", coupled, *exactly(sundog))
+    a = Simulation(sundog, "a", coupled, *EXACT)
     start = read_trr(sundog.mdrun(coupled).folder / "out.trr")[0]
     wrong = {
         "absurd position": (start.box, np.full_like(start.x, np.nan), start.v),

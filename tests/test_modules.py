@@ -89,7 +89,6 @@ def test_a_bias_adds_its_energy_its_forces_and_its_virial(biased, inputs, ranks)
     assert potentials[0] - potentials[1] == pytest.approx(SPRING * stretch[step] ** 2 / 2, abs=0.05)
 
 
-@pytest.mark.host
 @pytest.mark.parametrize("ranks", [1, 3])
 def test_a_bias_resumes_to_the_bit(biased, inputs, ranks):
     tpr = inputs.mixture(**RATCHET | {"userint3": 4}, **STOCHASTIC, **OFFBEAT, nsteps=90)

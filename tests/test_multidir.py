@@ -56,9 +56,8 @@ def started(sundog, folder, *words, env=None):
 
 
 def alone(sundog, tpr, *words, ranks=1):
-    run = sundog.call(
-        "mdrun", "-s", tpr, "-deffnm", "out", "-ntomp", 1, "-ntmpi", ranks, *EXACT, *words
-    )
+    layout = ["-nb", sundog.device, "-ntomp", 1, "-ntmpi", ranks]
+    run = sundog.call("mdrun", "-s", tpr, "-deffnm", "out", *layout, *EXACT, *words)
     assert run.status == 0, run.stderr
     return run.folder
 

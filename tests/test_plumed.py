@@ -334,7 +334,6 @@ def test_a_request_to_stop_ends_the_run_with_a_checkpoint(sundog, inputs, ranks)
 
 
 @needs_plumed
-@pytest.mark.host
 def test_a_run_resumes_to_the_bit_from_a_search(sundog, inputs):
     """The last part goes back to an older checkpoint, as after a kill."""
     tpr = inputs.mixture(**STOCHASTIC, nstxout=6, nstxout_compressed=7, nsteps=90)

@@ -316,7 +316,6 @@ RESUMED = {
 }
 
 
-@pytest.mark.host
 @pytest.mark.parametrize("ranks", [1, 4])
 @pytest.mark.parametrize("case", RESUMED)
 def test_resuming_gives_the_same_bits(sundog, inputs, case, ranks):

@@ -153,7 +153,6 @@ def resumable(inputs, **more):
     return inputs.mixture(**pulling(groups, *CONSTRAINTS, POTENTIALS[5], **options), **more)
 
 
-@pytest.mark.host
 @pytest.mark.parametrize("ranks", [1, 3])
 def test_a_run_resumes_to_the_bit(sundog, inputs, ranks):
     tpr, words = resumable(inputs, **STOCHASTIC, **OFFBEAT, nsteps=70), ["-reprod", "-nstlist", 20]

@@ -100,7 +100,6 @@ def test_a_water_cannot_be_frozen_in_part(sundog, inputs):
         ("-maxh soon", 2, "needs a number"),
         ("-cpt nan", 2, "needs a number"),
         ("-cpi -append", 2, "state.cpt, which is missing"),
-        ("-reprod -nb gpu", 2, "-reprod needs the CPU"),
         ("-cpo nowhere/out", 2, "nowhere/out.cpt"),
         ("-x nowhere/out -e nowhere/out", 2, "nowhere/out.edr"),
         ("stray", 2, "stray"),

@@ -96,7 +96,6 @@ def test_an_nstlist_that_the_box_has_no_room_for_is_shortened(sundog, inputs, ra
     assert_few_pairs_are_missed(run, BEADS)
 
 
-@pytest.mark.host
 @pytest.mark.parametrize("stop", [7, 100, 233])
 def test_a_replanned_run_resumes_to_the_bit(sundog, inputs, stop):
     tpr = heated(inputs, nstxout=10, nstxout_compressed=10)

@@ -22,7 +22,6 @@ def last_part_of_log(folder):
     return (folder / "out.log").read_text().split("Started mdrun")[-1]
 
 
-@pytest.mark.host
 @pytest.mark.parametrize("ranks", [1, 4])
 def test_with_reprod_the_bits_are_the_same(sundog, inputs, ranks):
     """It stops before the second search, twice between two, at one, and just after one."""

@@ -68,7 +68,7 @@ static const option_info rows[] = {
     {"cpnum", OPTION_NUMBER_CHECKPOINTS, TAKES_NOTHING, "", "keep each checkpoint, under its step"},
     {"append", OPTION_APPEND, TAKES_NOTHING, "", "resume in the same files, or in numbered parts"},
     {"maxh", OPTION_MAX_HOURS, TAKES_ONE, "HOURS", "stop with a checkpoint after 99% of this time"},
-    {"reprod", OPTION_REPRODUCIBLE, TAKES_NOTHING, "", "the same bits in every run, on the CPU"},
+    {"reprod", OPTION_REPRODUCIBLE, TAKES_NOTHING, "", "the same bits in every run"},
     {"gputasks", OPTION_GPU_TASKS, TAKES_ONE, "IDS", "a hint: without -gpu_id, use the GPUs in it"},
     {"pinoffset", OPTION_PIN_OFFSET, TAKES_ONE, "N",
      "a hint: unless 0, other jobs are here, so pin nothing"},

@@ -5,7 +5,7 @@
 #define SUNDOG_BASE_TEAM_H
 
 #include "base/clock.h"
-#include "base/vec.h"
+#include "base/exact_sums.h"
 
 #ifdef __CUDACC__
 
@@ -37,11 +37,9 @@ template <typename type> STAGE_CODE type *in_global(type *pointer)
 }
 
 /* Other threads may be adding to *total as well. */
-STAGE_CODE void sum_add(double *total, float value)
+STAGE_CODE void total_add(double *total, float value)
 {
-    if (value != 0) {
-        atomicAdd(in_global(total), (double)value);
-    }
+    atomicAdd(in_global(total), (double)value);
 }
 
 /* Of the members' values. */
@@ -89,19 +87,9 @@ STAGE_CODE void team_sync(void)
     __syncwarp();
 }
 
-/* On a CPU, only one thread at a time may add to a grid. */
-STAGE_CODE void grid_add(float *point, float value)
+STAGE_CODE void point_add(float *point, float value)
 {
-    atomicAdd(point, value);
-}
-
-/* Adds every member's value to *total, which other teams may be adding to as well. */
-STAGE_CODE void team_add(double *total, float value)
-{
-    value = team_total(value);
-    if (team_lane() == 0) {
-        sum_add(total, value);
-    }
+    atomicAdd(in_global(point), value);
 }
 
 /* Raises *most to the largest of the members' values. None may be negative, so that their bits are
@@ -114,7 +102,7 @@ STAGE_CODE void team_raise(float *most, float value)
     }
 }
 
-STAGE_CODE void force_add(vec4 *total, vec3 f)
+STAGE_CODE void force_add_plain(vec4 *total, vec3 f)
 {
 #if __CUDA_ARCH__ >= 900
     atomicAdd((float4 *)in_global(total), make_float4(f.x, f.y, f.z, 0));
@@ -183,7 +171,7 @@ STAGE_CODE int vote_count(unsigned votes)
 }
 
 /* On a CPU each thread has totals and forces of its own. */
-STAGE_CODE void sum_add(double *total, float value)
+STAGE_CODE void total_add(double *total, float value)
 {
     *total += value;
 }
@@ -210,17 +198,12 @@ STAGE_CODE double team_running_total_wide(double value)
 
 STAGE_CODE void team_sync(void) {}
 
-STAGE_CODE void grid_add(float *point, float value)
+STAGE_CODE void point_add(float *point, float value)
 {
     *point += value;
 }
 
-STAGE_CODE void team_add(double *total, float value)
-{
-    sum_add(total, value);
-}
-
-STAGE_CODE void force_add(vec4 *total, vec3 f)
+STAGE_CODE void force_add_plain(vec4 *total, vec3 f)
 {
     total->x += f.x;
     total->y += f.y;
@@ -294,11 +277,53 @@ STAGE_CODE int vote_rank(unsigned votes)
     return vote_count(votes & ((1U << team_lane()) - 1));
 }
 
-STAGE_CODE void team_add_tensor(double *total, const float tensor[TENSOR_SIZE])
+/* Other threads may be adding to that sum as well. */
+STAGE_CODE void sum_add(sum_table sums, int index, float value)
+{
+    if (!IN_KERNEL || value != 0) {
+        total_add(sums_place(sums, index, value), value);
+    }
+}
+
+/* Adds every member's value. */
+STAGE_CODE void team_add(sum_table sums, int index, float value)
+{
+    value = team_total(value);
+    if (team_lane() == 0) {
+        sum_add(sums, index, value);
+    }
+}
+
+STAGE_CODE void team_add_tensor(sum_table sums, int first, const float tensor[TENSOR_SIZE])
 {
     UNROLL
     for (int k = 0; k < TENSOR_SIZE; k++) {
-        team_add(total + k, tensor[k]);
+        team_add(sums, first + k, tensor[k]);
+    }
+}
+
+/* The quantum is as for exact_round. On a CPU, only one thread at a time may add to a grid. */
+STAGE_CODE void grid_add(float *point, float value, float quantum)
+{
+    point_add(point, exact_round(value, quantum));
+}
+
+STAGE_CODE void force_add_exact(double *forces, int slot, vec3 f)
+{
+    UNROLL
+    for (int axis = 0; axis < 3; axis++) {
+        total_add(exact_force_at(forces, slot, axis),
+                  exact_round(vec3_at(f, axis), EXACT_FORCE_QUANTUM));
+    }
+}
+
+/* A kernel that cannot afford this branch may call one of the two itself. */
+STAGE_CODE void force_add(force_target to, int slot, vec3 f)
+{
+    if (IN_KERNEL && to.exact) {
+        force_add_exact(to.exact, slot, f);
+    } else {
+        force_add_plain(&to.plain[slot], f);
     }
 }
 

@@ -105,8 +105,8 @@ STAGE_CODE void stage_lincs_round(const lincs_arguments *a, int index, stage_con
             s->dynamics.lincs.is_exact ? unless_frozen(s->v[atom.slot], move) : move, own.w);
     }
     if (context.kind & STEP_VIRIAL) {
-        team_add_tensor(&context.sums[SUM_VIRIAL], sums.virial);
-        sum_add(&context.sums[SUM_CONSTRAINT_SLOPE], sums.slope);
+        team_add_tensor(context.sums, SUM_VIRIAL, sums.virial);
+        sum_add(context.sums, SUM_CONSTRAINT_SLOPE, sums.slope);
     }
 }
 
@@ -130,7 +130,7 @@ STAGE_CODE void stage_lincs_measure(const lincs_arguments *a, int index, stage_c
         worst = float_max(worst, own.w + other.w > 0 ? constraint_badness(sqrtf(error2)) : 0);
     }
     if (context.kind & STEP_VIRIAL) {
-        team_add(&context.sums[SUM_CONSTRAINT_ERROR], total);
+        team_add(context.sums, SUM_CONSTRAINT_ERROR, total);
     }
     if (a->worst_error) {
         team_raise(a->worst_error, worst);

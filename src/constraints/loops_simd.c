@@ -134,7 +134,7 @@ HOST_DEVICE void mend(end_lanes *ends, round_state *round)
     }
 }
 
-static void sum_impulses(const local_system *s, const end_lanes *ends, double *totals)
+static void sum_impulses(const local_system *s, const end_lanes *ends, sum_table totals)
 {
     lincs_sums sums = {{0}, 0};
     for (unsigned lanes = ends->counted; lanes; lanes &= lanes - 1) {
@@ -143,8 +143,8 @@ static void sum_impulses(const local_system *s, const end_lanes *ends, double *t
                  vec3_of(ends->impulse[0][lane], ends->impulse[1][lane], ends->impulse[2][lane]),
                  &sums);
     }
-    team_add_tensor(&totals[SUM_VIRIAL], sums.virial);
-    sum_add(&totals[SUM_CONSTRAINT_SLOPE], sums.slope);
+    team_add_tensor(totals, SUM_VIRIAL, sums.virial);
+    sum_add(totals, SUM_CONSTRAINT_SLOPE, sums.slope);
 }
 
 static void run_series(const lincs_series *a, int begin, int end, stage_context context)

@@ -141,17 +141,11 @@ STAGE_CODE vec3 take_vector(vec4 *from)
     return taken;
 }
 
-/* Adds up a sum's copies, and clears them. */
-STAGE_CODE double take_sum(const local_system *s, int index)
+/* The same for an array that stages have scattered to, with the part that is in the exact sums. */
+STAGE_CODE vec3 take_scattered(const local_system *s, vec4 *array, int slot)
 {
-    double total = 0;
-    for (int copy = 0; copy < s->sum_copies; copy++) {
-        total += s->sums[copy * s->sum_stride + index];
-    }
-    for (int copy = 0; copy < s->sum_copies; copy++) {
-        s->sums[copy * s->sum_stride + index] = 0;
-    }
-    return total;
+    const vec3 plain = take_vector(&array[slot]);
+    return s->exact_f ? vec3_add(plain, exact_force_take(s->exact_f, slot)) : plain;
 }
 
 STAGE_CODE vec4 shift_vector(const periodic_box *box, int index)
@@ -164,10 +158,10 @@ STAGE_CODE int energy_group_of(const local_system *s, int slot)
     return s->tags[slot].energy_group;
 }
 
-STAGE_CODE double *group_sums(const local_system *s, double *sums, int a, int b)
+STAGE_CODE sum_table group_sums(const local_system *s, sum_table sums, int a, int b)
 {
-    return sums + s->sum_group_energies +
-           (size_t)GROUP_ENERGIES * (size_t)group_pair(s->dynamics.energy_group_count, a, b);
+    return sums_from(sums, s->sum_group_energies +
+                               GROUP_ENERGIES * group_pair(s->dynamics.energy_group_count, a, b));
 }
 
 /* In nm. An atom that would move farther in one step has blown up. */

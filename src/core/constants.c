@@ -5,6 +5,12 @@
 /* Their neighbours give a liquid's density to a few per cent. */
 enum { MOST_SAMPLED_ATOMS = 256 };
 
+/* Bins make a sum's rows many already, and one thread adds them all up. */
+enum { BINNED_SUM_COPIES = 4 };
+
+/* In atoms/nm^3: more than diamond has. */
+static const double densest_matter = 200;
+
 lincs_settings lincs_settings_of(const run_settings *settings)
 {
     const double cosine = cos(fmin(settings->lincs_warn_angle, 90) * RADIANS_PER_DEGREE);
@@ -74,6 +80,22 @@ static void describe_remote_atoms(engine *e, const host_tables *tables)
     e->site_term_count = tables_count_terms(tables, TERM_SITE, TERM_TYPES);
 }
 
+/* The finest with which the floats of the grid add exactly. A point gets about the charge of one
+ * cell of the grid, so it has room for a cell that is packed with the largest charge, and one more.
+ */
+static float choose_charge_quantum(const md_system *sys, const host_tables *tables)
+{
+    float largest = 0;
+    for (int kind = 0; kind < tables->kind_count; kind++) {
+        const float *ends = tables->tables.kinds[kind].end_charges;
+        largest = fmaxf(fmaxf(largest, fabsf(ends[END_B] - ends[END_A])),
+                        fmaxf(fabsf(ends[END_A]), fabsf(ends[END_B])));
+    }
+    const int *grid = sys->settings.grid;
+    const double cell = box_volume(&sys->box) / ((double)grid[0] * grid[1] * grid[2]);
+    return exact_quantum_for(largest * (float)(1 + densest_matter * cell));
+}
+
 void constants_set(engine *e, const md_system *sys, const host_tables *tables)
 {
     local_system *s = &e->s;
@@ -82,7 +104,9 @@ void constants_set(engine *e, const md_system *sys, const host_tables *tables)
     s->uniform = uniform_terms_of(sys, &s->model, END_A);
     s->always_balances = e->plan->balance == BALANCE_YES;
     s->group_radius = (float)e->plan->group_radius;
-    s->sum_copies = e->device->sum_copies;
+    s->sums = e->sums_exactly ? (sum_table){.copies = BINNED_SUM_COPIES, .bins = EXACT_SUM_BINS}
+                              : (sum_table){.copies = e->device->sum_copies, .bins = 1};
+    s->mesh.quantum = e->sums_exactly && s->model.ewald ? choose_charge_quantum(sys, tables) : 0;
     e->atom_count = sys->top.atom_count;
     s->perturbed.atoms = (int)topology_sum(&sys->top).perturbed_atoms;
     e->group_count = tables->group_total;

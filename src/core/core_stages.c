@@ -3,17 +3,24 @@
 #include "core/access.h"
 #include "device/define_stage.h"
 
+/* For each home slot. */
+STAGE_CODE void stage_fold_forces(const local_system *s, int slot, stage_context context)
+{
+    s->f[slot] = vec4_of(take_scattered(s, s->f, slot), 0);
+    (void)context;
+}
+
 /* For each sum. */
 STAGE_CODE void stage_collect(const local_system *s, int index, stage_context context)
 {
-    s->totals[index] = take_sum(s, index);
+    s->totals[index] = sums_take(s->sums, index);
     (void)context;
 }
 
 /* The same, but the sums go on. */
 STAGE_CODE void stage_preview(const local_system *s, int index, stage_context context)
 {
-    s->totals[index] = s->sums[index] = take_sum(s, index);
+    s->totals[index] = s->sums.values[index] = sums_take(s->sums, index);
     (void)context;
 }
 
@@ -53,6 +60,7 @@ STAGE_CODE void stage_advance(const advance_arguments *a, int index, stage_conte
     (void)context;
 }
 
+DEFINE_STAGE(fold_forces, local_system);
 DEFINE_STAGE(collect, local_system);
 DEFINE_STAGE(preview, local_system);
 DEFINE_STAGE(record, local_system);

@@ -5,7 +5,7 @@
 #include "core/local.h"
 
 /* These take the local_system. */
-extern const stage collect_stage, preview_stage, record_stage, snapshot_stage;
+extern const stage fold_forces_stage, collect_stage, preview_stage, record_stage, snapshot_stage;
 
 typedef struct {
     run_state *state;

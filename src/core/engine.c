@@ -1,5 +1,7 @@
 #include "core/engine.h"
 
+#include "core/core_stages.h"
+
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
@@ -49,12 +51,11 @@ void engine_release(engine *e, block_list *list)
 void engine_launch(engine *e, launch what)
 {
     const local_system *s = &e->s;
-    const stage_launch plain = {
-        {what.kind, what.detail, &s->state->clock, e->steps_ahead, s->sums, what.scatters_to},
-        what.items,
-        s->sum_stride,
-        what.stops_with_search ? &s->state->search.halted : NULL,
-        what.leaves_room_for_fft};
+    const stage_launch plain = {{what.kind, what.detail, &s->state->clock, e->steps_ahead, s->sums,
+                                 what.scatters_to, s->exact_f},
+                                what.items,
+                                what.stops_with_search ? &s->state->search.halted : NULL,
+                                what.leaves_room_for_fft};
     timers_enter(&e->timers, what.on, what.counts_as == PHASE_NONE ? PHASE_UPDATE : what.counts_as);
     e->device->run(e->device, what.on, what.stage, what.arguments, &plain);
 }
@@ -63,6 +64,13 @@ void engine_merge(engine *e, stream_id on, vec4 *scattered)
 {
     timers_enter(&e->timers, on, PHASE_UPDATE);
     e->device->merge(e->device, scattered);
+}
+
+void engine_fold_forces(engine *e)
+{
+    if (e->s.exact_f) {
+        engine_run(e, &fold_forces_stage, &e->s, e->s.home_slots, 0);
+    }
 }
 
 void engine_order(engine *e, stream_id first, stream_id then)

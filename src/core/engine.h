@@ -48,6 +48,7 @@ typedef struct {
     int steps_ahead; /* of the clock */
 
     bool captures;      /* false if the host takes part in exchanges, or graphs are switched off */
+    bool sums_exactly;  /* as base/exact_sums.h does, for a GPU that must repeat its bits */
     bool atoms_placed;  /* false while the atoms are only in their records */
     bool has_stepped;   /* since the last search */
     run_state searched; /* as the last search that fitted left it */
@@ -104,6 +105,9 @@ static inline void engine_run(engine *e, const stage *which, const void *argumen
 }
 
 void engine_merge(engine *e, stream_id on, vec4 *scattered);
+/* On the main stream, once all that add to local_forces have joined it. Completes `f` for the home
+ * atoms. */
+void engine_fold_forces(engine *e);
 void engine_order(engine *e, stream_id first, stream_id then);
 
 /* For the kernels that start beside PME's transforms: whether those would otherwise wait for them.

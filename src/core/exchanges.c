@@ -100,6 +100,19 @@ static void choose_route(engine *e, size_t entry_bytes)
     e->s.layout.by_pulses = routes_differ && halo->route == HALO_ROUTE_PULSES;
 }
 
+/* Those that stages add to are the ones that travel. */
+static void create_forces(engine *e, halo_array plain)
+{
+    _Static_assert((int)EXACT_FORCE_RUN == (int)CLUSTER_SIZE, "an entry is a cluster");
+    if (!e->sums_exactly) {
+        e->s.f = exchange_field(e, &e->sized, plain, &e->halo.f);
+        return;
+    }
+    const halo_array exact = {plain.entries, sizeof(double[3][CLUSTER_SIZE]), .type = HALO_DOUBLE};
+    e->s.f = engine_alloc(e, &e->sized, plain.entries, plain.entry_bytes);
+    e->s.exact_f = exchange_field(e, &e->sized, exact, &e->halo.f);
+}
+
 static void create_ghosts(engine *e)
 {
     local_system *s = &e->s;
@@ -115,7 +128,7 @@ static void create_ghosts(engine *e)
     s->xq = exchange_field(e, &e->sized, array, &halo->xq);
     s->tags = exchange_field(e, &e->sized, array, &halo->tags);
     array.type = HALO_FLOAT;
-    s->f = exchange_field(e, &e->sized, array, &halo->f);
+    create_forces(e, array);
     halo_field *const atoms[] = {halo->xq, halo->tags};
     SET_UP(e, halo_exchange_create(halo->ghost_plan, 2, atoms, HALO_FILL, &halo->fill_atoms));
     SET_UP(e, halo_exchange_create(halo->ghost_plan, 1, &halo->xq, HALO_FILL, &halo->fill_xq));

@@ -10,6 +10,7 @@
 #ifndef SUNDOG_CORE_LOCAL_H
 #define SUNDOG_CORE_LOCAL_H
 
+#include "base/exact_sums.h"
 #include "core/pair_list.h"
 #include "core/phases.h"
 #include "core/records.h"
@@ -209,6 +210,7 @@ typedef struct {
     grid_brick brick;
     float margin;   /* nm around the cell that the brick must cover */
     float widening; /* of the splines */
+    float quantum;  /* e, of what is added to the charges; 0 unless their sums must be exact */
     float *charges, *potential;
     local_dft dft;
     /* The rest is for the FFT ranks. Modes are in rows of size[2] / 2 + 1. */
@@ -274,6 +276,9 @@ typedef struct {
      * slots too. */
     vec4 *xq; /* position and charge */
     vec4 *f;  /* forces alone; zero between steps */
+    /* NULL unless a GPU must repeat its bits. Then what is scattered goes here first, and this is
+     * zero once that has been taken. */
+    double *exact_f;
     int *lj_type;
     atom_tag *tags;
     vec4 *v; /* home slots only; w has the atom_groups */
@@ -302,9 +307,8 @@ typedef struct {
     int sample_stride, sample_count; /* of the global numbers whose neighbours are counted */
     local_mesh mesh;
 
-    /* Sums are spread over copies, so that threads seldom meet in one. */
-    double *sums;
-    int sum_copies, sum_count, sum_stride;
+    sum_table sums;
+    int sum_count;
     int sum_momentum, sum_group_energies; /* where these start, after the kinetic energies */
     double *totals;                       /* this rank's, until they are summed over the ranks */
     record_ring records;
@@ -324,6 +328,13 @@ HOST_DEVICE bool group_has_atom(const update_group *group, int k)
 HOST_DEVICE bool has_terms(const local_system *s, int first, int end)
 {
     return s->types_before[end] > s->types_before[first];
+}
+
+/* For the stages that find a step's forces. */
+HOST_DEVICE force_target local_forces(const local_system *s)
+{
+    const force_target to = {s->f, s->exact_f};
+    return to;
 }
 
 HOST_DEVICE vec4 *local_array(const local_system *s, int array)

@@ -17,12 +17,12 @@ typedef enum {
     HOOK_SPREAD,
     HOOK_GATHER,
     HOOK_BESIDE_PAIRS, /* on the listed terms' stream; it may scatter forces, to ghosts too */
-    /* The forces of the force field are complete for home atoms, and those on virtual sites have
-     * not yet been spread. With STEP_EVALUATES the module's state must stay as it is. */
+    /* It may add to the local_forces of home atoms, which cannot be read yet. Those on virtual
+     * sites are spread afterwards. With STEP_EVALUATES the module's state must stay as it is. */
     HOOK_FORCES,
     HOOK_AFTER_EVALUATION, /* with STEP_EVALUATES, in place of the rest */
     HOOK_BEFORE_UPDATE,
-    HOOK_CONSTRAIN, /* it may add the forces of constraints, which it finds with `predict` */
+    HOOK_CONSTRAIN, /* it may add plain_forces of constraints, found with `predict` */
     HOOK_UPDATE, /* an integrator's second half, which clears the forces; all of STEP_ONLY_MOVES */
     HOOK_AFTER_UPDATE,
     /* With STEP_VIRIAL: it may add to `totals`, before anything reads them. It also comes after

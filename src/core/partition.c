@@ -117,6 +117,7 @@ void engine_open(engine *e, backend *device, rank_set *ranks, const engine_input
                   .ranks = ranks,
                   .halo = {.options = in->options->transport, .route = in->options->route},
                   .testing = in->options->testing,
+                  .sums_exactly = in->options->reproducible && device->on_gpu,
                   .plan = in->plan,
                   .comm_cutoff = (float)in->plan->comm_cutoff,
                   .resets_comm_cutoff = in->options->reproducible};

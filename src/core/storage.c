@@ -41,8 +41,8 @@ void storage_create_sums(engine *e)
 {
     const int cache_line = 16; /* doubles */
     local_system *s = &e->s;
-    s->sum_stride = (int_ceil_div(s->sum_count, cache_line) + 1) * cache_line;
-    ALLOC(e, &e->lasting, s->sums, s->sum_copies * s->sum_stride);
+    s->sums.stride = (int_ceil_div(s->sum_count, cache_line) + 1) * cache_line;
+    ALLOC(e, &e->lasting, s->sums.values, s->sums.bins * s->sums.copies * s->sums.stride);
     s->records.stride = (int)(sizeof(record_head) + (size_t)s->sum_count * sizeof(double));
     s->records.bytes = engine_alloc(e, &e->lasting, RECORD_CAPACITY, (size_t)s->records.stride);
 }
@@ -85,7 +85,8 @@ void storage_create_lasting(engine *e, const md_system *sys, const host_tables *
     }
 }
 
-/* For the planes and the box as they are now. */
+/* For the planes and the box as they are now. A run that resumes may so get other bricks, and a
+ * replicated mesh rounds by where they start along y and z, unless they have whole planes. */
 static void allocate_mesh(engine *e)
 {
     const int *cells = e->s.layout.cells;
@@ -96,7 +97,8 @@ static void allocate_mesh(engine *e)
                         e->plan->fft_ranks,
                         e->planes,
                         box_of(vec3_of(1, 0, 0), vec3_of(0, 1, 0), vec3_of(0, 0, 1)),
-                        (float)e->plan->stray + e->brick_slack};
+                        (float)e->plan->stray + e->brick_slack,
+                        e->sums_exactly && e->plan->fft_ranks == 0};
     engine_read_planes(e);
     e->device->download(e->device, &split.box, &e->s.state->box, sizeof split.box);
     mesh_exchanges_create(e, &split);

@@ -4,7 +4,7 @@
 #ifndef SUNDOG_DEVICE_STAGE_H
 #define SUNDOG_DEVICE_STAGE_H
 
-#include "base/vec.h"
+#include "base/exact_sums.h"
 #include "model/step_kind.h"
 
 /* It lives in the back end's memory, and advances after each graph of steps. */
@@ -20,9 +20,17 @@ typedef struct {
     int detail; /* for a stage that runs several times in a step */
     const step_clock *clock;
     int steps_ahead; /* of the clock */
-    double *sums;    /* the copy for this team; see team_add */
-    vec4 *f;         /* for force_add, if the launch scatters; on a CPU, a thread's own array */
+    sum_table sums;  /* the copy for this team; see team_add */
+    /* If the launch scatters; see context_forces. On a CPU the first is a thread's own array. */
+    vec4 *f;
+    double *exact_f;
 } stage_context;
+
+HOST_DEVICE force_target context_forces(stage_context context)
+{
+    const force_target to = {context.f, context.exact_f};
+    return to;
+}
 
 HOST_DEVICE int64_t context_step(stage_context context)
 {
@@ -37,7 +45,7 @@ HOST_DEVICE double context_time(stage_context context)
 
 typedef struct {
     stage_context context; /* with the first copy of the sums */
-    int items, sum_stride;
+    int items;
     const int *halted; /* NULL, or a flag that makes the stage do nothing; not for one that sums */
     /* A multiprocessor divides its memory anew between cache and shared memory only when it is
      * idle. With this the kernel takes the division that cuFFT needs, which can then run beside it.

@@ -36,6 +36,10 @@ grid_brick slabs_brick_of(const mesh_split *split, int rank)
     const domain_layout layout = layout_of(split->cells, rank);
     grid_brick brick = brick_of(&layout, split->planes, &split->box, split->size, split->order,
                                 brick_is_slab(split, rank) ? INFINITY : split->margin);
+    for (int axis = 1; axis < 3 && split->has_whole_planes; axis++) {
+        brick.origin[axis] = 0;
+        brick.extent[axis] = brick.size[axis];
+    }
     const int entry = slabs_entry_points(split);
     const int before = brick.origin[2] % entry;
     const int extent = int_ceil_div(before + brick.extent[2], entry) * entry;

@@ -19,6 +19,7 @@ typedef struct {
     const float *planes;
     periodic_box box;
     float margin;
+    bool has_whole_planes; /* they also cover all of y and z */
 } mesh_split;
 
 static inline int mesh_split_domains(const mesh_split *split)

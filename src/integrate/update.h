@@ -109,7 +109,7 @@ STAGE_CODE void advance_group(const update_arguments *a, const group_atoms *g,
 }
 
 STAGE_CODE void sum_momentum(const local_system *s, const group_atoms *g,
-                             const group_motion *motion, double *sums)
+                             const group_motion *motion, sum_table sums)
 {
     for (int group = 0; group < s->dynamics.com_group_count; group++) {
         vec3 momentum = vec3_of(0, 0, 0);
@@ -119,20 +119,20 @@ STAGE_CODE void sum_momentum(const local_system *s, const group_atoms *g,
         }
         UNROLL
         for (int axis = 0; axis < 3; axis++) {
-            team_add(&sums[s->sum_momentum + 3 * group + axis], vec3_at(momentum, axis));
+            team_add(sums, s->sum_momentum + 3 * group + axis, vec3_at(momentum, axis));
         }
     }
 }
 
 STAGE_CODE void sum_kinetic(const local_system *s, const group_atoms *g, const group_motion *motion,
-                            double *sums)
+                            sum_table sums)
 {
     float kinetic[TENSOR_SIZE] = {0, 0, 0, 0, 0, 0};
     FOR_ATOMS (k, g->atoms) {
         tensor_add_outer(kinetic, motion->mass[k] / 4, vec4_xyz(g->v[k]), vec4_xyz(g->v[k]));
         tensor_add_outer(kinetic, motion->mass[k] / 4, motion->after[k], motion->after[k]);
     }
-    team_add_tensor(&sums[SUM_KINETIC], kinetic);
+    team_add_tensor(sums, SUM_KINETIC, kinetic);
     for (int group = 0; group < s->dynamics.thermostat_group_count; group++) {
         float before = 0;
         float after = 0;
@@ -142,8 +142,8 @@ STAGE_CODE void sum_kinetic(const local_system *s, const group_atoms *g, const g
             before += half_mass * vec3_norm2(vec4_xyz(g->v[k]));
             after += half_mass * vec3_norm2(motion->after[k]);
         }
-        team_add(&sums[SUM_GROUP_KINETIC + 2 * group], before);
-        team_add(&sums[SUM_GROUP_KINETIC + 2 * group + 1], after);
+        team_add(sums, SUM_GROUP_KINETIC + 2 * group, before);
+        team_add(sums, SUM_GROUP_KINETIC + 2 * group + 1, after);
     }
 }
 
@@ -161,9 +161,9 @@ STAGE_CODE void update_one_group(const update_arguments *a, int index, stage_con
         sum_momentum(s, &g, &motion, context.sums);
     }
     if (context.kind & STEP_VIRIAL) {
-        team_add_tensor(&context.sums[SUM_VIRIAL], motion.virial);
-        team_add(&context.sums[SUM_CONSTRAINT_ERROR], motion.constraint_error2);
-        sum_add(&context.sums[SUM_CONSTRAINT_SLOPE], motion.constraint_slope);
+        team_add_tensor(context.sums, SUM_VIRIAL, motion.virial);
+        team_add(context.sums, SUM_CONSTRAINT_ERROR, motion.constraint_error2);
+        sum_add(context.sums, SUM_CONSTRAINT_SLOPE, motion.constraint_slope);
     }
 }
 

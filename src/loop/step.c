@@ -89,6 +89,7 @@ static void find_forces(stepper *s, step_kind kind)
     (e->ranks->count == 1 ? forces_alone : forces_with_peers)(s, kind);
     pairs_sum_group_energies(e, kind);
     call_hooks(e, HOOK_FORCES, kind);
+    engine_fold_forces(e);
 }
 
 static void take_snapshot(engine *e, step_kind kind, bool clears_forces)

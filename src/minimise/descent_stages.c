@@ -172,7 +172,7 @@ STAGE_CODE void stage_project(const descent_arguments *a, int index, stage_conte
         const constraint_output fixed = project_group(s, &g);
         add_constraint_virial(s, &g, &fixed, virial);
         error2 = fixed.error2;
-        sum_add(&context.sums[SUM_CONSTRAINT_SLOPE],
+        sum_add(context.sums, SUM_CONSTRAINT_SLOPE,
                 context.kind & STEP_VIRIAL ? constraint_slope(s, &g, &fixed) : 0);
         worst = present_error(&g);
         FOR_ATOMS (k, g.atoms) {
@@ -183,9 +183,9 @@ STAGE_CODE void stage_project(const descent_arguments *a, int index, stage_conte
     }
     team_raise(&a->state->worst_constraint, worst);
     if (context.kind & STEP_VIRIAL) {
-        team_add_tensor(&context.sums[SUM_VIRIAL], virial);
-        team_add(&context.sums[SUM_CONSTRAINT_ERROR], error2);
-        team_add(&context.sums[a->sum_force2], force2);
+        team_add_tensor(context.sums, SUM_VIRIAL, virial);
+        team_add(context.sums, SUM_CONSTRAINT_ERROR, error2);
+        team_add(context.sums, a->sum_force2, force2);
     }
 }
 

@@ -105,7 +105,7 @@ static void consider_term(void *context, const local_term *term)
     if (is_near && term->type == TERM_PAIR_14 && listed_pair_overlaps(s, term)) {
         consider(search, term, boundless);
     } else if (is_near) {
-        apply_term(&search->view, term, s->f, virial);
+        apply_term(&search->view, term, plain_forces(s->f), virial);
     }
     for (int k = 0; k < term_atoms(term->type); k++) {
         consider(search, term, take_vector(&s->f[term->slot[k]]));

@@ -10,9 +10,7 @@
 
 static int count_gpus(const run_options *options, const char **why_none, error *err)
 {
-    return options->device == DEVICE_CPU || options->reproducible
-               ? 0
-               : cuda_device_count(why_none, err);
+    return options->device == DEVICE_CPU ? 0 : cuda_device_count(why_none, err);
 }
 
 int hardware_count_gpus(const run_options *options)
@@ -186,9 +184,7 @@ bool hardware_choose(const run_options *options, const rank_set *ranks, hardware
     arena pool = {0};
     const node_view *node =
         options->node ? options->node : view_node(options, ranks, ranks->rank == 0, &pool);
-    const char *why_none = options->reproducible
-                               ? "-reprod needs the CPU, as a GPU adds forces in no fixed order"
-                               : "another rank has no GPU";
+    const char *why_none = "another rank has no GPU";
     const int present = count_gpus(options, &why_none, err);
     *choice = (hardware_choice){.on_gpu = ranks_sum(ranks, present > 0) == ranks->count};
     const placement_request request = request_for(options, ranks, node, choice->on_gpu);

@@ -249,7 +249,10 @@ bool plan_make(const md_system *sys, const start_summary *start, const run_optio
     plan->is_batched = options->batches && on_gpu && plan->is_dynamics && ranks == 1 &&
                        !options->plumed && !options->testing.no_graphs &&
                        sys->top.atom_count <= MOST_ATOMS_IN_BATCHED_RUN;
-    plan->gpu_sharers = options->batches && on_gpu ? int_clamp(options->directory_count, 1, 32) : 1;
+    /* With -reprod a run has the lists that it would have alone. */
+    plan->gpu_sharers = options->batches && on_gpu && !options->reproducible
+                            ? int_clamp(options->directory_count, 1, 32)
+                            : 1;
     if (!check_options(s, options, ranks, plan, err)) {
         return false;
     }

@@ -73,15 +73,15 @@ STAGE_CODE void stage_track_motion(const local_system *s, int index, stage_conte
         s->origins.pruned[slot] = vec4_of(now, pruned.w);
     } else if (!prunes) {
         const float twice = exists ? pruned.w * vec3_norm2(vec4_xyz(s->v[slot])) : 0;
-        team_add(&context.sums[SUM_MOTION], twice);
-        team_add(&context.sums[SUM_MOTION_CUBED], twice * twice * twice);
+        team_add(context.sums, SUM_MOTION, twice);
+        team_add(context.sums, SUM_MOTION_CUBED, twice * twice * twice);
     }
 }
 
 /* For each of the two sums. */
 STAGE_CODE void stage_collect_motion(const local_system *s, int index, stage_context context)
 {
-    s->state->motion.kinetic[index] = take_sum(s, SUM_MOTION + index);
+    s->state->motion.kinetic[index] = sums_take(s->sums, SUM_MOTION + index);
     (void)context;
 }
 

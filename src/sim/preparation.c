@@ -103,16 +103,20 @@ static bool prepare_evaluation(preparation *p, const rank_set *ranks, error *err
     return ranks->rank != 0 || rerun_frames_check(options->rerun, &p->sys, err);
 }
 
-/* The length includes the earlier parts, so a short last one keeps their mesh. */
+/* The length includes the earlier parts, so a short last one keeps their mesh. With -reprod a short
+ * first one must have it too, so only the input counts. A CPU would tune by the clock. */
 static bool is_long_run(const preparation *p)
 {
     const run_options *options = &p->options;
     const run_settings *s = &p->sys.settings;
+    if (options->reproducible) {
+        return p->hardware.on_gpu && !preparation_evaluates(p) &&
+               (s->steps < 0 || s->steps >= LONG_RUN_STEPS);
+    }
     const int64_t first = p->from.path ? p->from.cpt.state.step : s->first_step;
     const int64_t last =
         options->watcher ? options->watcher->last_step : preparation_last_step(options, s, first);
-    return !options->reproducible && !preparation_evaluates(p) &&
-           last - s->first_step >= LONG_RUN_STEPS;
+    return !preparation_evaluates(p) && last - s->first_step >= LONG_RUN_STEPS;
 }
 
 /* A small grid pays where it has to cross between GPUs. Replicas that exchange must have one

@@ -23,7 +23,7 @@ typedef struct {
     md_state state; /* to start from, with its groups whole */
     hardware_choice hardware;
     run_plan plan;
-    bool is_long;                   /* so it may tune, and its bits may differ from run to run */
+    bool is_long;                   /* so it may tune */
     int input_grid[3], input_order; /* of PME; `sys` may have been given others */
 } preparation;
 

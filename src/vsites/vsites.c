@@ -27,6 +27,9 @@ void vsites_spread(engine *e, step_kind kind)
     if (sites_cross(e)) {
         exchange(e, STREAM_MAIN, halo_reduce, e->halo.reduce_remote_f);
     }
+    if (local_site_levels(s) > 0) {
+        engine_fold_forces(e);
+    }
     if (kind & STEP_SNAPSHOT && s->has_water_sites) {
         engine_run(e, &spread_water_stage, s, s->capacity[CAPACITY_GROUPS], kind);
     }

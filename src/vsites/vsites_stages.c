@@ -21,12 +21,12 @@ STAGE_CODE void stage_lift_sites(const local_system *s, int index, stage_context
 {
     const int slot = local_working_slot(s, index);
     if (slot_is_site(s, slot, site_type(context))) {
-        s->work[slot] = vec4_of(take_vector(&s->f[slot]), 0);
+        s->work[slot] = vec4_of(take_scattered(s, s->f, slot), 0);
     }
 }
 
 /* The virial so far has the force at the site, which is not the same unless the site is linear. */
-STAGE_CODE void spread_site(const local_system *s, const local_term *term, vec4 *f,
+STAGE_CODE void spread_site(const local_system *s, const local_term *term, force_target f,
                             float virial[TENSOR_SIZE])
 {
     const term_parameters parameters = s->tables.parameters[term->parameters];
@@ -39,12 +39,12 @@ STAGE_CODE void spread_site(const local_system *s, const local_term *term, vec4 
     UNROLL
     for (int k = 0; k < 3; k++) {
         if (term->slot[k + 2] != term->slot[1]) {
-            force_add(&f[term->slot[k + 2]], out.force[k]);
+            force_add(f, term->slot[k + 2], out.force[k]);
             tensor_add_outer(virial, -0.5F, arms[k], out.force[k]);
             rest = vec3_sub(rest, out.force[k]);
         }
     }
-    force_add(&f[term->slot[1]], rest);
+    force_add(f, term->slot[1], rest);
 }
 
 /* For each term. */
@@ -54,10 +54,10 @@ STAGE_CODE void stage_spread_sites(const local_system *s, int index, stage_conte
     const int at = term_among(s, site_type(context), site_type(context) + 1, index);
     if (at >= 0) {
         const local_term term = s->terms[at];
-        spread_site(s, &term, context.f, virial);
+        spread_site(s, &term, context_forces(context), virial);
     }
     if (context.kind & STEP_VIRIAL) {
-        team_add_tensor(&context.sums[SUM_VIRIAL], virial);
+        team_add_tensor(context.sums, SUM_VIRIAL, virial);
     }
 }
 
@@ -69,7 +69,7 @@ STAGE_CODE void stage_aim_sites(const local_system *s, int index, stage_context 
         const local_term term = s->terms[at];
         vec3 links[TERM_MAX_ATOMS - 1];
         find_links(s, &term, links);
-        force_add(&context.f[term.slot[0]],
+        force_add(context_forces(context), term.slot[0],
                   site_move(&s->tables.parameters[term.parameters], links));
     }
 }
@@ -83,7 +83,7 @@ STAGE_CODE void stage_move_sites(const site_arguments *a, int index, stage_conte
     if (!slot_is_site(s, slot, site_type(context))) {
         return;
     }
-    const vec3 move = take_vector(&s->corrections[slot]);
+    const vec3 move = take_scattered(s, s->corrections, slot);
     if (a->velocities && !move_is_tame(move)) {
         if (is_home) {
             report_fault(s->state, FAULT_BLOW_UP, s->tags[slot].id, context_step(context));

@@ -180,7 +180,7 @@ static void bricks_are_ghosts_of_the_slabs(void **state)
     float *planes = grid_equal_planes(cells);
     for (int fft_ranks = 1; fft_ranks <= 19; fft_ranks += 3) {
         const mesh_split split = {
-            {4, 3, 2}, {21, 19, 39 + fft_ranks}, 4, fft_ranks, planes, cube(6), 0.3F};
+            {4, 3, 2}, {21, 19, 39 + fft_ranks}, 4, fft_ranks, planes, cube(6), .margin = 0.3F};
         for (int rank = 0; rank < ranks_of(cells); rank++) {
             arena pool = {0};
             check_brick(&split, rank, &pool);

@@ -40,7 +40,7 @@ stage_context cpu_context(const cpu_threads *threads, const stage_launch *launch
     const int thread = omp_get_thread_num();
     stage_context context = launch->context;
     if (thread > 0) {
-        context.sums += (ptrdiff_t)thread * launch->sum_stride;
+        context.sums = sums_copy(context.sums, thread);
         context.f = context.f ? forces_of(threads, thread) : NULL;
     }
     return context;

@@ -52,7 +52,7 @@ static void launch_stage(const void *arguments, const stage_launch *launch, int 
         {                                                                                          \
             stage_context context = launch.context;                                                \
             context.kind &= sums ? ~0U : ~(step_kind)STEP_SUMS;                                    \
-            context.sums = team_sums(context.sums, launch.sum_stride);                             \
+            context.sums = team_sums(context.sums);                                                \
             stage_##name(&own, thread_index(), context);                                           \
         }                                                                                          \
     };                                                                                             \

@@ -27,10 +27,10 @@ STAGE_CODE int thread_index(void)
     return (int)(blockIdx.x * blockDim.x + threadIdx.x);
 }
 
-/* This team's copy. */
-STAGE_CODE double *team_sums(double *sums, int stride)
+/* This team's copy. Their number is a power of two. */
+STAGE_CODE sum_table team_sums(sum_table sums)
 {
-    return sums + thread_index() / TEAM_SIZE % CUDA_SUM_COPIES * stride;
+    return sums_copy(sums, thread_index() / TEAM_SIZE & (sums.copies - 1));
 }
 
 static inline int blocks_for(int threads)

@@ -308,8 +308,6 @@ static void let_mover_choose(const moved_state *mover, engine *e, step_kind kind
     a.early.state = e->s.state;
     a.early.totals = engine_reduction(e, mover->reduction);
     a.sums = e->s.sums;
-    a.sum_copies = e->s.sum_copies;
-    a.sum_stride = e->s.sum_stride;
     if (mover->follows_pulling) {
         engine_order(e, STREAM_BIAS, STREAM_MAIN);
     }

@@ -68,8 +68,7 @@ extern const stage alchemy_totals_stage;
 /* For a mover, which needs the foreign states before the step's sums are complete. */
 typedef struct {
     totals_arguments early; /* its totals are a reduction, of the sums up to the module's last */
-    const double *sums;
-    int sum_copies, sum_stride;
+    sum_table sums;
     double *energies, *slopes;
     double *state, *next_state;
 } mover_arguments;

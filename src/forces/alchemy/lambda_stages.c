@@ -19,7 +19,7 @@ STAGE_CODE void stage_kinetic_slope(const atom_arguments *a, int index, stage_co
 {
     const int slot = a->set.slots[index];
     if (slot >= 0) {
-        sum_add(&context.sums[a->states.first_sum + ALCHEMY_LINEAR + LAMBDA_MASS],
+        sum_add(context.sums, a->states.first_sum + ALCHEMY_LINEAR + LAMBDA_MASS,
                 a->atoms[index].mass_change / 4 * vec3_norm2(vec4_xyz(a->s.v[slot])));
     }
 }
@@ -89,11 +89,7 @@ STAGE_CODE void stage_alchemy_totals(const totals_arguments *a, int index, stage
 /* For each sum up to the module's last. It leaves them to be collected. */
 STAGE_CODE void stage_peek_sums(const mover_arguments *a, int index, stage_context context)
 {
-    double total = 0;
-    for (int copy = 0; copy < a->sum_copies; copy++) {
-        total += a->sums[copy * a->sum_stride + index];
-    }
-    a->early.totals[index] = total;
+    a->early.totals[index] = sums_total(a->sums, index);
     (void)context;
 }
 

@@ -56,7 +56,8 @@ STAGE_CODE void stage_spread_perturbed(const atom_arguments *a, int team, stage_
         const int points = find_stencil(a, index, &at) ? stencil_points(&mesh->brick) : 0;
         for (int point = team_lane(); point < points; point += TEAM_SIZE) {
             const stencil_point p = stencil_point_at(&mesh->brick, &at, point);
-            grid_add(&mesh->charges[p.place], charge * p.weight.x * p.weight.y * p.weight.z);
+            grid_add(&mesh->charges[p.place], charge * p.weight.x * p.weight.y * p.weight.z,
+                     mesh->quantum);
         }
     }
 }
@@ -81,11 +82,11 @@ STAGE_CODE void gather_atom(const atom_arguments *a, int index, const stencil *a
     const float charge = a->of_changes ? lambda * (1 - lambda) * atom.charge_change
                                        : atom.charge + lambda * atom.charge_change;
     if (team_lane() == 0) {
-        force_add(&s->f[a->set.slots[index]],
+        force_add(local_forces(s), a->set.slots[index],
                   mesh_force(&s->mesh.brick, &s->state->box, charge, gradient));
     }
     if (context.kind & STEP_VIRIAL && !a->of_changes) {
-        team_add(&context.sums[a->states.first_sum + ALCHEMY_LINEAR + LAMBDA_COULOMB],
+        team_add(context.sums, a->states.first_sum + ALCHEMY_LINEAR + LAMBDA_COULOMB,
                  atom.charge_change * potential);
     }
 }

@@ -3,7 +3,7 @@
 #include "forces/alchemy/arguments.h"
 
 STAGE_CODE void add_foreign_pair(const interaction_arguments *a, const pair_ends *ends, float r2,
-                                 const pair_output *present, bool with_slopes, double *sums)
+                                 const pair_output *present, bool with_slopes, sum_table sums)
 {
     for (int k = 0; k < a->states.foreign.count; k++) {
         const pair_lambdas lambda = {lambda_foreign(&a->states, LAMBDA_COULOMB, k),
@@ -16,9 +16,9 @@ STAGE_CODE void add_foreign_pair(const interaction_arguments *a, const pair_ends
             difference = (there.pair.coulomb - present->coulomb) + (there.pair.lj - present->lj);
             slope = there.slope;
         }
-        team_add(&sums[ALCHEMY_FOREIGN + k], difference);
+        team_add(sums, ALCHEMY_FOREIGN + k, difference);
         if (with_slopes) {
-            team_add(&sums[ALCHEMY_FOREIGN + a->states.foreign.count + k],
+            team_add(sums, ALCHEMY_FOREIGN + a->states.foreign.count + k,
                      pair_slope_along_path(&a->states, slope, k));
         }
     }
@@ -44,25 +44,25 @@ STAGE_CODE void stage_perturbed_pairs(const interaction_arguments *a, int index,
         const pair_lambdas lambda = {lambda_now(&a->states, LAMBDA_COULOMB, context),
                                      lambda_now(&a->states, LAMBDA_VDW, context)};
         out = perturbed_interact(&a->core, &s->model, &pair.ends, r2, lambda);
-        force_add(&context.f[pair.slot], vec3_scale(out.pair.f_over_r, d));
-        force_add(&context.f[other], vec3_scale(-out.pair.f_over_r, d));
+        force_add(context_forces(context), pair.slot, vec3_scale(out.pair.f_over_r, d));
+        force_add(context_forces(context), other, vec3_scale(-out.pair.f_over_r, d));
     }
     if (!(context.kind & STEP_VIRIAL)) {
         return;
     }
     float virial[TENSOR_SIZE] = {0, 0, 0, 0, 0, 0};
     tensor_add_outer(virial, -0.5F * out.pair.f_over_r, d, d);
-    team_add_tensor(&context.sums[SUM_VIRIAL], virial);
-    team_add(&context.sums[ENERGY_COULOMB], out.pair.coulomb);
-    team_add(&context.sums[ENERGY_LJ], out.pair.lj);
-    double *own = context.sums + a->states.first_sum;
-    team_add(&own[ALCHEMY_NONLINEAR + LAMBDA_COULOMB], out.slope.coulomb);
-    team_add(&own[ALCHEMY_NONLINEAR + LAMBDA_VDW], out.slope.vdw);
+    team_add_tensor(context.sums, SUM_VIRIAL, virial);
+    team_add(context.sums, ENERGY_COULOMB, out.pair.coulomb);
+    team_add(context.sums, ENERGY_LJ, out.pair.lj);
+    const sum_table own = sums_from(context.sums, a->states.first_sum);
+    team_add(own, ALCHEMY_NONLINEAR + LAMBDA_COULOMB, out.slope.coulomb);
+    team_add(own, ALCHEMY_NONLINEAR + LAMBDA_VDW, out.slope.vdw);
     if (s->dynamics.energy_group_count > 1) {
-        double *sums =
+        const sum_table sums =
             group_sums(s, context.sums, energy_group_of(s, pair.slot), energy_group_of(s, other));
-        sum_add(&sums[GROUP_COULOMB], out.pair.coulomb);
-        sum_add(&sums[GROUP_LJ], out.pair.lj);
+        sum_add(sums, GROUP_COULOMB, out.pair.coulomb);
+        sum_add(sums, GROUP_LJ, out.pair.lj);
     }
     if (context.detail) {
         add_foreign_pair(a, &pair.ends, r2, &out.pair,

@@ -103,7 +103,7 @@ STAGE_CODE perturbed_result evaluate(const interaction_arguments *a, perturbed_t
 }
 
 STAGE_CODE void apply(const interaction_arguments *a, const perturbed_term *term, float lambda,
-                      const term_output *out, vec4 *f, float virial[TENSOR_SIZE])
+                      const term_output *out, force_target f, float virial[TENSOR_SIZE])
 {
     const int type = term->parameters.type;
     const int slot = term->at.slot[0];
@@ -119,22 +119,22 @@ STAGE_CODE void apply(const interaction_arguments *a, const perturbed_term *term
 }
 
 STAGE_CODE void add_sums(const interaction_arguments *a, const perturbed_term *term,
-                         const perturbed_result *result, double *sums)
+                         const perturbed_result *result, sum_table sums)
 {
     const local_system *s = &a->s;
     const int type = term->parameters.type;
     const bool is_short_range = type >= PERTURBED_LISTED_PAIR;
-    sum_add(&sums[is_short_range ? ENERGY_LJ : type], result->out.energy);
-    sum_add(&sums[is_short_range ? ENERGY_COULOMB : ENERGY_COULOMB_14], result->out.coulomb);
-    double *slopes = sums + a->states.first_sum + ALCHEMY_NONLINEAR;
-    sum_add(&slopes[LAMBDA_COULOMB], result->slope.pair.coulomb);
-    sum_add(&slopes[LAMBDA_VDW], result->slope.pair.vdw);
-    sum_add(&slopes[term_lambda_component(type)], result->slope.own);
+    sum_add(sums, is_short_range ? ENERGY_LJ : type, result->out.energy);
+    sum_add(sums, is_short_range ? ENERGY_COULOMB : ENERGY_COULOMB_14, result->out.coulomb);
+    const sum_table slopes = sums_from(sums, a->states.first_sum + ALCHEMY_NONLINEAR);
+    sum_add(slopes, LAMBDA_COULOMB, result->slope.pair.coulomb);
+    sum_add(slopes, LAMBDA_VDW, result->slope.pair.vdw);
+    sum_add(slopes, term_lambda_component(type), result->slope.own);
     if (s->dynamics.energy_group_count > 1 && is_pair(type)) {
-        double *of_groups = group_sums(s, sums, energy_group_of(s, term->at.slot[0]),
-                                       energy_group_of(s, term->at.slot[1]));
-        sum_add(&of_groups[is_short_range ? GROUP_LJ : GROUP_LJ_14], result->out.energy);
-        sum_add(&of_groups[is_short_range ? GROUP_COULOMB : GROUP_COULOMB_14], result->out.coulomb);
+        const sum_table of_groups = group_sums(s, sums, energy_group_of(s, term->at.slot[0]),
+                                               energy_group_of(s, term->at.slot[1]));
+        sum_add(of_groups, is_short_range ? GROUP_LJ : GROUP_LJ_14, result->out.energy);
+        sum_add(of_groups, is_short_range ? GROUP_COULOMB : GROUP_COULOMB_14, result->out.coulomb);
     }
 }
 
@@ -144,7 +144,7 @@ STAGE_CODE void add_foreign_term(const interaction_arguments *a, perturbed_term 
     const alchemy_states *states = &a->states;
     const int component = term_lambda_component(term->parameters.type);
     const bool with_slopes = context.detail == FOREIGN_ENERGIES_AND_SLOPES;
-    double *sums = context.sums + states->first_sum + ALCHEMY_FOREIGN;
+    const sum_table sums = sums_from(context.sums, states->first_sum + ALCHEMY_FOREIGN);
     for (int k = 0; k < states->foreign.count; k++) {
         const term_lambdas lambda = {
             {lambda_foreign(states, LAMBDA_COULOMB, k), lambda_foreign(states, LAMBDA_VDW, k)},
@@ -152,11 +152,11 @@ STAGE_CODE void add_foreign_term(const interaction_arguments *a, perturbed_term 
         const perturbed_result there = evaluate(a, term, lambda, with_slopes);
         const float difference =
             (there.out.energy - present->energy) + (there.out.coulomb - present->coulomb);
-        team_add(&sums[k], counts ? difference : 0);
+        team_add(sums, k, counts ? difference : 0);
         if (with_slopes) {
             const float slope = pair_slope_along_path(states, there.slope.pair, k) +
                                 there.slope.own * lambda_direction(states, component, k);
-            team_add(&sums[states->foreign.count + k], counts ? slope : 0);
+            team_add(sums, states->foreign.count + k, counts ? slope : 0);
         }
     }
 }
@@ -178,12 +178,12 @@ STAGE_CODE void stage_perturbed_terms(const interaction_arguments *a, int index,
     const perturbed_result result = evaluate(a, &term, lambda, context.kind & STEP_VIRIAL);
     float virial[TENSOR_SIZE] = {0, 0, 0, 0, 0, 0};
     if (counts) {
-        apply(a, &term, lambda.own, &result.out, context.f, virial);
+        apply(a, &term, lambda.own, &result.out, context_forces(context), virial);
     }
     if (!(context.kind & STEP_VIRIAL)) {
         return;
     }
-    team_add_tensor(&context.sums[SUM_VIRIAL], virial);
+    team_add_tensor(context.sums, SUM_VIRIAL, virial);
     if (counts) {
         add_sums(a, &term, &result, context.sums);
     }

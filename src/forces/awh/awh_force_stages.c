@@ -212,7 +212,7 @@ STAGE_CODE void conclude(const awh_arguments *a, int bias, const awh_place *plac
             : next.point >= 0 ? move_umbrella(a, b, place, &next)
                               : apply_umbrella(a, b, place, (int)b->history.progress->umbrella, 1);
         if (context.kind & STEP_VIRIAL && a->adds_sums && a->energy_sum >= 0) {
-            sum_add(&context.sums[a->energy_sum], (float)(offset + energy));
+            sum_add(context.sums, a->energy_sum, (float)(offset + energy));
         }
     }
 }

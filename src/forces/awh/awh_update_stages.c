@@ -137,7 +137,7 @@ STAGE_CODE bool is_covered(const bias_tables *b)
 }
 
 /* For the first team. A histogram is equilibrated if four fifths of the target have settled. */
-STAGE_CODE void decide(const awh_arguments *a, const grid_share *s, bool checks, double *sums)
+STAGE_CODE void decide(const awh_arguments *a, const grid_share *s, bool checks, sum_table sums)
 {
     const bias_tables *b = s->b;
     grid_findings found = {false, false};
@@ -157,8 +157,8 @@ STAGE_CODE void decide(const awh_arguments *a, const grid_share *s, bool checks,
     progress->warnings += warns;
     events |= warns && progress->warnings == MOST_WARNINGS ? EVENT_LAST_WARNING : 0;
     if (checks && a->adds_sums) {
-        sum_add(&sums[BIAS_EVENTS], (float)events);
-        sum_add(&sums[BIAS_NEGLECTED_POINT], warns ? (float)(neglected + 1) : 0);
+        sum_add(sums, BIAS_EVENTS, (float)events);
+        sum_add(sums, BIAS_NEGLECTED_POINT, warns ? (float)(neglected + 1) : 0);
     }
 }
 
@@ -240,12 +240,14 @@ STAGE_CODE void settle(const grid_share *s)
 }
 
 /* A step that is over has left its sums in the newest record. */
-STAGE_CODE double *sums_of(const awh_arguments *a, const bias_tables *b, stage_context context)
+STAGE_CODE sum_table sums_of(const awh_arguments *a, const bias_tables *b, stage_context context)
 {
-    double *all = context.steps_ahead < 0 && context.kind & STEP_RECORD
-                      ? (double *)(record_at(a->records, a->state->records_kept - 1) + 1)
-                      : context.sums;
-    return all + a->first_sum + (b - a->biases) * BIAS_SUMS;
+    sum_table all = context.sums;
+    if (context.steps_ahead < 0 && context.kind & STEP_RECORD) {
+        all.values = (double *)(record_at(a->records, a->state->records_kept - 1) + 1);
+        all.bins = 1;
+    }
+    return sums_from(all, a->first_sum + (int)(b - a->biases) * BIAS_SUMS);
 }
 
 STAGE_CODE void run_pass(const awh_arguments *a, const grid_share *s, int pass,

@@ -18,7 +18,7 @@ static void add_forces(const void *self, engine *e, step_kind kind)
 {
     field_arguments a = *(const field_arguments *)self;
     a.xq = e->s.xq;
-    a.f = e->s.f;
+    a.f = local_forces(&e->s);
     engine_run(e, &field_stage, &a, e->s.home_slots, kind);
 }
 

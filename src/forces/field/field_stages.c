@@ -8,7 +8,7 @@ STAGE_CODE void stage_field(const field_arguments *a, int slot, stage_context co
     const vec3 force =
         vec3_of((float)field_force(&a->along[0], time), (float)field_force(&a->along[1], time),
                 (float)field_force(&a->along[2], time));
-    force_add(&a->f[slot], vec3_scale(a->xq[slot].w, force));
+    force_add(a->f, slot, vec3_scale(a->xq[slot].w, force));
 }
 
 DEFINE_STAGE(field, field_arguments);

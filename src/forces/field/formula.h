@@ -24,7 +24,7 @@ HOST_DEVICE double field_force(const electric_field *field, double time)
 typedef struct {
     electric_field along[3];
     const vec4 *xq;
-    vec4 *f;
+    force_target f;
 } field_arguments;
 
 extern const stage field_stage;

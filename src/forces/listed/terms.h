@@ -41,10 +41,10 @@ STAGE_CODE vec3 reference_position(const run_state *state, const restraint_refer
 
 /* These two apply a term's gradients. As in GROMACS, the virial of a position restraint has only a
  * diagonal. Its `arm` is the atom less the part of its reference that scales with the box. */
-STAGE_CODE void apply_restraint(int slot, vec3 arm, const term_output *out, vec4 *f,
+STAGE_CODE void apply_restraint(int slot, vec3 arm, const term_output *out, force_target f,
                                 float virial[TENSOR_SIZE])
 {
-    force_add(&f[slot], vec3_scale(-1, out->gradient[0]));
+    force_add(f, slot, vec3_scale(-1, out->gradient[0]));
     const vec3 diagonal = vec3_times(arm, out->gradient[0]);
     virial[XX] = diagonal.x / 2;
     virial[YY] = diagonal.y / 2;
@@ -52,7 +52,7 @@ STAGE_CODE void apply_restraint(int slot, vec3 arm, const term_output *out, vec4
 }
 
 STAGE_CODE void apply_links(const local_term *term, int atoms, const vec3 *links,
-                            const term_output *out, vec4 *f, float virial[TENSOR_SIZE])
+                            const term_output *out, force_target f, float virial[TENSOR_SIZE])
 {
     UNROLL
     for (int k = 0; k < TERM_MAX_ATOMS; k++) {
@@ -60,13 +60,13 @@ STAGE_CODE void apply_links(const local_term *term, int atoms, const vec3 *links
             tensor_add_outer(virial, 0.5F, links[k], out->gradient[k]);
         }
         if (k < atoms) {
-            force_add(&f[term->slot[k]], term_force(out, k));
+            force_add(f, term->slot[k], term_force(out, k));
         }
     }
 }
 
 /* `virial` starts as zeros. */
-STAGE_CODE term_output apply_term(const listed_arguments *a, const local_term *term, vec4 *f,
+STAGE_CODE term_output apply_term(const listed_arguments *a, const local_term *term, force_target f,
                                   float virial[TENSOR_SIZE])
 {
     const local_system *s = &a->s;
@@ -100,7 +100,7 @@ STAGE_CODE void stage_listed(const listed_arguments *a, int index, stage_context
     local_term term = {{0}, TERM_TYPES, 0};
     if (index < s->state->search.first_term[TERM_FORCE_TYPES]) {
         term = s->terms[index];
-        const term_output out = apply_term(a, &term, context.f, virial);
+        const term_output out = apply_term(a, &term, context_forces(context), virial);
         energy = out.energy;
         coulomb = out.coulomb;
     }
@@ -108,15 +108,15 @@ STAGE_CODE void stage_listed(const listed_arguments *a, int index, stage_context
         return;
     }
     for (int n = 0; n < s->types_before[TERM_FORCE_TYPES]; n++) {
-        team_add(&context.sums[s->term_types[n]], s->term_types[n] == term.type ? energy : 0);
+        team_add(context.sums, s->term_types[n], s->term_types[n] == term.type ? energy : 0);
     }
-    team_add(&context.sums[ENERGY_COULOMB_14], coulomb);
-    team_add_tensor(&context.sums[SUM_VIRIAL], virial);
+    team_add(context.sums, ENERGY_COULOMB_14, coulomb);
+    team_add_tensor(context.sums, SUM_VIRIAL, virial);
     if (s->dynamics.energy_group_count > 1 && term.type == TERM_PAIR_14) {
-        double *sums = group_sums(s, context.sums, energy_group_of(s, term.slot[0]),
-                                  energy_group_of(s, term.slot[1]));
-        sum_add(&sums[GROUP_COULOMB_14], coulomb);
-        sum_add(&sums[GROUP_LJ_14], energy);
+        const sum_table sums = group_sums(s, context.sums, energy_group_of(s, term.slot[0]),
+                                          energy_group_of(s, term.slot[1]));
+        sum_add(sums, GROUP_COULOMB_14, coulomb);
+        sum_add(sums, GROUP_LJ_14, energy);
     }
 }
 

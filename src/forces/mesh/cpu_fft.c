@@ -103,7 +103,7 @@ void transform_on_cpu(const void *arguments, const stage_launch *launch, const c
 /* Finds the influences of one row of modes, and adds its energy and virial unless `sums` is NULL.
  */
 static void weigh_row(const local_system *s, int kx, int ky, const mode_amplitude *charges,
-                      float *influences, double *sums)
+                      float *influences, const sum_table *sums)
 {
     float virial[TENSOR_SIZE] = {0};
     float energy = 0;
@@ -113,13 +113,13 @@ static void weigh_row(const local_system *s, int kx, int ky, const mode_amplitud
         energy += mode_energy(&at, charges[kz], virial);
     }
     if (sums) {
-        team_add(&sums[0], energy);
-        team_add_tensor(&sums[1], virial);
+        team_add(*sums, 0, energy);
+        team_add_tensor(*sums, 1, virial);
     }
 }
 
 static void solve_sheet(const cpu_fft *fft, const local_system *s, int y, bool is_new_box,
-                        double *sums)
+                        const sum_table *sums)
 {
     const local_mesh *mesh = &s->mesh;
     const buffers own = fft->of_thread[omp_get_thread_num()];
@@ -161,10 +161,10 @@ void solve_on_cpu(const void *arguments, const stage_launch *launch, const cpu_t
 #pragma omp parallel num_threads(fft->threads)
     {
         const stage_context context = cpu_context(threads, launch);
+        const sum_table sums = sums_from(context.sums, a->energy_sum);
         const cpu_share sheets = cpu_share_of(s->mesh.slab.count[1]);
         for (int y = sheets.begin; y < sheets.end; y++) {
-            solve_sheet(fft, s, y, is_new_box,
-                        context.kind & STEP_VIRIAL ? context.sums + a->energy_sum : NULL);
+            solve_sheet(fft, s, y, is_new_box, context.kind & STEP_VIRIAL ? &sums : NULL);
         }
     }
 }

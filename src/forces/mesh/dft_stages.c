@@ -157,8 +157,8 @@ STAGE_CODE void stage_dft_lines(const dft_arguments *a, int item, stage_context 
             line_at(solved, size, root_of_point(mesh, 0, i));
     }
     if (sums) {
-        team_add(&context.sums[a->energy_sum], energy);
-        team_add_tensor(&context.sums[a->energy_sum + 1], virial);
+        team_add(context.sums, a->energy_sum, energy);
+        team_add_tensor(context.sums, a->energy_sum + 1, virial);
     }
 }
 

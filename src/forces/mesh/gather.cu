@@ -54,7 +54,7 @@ template <int order> STAGE_CODE void gather_forces(const local_system &s)
         vec3_of(sum_over_points<order>(part.x, k), sum_over_points<order>(part.y, k),
                 sum_over_points<order>(part.z, k));
     if (charged && k == 0) {
-        force_add(&s.f[slot], mesh_force(&s.mesh.brick, &s.state->box, xq.w, gradient));
+        force_add(local_forces(&s), slot, mesh_force(&s.mesh.brick, &s.state->box, xq.w, gradient));
     }
 }
 
@@ -79,8 +79,8 @@ template <bool with_sums> STAGE_CODE void solve_mode(const local_system &s, int 
         }
     }
     if (with_sums) {
-        team_add(&team_sums(s.sums, s.sum_stride)[energy_sum], energy);
-        team_add_tensor(&team_sums(s.sums, s.sum_stride)[energy_sum + 1], virial);
+        team_add(team_sums(s.sums), energy_sum, energy);
+        team_add_tensor(team_sums(s.sums), energy_sum + 1, virial);
     }
 }
 

@@ -79,7 +79,7 @@ STAGE_CODE void flush_tile(const local_mesh *mesh, const tile_shape *shape, cons
             const int sum = rows[j * shape->extent[2]];
             const int at = plane + brick_point(brick, 1, shape->origin[1], j) * brick->extent[2];
             if (sum != 0) {
-                atomicAdd(in_global(mesh->charges) + at, (float)sum * unit);
+                grid_add(mesh->charges + at, (float)sum * unit, mesh->quantum);
             }
         }
     }
@@ -122,7 +122,7 @@ template <int order> STAGE_CODE void spread_block(const local_system &s)
         const int size = brick->size[axis];
         reference[axis] = int_max(brick_locate(brick, order, axis, vec3_at(first, axis)).first, 0);
         const int apart = charged ? at.first[axis] - reference[axis] : 0;
-        offset[axis] = 2 * apart > size ? apart - size : 2 * apart < -size ? apart + size : apart;
+        offset[axis] = 2 * apart >= size ? apart - size : 2 * apart < -size ? apart + size : apart;
     }
     tile_bounds bounds;
     tile_shape shape;
@@ -141,9 +141,9 @@ template <int order> STAGE_CODE void spread_block(const local_system &s)
         __syncthreads();
         flush_tile<order>(&s.mesh, &shape, tile, largest / tile_units);
     } else if (charged) {
-        float *column = in_global(s.mesh.charges) + brick_point(brick, 2, at.first[2], k);
+        float *column = s.mesh.charges + brick_point(brick, 2, at.first[2], k);
         share_out<order>(&at, charge, [&](int i, int j, float share) {
-            atomicAdd(column + stencil_row(brick, &at, i, j), share);
+            grid_add(column + stencil_row(brick, &at, i, j), share, s.mesh.quantum);
         });
     }
 }

@@ -79,7 +79,7 @@ STAGE_CODE void tile_forces(const local_system *s, const pair_model *model, cons
         }
     }
     if (atom->slot != s->slots) {
-        force_add(&s->f[atom->slot], f);
+        force_add(local_forces(s), atom->slot, f);
     }
 }
 
@@ -109,7 +109,7 @@ STAGE_CODE void add_own_forces(const local_system *s, int cluster, vec3 f[CLUSTE
     f[0] = vec3_add(f[0], exchange(f[0], CLUSTER_SIZE));
     f[0] = vec3_add(f[0], exchange(f[0], 2 * CLUSTER_SIZE));
     if (team_lane() < CLUSTER_SIZE) {
-        force_add(&s->f[cluster * CLUSTER_SIZE + team_lane()], f[0]);
+        force_add(local_forces(s), cluster * CLUSTER_SIZE + team_lane(), f[0]);
     }
 }
 
@@ -162,10 +162,10 @@ STAGE_CODE void cluster_forces(const local_system *s, const pair_model *model, i
     list_forces<variant, with_sums>(s, model, cluster, &list, own, &sums);
     add_own_forces(s, cluster, sums.f);
     if (with_sums) {
-        double *totals = team_sums(s->sums, s->sum_stride);
-        team_add(&totals[ENERGY_COULOMB], sums.coulomb);
-        team_add(&totals[ENERGY_LJ], sums.lj);
-        team_add_tensor(&totals[SUM_VIRIAL], sums.virial);
+        const sum_table totals = team_sums(s->sums);
+        team_add(totals, ENERGY_COULOMB, sums.coulomb);
+        team_add(totals, ENERGY_LJ, sums.lj);
+        team_add_tensor(totals, SUM_VIRIAL, sums.virial);
     }
 }
 

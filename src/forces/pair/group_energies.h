@@ -28,10 +28,10 @@ STAGE_CODE pair_output pair_energies(const local_system *s, int slot, list_entry
     return pair_between(s, slot, other, d, excluded);
 }
 
-STAGE_CODE void flush_group_energies(double *sums, pair_output *total)
+STAGE_CODE void flush_group_energies(sum_table sums, pair_output *total)
 {
-    sum_add(&sums[GROUP_COULOMB], total->coulomb);
-    sum_add(&sums[GROUP_LJ], total->lj);
+    sum_add(sums, GROUP_COULOMB, total->coulomb);
+    sum_add(sums, GROUP_LJ, total->lj);
     total->coulomb = total->lj = 0;
 }
 

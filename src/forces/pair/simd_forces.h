@@ -325,10 +325,10 @@ static void cluster_forces(const local_system *s, const lj_rows *lj, int cluster
         store_batch(&batch, context.f);
     }
     if (context.kind & STEP_VIRIAL) {
-        context.sums[ENERGY_COULOMB] += quad_sum(simd_fold(own.coulomb));
-        context.sums[ENERGY_LJ] += quad_sum(simd_fold(own.lj));
+        context.sums.values[ENERGY_COULOMB] += quad_sum(simd_fold(own.coulomb));
+        context.sums.values[ENERGY_LJ] += quad_sum(simd_fold(own.lj));
         for (int k = 0; k < TENSOR_SIZE; k++) {
-            context.sums[SUM_VIRIAL + k] -= quad_sum(simd_fold(own.virial[k])) / 2;
+            context.sums.values[SUM_VIRIAL + k] -= quad_sum(simd_fold(own.virial[k])) / 2;
         }
     }
     for (unsigned atoms = own.touched; atoms; atoms &= atoms - 1) {

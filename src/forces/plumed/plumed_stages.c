@@ -61,13 +61,13 @@ STAGE_CODE void stage_add_bias(const bias_arguments *a, int index, stage_context
         const atom_force bias = a->forces[index];
         const int slot = home_slot_of(&a->s, bias.atom);
         if (slot >= 0) {
-            force_add(&a->s.f[slot], bias.f);
+            force_add(plain_forces(a->s.f), slot, bias.f);
         }
     } else if (context.kind & STEP_VIRIAL) {
         for (int k = 0; k < BIAS_SUMS; k++) {
             const int sum =
                 k < BIAS_VIRIAL_SUMS ? SUM_VIRIAL + k : a->skew_sum + k - BIAS_VIRIAL_SUMS;
-            sum_add(&context.sums[sum], a->sums[k]);
+            sum_add(context.sums, sum, a->sums[k]);
         }
     }
 }

@@ -153,7 +153,7 @@ typedef struct {
 
     run_state *state;
     const vec4 *xq, *moves;
-    vec4 *f;
+    force_target f;
 } pull_arguments;
 
 /* A cosine's phase must not change if an atom is taken at another image. */

@@ -211,7 +211,7 @@ STAGE_CODE void take_cylinder(const pull_arguments *a, int g, stage_context cont
 }
 
 /* Of a force at the end of an arm. */
-STAGE_CODE void add_pull_virial(wide_vec arm, wide_vec force, double *sums)
+STAGE_CODE void add_pull_virial(wide_vec arm, wide_vec force, sum_table sums)
 {
     const vec3 r = wide_rounded(arm);
     const vec3 f = wide_rounded(force);
@@ -220,9 +220,9 @@ STAGE_CODE void add_pull_virial(wide_vec arm, wide_vec force, double *sums)
     tensor_add_outer(upper, -0.5F, f, r);
     tensor_add_outer(lower, -0.5F, r, f);
     for (int k = 0; k < TENSOR_SIZE; k++) {
-        sum_add(&sums[SUM_VIRIAL + k], upper[k]);
+        sum_add(sums, SUM_VIRIAL + k, upper[k]);
         if (k >= XY) {
-            sum_add(&sums[SUM_VIRIAL_SKEW + k - XY], lower[k] - upper[k]);
+            sum_add(sums, SUM_VIRIAL_SKEW + k - XY, lower[k] - upper[k]);
         }
     }
 }

@@ -162,9 +162,9 @@ STAGE_CODE void find_potential(const pull_arguments *a, int c, stage_context con
     const double k = plan->k + lambda * (plan->k_b - plan->k);
     state->force = is_linear ? -k : is_spring ? -k * off : 0;
     if (context.kind & STEP_VIRIAL && a->is_first_rank) {
-        sum_add(&context.sums[a->energy_sum], (float)(k * shape));
+        sum_add(context.sums, a->energy_sum, (float)(k * shape));
         if (a->has_lambda) {
-            sum_add(&context.sums[a->lambda.first_sum + ALCHEMY_LINEAR + LAMBDA_RESTRAINT],
+            sum_add(context.sums, a->lambda.first_sum + ALCHEMY_LINEAR + LAMBDA_RESTRAINT,
                     (float)((plan->k_b - plan->k) * shape));
         }
     }
@@ -212,7 +212,7 @@ STAGE_CODE void find_group_force(const pull_arguments *a, int g)
 
 /* A cylinder's is summed over its atoms. As in GROMACS, direction-periodic has none, since its link
  * grows without end. */
-STAGE_CODE void add_coordinate_virial(const pull_arguments *a, int c, double *sums)
+STAGE_CODE void add_coordinate_virial(const pull_arguments *a, int c, sum_table sums)
 {
     const coordinate_plan *plan = &a->coordinates[c];
     if (plan->geometry != PULL_CYLINDER && plan->geometry != PULL_DIRECTION_PERIODIC) {

@@ -165,6 +165,7 @@ static void add_constraint_forces(const void *self, engine *e, step_kind kind)
         pull_sequence q = sequence_begin(e, &own->constants, own->reduction, kind, STREAM_MAIN);
         vec4 *moves = local_array(&e->s, own->moves);
         module_predict(e, kind, moves);
+        q.a.f = plain_forces(e->s.f);
         q.a.moves = moves;
         q.a.round = round;
         sequence_constrain(&q);

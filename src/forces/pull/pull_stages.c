@@ -162,7 +162,7 @@ STAGE_CODE void stage_pull_apply(const pull_arguments *a, int atom, stage_contex
         force = wide_add_scaled(force, 1,
                                 force_on_member(a, &a->members[a->roles[role]], slot, context));
     }
-    force_add(&a->f[slot], wide_rounded(force));
+    force_add(a->f, slot, wide_rounded(force));
 }
 
 DEFINE_TEAM_STAGE(pull_sum, pull_arguments);

@@ -10,7 +10,7 @@ pull_sequence sequence_begin(engine *e, const pull_arguments *constants, int red
     q.a.is_first_rank = e->ranks->rank == 0;
     q.a.state = e->s.state;
     q.a.xq = e->s.xq;
-    q.a.f = e->s.f;
+    q.a.f = local_forces(&e->s);
     return q;
 }
 

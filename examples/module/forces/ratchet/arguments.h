@@ -15,7 +15,7 @@ typedef struct {
     double *positions; /* of both atoms, once they are summed over the ranks */
     const periodic_box *box;
     const vec4 *xq;
-    vec4 *f;
+    force_target f;
 } ratchet_arguments;
 
 extern const stage offer_position_stage, ratchet_stage;

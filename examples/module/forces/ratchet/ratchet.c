@@ -61,7 +61,7 @@ static void add_forces(const void *self, engine *e, step_kind kind)
     a.positions = engine_reduction(e, own->positions);
     a.box = &e->s.state->box;
     a.xq = e->s.xq;
-    a.f = e->s.f;
+    a.f = local_forces(&e->s);
     engine_run(e, &offer_position_stage, &a, 2, kind);
     exchange_reduction(e, own->positions);
     engine_run(e, &ratchet_stage, &a, 1, kind);

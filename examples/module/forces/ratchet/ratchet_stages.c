@@ -25,18 +25,18 @@ STAGE_CODE void stage_ratchet(const ratchet_arguments *a, int index, stage_conte
     }
     for (int atom = 0; atom < 2; atom++) {
         if (a->pair.slots[atom] >= 0) {
-            force_add(&a->f[a->pair.slots[atom]], vec3_scale(atom == 0 ? 1.0F : -1.0F, gradient));
+            force_add(a->f, a->pair.slots[atom], vec3_scale(atom == 0 ? 1.0F : -1.0F, gradient));
         }
     }
     if (context.kind & STEP_VIRIAL && a->pair.slots[0] >= 0) { /* so that one rank adds them */
-        double *sums = context.sums + a->first_sum;
-        sum_add(&sums[RATCHET_ENERGY], a->k * (r - closest) * (r - closest) / 2);
-        sum_add(&sums[RATCHET_DISTANCE], r);
-        sum_add(&sums[RATCHET_CLOSEST], closest);
+        const sum_table sums = sums_from(context.sums, a->first_sum);
+        sum_add(sums, RATCHET_ENERGY, a->k * (r - closest) * (r - closest) / 2);
+        sum_add(sums, RATCHET_DISTANCE, r);
+        sum_add(sums, RATCHET_CLOSEST, closest);
         float virial[TENSOR_SIZE] = {0, 0, 0, 0, 0, 0};
         tensor_add_outer(virial, 0.5F, link, gradient);
         for (int k = 0; k < TENSOR_SIZE; k++) {
-            sum_add(&context.sums[SUM_VIRIAL + k], virial[k]);
+            sum_add(context.sums, SUM_VIRIAL + k, virial[k]);
         }
     }
     (void)index;

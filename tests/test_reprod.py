@@ -1,0 +1,131 @@
+"""With -reprod every run of an input writes the same bytes, even if it is stopped and resumed.
+
+REPROD_STEPS sets the length of the runs; 100000 makes this a long test.
+"""
+
+import os
+
+import pytest
+from agreement import (
+    assert_energies_agree,
+    assert_forces_agree,
+    assert_runs_are_identical,
+    first_difference,
+)
+from biases import LANGEVIN, springs
+from files import read_edr, read_trr
+from hybrids import perturbed_mixture
+from systems import STOCHASTIC, barostat
+from test_awh import RESUMED as BIASES
+from test_cuda import with_pulling
+from test_free_energy import BEUTLER, WINDOW
+from test_multidir import lay_out, multidir
+from test_protocols import CHAINS, SITE_CHARGES, molecules
+
+STEPS = int(os.environ.get("REPROD_STEPS", 200))
+# It is between two searches.
+STOP = STEPS // 40 * 20 + 7
+EXACT = ["-reprod", "-nstlist", 20]
+FRAMES = {
+    "nsteps": STEPS,
+    **dict.fromkeys(["nstcalcenergy", "nstenergy", "nstcomm"], 10 if STEPS < 10000 else 100),
+    **dict.fromkeys(["nstxout", "nstvout", "nstfout", "nstxout_compressed"], STEPS // 20),
+}
+# The prolate split is taken only where a case asks for it.
+USUAL = {"SUNDOG_PROLATE": "0"}
+TINY = {"SUNDOG_TINY_BUFFERS": "1"}
+
+
+def squeezed(inputs):
+    """Its box shrinks, so that a run which resumes starts with other bricks and capacities."""
+    return inputs.mixture("triclinic", **STOCHASTIC | barostat("c-rescale", ref_p=3000), **FRAMES)
+
+
+def window(inputs):
+    settings = WINDOW | BEUTLER | barostat("c-rescale") | {"integrator": "sd", "tcoupl": "no"}
+    return inputs.edited(perturbed_mixture(), **settings | FRAMES | {"nstdhdl": 100})
+
+
+def sites(inputs):
+    """It also has coupled constraints and energy groups."""
+    top = molecules(site_charges=SITE_CHARGES, water_site=True)
+    return inputs.edited(**top, **CHAINS, **STOCHASTIC, **FRAMES, energygrps="PRB SOL", dt=0.001)
+
+
+def pulled(inputs):
+    return inputs.edited(**STOCHASTIC, **with_pulling(inputs), **FRAMES)
+
+
+def awh(inputs):
+    settings = {"nsteps": STEPS, "nstxout": 20, "verlet_buffer_tolerance": 0.005}
+    return springs(inputs, *BIASES, **LANGEVIN, **settings)
+
+
+# The input, the ranks, the options and the environment.
+CASES = {
+    "FFT": (squeezed, 1, "-fft-ranks 1", USUAL),
+    "slabs": (squeezed, 4, "-fft-ranks 2", USUAL),
+    "replicated": (squeezed, 4, "-fft-ranks each -dd 2 2 1", USUAL),
+    "prolate": (squeezed, 1, "", {"SUNDOG_PROLATE": "1"}),
+    "prolate domains": (squeezed, 4, "", {"SUNDOG_PROLATE": "1"}),
+    "window": (window, 1, "", USUAL),
+    "window domains": (window, 4, "-fft-ranks 1", USUAL),
+    "sites": (sites, 1, "", USUAL),
+    "sites domains": (sites, 4, "", USUAL),
+    "pulling": (pulled, 1, "", USUAL),
+    "pulling domains": (pulled, 4, "", USUAL),
+    "AWH": (awh, 1, "", USUAL),
+}
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_a_run_that_is_stopped_and_resumed_is_the_run_that_was_not(sundog, inputs, case):
+    """Its first part is also a second run from the start, which the failing step tells apart."""
+    make, ranks, words, env = CASES[case]
+    tpr, words = make(inputs), [*EXACT, *words.split()]
+    whole = sundog.mdrun(tpr, *words, ranks=ranks, env=env).folder
+    folder = sundog.mdrun(tpr, *words, "-nsteps", STOP, ranks=ranks, env=env).folder
+    run = sundog.resume(tpr, folder, *words, ranks=ranks, env=env | TINY)
+    print(f"It resumed at step {STOP}, from a search at step {STOP // 20 * 20}")
+    assert (run.summary["backend"], run.summary["domains"]) == (sundog.device, ranks)
+    assert_runs_are_identical(folder, whole)
+    assert "not to the bit" not in run.stderr
+
+
+@pytest.mark.parametrize("ranks", [1, 4])
+def test_a_minimisation_repeats(sundog, inputs, ranks):
+    every_step = {"nstxout": 1, "nstfout": 1, "nstenergy": 1, "nstcalcenergy": 1}
+    tpr = inputs.edited(**CHAINS, **every_step, integrator="steep", nsteps=20)
+    assert_runs_are_identical(*(sundog.mdrun(tpr, "-reprod", ranks=ranks).folder for _ in "ab"))
+
+
+@pytest.mark.usefixtures("needs_gpu")
+@pytest.mark.parametrize("fft_ranks", ["each", 1])
+def test_a_batch_changes_no_bit_of_its_members(sundog, inputs, fft_ranks):
+    """The same input is in it twice, and after the stop only two runs are left to share it."""
+    tprs = {"a": window(inputs), "b": window(inputs), "c": pulled(inputs)}
+    words, env = [*EXACT, "-fft-ranks", fft_ranks], USUAL | {"SUNDOG_ONE_BATCH": "1"}
+    whole, parts = lay_out(sundog, **tprs), lay_out(sundog, **tprs)
+    assert "in launches shared" in multidir(sundog, whole, *tprs, *words, env=env).stderr
+    assert_runs_are_identical(whole / "a", whole / "b")
+    multidir(sundog, parts, *tprs, *words, "-nsteps", STOP, env=env)
+    multidir(sundog, parts, "a", "c", *words, "-cpi", env=env)
+    for name in "ac":
+        assert_runs_are_identical(parts / name, whole / name)
+    assert_runs_are_identical(whole / "a", sundog.mdrun(tprs["a"], *words, env=USUAL).folder)
+
+
+@pytest.mark.usefixtures("needs_gpu")
+@pytest.mark.parametrize("case", ["prolate", "window", "sites domains", "pulling"])
+def test_exact_sums_differ_from_the_usual_ones_only_by_rounding(sundog, inputs, case):
+    """That they do differ shows that the option has an effect on these inputs."""
+    make, ranks, words, env = CASES[case]
+    words = [*words.split(), "-nstlist", 20, "-nsteps", 10]
+    exact, usual = (
+        sundog.mdrun(make(inputs), *words, *more, ranks=ranks, env=env).folder
+        for more in (["-reprod"], ["-dlb", "no"])
+    )
+    assert first_difference(exact, usual)
+    assert_forces_agree(*(read_trr(folder / "out.trr")[0].f for folder in (exact, usual)))
+    for got, want in zip(*(read_edr(f / "out.edr")[1] for f in (exact, usual)), strict=True):
+        assert_energies_agree(got.values, want.values, 2e-4)
