@@ -222,7 +222,7 @@ def gmx_mdrun(folder, *words, program=REFERENCE):
 
 
 def write_gro(path, atoms, box):
-    """`atoms` holds a name and a position for each."""
+    """`atoms` holds a name for each, and three numbers for its position, or six with a velocity."""
     lines = [
         f"{1:5}{'MOL':5}{name:>5}{n % 100000:5}" + "".join(f"{k:8.3f}"[:8] for k in x) + "\n"
         for n, (name, x) in enumerate(atoms, 1)
@@ -335,7 +335,7 @@ class Inputs:
         return self._once(repr((top, sites, box, sorted(settings.items()))), make) / "topol.tpr"
 
     def custom(self, top, atoms, box, **settings):
-        """A run input for a few atoms at rest. `box` is its vectors, or the edge of a cube."""
+        """A run input for atoms as for write_gro. `box` is its vectors, or the edge of a cube."""
 
         def make(folder):
             (folder / "topol.top").write_text(top)

@@ -80,10 +80,8 @@ static void describe_remote_atoms(engine *e, const host_tables *tables)
     e->site_term_count = tables_count_terms(tables, TERM_SITE, TERM_TYPES);
 }
 
-/* The finest with which the floats of the grid add exactly. A point gets about the charge of one
- * cell of the grid, so it has room for a cell that is packed with the largest charge, and one more.
- */
-static float choose_charge_quantum(const md_system *sys, const host_tables *tables)
+/* Of either end state, or of a change between them. */
+static float find_largest_charge(const host_tables *tables)
 {
     float largest = 0;
     for (int kind = 0; kind < tables->kind_count; kind++) {
@@ -91,22 +89,55 @@ static float choose_charge_quantum(const md_system *sys, const host_tables *tabl
         largest = fmaxf(fmaxf(largest, fabsf(ends[END_B] - ends[END_A])),
                         fmaxf(fabsf(ends[END_A]), fabsf(ends[END_B])));
     }
-    const int *grid = sys->settings.grid;
-    const double cell = box_volume(&sys->box) / ((double)grid[0] * grid[1] * grid[2]);
+    return largest;
+}
+
+/* The finest with which the floats of the grid add exactly. A point gets about the charge of one
+ * cell of the grid, so it has room for a cell that is packed with the largest charge, and one more.
+ * A prolate grid keeps its spacing as it grows, so a restart finds the same for any size of it. */
+static float choose_charge_quantum(const md_system *sys, float largest)
+{
+    const run_settings *s = &sys->settings;
+    const double points = (double)s->grid[0] * s->grid[1] * s->grid[2];
+    const double cell =
+        settings_use_prolate(s) ? pow(s->prolate.spacing, 3) : box_volume(&sys->box) / points;
     return exact_quantum_for(largest * (float)(1 + densest_matter * cell));
+}
+
+/* All that depends on the split of the Coulomb sum, but for the grid. */
+static void describe_split(engine *e, const md_system *sys)
+{
+    local_system *s = &e->s;
+    s->model = pair_model_of(&sys->settings);
+    s->uniform = uniform_terms_of(sys, &s->model, END_A);
+    if (settings_have_free_energy(&sys->settings)) {
+        e->uniform_b = uniform_terms_of(sys, &s->model, END_B);
+    }
+    s->mesh.quantum =
+        e->sums_exactly && s->model.ewald ? choose_charge_quantum(sys, e->largest_charge) : 0;
+}
+
+void constants_follow_split(engine *e, const md_system *sys)
+{
+    if (e->ranks->rank == 0) {
+        describe_split(e, sys);
+    }
+    ranks_broadcast(e->ranks, &e->s.model, sizeof e->s.model);
+    ranks_broadcast(e->ranks, &e->s.uniform, sizeof e->s.uniform);
+    ranks_broadcast(e->ranks, &e->uniform_b, sizeof e->uniform_b);
+    ranks_broadcast(e->ranks, &e->s.mesh.quantum, sizeof e->s.mesh.quantum);
 }
 
 void constants_set(engine *e, const md_system *sys, const host_tables *tables)
 {
     local_system *s = &e->s;
     constants_describe(s, sys, tables);
-    s->model = pair_model_of(&sys->settings);
-    s->uniform = uniform_terms_of(sys, &s->model, END_A);
+    e->largest_charge = find_largest_charge(tables);
+    describe_split(e, sys);
     s->always_balances = e->plan->balance == BALANCE_YES;
     s->group_radius = (float)e->plan->group_radius;
     s->sums = e->sums_exactly ? (sum_table){.copies = BINNED_SUM_COPIES, .bins = EXACT_SUM_BINS}
                               : (sum_table){.copies = e->device->sum_copies, .bins = 1};
-    s->mesh.quantum = e->sums_exactly && s->model.ewald ? choose_charge_quantum(sys, tables) : 0;
     e->atom_count = sys->top.atom_count;
     s->perturbed.atoms = (int)topology_sum(&sys->top).perturbed_atoms;
     e->group_count = tables->group_total;

@@ -12,5 +12,8 @@ void constants_set(engine *e, const md_system *sys, const host_tables *tables);
 void constants_describe(local_system *s, const md_system *sys, const host_tables *tables);
 /* Those among them that a revised plan can change. */
 void constants_follow_plan(engine *e);
+/* Collective, after the settings have got another split of the Coulomb sum. Only the first rank
+ * needs the topology. engine_resize_mesh must follow. */
+void constants_follow_split(engine *e, const md_system *sys);
 
 #endif

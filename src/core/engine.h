@@ -43,6 +43,9 @@ typedef struct {
     void (*on_change)(void *context);
     void *change_context;
     testing_options testing;
+    uniform_terms uniform_b; /* as s.uniform, for end state B; only with free energy */
+    float largest_charge;    /* in size */
+    double *saved_mesh;      /* on the back end; see core/mesh_section.h */
 
     /* While steps are enqueued. */
     int steps_ahead; /* of the clock */

@@ -3,6 +3,7 @@
 #include "core/capacities.h"
 #include "core/constants.h"
 #include "core/exchanges.h"
+#include "core/mesh_section.h"
 #include "core/own_atoms.h"
 #include "core/redistribute.h"
 #include "core/storage.h"
@@ -183,6 +184,7 @@ static bool allocate_again(engine *e, error *err)
 bool engine_resize_mesh(engine *e, const run_settings *settings, error *err)
 {
     storage_describe_mesh(e, settings);
+    mesh_section_update(e, settings);
     return allocate_again(e, err);
 }
 

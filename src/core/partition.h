@@ -26,7 +26,7 @@ void engine_destroy(engine *e, bool is_stranded);
  * on all ranks, and leaves the atoms ready for another. */
 bool engine_grow(engine *e, const int64_t needed[CAPACITY_KINDS], error *err);
 
-/* Collective. The same for the settings' new PME grid. */
+/* Collective. The same for the new mesh of settings that began with the prolate split. */
 bool engine_resize_mesh(engine *e, const run_settings *settings, error *err);
 
 /* Collective. Replaces the state with one of this time, whose groups are whole. A search must

@@ -103,7 +103,7 @@ int setup_atom_array(const setup *at, const vec4 *initial)
 #define START_ANEW                                                                                 \
     "To change what is simulated, make a new input with gmx grompp -t, and leave out -cpi"
 
-static double *declare_state(const setup *at, const char *name, const double *initial, int count)
+double *setup_fresh_state(const setup *at, const char *name, const double *initial, int count)
 {
     declarations *all = &at->e->declared;
     double *values = arena_extend(&all->pool, initial, (size_t)count, 0, sizeof *values);
@@ -123,14 +123,14 @@ double *setup_state(const setup *at, const char *name, const double *initial, in
                   "%s lacks the state of '%s' that this input needs. " START_ANEW,
                   at->options->checkpoint_in, name);
     }
-    return declare_state(at, name, fits ? saved->values : initial, count);
+    return setup_fresh_state(at, name, fits ? saved->values : initial, count);
 }
 
 double *setup_state_or_zeros(const setup *at, const char *name, int count)
 {
     const double *zeros = ARENA_NEW(&at->e->declared.pool, double, count);
-    return (state_find_section(at->origin, name) ? setup_state : declare_state)(at, name, zeros,
-                                                                                count);
+    return (state_find_section(at->origin, name) ? setup_state : setup_fresh_state)(at, name, zeros,
+                                                                                    count);
 }
 
 double *setup_carried_state(const setup *at, const char *name, const double *initial, int count)
@@ -155,7 +155,7 @@ void setup_file_layout(const setup *at, const char *name, const double *values, 
                   "new files",
                   at->options->checkpoint_in, name);
     }
-    declare_state(at, name, values, count);
+    setup_fresh_state(at, name, values, count);
 }
 
 bool setup_check_sections(const setup *at)
@@ -163,7 +163,7 @@ bool setup_check_sections(const setup *at)
     const declarations *all = &at->e->declared;
     for (int i = 0; i < at->origin->section_count; i++) {
         const char *name = at->origin->sections[i].name;
-        bool is_declared = false;
+        bool is_declared = strcmp(name, SECTION_OF_MESH) == 0;
         for (int k = 0; k < all->state_count; k++) {
             is_declared |= strcmp(all->states[k].initial.name, name) == 0;
         }

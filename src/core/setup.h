@@ -70,6 +70,9 @@ double *setup_state(const setup *at, const char *name, const double *initial, in
 /* The same, but a checkpoint may lack them. */
 double *setup_state_or_zeros(const setup *at, const char *name, int count);
 
+/* As setup_state, but they start from `initial` whatever a checkpoint has. */
+double *setup_fresh_state(const setup *at, const char *name, const double *initial, int count);
+
 /* As setup_state, for numbers that describe the positions. In replica exchange they go with the
  * atoms, where other states stay. Only one module may. */
 double *setup_carried_state(const setup *at, const char *name, const double *initial, int count);
@@ -78,7 +81,10 @@ double *setup_carried_state(const setup *at, const char *name, const double *ini
  * with others may not append. */
 void setup_file_layout(const setup *at, const char *name, const double *values, int count);
 
-/* After all modules: fails if the checkpoint has a section that none has declared. */
+/* Of core/mesh_section.h. One part of a run may have it and the next not. */
+#define SECTION_OF_MESH "prolate split"
+
+/* After all modules: fails if the checkpoint has any other section that none has declared. */
 bool setup_check_sections(const setup *at);
 
 #endif

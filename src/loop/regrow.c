@@ -2,8 +2,7 @@
 
 #include "core/capacities.h"
 #include "core/partition.h"
-#include "plan/mesh_choice.h"
-#include "plan/planner.h"
+#include "loop/mesh_check.h"
 #include "search/search.h"
 
 #include <inttypes.h>
@@ -79,21 +78,6 @@ static bool widen_neighbours(engine *e, const search_outcome *found, error *err)
                      found->step);
 }
 
-static bool enlarge_mesh(const replanner *r, int64_t step, error *err)
-{
-    const int *grid = r->sys->settings.grid;
-    if (r->log && *r->log) {
-        fprintf(*r->log,
-                "Enlarged the PME grid to %d x %d x %d at step %" PRId64
-                ", as the box has grown\n\n",
-                grid[0], grid[1], grid[2], step);
-    }
-    if (!plan_may_replicate_mesh(&r->sys->settings)) {
-        r->plan->fft_ranks = int_max(r->plan->fft_ranks, 1);
-    }
-    return engine_resize_mesh(r->e, &r->sys->settings, err);
-}
-
 bool regrow_after_search(replanner *r, const search_outcome *found, bool *again, error *err)
 {
     engine *e = r->e;
@@ -113,13 +97,13 @@ bool regrow_after_search(replanner *r, const search_outcome *found, bool *again,
     if (e->s.remote.slots > 0 && ranks_sum(e->ranks, search->requests - search->answers) > 0) {
         return widen_neighbours(e, found, err);
     }
-    if (mesh_follow_box(&r->sys->settings, &found->state->box)) {
-        return enlarge_mesh(r, found->step, err);
-    }
     if (has_spare_zones(e, found->needed)) {
         return engine_grow(e, found->needed, err);
     }
-    *again = false;
+    const bool ok = mesh_check_after_search(r, &found->state->box, found->step, again, err);
+    if (!ok || *again) {
+        return ok;
+    }
     e->planes_rest = e->balancings > 0 && found->state->moving_axes == 0;
     search_accept(e, found->state);
     return true;

@@ -60,6 +60,7 @@ static void print_reasons(FILE *log, unsigned changes, const plan_conditions *co
         {"a density of", conditions->density, " atoms/nm^3"},
         {"a box of", box_volume(&conditions->box), " nm^3"},
         {"a calmer system, at", conditions->temperature, " K"},
+        {"the input's PME, in a box of", box_volume(&conditions->box), " nm^3"},
     };
     const char *separator = "";
     for (int k = 0; k < LENGTH(reasons); k++) {
@@ -172,6 +173,17 @@ bool replan_for_box(replanner *r, const periodic_box *box, int64_t step, bool *i
         tell(r, &d.plan, CHANGE_BOX, step);
     }
     return !*is_revised || share(r, &d, err);
+}
+
+bool replan_for_mesh(replanner *r, const periodic_box *box, int64_t step, error *err)
+{
+    decision d = {.plan = *r->plan};
+    if (r->e->ranks->rank == 0) {
+        revise(r, box, step, &d, err);
+        plan_choose_fft_ranks(&d.plan, &r->sys->settings, r->options);
+        tell(r, &d.plan, CHANGE_SPLIT, step);
+    }
+    return share(r, &d, err);
 }
 
 bool replan_domains(replanner *r, const periodic_box *box, int64_t step, error *err)

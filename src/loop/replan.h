@@ -11,14 +11,15 @@
 typedef struct {
     engine *e;
     run_plan *plan; /* the engine's */
-    md_system *sys; /* its PME grid may grow */
+    md_system *sys; /* its mesh may change */
     const run_options *options;
     FILE *const *log; /* NULL until it is open; it points to NULL after a failure to write it */
 
     /* After a fault, the steps before this one are tried again with a search for each. */
     int64_t careful_until;
     bool is_careful;
-    double fastest; /* nm a step, in those */
+    double fastest;         /* nm a step, in those */
+    bool has_foreign_state; /* from the library's caller, for which the mesh is yet to be judged */
 } replanner;
 
 /* What the steps since the last search have left. */
@@ -42,6 +43,9 @@ bool replan_after_steps(replanner *r, const steps_done *done, verdict *found, er
  * it; engine_follow_plan is then due. */
 bool replan_for_box(replanner *r, const periodic_box *box, int64_t step, bool *is_revised,
                     error *err);
+
+/* Collective. For settings with another split of the Coulomb sum. engine_follow_plan is due. */
+bool replan_for_mesh(replanner *r, const periodic_box *box, int64_t step, error *err);
 
 /* Collective. For a search whose zones or neighbours would be too many. engine_regrid is due. */
 bool replan_domains(replanner *r, const periodic_box *box, int64_t step, error *err);

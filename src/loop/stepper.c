@@ -1,5 +1,7 @@
 #include "loop/stepper.h"
 
+#include "core/mesh_section.h"
+
 static void follow_change(void *context)
 {
     stepper *s = context;
@@ -29,6 +31,7 @@ bool stepper_create(stepper *s, backend *device, rank_set *ranks, const engine_i
             ARENA_APPEND(&e->declared.pool, e->declared.modules, e->declared.module_count) = made;
         }
     }
+    mesh_section_declare(&at);
     setup_check_sections(&at);
     return ranks_agree(ranks, err) && engine_populate(e, in, err);
 }

@@ -99,6 +99,7 @@ typedef struct {
     double widening;  /* of the splines; see spline_at */
     double spacing;   /* nm; the widest at which the grid is accurate enough */
     int finest[3];    /* the input's grid, which is accurate enough in any box */
+    int input_order;  /* it stays if the run goes back to the input's PME */
 } prolate_settings;
 
 enum { SETTINGS_MAX_EXTRAS = 32 };
@@ -197,6 +198,11 @@ static inline bool settings_switch_vdw(const run_settings *settings)
 static inline bool settings_use_prolate(const run_settings *settings)
 {
     return settings->prolate.bandwidth > 0;
+}
+
+static inline bool settings_began_prolate(const run_settings *settings)
+{
+    return settings->prolate.input_order > 0;
 }
 
 static inline double settings_cutoff(const run_settings *settings)

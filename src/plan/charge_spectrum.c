@@ -5,11 +5,13 @@
 #include <fftw3.h>
 #include <string.h>
 
-enum { MOST_PIECES = 16, ORDER = 4 };
+enum { ORDER = 4 };
 
 /* In cut-offs. The grid holds the last shell with little aliasing. */
 static const double longest_edge = 6.5;
 static const double points_per_cutoff = 17;
+/* Its multiples leave no large gaps between their fractional parts. */
+static const double golden_ratio = 1.618033988749895;
 static const double fade_from = 0.6; /* of the last shell */
 
 /* A part of the box, in the box's shape. It is taken as periodic, which joins its faces wrongly
@@ -140,7 +142,8 @@ static void scale_and_fade(charge_spectrum *spectrum, double scale)
 
 /* The pieces lie around atoms at even steps through the input. So they follow the matter and not
  * the vacuum, and each kind of molecule gets its share. */
-void charge_spectrum_measure(const md_system *sys, charge_spectrum *spectrum)
+void charge_spectrum_measure(const md_system *sys, spectrum_sample sample,
+                             charge_spectrum *spectrum)
 {
     arena pool = {0};
     const piece p = piece_of(sys, &pool);
@@ -148,11 +151,14 @@ void charge_spectrum_measure(const md_system *sys, charge_spectrum *spectrum)
     fftwf_plan transform = fftwf_plan_dft_r2c_3d(p.size[0], p.size[1], p.size[2], p.grid,
                                                  (fftwf_complex *)p.grid, FFTW_ESTIMATE);
     const double share = (double)p.share[0] * p.share[1] * p.share[2];
-    const int pieces = (int)fmin(ceil(1 / share), MOST_PIECES);
+    const int pieces =
+        (int)fmin(ceil(1 / share), int_clamp(sample.pieces, 1, SPECTRUM_MOST_PIECES));
+    const double phase = fmod(0.5 + golden_ratio * fabs((double)sample.turn), 1);
     *spectrum = (charge_spectrum){.volume = box_volume(&p.box) * fmin(pieces, 1 / share)};
     double squares = 0;
     for (int n = 0; n < pieces; n++) {
-        squares += spread_around(&p, sys, sys->x[(int)((n + 0.5) / pieces * sys->top.atom_count)]);
+        const int centre = (int)((n + phase) / pieces * sys->top.atom_count);
+        squares += spread_around(&p, sys, sys->x[centre % sys->top.atom_count]);
         fftwf_execute(transform);
         for (int row = 0; row < p.size[0] * p.size[1]; row++) {
             add_row(&p, row / p.size[1], row % p.size[1], spectrum);

@@ -20,8 +20,16 @@ static inline double shell_wave_number(int shell)
     return (shell + 0.5) / SHELLS_PER_UNIT;
 }
 
-/* A large system is judged by a few pieces of it, so this needs under 20 MB for any size. Positions
- * that are not finite are passed over. */
-void charge_spectrum_measure(const md_system *sys, charge_spectrum *spectrum);
+enum { SPECTRUM_MOST_PIECES = 16 };
+
+/* A large system is judged by a few pieces of it. */
+typedef struct {
+    int pieces;   /* at most; but there is one at least */
+    int64_t turn; /* each takes other pieces, so that the turns come to cover all of the system */
+} spectrum_sample;
+
+/* It needs under 20 MB for any size. Positions that are not finite are passed over. */
+void charge_spectrum_measure(const md_system *sys, spectrum_sample sample,
+                             charge_spectrum *spectrum);
 
 #endif

@@ -23,6 +23,7 @@ enum {
     CHANGE_DENSITY = 8,
     CHANGE_BOX = 16,
     CHANGE_CALM = 32,
+    CHANGE_SPLIT = 64,
 };
 
 /* Returns the ways in which the lists may have missed too much, and changes *next so that they

@@ -22,6 +22,10 @@ static const double truncation_share = 0.17;
  * noise, of up to the second number over the root of its volume. */
 static const double virial_share = 2.5e-3;
 static const double virial_noise = 0.03;
+/* The band is the least that suits the input's one configuration, and later ones scatter about
+ * that. So a run keeps its band until the virial is this many times the limit. Water stays below 1.
+ * The input's PME has the better pressure from about 3 for ice, and from 6 for NaCl. */
+static const double virial_leeway = 2;
 static const double bandwidth_step = 0.25;
 /* By this factor a barostat may stretch the box before the grid has to follow. */
 static const double barostat_room = 1.02;
@@ -83,6 +87,11 @@ static int row_size(int needed)
     return aligned <= 1.05 * even ? aligned : even;
 }
 
+static int size_along(int axis, int needed)
+{
+    return axis == 2 ? row_size(needed) : smooth_size(needed);
+}
+
 /* The grid need never be finer than the input's: on that, the narrower spectrum has less error. */
 bool mesh_follow_box(run_settings *s, const periodic_box *box)
 {
@@ -91,7 +100,7 @@ bool mesh_follow_box(run_settings *s, const periodic_box *box)
         const int needed =
             (int)fmin(ceil(edge_length(box, axis) / s->prolate.spacing), s->prolate.finest[axis]);
         if (needed > s->grid[axis]) {
-            s->grid[axis] = axis == 2 ? row_size(needed) : smooth_size(needed);
+            s->grid[axis] = size_along(axis, needed);
             grows = true;
         }
     }
@@ -109,6 +118,12 @@ static void set_spacing(run_settings *s, double spacing)
     s->prolate.widening = window_widening_for(zero);
 }
 
+static bool errors_are_within(pme_error found, pme_error allowed)
+{
+    return found.pairs <= allowed.pairs && found.screened <= allowed.screened &&
+           found.self <= allowed.self;
+}
+
 /* On a grid with exactly the settings' spacing, in a box of about this size and shape. */
 static bool is_within(run_settings s, const pair_model *model, const periodic_box *box,
                       pme_error allowed)
@@ -120,9 +135,7 @@ static bool is_within(run_settings s, const pair_model *model, const periodic_bo
         edges[axis] = vec3_scale((float)(s.grid[axis] / points), edge_of(box, axis));
     }
     const periodic_box stretched = box_of(edges[0], edges[1], edges[2]);
-    const pme_error found = pme_error_of(&s, model, &stretched);
-    return found.pairs <= allowed.pairs && found.screened <= allowed.screened &&
-           found.self <= allowed.self;
+    return errors_are_within(pme_error_of(&s, model, &stretched), allowed);
 }
 
 /* Up to the spacing at which the grid just holds all modes. False if not even a quarter will do. */
@@ -218,10 +231,59 @@ bool mesh_choose_prolate(run_settings *s, const periodic_box *box, const charge_
         trial.prolate.finest[axis] = s->grid[axis];
         trial.grid[axis] = PME_MOST_ORDER;
     }
+    trial.prolate.input_order = s->pme_order;
     mesh_follow_box(&trial, &roomy);
     if (2 * points_of(trial.grid) > points_of(s->grid)) {
         return false;
     }
     *s = trial;
     return true;
+}
+
+void mesh_leave_prolate(run_settings *s, bool smooths)
+{
+    memcpy(s->grid, s->prolate.finest, sizeof s->grid);
+    s->pme_order = s->prolate.input_order;
+    s->prolate = (prolate_settings){.input_order = s->pme_order};
+    if (smooths) {
+        mesh_choose_smooth(s);
+    }
+}
+
+static pme_error error_in(const run_settings *s, const periodic_box *box)
+{
+    const pair_model model = pair_model_of(s);
+    return pme_error_of(s, &model, box);
+}
+
+mesh_verdict mesh_judge_prolate(const md_system *now, spectrum_sample sample)
+{
+    const run_settings *s = &now->settings;
+    run_settings input = *s;
+    mesh_leave_prolate(&input, false);
+    const pme_error own = error_in(&input, &now->box);
+    if (!errors_are_within(error_in(s, &now->box), own)) {
+        return MESH_FAILS_BOX;
+    }
+    charge_spectrum charges;
+    charge_spectrum_measure(now, sample, &charges);
+    const double force_error = virial_leeway * sqrt(own.screened * s->rcoulomb);
+    return suits_charges(&charges, s->prolate.bandwidth, force_error) ? MESH_HOLDS
+                                                                      : MESH_FAILS_ORDER;
+}
+
+const char *mesh_verdict_text(mesh_verdict verdict)
+{
+    return verdict == MESH_FAILS_BOX     ? "the box has changed too much"
+           : verdict == MESH_FAILS_ORDER ? "the charges have become ordered"
+                                         : "an earlier part of the run did";
+}
+
+void mesh_restore_grid(run_settings *s, const int grid[3])
+{
+    for (int axis = 0; axis < 3; axis++) {
+        const bool is_possible = grid[axis] > s->grid[axis] && (axis < 2 || grid[axis] % 2 == 0) &&
+                                 grid[axis] <= size_along(axis, s->prolate.finest[axis]);
+        s->grid[axis] = is_possible ? grid[axis] : s->grid[axis];
+    }
 }

@@ -147,27 +147,38 @@ static bool suits_each_rank(const run_settings *s, const run_plan *plan)
            points * (s->grid[0] + s->grid[1] + s->grid[2]) <= MOST_SUMMED_PRODUCTS;
 }
 
+void plan_allow_for_grid(run_plan *plan, const run_settings *settings)
+{
+    if (!plan_may_replicate_mesh(settings)) {
+        plan->fft_ranks = int_max(plan->fft_ranks, 1);
+    }
+}
+
 /* A transposition costs two exchanges. On a GPU that is as long as the whole transform of a small
  * grid; on a CPU it pays unless the slabs get very thin. */
-static bool choose_fft_ranks(const planner *p, run_plan *plan, error *err)
+void plan_choose_fft_ranks(run_plan *plan, const run_settings *s, const run_options *options)
 {
-    const run_settings *s = &p->sys->settings;
-    if (!settings_use_pme(s)) {
-        return true;
-    }
-    const int asked = p->options->fft_ranks;
+    const int asked = options->fft_ranks;
     if (asked == FFT_ON_EACH_RANK || (asked == 0 && suits_each_rank(s, plan))) {
         plan->fft_ranks = 0;
+        plan_allow_for_grid(plan, s);
+        return;
+    }
+    const int most = plan_most_fft_ranks(plan, s);
+    const double points = (double)s->grid[0] * s->grid[1] * s->grid[2];
+    const double useful = plan->on_gpu ? points / GPU_POINTS_PER_FFT_RANK : s->grid[0] / 4.0;
+    plan->fft_ranks = (int)fmax(fmin(asked ? asked : useful, most), 1);
+}
+
+static bool check_fft_ranks(const run_settings *s, int asked, const run_plan *plan, error *err)
+{
+    if (asked == FFT_ON_EACH_RANK) {
         return plan_may_replicate_mesh(s) ||
                error_set(err, STATUS_BAD_INPUT,
                          "-fft-ranks each takes at most %d points along an edge, and the grid is "
                          "%d x %d x %d",
                          DFT_MOST_POINTS, s->grid[0], s->grid[1], s->grid[2]);
     }
-    const int most = plan_most_fft_ranks(plan, s);
-    const double points = (double)s->grid[0] * s->grid[1] * s->grid[2];
-    const double useful = plan->on_gpu ? points / GPU_POINTS_PER_FFT_RANK : s->grid[0] / 4.0;
-    plan->fft_ranks = (int)fmax(fmin(asked ? asked : useful, most), 1);
     /* The option was chosen for the input's grid, which has more planes than the prolate one. */
     const int *grid = settings_use_prolate(s) ? s->prolate.finest : s->grid;
     const int limit = most_slabs(plan, grid);
@@ -262,7 +273,11 @@ bool plan_make(const md_system *sys, const start_summary *start, const run_optio
     plan_lists_and_cells(&p, ranks, plan);
     const bool may_balance = plan->is_dynamics && plan->domains > 1 && !options->reproducible;
     plan->balance = may_balance ? options->balance : BALANCE_NO;
-    const bool ok = check_domains(&p, plan, err) && choose_fft_ranks(&p, plan, err);
+    bool ok = check_domains(&p, plan, err);
+    if (ok && settings_use_pme(s)) {
+        plan_choose_fft_ranks(plan, s, options);
+        ok = check_fft_ranks(s, options->fft_ranks, plan, err);
+    }
     arena_free(&pool);
     return ok;
 }

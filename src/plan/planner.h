@@ -23,4 +23,9 @@ int plan_most_fft_ranks(const run_plan *plan, const run_settings *settings);
 /* Whether the grid is small enough for each rank to solve it by itself. */
 bool plan_may_replicate_mesh(const run_settings *s);
 
+/* For settings with PME. It comes as near to -fft-ranks as their grid allows. */
+void plan_choose_fft_ranks(run_plan *plan, const run_settings *s, const run_options *options);
+/* For a grid that has grown. It keeps the FFT ranks unless it has become too large to have none. */
+void plan_allow_for_grid(run_plan *plan, const run_settings *settings);
+
 #endif

@@ -204,7 +204,9 @@ void access_set_state(sundog_sim *sim, const sundog_state *state)
     md_state next;
     if (fetch_state(sim, &pool, &next)) {
         run_plan plan = p->plan;
+        const matrix box = next.coupling.box;
         prepare_state(sim, state, &next, &plan, &sim->refusal);
+        const bool is_moved = state->positions || boxes_differ(&box, &next.coupling.box);
         if (ranks_agree(&sim->domains, &sim->refusal)) {
             bool ok = engine_load(e, &p->sys, &p->tables, &next,
                                   settings_time(&p->sys.settings, next.step), &sim->failure);
@@ -212,6 +214,7 @@ void access_set_state(sundog_sim *sim, const sundog_state *state)
                 forget_positions(e);
             }
             p->plan = plan;
+            sim->replanner.has_foreign_state |= is_moved;
             ok = ok && engine_follow_plan(e, &sim->failure);
             loop_expect_search(&sim->loop);
             life_go_on(sim, ok);

@@ -72,6 +72,10 @@ static void print_changes(FILE *out, const preparation *p)
                 "%g with order %d\n",
                 p->input_order, s->prolate.bandwidth, s->pme_order);
     }
+    if (p->resumed_mesh != MESH_HOLDS) {
+        fprintf(out, "Going on with the input's PME in place of the prolate split, as %s\n\n",
+                mesh_verdict_text(p->resumed_mesh));
+    }
     if (memcmp(asked, s->grid, sizeof s->grid) != 0) {
         fprintf(out, "Changing the PME grid from %d x %d x %d to %d x %d x %d\n\n", asked[0],
                 asked[1], asked[2], s->grid[0], s->grid[1], s->grid[2]);

@@ -1,12 +1,12 @@
 #include "sim/preparation.h"
 
+#include "core/mesh_section.h"
 #include "ensemble/replica_input.h"
 #include "formats/input.h"
 #include "formats/tpr.h"
 #include "loop/watcher.h"
 #include "modules/table.h"
 #include "output/name_clashes.h"
-#include "plan/mesh_choice.h"
 #include "plan/planner.h"
 #include "sim/rerun_frames.h"
 
@@ -124,9 +124,11 @@ static bool is_long_run(const preparation *p)
 static bool wants_prolate(const preparation *p)
 {
     const testing_options *testing = &p->options.testing;
-    const bool may = p->is_long && p->options.exchange_interval == 0 &&
-                     p->sys.top.groupings[GROUPING_ENERGY].count <= 1;
-    return testing->has_prolate ? testing->prolate : may && p->hardware.on_gpu && p->ranks > 1;
+    if (p->options.exchange_interval > 0 || p->sys.top.groupings[GROUPING_ENERGY].count > 1) {
+        return false;
+    }
+    return testing->has_prolate ? testing->prolate
+                                : p->is_long && p->hardware.on_gpu && p->ranks > 1;
 }
 
 /* Collective. Rank 0 measures for all, since an FFT's rounding depends on the processor. */
@@ -134,7 +136,8 @@ static bool choose_prolate(preparation *p, const rank_set *ranks)
 {
     charge_spectrum charges;
     if (ranks->rank == 0) {
-        charge_spectrum_measure(&p->sys, &charges);
+        charge_spectrum_measure(&p->sys, (spectrum_sample){.pieces = SPECTRUM_MOST_PIECES},
+                                &charges);
     }
     ranks_broadcast(ranks, &charges, sizeof charges);
     return mesh_choose_prolate(&p->sys.settings, &p->sys.box, &charges);
@@ -155,14 +158,44 @@ static void tune(preparation *p, const rank_set *ranks)
     }
 }
 
-/* With -reprod a run goes on with the plan that it had come to. */
+/* Collective. An exact restart judges the mesh only where the uninterrupted run does. */
+static mesh_verdict judge_resumed_mesh(const preparation *p, const rank_set *ranks)
+{
+    if (!p->from.path || !settings_use_prolate(&p->sys.settings)) {
+        return MESH_HOLDS;
+    }
+    const saved_mesh saved = mesh_section_read(&p->state);
+    if (saved.is_known && (!saved.is_prolate || p->options.reproducible)) {
+        return saved.is_prolate ? MESH_HOLDS : MESH_FAILED_BEFORE;
+    }
+    mesh_verdict found = MESH_HOLDS;
+    if (ranks->rank == 0) {
+        md_system now = preparation_system_at(&p->sys, &p->state);
+        mesh_follow_box(&now.settings, &now.box);
+        found = mesh_judge_prolate(&now, (spectrum_sample){.pieces = SPECTRUM_MOST_PIECES});
+    }
+    ranks_broadcast(ranks, &found, sizeof found);
+    return found;
+}
+
+/* A run that has left the prolate split does so again, from the plan that it began with. With
+ * -reprod it also goes on with the grid and the plan that it had come to. */
 static bool restore_plan(preparation *p, error *err)
 {
-    if (!p->options.reproducible || !p->from.cpt.conditions.is_revised) {
-        return true;
+    run_settings *s = &p->sys.settings;
+    const bool leaves_prolate = p->resumed_mesh != MESH_HOLDS;
+    const bool is_revised = p->options.reproducible && p->from.cpt.conditions.is_revised;
+    if (leaves_prolate) {
+        mesh_leave_prolate(s, p->plan.on_gpu);
+        plan_choose_fft_ranks(&p->plan, s, &p->options);
+    } else if (p->options.reproducible && settings_use_prolate(s)) {
+        mesh_restore_grid(s, mesh_section_read(&p->state).grid);
+        plan_allow_for_grid(&p->plan, s);
     }
-    p->plan.conditions = p->from.cpt.conditions;
-    return plan_revise(&p->sys, &p->options, &p->plan, err);
+    if (is_revised) {
+        p->plan.conditions = p->from.cpt.conditions;
+    }
+    return !(is_revised || leaves_prolate) || plan_revise(&p->sys, &p->options, &p->plan, err);
 }
 
 /* Collective. Ranks in different folders can find different files under one name. */
@@ -240,6 +273,7 @@ bool preparation_make(preparation *p, const run_options *options, const rank_set
     if (!ranks_agree(ranks, err)) {
         return false;
     }
+    p->resumed_mesh = judge_resumed_mesh(p, ranks);
     mesh_follow_box(&p->sys.settings, &p->sys.box);
     const bool ok =
         plan_make(&p->sys, &planned, options, ranks->count, p->hardware.on_gpu, &p->plan, err);

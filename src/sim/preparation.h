@@ -5,6 +5,7 @@
 #include "ensemble/profile.h"
 #include "formats/file_lock.h"
 #include "parallel/hardware.h"
+#include "plan/mesh_choice.h"
 #include "plan/plan.h"
 #include "plan/schedule.h"
 #include "restart/resume.h"
@@ -25,6 +26,7 @@ typedef struct {
     run_plan plan;
     bool is_long;                   /* so it may tune */
     int input_grid[3], input_order; /* of PME; `sys` may have been given others */
+    mesh_verdict resumed_mesh;      /* on the prolate split, for the checkpoint's state */
 } preparation;
 
 /* Collective. Writes nothing that lasts. preparation_free must follow, even after a failure. */

@@ -192,6 +192,7 @@ lambda_mover lambda_mover_claim(const setup *at, const void *self, state_chooser
 static void prepare(void *self, engine *e)
 {
     alchemy *own = self;
+    own->totals.change = own->mover.arguments.early.change = alchemy_uniform_change(e);
     if (own->has_changes_mesh) {
         mesh_prepare(&own->changes, e);
     }

@@ -146,15 +146,18 @@ int alchemy_describe_moving(const setup *at, moving_arguments *a)
     return count;
 }
 
+uniform_terms alchemy_uniform_change(const engine *e)
+{
+    const uniform_terms *from = &e->s.uniform;
+    const uniform_terms *to = &e->uniform_b;
+    return (uniform_terms){.background = to->background - from->background,
+                           .dispersion_offset = to->dispersion_offset - from->dispersion_offset,
+                           .dispersion_energy = to->dispersion_energy - from->dispersion_energy,
+                           .dispersion_virial = to->dispersion_virial - from->dispersion_virial};
+}
+
 void alchemy_describe_totals(const setup *at, totals_arguments *a)
 {
-    const uniform_terms *from = &at->e->s.uniform;
-    const uniform_terms to = uniform_terms_of(at->sys, &at->e->s.model, END_B);
-    a->change =
-        (uniform_terms){.background = to.background - from->background,
-                        .dispersion_offset = to.dispersion_offset - from->dispersion_offset,
-                        .dispersion_energy = to.dispersion_energy - from->dispersion_energy,
-                        .dispersion_virial = to.dispersion_virial - from->dispersion_virial};
     a->mass_change = topology_sum(&at->sys->top).mass_change;
     a->first_step = at->sys->settings.first_step;
     memcpy(a->is_separate, at->sys->settings.free_energy.dhdl.is_separate, sizeof a->is_separate);

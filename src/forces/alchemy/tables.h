@@ -22,4 +22,7 @@ void alchemy_describe_totals(const setup *at, totals_arguments *a);
 /* For lambda_direction, on the back end. */
 const float *alchemy_describe_directions(const setup *at);
 
+/* From A to B. It depends on the split of the Coulomb sum, which a run may change. */
+uniform_terms alchemy_uniform_change(const engine *e);
+
 #endif

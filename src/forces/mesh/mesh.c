@@ -54,11 +54,11 @@ static void make_own_arrays(local_mesh *own, engine *e)
     }
 }
 
-/* What was made for another size of grid is of no more use. */
-static void follow_size(mesh_forces *mesh, const int size[3])
+/* What was made for another grid or window is of no more use. */
+static void follow_grid(mesh_forces *mesh, const float *corrections)
 {
-    if (mesh->points != size[0] * size[1] * size[2]) {
-        mesh->points = size[0] * size[1] * size[2];
+    if (mesh->corrections != corrections) {
+        mesh->corrections = corrections;
         mesh->own = (local_mesh){0};
         drop_fft(mesh);
     }
@@ -66,7 +66,7 @@ static void follow_size(mesh_forces *mesh, const int size[3])
 
 void mesh_prepare(mesh_forces *mesh, engine *e)
 {
-    follow_size(mesh, e->s.mesh.brick.size);
+    follow_grid(mesh, e->s.mesh.corrections);
     const local_mesh *local = &e->s.mesh;
     if (mesh->on != STREAM_MESH && !mesh->own.charges) {
         make_own_arrays(&mesh->own, e);

@@ -11,7 +11,7 @@ typedef struct {
     stream_id on;
     int energy_sum; /* the virial's follow it */
     local_mesh own;
-    int points; /* of the whole grid, which only grows */
+    const float *corrections; /* each new grid has its own, so they tell which one this is for */
     bool on_gpu;
     void *fft;      /* NULL on a rank without a slab */
     grid_slab slab; /* that it is for */
