@@ -46,7 +46,7 @@ INSTANT = Network("instant", 0, math.inf)
 @dataclass(frozen=True)
 class Run:
     atoms: int
-    box: Sequence[float]
+    heights: Sequence[float]  # between opposite faces; in a skewed box, less than its diagonal
     mesh: Sequence[int]
     order: int
     is_prolate: bool
@@ -66,9 +66,9 @@ class Run:
         return math.prod(self.mesh)
 
     def shares(self, margins: Sequence[float]) -> list[float]:
-        """Of the box's edges, for a cell that is widened along the axes that are split."""
-        sides = zip(self.grid, margins, self.box, strict=True)
-        return [min(1 / cells + margin / edge, 1) for cells, margin, edge in sides]
+        """Of the box's edges, for a cell whose faces move out along the axes that are split."""
+        sides = zip(self.grid, margins, self.heights, strict=True)
+        return [min(1 / cells + margin / height, 1) for cells, margin, height in sides]
 
     @property
     def ghosts(self) -> float:
@@ -77,7 +77,7 @@ class Run:
 
     def mesh_exchanges(self) -> list[float]:
         """The bytes that the busiest rank sends or receives in each."""
-        spacings = (edge / points for edge, points in zip(self.box, self.mesh, strict=True))
+        spacings = (height / points for height, points in zip(self.heights, self.mesh, strict=True))
         brick = self.shares([2 * BRICK_MARGIN + self.order * spacing for spacing in spacings])
         size, others = 4 * self.points, self.domains - 1
         if self.fft_ranks == 0:
@@ -94,7 +94,7 @@ def read_run(name: str) -> Run:
         scale = 1e6 / found["timed_steps"]
         return Run(
             atoms=found["atoms"],
-            box=found["box"],
+            heights=found["box_heights"],
             mesh=found["pme_grid"],
             order=found["pme_order"],
             is_prolate=found["pme_split"] == "prolate",
@@ -135,7 +135,10 @@ class Device:
         return self.largest.stages[stage] * run.atoms / self.largest.atoms / run.domains
 
     def spline(self, stage: str, run: Run) -> float:
-        return self.per_domain(stage, run) * run.order / self.largest.order if run.points else 0
+        """It grows as an atom's rows of points, each of which lies together in memory."""
+        if not run.points:
+            return 0
+        return self.per_domain(stage, run) * (run.order / self.largest.order) ** 2
 
     def transform(self, run: Run) -> float:
         if not run.points:
@@ -153,7 +156,7 @@ class Model:
 
     ghost: float = 0.2  # what a ghost adds, over the short-range work of a home atom
     transform: float = 20  # us: the launches of the transforms
-    exposed: float = 0.3  # the share of the exchanges' time that work does not hide
+    exposed: float = 0.3  # the share of the mesh's exchanges that work does not hide
 
     def step(self, device: Device, base: Run, run: Run, network: Network) -> float:
         """`base` is the run on one domain of this system, or of a smaller piece of it."""
@@ -164,7 +167,7 @@ class Model:
             return LAUNCHES + work
         halo = network.exchange(16 * run.ghosts)
         mesh = sum(map(network.exchange, run.mesh_exchanges())) if run.points else 0
-        work += self.exposed * (2 * halo + mesh)
+        work += self.exposed * mesh
         chain = halo + per_atom * GHOST_PAIRS * run.ghosts
         if run.points:
             start = max(halo - device.spline("pme_spread", run), 0)
@@ -199,7 +202,7 @@ def fitted(device: Device, runs: Sequence[Run]) -> Model:
 def resized(run: Run, atoms: int) -> Run:
     scale = (atoms / run.atoms) ** (1 / 3)
     mesh = [round(points * scale) for points in run.mesh]
-    return replace(run, atoms=atoms, box=[edge * scale for edge in run.box], mesh=mesh)
+    return replace(run, atoms=atoms, heights=[height * scale for height in run.heights], mesh=mesh)
 
 
 def splits(run: Run, gpus: int) -> Iterator[Run]:

@@ -3,8 +3,10 @@
 import json
 import subprocess
 
+import numpy as np
 import pytest
 from conftest import ROOT
+from systems import BOXES
 
 pytestmark = [pytest.mark.host, pytest.mark.unsanitized]
 
@@ -17,14 +19,15 @@ STAGES = {
 }
 
 
-def write_run(folder, slices, step, atoms=1000000, pme=False):
-    """Of a cube of 20 nm that is cut along x. `step` is in us."""
-    run = {"atoms": atoms, "box": [20] * 3, "domain_grid": [slices, 1, 1], "rlist": 1.15}
+def write_run(folder, slices, step, atoms=1000000, pme=False, height=20):
+    """Of a box that is cut along x, where its faces are `height` apart. `step` is in us."""
+    run = {"atoms": atoms, "box_heights": [height, 20, 20], "domain_grid": [slices, 1, 1]}
+    run |= {"rlist": 1.15}
     run |= {"pme_grid": [160 * pme] * 3, "pme_order": 4 * pme, "fft_ranks": int(pme)}
     run |= {"pme_split": "gaussian" if pme else "none", "nstlist": 100}
     run |= {"timed_steps": 10**6, "timed_seconds": step}
     run["stage_seconds"] = {name: step * share for name, share in STAGES.items()}
-    path = folder / f"{atoms}_{slices}_{pme}.json"
+    path = folder / f"{atoms}_{slices}_{pme}_{height}.json"
     path.write_text(json.dumps(run))
     return path
 
@@ -54,6 +57,20 @@ def test_runs_that_it_checks_do_not_move_the_fit(tmp_path, runs):
     assert modelled == pytest.approx([2300, 1550], rel=0.01)
 
 
+def test_a_skewed_box_has_more_ghosts(tmp_path, runs):
+    """Its faces are half as far apart, so a cut costs twice as much."""
+    said = model(*runs, "--check", write_run(tmp_path, 5, 2600, height=10)).stdout
+    # Of the cut's 300 us, up to 31 are launches and searches, which stay as they are.
+    assert float(rows(said, "Not fitted")[0][3]) == pytest.approx(2600, abs=31)
+
+
+def test_a_run_gives_the_heights_of_its_box(sundog, inputs):
+    a, b, c = np.array(BOXES["triclinic"])
+    faces = np.linalg.norm([np.cross(b, c), np.cross(c, a), np.cross(a, b)], axis=1)
+    found = sundog.mdrun(inputs.mixture("triclinic", nsteps=0)).summary["box_heights"]
+    assert found == pytest.approx(a @ np.cross(b, c) / faces, 1e-5)
+
+
 def test_prediction(tmp_path, runs):
     whole = write_run(tmp_path, 1, 1400, pme=True)
     said = model(*runs, "--predict", whole, f"{whole}@60000000").stdout
@@ -71,7 +88,11 @@ def test_table_has_the_layout_that_the_simulation_reads(tmp_path, runs):
         for path in (tmp_path / "table", ROOT / "bench" / "elastic" / "scaling.txt")
     )
     assert [row[:3] for row in ours] == [row[:3] for row in kept]
-    assert all(0 < float(row[4]) <= 1 and (row[2] == "1") == (row[4] == "1.000") for row in ours)
+    assert all(0 < float(row[4]) <= 1 for row in ours)
+    # Without PME, enough home atoms hide the exchanges altogether.
+    for _, atoms, gpus, _, efficiency in ours:
+        if atoms == "1140240" or gpus == "1":
+            assert (gpus == "1") == (efficiency == "1.000")
 
 
 def test_refusals(tmp_path, runs):

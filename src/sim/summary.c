@@ -251,6 +251,8 @@ static json_t *describe(const run_summary *run, const loop_result *result)
         {"device", json_string(run->e->device->description)},
         {"atoms", json_integer(run->p->sys.top.atom_count)},
         {"box", json_pack("[fff]", box->a.x, box->b.y, box->c.z)},
+        {"box_heights",
+         json_pack("[fff]", box_height(box, 0), box_height(box, 1), box_height(box, 2))},
         {"pme_grid", json_pack("[iii]", grid[0], grid[1], grid[2])},
         {"pme_order", json_integer(run->e->s.mesh.brick.order)},
         {"pme_split", json_string(split_name(&run->p->sys.settings))},
