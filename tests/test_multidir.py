@@ -55,9 +55,9 @@ def started(sundog, folder, *words, env=None):
     return sundog.in_background(*command(sundog, *words), folder=folder, env=env)
 
 
-def alone(sundog, tpr, *words, ranks=1):
+def alone(sundog, tpr, *words, ranks=1, env=None):
     layout = ["-nb", sundog.device, "-ntomp", 1, "-ntmpi", ranks]
-    run = sundog.call("mdrun", "-s", tpr, "-deffnm", "out", *layout, *EXACT, *words)
+    run = sundog.call("mdrun", "-s", tpr, "-deffnm", "out", *layout, *EXACT, *words, env=env)
     assert run.status == 0, run.stderr
     return run.folder
 

@@ -19,13 +19,12 @@ from systems import STOCHASTIC, barostat
 from test_awh import RESUMED as BIASES
 from test_cuda import with_pulling
 from test_free_energy import BEUTLER, WINDOW
-from test_multidir import lay_out, multidir
+from test_multidir import EXACT, alone, lay_out, multidir
 from test_protocols import CHAINS, SITE_CHARGES, molecules
 
 STEPS = int(os.environ.get("REPROD_STEPS", 200))
 # It is between two searches.
 STOP = STEPS // 40 * 20 + 7
-EXACT = ["-reprod", "-nstlist", 20]
 FRAMES = {
     "nsteps": STEPS,
     **dict.fromkeys(["nstcalcenergy", "nstenergy", "nstcomm"], 10 if STEPS < 10000 else 100),
@@ -99,20 +98,14 @@ def test_a_minimisation_repeats(sundog, inputs, ranks):
     assert_runs_are_identical(*(sundog.mdrun(tpr, "-reprod", ranks=ranks).folder for _ in "ab"))
 
 
-@pytest.mark.usefixtures("needs_gpu")
-@pytest.mark.parametrize("fft_ranks", ["each", 1])
-def test_a_batch_changes_no_bit_of_its_members(sundog, inputs, fft_ranks):
-    """The same input is in it twice, and after the stop only two runs are left to share it."""
-    tprs = {"a": window(inputs), "b": window(inputs), "c": pulled(inputs)}
-    words, env = [*EXACT, "-fft-ranks", fft_ranks], USUAL | {"SUNDOG_ONE_BATCH": "1"}
-    whole, parts = lay_out(sundog, **tprs), lay_out(sundog, **tprs)
-    assert "in launches shared" in multidir(sundog, whole, *tprs, *words, env=env).stderr
-    assert_runs_are_identical(whole / "a", whole / "b")
-    multidir(sundog, parts, *tprs, *words, "-nsteps", STOP, env=env)
-    multidir(sundog, parts, "a", "c", *words, "-cpi", env=env)
-    for name in "ac":
-        assert_runs_are_identical(parts / name, whole / name)
-    assert_runs_are_identical(whole / "a", sundog.mdrun(tprs["a"], *words, env=USUAL).folder)
+def test_the_runs_of_a_set_have_the_bits_that_they_have_alone(sundog, inputs):
+    """They are alike, so without -reprod they would share their launches on a GPU."""
+    tprs = {"a": window(inputs), "b": pulled(inputs)}
+    folder = lay_out(sundog, **tprs)
+    for words in (["-nsteps", STOP], ["-cpi"]):
+        multidir(sundog, folder, *tprs, *EXACT, *words, env=USUAL)
+    for name, tpr in tprs.items():
+        assert_runs_are_identical(folder / name, alone(sundog, tpr, env=USUAL))
 
 
 @pytest.mark.usefixtures("needs_gpu")

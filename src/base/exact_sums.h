@@ -71,13 +71,13 @@ HOST_DEVICE force_target plain_forces(vec4 *f)
 
 /* Energies and the like have no natural scale, so they are not rounded but sorted into bins by
  * their exponents. The floats of one bin span 31 bits, so a double sums 2^22 of them exactly. */
-enum { EXACT_SUM_BINS = 32 };
+enum { EXACT_SUM_BINS = 32, EXACT_SUM_COPIES = 4 };
 
 /* Many sums, in a row for each bin and copy. The copies keep threads from meeting in one place. */
 typedef struct {
     double *values;
     int stride;       /* of the rows */
-    int copies, bins; /* there is 1 bin, or EXACT_SUM_BINS */
+    int copies, bins; /* there is 1 bin, or both are as above */
 } sum_table;
 
 /* The same table, numbered from the sum `first`. */
@@ -108,18 +108,25 @@ HOST_DEVICE double *sums_place(sum_table sums, int index, float value)
 }
 
 /* A bin's copies come first, since their sum is exact whichever copy a term went to. */
-HOST_DEVICE double sums_total(sum_table sums, int index)
+HOST_DEVICE double sums_add_rows(sum_table sums, int index, int bins, int copies)
 {
     double total = 0;
     UNROLL_BY_4
-    for (int bin = 0; bin < sums.bins; bin++) {
+    for (int bin = 0; bin < bins; bin++) {
         double of_bin = 0;
-        for (int copy = 0; copy < sums.copies; copy++) {
-            of_bin += *sums_at(sums, index, bin * sums.copies + copy);
+        for (int copy = 0; copy < copies; copy++) {
+            of_bin += *sums_at(sums, index, bin * copies + copy);
         }
         total += of_bin;
     }
     return total;
+}
+
+/* With constants a thread can load many rows at once. */
+HOST_DEVICE double sums_total(sum_table sums, int index)
+{
+    return sums.bins > 1 ? sums_add_rows(sums, index, EXACT_SUM_BINS, EXACT_SUM_COPIES)
+                         : sums_add_rows(sums, index, 1, sums.copies);
 }
 
 /* The same, and clears the sum. */

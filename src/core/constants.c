@@ -5,9 +5,6 @@
 /* Their neighbours give a liquid's density to a few per cent. */
 enum { MOST_SAMPLED_ATOMS = 256 };
 
-/* Bins make a sum's rows many already, and one thread adds them all up. */
-enum { BINNED_SUM_COPIES = 4 };
-
 /* In atoms/nm^3: more than diamond has. */
 static const double densest_matter = 200;
 
@@ -136,7 +133,7 @@ void constants_set(engine *e, const md_system *sys, const host_tables *tables)
     describe_split(e, sys);
     s->always_balances = e->plan->balance == BALANCE_YES;
     s->group_radius = (float)e->plan->group_radius;
-    s->sums = e->sums_exactly ? (sum_table){.copies = BINNED_SUM_COPIES, .bins = EXACT_SUM_BINS}
+    s->sums = e->sums_exactly ? (sum_table){.copies = EXACT_SUM_COPIES, .bins = EXACT_SUM_BINS}
                               : (sum_table){.copies = e->device->sum_copies, .bins = 1};
     e->atom_count = sys->top.atom_count;
     s->perturbed.atoms = (int)topology_sum(&sys->top).perturbed_atoms;

@@ -60,16 +60,31 @@ typedef struct {
     vec3 fractions; /* after that; in [0, 1] along the axes that are split */
 } wrapping;
 
+/* A point's fractions along b and along a, less so much of the later vectors. */
+HOST_DEVICE double fraction_along_b(const periodic_box *box, vec3 x, double c)
+{
+    return (x.y - c * box->c.y) * box->inverse.y;
+}
+
+HOST_DEVICE double fraction_along_a(const periodic_box *box, vec3 x, double b, double c)
+{
+    return (x.x - b * box->b.x - c * box->c.x) * box->inverse.x;
+}
+
 /* Along an axis that is not split, a point is wrapped into an upright brick and not the slanted
- * box, which keeps the columns of the sort full. */
+ * box, which keeps the columns of the sort full. A run that resumes has the host do this in place
+ * of a GPU, and in floats the two would disagree on a point that lies next to a face. */
 HOST_DEVICE wrapping planes_wrap(const int cells[3], const periodic_box *box, vec3 x)
 {
-    const vec3 s = box_fractions(box, x);
+    const double c = (double)x.z * box->inverse.z;
+    const double b = fraction_along_b(box, x, c);
+    const double a = fraction_along_a(box, x, b, c);
     vec3 n;
-    n.z = floorf(s.z);
-    n.y = floorf(cells[1] > 1 ? s.y : (x.y - n.z * box->c.y) * box->inverse.y);
-    n.x = floorf(cells[0] > 1 ? s.x : (x.x - n.z * box->c.x - n.y * box->b.x) * box->inverse.x);
-    const wrapping out = {box_combine(box, n), vec3_sub(s, n)};
+    n.z = (float)floor(c);
+    n.y = (float)floor(cells[1] > 1 ? b : fraction_along_b(box, x, n.z));
+    n.x = (float)floor(cells[0] > 1 ? a : fraction_along_a(box, x, n.y, n.z));
+    const wrapping out = {box_combine(box, n),
+                          {(float)(a - n.x), (float)(b - n.y), (float)(c - n.z)}};
     return out;
 }
 

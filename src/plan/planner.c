@@ -257,13 +257,12 @@ bool plan_make(const md_system *sys, const start_summary *start, const run_optio
         .group_radius = 1.1 * start->group_radius + 0.002,
         .core_radius = start->core_radius,
     };
-    plan->is_batched = options->batches && on_gpu && plan->is_dynamics && ranks == 1 &&
-                       !options->plumed && !options->testing.no_graphs &&
+    /* With -reprod a run must have the lists and the kernels that it would have alone. */
+    const bool heeds_others = options->batches && on_gpu && !options->reproducible;
+    plan->is_batched = heeds_others && plan->is_dynamics && ranks == 1 && !options->plumed &&
+                       !options->testing.no_graphs &&
                        sys->top.atom_count <= MOST_ATOMS_IN_BATCHED_RUN;
-    /* With -reprod a run has the lists that it would have alone. */
-    plan->gpu_sharers = options->batches && on_gpu && !options->reproducible
-                            ? int_clamp(options->directory_count, 1, 32)
-                            : 1;
+    plan->gpu_sharers = heeds_others ? int_clamp(options->directory_count, 1, 32) : 1;
     if (!check_options(s, options, ranks, plan, err)) {
         return false;
     }

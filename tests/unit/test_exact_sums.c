@@ -76,7 +76,7 @@ static double sum_on_a_grid(const float *terms)
 /* The second of two sums. A term's copy depends on its turn. */
 static double sum_in_bins(const float *terms)
 {
-    enum { COPIES = 4, STRIDE = 2 };
+    enum { COPIES = EXACT_SUM_COPIES, STRIDE = 2 };
     double values[EXACT_SUM_BINS * COPIES * STRIDE] = {0};
     const sum_table sums = {values, STRIDE, COPIES, EXACT_SUM_BINS};
     for (int i = 0; i < TERMS; i++) {

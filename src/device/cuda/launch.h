@@ -31,7 +31,6 @@ typedef struct {
 /* Of a whole real grid, to its modes or back. */
 typedef struct {
     int size[3], is_forward;
-    int goes_alone; /* since cuFFT may round otherwise for another number of grids */
 } transform_shape;
 
 typedef struct {

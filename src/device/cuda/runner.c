@@ -57,9 +57,7 @@ static void launch_one(runner *r, const joint_launch *what, const char *own)
     if (launch->kind == LAUNCH_ORDER) {
         device->order(device, launch->on, *(const stream_id *)launch->common.bytes);
     } else if (launch->kind == LAUNCH_TRANSFORM) {
-        const char *on_host = (const char *)r->newest.own.bytes + what->offset;
-        transforms_launch(&r->transforms, what, (const transform_ends *)on_host,
-                          (const transform_ends *)own);
+        transforms_launch(&r->transforms, what, (const transform_ends *)own);
     } else {
         const kernel_shape *shape = launch->common.bytes;
         void *parameters[] = {(void *)&own, (void *)(shape + 1)};

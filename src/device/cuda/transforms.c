@@ -21,16 +21,10 @@ bool cufft_note(error *failure, cufftResult result)
            error_set(failure, STATUS_FAILED, "cuFFT failed with code %d", (int)result);
 }
 
-/* How many grids one call of cuFFT takes. */
-static int grids_at_once(const joint_launch *what)
-{
-    return ((const transform_shape *)what->launch.common.bytes)->goes_alone ? 1 : what->members;
-}
-
 static joint_plan *find_plan(const joint_transforms *all, const joint_launch *what)
 {
     joint_plan *plan = all->plans;
-    while (plan && (plan->members != grids_at_once(what) ||
+    while (plan && (plan->members != what->members ||
                     memcmp(&plan->shape, what->launch.common.bytes, sizeof plan->shape) != 0)) {
         plan = plan->next;
     }
@@ -50,7 +44,7 @@ static joint_plan *make_plan(joint_transforms *all, const joint_launch *what)
     error *failure = &all->device->failure;
     joint_plan *plan = ARENA_NEW(&all->pool, joint_plan, 1);
     *plan = (joint_plan){all->plans, *(const transform_shape *)what->launch.common.bytes,
-                         .members = grids_at_once(what)};
+                         .members = what->members};
     if (!cufft_note(failure, cufftCreate(&plan->handle))) {
         return NULL;
     }
@@ -91,8 +85,7 @@ static void execute(error *failure, const joint_plan *plan, transform_ends ends)
                             : cufftExecC2R(plan->handle, (cufftComplex *)ends.from, ends.to));
 }
 
-void transforms_launch(joint_transforms *all, const joint_launch *what,
-                       const transform_ends *on_host, const transform_ends *each)
+void transforms_launch(joint_transforms *all, const joint_launch *what, const transform_ends *each)
 {
     error *failure = &all->device->failure;
     const joint_plan *plan = find_plan(all, what);
@@ -101,9 +94,7 @@ void transforms_launch(joint_transforms *all, const joint_launch *what,
     cufft_note(failure, cufftSetStream(plan->handle, stream));
     cufft_note(failure, cufftSetWorkArea(plan->handle, scratch + plan->offsets[1]));
     if (plan->members == 1) {
-        for (int member = 0; member < what->members; member++) {
-            execute(failure, plan, on_host[member]);
-        }
+        execute(failure, plan, *(const transform_ends *)what->launch.own.bytes);
         return;
     }
     const transform_ends rows = {(float *)scratch, (float *)(scratch + plan->offsets[0])};

@@ -24,9 +24,8 @@ typedef struct {
  * which outdates the earlier graphs. */
 bool transforms_prepare(joint_transforms *all, const joint_launch *what);
 
-/* Takes the members' own bytes twice: on the host, and on the device. */
-void transforms_launch(joint_transforms *all, const joint_launch *what,
-                       const transform_ends *on_host, const transform_ends *each);
+/* `each` is the members' own bytes, on the device. */
+void transforms_launch(joint_transforms *all, const joint_launch *what, const transform_ends *each);
 
 void transforms_destroy(joint_transforms *all);
 

@@ -75,7 +75,7 @@ static cufftResult execute(const cuda_fft *fft, const local_mesh *mesh, int whic
 static void record(const gpu_queue *queue, const local_mesh *mesh, bool is_forward)
 {
     const int *size = mesh->brick.size;
-    const transform_shape shape = {{size[0], size[1], size[2]}, is_forward, mesh->quantum > 0};
+    const transform_shape shape = {{size[0], size[1], size[2]}, is_forward};
     const transform_ends ends = {is_forward ? mesh->slab_charges : &mesh->modes->re,
                                  is_forward ? &mesh->modes->re : mesh->slab_potential};
     queue_record(queue, LAUNCH_TRANSFORM, &shape, sizeof shape, &ends, sizeof ends, 0);
