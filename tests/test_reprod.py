@@ -15,9 +15,9 @@ from agreement import (
 from biases import LANGEVIN, springs
 from files import read_edr, read_trr
 from hybrids import perturbed_mixture
+from pulling import corner_molecules, pulling
 from systems import STOCHASTIC, barostat
 from test_awh import RESUMED as BIASES
-from test_cuda import with_pulling
 from test_free_energy import BEUTLER, WINDOW
 from test_multidir import EXACT, alone, lay_out, multidir
 from test_protocols import CHAINS, SITE_CHARGES, molecules
@@ -52,7 +52,11 @@ def sites(inputs):
 
 
 def pulled(inputs):
-    return inputs.edited(**STOCHASTIC, **with_pulling(inputs), **FRAMES)
+    """A spring and a constraint, which keep their groups together for any length of run."""
+    spring = {"groups": "1 2", "k": 2000, "start": "yes"}
+    rod = {"groups": "3 4", "type": "constraint", "start": "yes"}
+    settings = pulling(corner_molecules(inputs)[:4], spring, rod, fout_average="yes")
+    return inputs.edited(**STOCHASTIC, **settings, **FRAMES)
 
 
 def awh(inputs):
