@@ -52,10 +52,14 @@ typedef struct {
     int plain, marked;
 } list_builder;
 
-/* Either of two home clusters could list the other. Choosing by parity gives all lists about the
- * same length. */
+/* Either of two home clusters could list the other. On a GPU, choosing by parity gives all lists
+ * about the same length. On a CPU a cluster lists those on one side of it: its partners then lie
+ * together, and the next cluster finds most of its own in the cache. */
 STAGE_CODE bool is_listed_by(int cluster, int partner, int shift)
 {
+    if (!IN_KERNEL) {
+        return shift == SHIFT_NONE ? partner >= cluster : shift > SHIFT_NONE;
+    }
     return cluster == partner ? shift >= SHIFT_NONE
                               : ((cluster + partner) & 1) == (cluster < partner);
 }
@@ -119,6 +123,9 @@ STAGE_CODE void search_columns(const local_system *s, list_builder *list, int zo
             const int column = (x0 + k / deep) * grid->count[1] + y0 + k % deep;
             range = s->column_clusters[zone * s->capacity[CAPACITY_COLUMNS] + column];
         }
+        if (!IN_KERNEL && list->zone == 0 && shift == SHIFT_NONE) {
+            range.begin = int_max(range.begin, list->cluster);
+        }
         int partner = first_reaching(s, range, own->low.z - radius);
         for (;; partner++) {
             partner += list->zone == 0 && !is_listed_by(list->cluster, partner, shift);
@@ -166,7 +173,9 @@ STAGE_CODE void search_zone(const local_system *s, list_builder *list, int zone)
                     own.low.z > cell.high.z + range || own.high.z < cell.low.z - range) {
                     break; /* the vector a changes neither */
                 }
-                if (bounds_distance2(&own, &cell) < range * range) {
+                const bool may_list =
+                    IN_KERNEL || list->zone > 0 || shift_index(a, b, c) >= SHIFT_NONE;
+                if (may_list && bounds_distance2(&own, &cell) < range * range) {
                     search_columns(s, list, zone, shift_index(a, b, c), &own);
                 }
             }

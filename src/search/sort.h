@@ -21,7 +21,7 @@ STAGE_CODE void stage_pack(const local_system *s, int slot, stage_context contex
         return;
     }
     record->anchor = tag.id + s->tables.kinds[tag.kind].anchor_offset;
-    const vec3 anchor = position_of(s, slot_of(s, record->anchor));
+    const vec3 anchor = record->anchor == tag.id ? x : position_of(s, slot_of(s, record->anchor));
     if (!(vec3_norm2(vec3_sub(x, anchor)) <= s->group_radius * s->group_radius)) {
         halt_search(s, FAULT_STRETCHED, tag.id);
     }
