@@ -148,10 +148,6 @@ HOST_DEVICE void interact(const pair_model *model, kernel_flavour flavour, own_a
         for (int axis = 0; axis < 3; axis++) {
             f[axis] += f_over_r * d[axis];
             t->f[axis] -= f_over_r * d[axis];
-            if (flavour.sums) {
-                own->virial[XX + axis] += f_over_r * d[axis] * d[axis];
-                own->virial[XY + axis] += f_over_r * d[axis / 2] * d[axis == 0 ? 1 : 2];
-            }
         }
         if (flavour.sums) {
             own->coulomb += simd_where(within, out.coulomb);
@@ -280,10 +276,24 @@ HOST_DEVICE void load_batch(const local_system *s, int cluster, int first, tile_
     }
 }
 
-HOST_DEVICE void store_batch(tile_batch *batch, vec4 *f)
+/* A list's forces add up to zero, so any origin gives their virial. A near one rounds least. */
+HOST_DEVICE void add_virial(own_atoms *own, const simd *x, const simd *f)
+{
+    const simd arm[3] = {x[0] - own->xq[0].x, x[1] - own->xq[0].y, x[2] - own->xq[0].z};
+    UNROLL
+    for (int axis = 0; axis < 3; axis++) {
+        own->virial[XX + axis] += arm[axis] * f[axis];
+        own->virial[XY + axis] += arm[axis / 2] * f[axis == 0 ? 1 : 2];
+    }
+}
+
+HOST_DEVICE void store_batch(tile_batch *batch, bool sums, own_atoms *own, vec4 *f)
 {
     for (tile_set tiles = batch->touched; tiles; tiles &= tiles - 1) {
         const tile *t = first_tile(batch, tiles);
+        if (sums) {
+            add_virial(own, t->xq, t->f);
+        }
         simd rows[4] = {t->f[0], t->f[1], t->f[2], {0}};
         rows_put(f, t->slots, 1, rows, true);
     }
@@ -308,6 +318,20 @@ HOST_DEVICE void variant_forces(const local_system *s, bool sums, own_atoms *own
     }
 }
 
+static void add_sums(own_atoms *own, sum_table sums)
+{
+    const simd zero = {0};
+    for (int n = 0; n < own->count; n++) {
+        const simd x[3] = {zero + own->xq[n].x, zero + own->xq[n].y, zero + own->xq[n].z};
+        add_virial(own, x, own->f[n]);
+    }
+    sums.values[ENERGY_COULOMB] += quad_sum(simd_fold(own->coulomb));
+    sums.values[ENERGY_LJ] += quad_sum(simd_fold(own->lj));
+    for (int k = 0; k < TENSOR_SIZE; k++) {
+        sums.values[SUM_VIRIAL + k] -= quad_sum(simd_fold(own->virial[k])) / 2;
+    }
+}
+
 static void cluster_forces(const local_system *s, const lj_rows *lj, int cluster,
                            stage_context context)
 {
@@ -322,14 +346,10 @@ static void cluster_forces(const local_system *s, const lj_rows *lj, int cluster
         } else {
             variant_forces(s, false, &own, &batch);
         }
-        store_batch(&batch, context.f);
+        store_batch(&batch, context.kind & STEP_VIRIAL, &own, context.f);
     }
     if (context.kind & STEP_VIRIAL) {
-        context.sums.values[ENERGY_COULOMB] += quad_sum(simd_fold(own.coulomb));
-        context.sums.values[ENERGY_LJ] += quad_sum(simd_fold(own.lj));
-        for (int k = 0; k < TENSOR_SIZE; k++) {
-            context.sums.values[SUM_VIRIAL + k] -= quad_sum(simd_fold(own.virial[k])) / 2;
-        }
+        add_sums(&own, context.sums);
     }
     for (unsigned atoms = own.touched; atoms; atoms &= atoms - 1) {
         const int n = __builtin_ctz(atoms);
