@@ -2,6 +2,7 @@
 
 #include "core/exchanges.h"
 #include "core/host_view.h"
+#include "vsites/cpu.h"
 #include "vsites/site_arguments.h"
 
 static bool sites_cross(const engine *e)
@@ -20,9 +21,12 @@ void vsites_spread(engine *e, step_kind kind)
 {
     const local_system *s = &e->s;
     for (int level = local_site_levels(s) - 1; level >= 0; level--) {
-        engine_launch(
-            e, (launch){&lift_sites_stage, s, local_working_slots(s), kind, .detail = level});
-        scatter(e, &spread_sites_stage, kind, level, s->f);
+        if (e->device->on_gpu) {
+            engine_launch(
+                e, (launch){&lift_sites_stage, s, local_working_slots(s), kind, .detail = level});
+        }
+        scatter(e, e->device->on_gpu ? &spread_sites_stage : &cpu_spread_sites_stage, kind, level,
+                s->f);
     }
     if (sites_cross(e)) {
         exchange(e, STREAM_MAIN, halo_reduce, e->halo.reduce_remote_f);
@@ -48,7 +52,12 @@ void vsites_build(engine *e, vec4 *velocities)
         exchange(e, STREAM_MAIN, halo_fill, e->halo.fill_remote_xq);
     }
     for (int level = 0; level < local_site_levels(&e->s); level++) {
-        build_level(e, level, velocities);
+        if (e->device->on_gpu) {
+            build_level(e, level, velocities);
+        } else {
+            engine_launch(e, (launch){&cpu_build_sites_stage, &(site_arguments){e->s, velocities},
+                                      e->s.capacity[CAPACITY_TERMS], .detail = level});
+        }
     }
 }
 
