@@ -63,11 +63,12 @@ static void run_rounds(engine *e, step_kind kind, unsigned first, int begin, int
     vec4 *const moves[2] = {e->s.work, e->s.coupled.moves};
     for (int n = begin; n < end;) {
         const int turn = (n - begin) % 2;
-        const int whole = count_alike(e, first, n, end, 0);
+        const unsigned aim = round_of(e, first, n) & (ROUND_AIMS_AT_LENGTH | ROUND_AIMS_AT_TURN);
+        const int whole = (aim != 0) + count_alike(e, first, n + (aim != 0), end, 0);
         const int rounds = whole + count_alike(e, first, n + whole, end, ROUND_OF_TRIANGLES);
         if (!e->device->on_gpu && rounds > 0) {
             const lincs_series series = {
-                &e->s, {moves[turn], moves[!turn]}, end - 1 - n, rounds, whole};
+                &e->s, {moves[turn], moves[!turn]}, end - 1 - n, rounds, whole, aim};
             engine_run(e, &cpu_lincs_series_stage, &series, atoms, kind);
             n += rounds;
             continue;

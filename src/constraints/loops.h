@@ -6,13 +6,14 @@
 #include "device/cpu/instruction_sets.h"
 #include "device/stage.h"
 
-/* Rounds that follow each other and do not aim. */
+/* Rounds that follow each other, of which only the first may aim. */
 typedef struct {
     const local_system *s;
     vec4 *moves[2]; /* the first round goes from the first to the second, and the next one back */
     int farthest;   /* as for the first round */
     int rounds;
     int whole_rounds; /* those after these are of triangles */
+    unsigned aim;     /* 0, ROUND_AIMS_AT_LENGTH or ROUND_AIMS_AT_TURN */
 } lincs_series;
 
 typedef struct {

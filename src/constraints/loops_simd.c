@@ -14,6 +14,7 @@ enum {
     ROW_AIM = offsetof(constraint_end, aim) / sizeof(int),
     ROW_PARTNER = offsetof(constraint_end, partner) / sizeof(int) - 4,
     ROW_TYPE = offsetof(constraint_end, type) / sizeof(int) - 4,
+    ROW_PARAMETERS = offsetof(constraint_end, parameters) / sizeof(int) - 4,
     ROW_COUNTED = offsetof(constraint_end, is_counted) / sizeof(int) - 4,
 };
 
@@ -41,7 +42,7 @@ HOST_DEVICE vec4 lane_move(const vec4_lanes *v, int lane)
 typedef struct {
     vec4_lanes bond;
     simd impulse[3]; /* of all rounds so far */
-    simd_int index, exists, in_triangle;
+    simd_int index, exists, in_triangle, parameters;
     int slots[SIMD_WIDTH], partners[SIMD_WIDTH];
     unsigned counted;       /* a bit for each lane */
     bool is_first, is_last; /* of these atoms' constraints */
@@ -74,6 +75,7 @@ HOST_DEVICE void load_ends(const lincs_series *a, end_cursor *at, int end, end_l
     *(loose_simd_int *)to->partners =
         simd_choose(to->exists, integers_of(&link, ROW_PARTNER), slots);
     to->in_triangle = to->exists & (integers_of(&link, ROW_TYPE) == (int)TERM_TRIANGLE_SIDE);
+    to->parameters = integers_of(&link, ROW_PARAMETERS);
     to->counted = simd_bits(to->exists & (integers_of(&link, ROW_COUNTED) != 0));
     to->impulse[0] = to->impulse[1] = to->impulse[2] = (simd){0};
     to->is_first = at->k == 0;
@@ -81,6 +83,72 @@ HOST_DEVICE void load_ends(const lincs_series *a, end_cursor *at, int end, end_l
     to->atoms = int_min(end - at->first, SIMD_WIDTH);
     *at =
         to->is_last ? (end_cursor){at->first + SIMD_WIDTH, 0} : (end_cursor){at->first, at->k + 1};
+}
+
+HOST_DEVICE vec4_lanes find_bonds(const local_system *s, const end_lanes *ends)
+{
+    const periodic_box box = s->state->box;
+    vec4_lanes own;
+    vec4_lanes other;
+    vec4_lanes bonds;
+    lanes_load(s->xq, ends->slots, 1, &own);
+    lanes_load(s->xq, ends->partners, 1, &other);
+    int unusual = 0;
+    FOR_LANES (lane) {
+        const vec3 d = vec3_sub(lane_xyz(&other, lane), lane_xyz(&own, lane));
+        const vec3 bond = vec3_sub(d, box_combine(&box, box_guess_image(&box, d)));
+        lane_set_xyz(&bonds, lane, bond);
+        unusual |= box_may_have_nearer(&box, bond);
+    }
+    for (int lane = 0; unusual && lane < SIMD_WIDTH; lane++) {
+        lane_set_xyz(&bonds, lane,
+                     box_separation(&box, lane_xyz(&other, lane), lane_xyz(&own, lane)));
+    }
+    return bonds;
+}
+
+/* Sets the directions and the aims. `round` is a constant once this is inlined. Returns a bit for
+ * each constraint that has turned far. */
+HOST_DEVICE unsigned aim_lanes(const lincs_series *a, unsigned round, end_lanes *restrict ends)
+{
+    const lincs_settings settings = a->s->dynamics.lincs;
+    const vec4_lanes bonds = find_bonds(a->s, ends);
+    vec4_lanes own;
+    vec4_lanes other;
+    float lengths[SIMD_WIDTH];
+    int turned[SIMD_WIDTH];
+    lanes_load(a->moves[0], ends->slots, 1, &own);
+    lanes_load(a->moves[0], ends->partners, 1, &other);
+    for (int lane = 0; lane < SIMD_WIDTH; lane++) {
+        lengths[lane] = a->s->tables.parameters[ends->parameters[lane]].constraint.length;
+    }
+    FOR_LANES (lane) {
+        const vec3 bond = lane_xyz(&bonds, lane);
+        float aim = 0;
+        turned[lane] = lincs_correct(&settings, round, lengths[lane], bond, lane_move(&own, lane),
+                                     lane_move(&other, lane), &aim)
+                           .turned_far;
+        lane_set_xyz(&ends->bond, lane, vec3_unit(bond));
+        ends->bond.part[ROW_AIM][lane] = aim;
+    }
+    return simd_bits(*(const loose_simd_int *)turned != 0);
+}
+
+/* The list gets them too, for those that do not stay loaded and for the rounds after an exchange.
+ */
+static void take_aim(const lincs_series *a, end_lanes *ends, step_kind kind)
+{
+    const unsigned turned = a->aim == ROUND_AIMS_AT_TURN ? aim_lanes(a, ROUND_AIMS_AT_TURN, ends)
+                                                         : aim_lanes(a, ROUND_AIMS_AT_LENGTH, ends);
+    if (turned & ends->counted && !(kind & STEP_ONLY_MOVES)) {
+        atomic_add(&a->s->state->lincs_warnings, __builtin_popcount(turned & ends->counted));
+    }
+    for (unsigned lanes = simd_bits(ends->exists); lanes; lanes &= lanes - 1) {
+        const int lane = __builtin_ctz(lanes);
+        constraint_end *end = &a->s->coupled.ends[ends->index[lane]];
+        end->direction = lane_xyz(&ends->bond, lane);
+        end->aim = ends->bond.part[ROW_AIM][lane];
+    }
 }
 
 /* A round, and the atoms that it has come to. */
@@ -155,6 +223,9 @@ static void run_series(const lincs_series *a, int begin, int end, stage_context 
     int count = 0;
     for (; count < KEPT_VECTORS && rest.first < end; count++) {
         load_ends(a, &rest, end, &kept[count]);
+        if (a->aim) {
+            take_aim(a, &kept[count], context.kind);
+        }
     }
     for (int n = 0; n < a->rounds; n++) {
         round_state round = {.from = a->moves[n % 2],
@@ -166,6 +237,9 @@ static void run_series(const lincs_series *a, int begin, int end, stage_context 
         for (end_cursor at = rest; at.first < end;) {
             end_lanes ends;
             load_ends(a, &at, end, &ends);
+            if (a->aim && n == 0) {
+                take_aim(a, &ends, context.kind);
+            }
             mend(&ends, &round);
             if (sums) {
                 sum_impulses(a->s, &ends, context.sums);

@@ -4,7 +4,10 @@
 
 #include "device/cpu/threads.h"
 
-/* Its arguments are update_arguments. It takes waters a vector at a time, where the step allows. */
+/* These stand in for the stages of integrate/update.h, with the same arguments. The update takes
+ * waters and single atoms a vector at a time, where the step allows. */
 void update_on_cpu(const void *arguments, const stage_launch *launch, const cpu_threads *threads);
+void propose_coupled_on_cpu(const void *arguments, const stage_launch *launch,
+                            const cpu_threads *threads);
 
 #endif

@@ -6,6 +6,7 @@
 #include "integrate/update.h"
 
 static const stage cpu_update_stage = {.on_cpu = update_on_cpu};
+static const stage cpu_propose_stage = {.on_cpu = propose_coupled_on_cpu};
 
 typedef struct {
     bool has_friction;
@@ -26,10 +27,11 @@ static void *create(const setup *at)
 static void solve_coupled(const update_arguments *a, engine *e, step_kind kind)
 {
     const int groups = e->s.capacity[CAPACITY_GROUPS];
-    engine_run(e, &propose_stage, a, groups, kind);
+    const stage *propose = e->device->on_gpu ? &propose_stage : &cpu_propose_stage;
+    engine_run(e, propose, a, groups, kind);
     lincs_solve(e, kind);
     if (a->has_friction) {
-        engine_launch(e, (launch){&propose_stage, a, groups, .detail = 1});
+        engine_launch(e, (launch){propose, a, groups, .detail = 1});
         lincs_solve(e, kind & STEP_ONLY_MOVES); /* friction adds no virial */
     }
     if (kind & STEP_RECORD) {

@@ -62,6 +62,23 @@ STAGE_CODE vec3 langevin_travel(const update_arguments *a, const group_atoms *g,
     return unless_frozen(g->v[k], vec3_scale(0.5F, vec3_add(kicked, after)));
 }
 
+/* A coupled atom's move before its constraints. With a detail, that of the second solution in a
+ * step with friction. */
+STAGE_CODE void propose_group(const update_arguments *a, const group_atoms *g,
+                              stage_context context)
+{
+    const local_system *s = &a->s;
+    const float dt = s->dynamics.dt;
+    if (context.detail) {
+        const int slot = g->at.slot[0];
+        const vec3 kicked = unless_frozen(g->v[0], vec3_scale(1 / dt, vec4_xyz(s->work[slot])));
+        a->kicked[slot] = vec4_of(kicked, 0);
+        propose_move(s, g, vec3_scale(dt, langevin_travel(a, g, 0, kicked, context)));
+    } else {
+        propose_move(s, g, vec3_scale(dt, kick_atom(s, g, 0, context.kind)));
+    }
+}
+
 /* Finds the mean velocities of the step, and stores nothing. Returns whether a constraint has
  * turned far. */
 STAGE_CODE bool plan_travel(const update_arguments *a, const group_atoms *g, stage_context context,
@@ -124,13 +141,19 @@ STAGE_CODE void sum_momentum(const local_system *s, const group_atoms *g,
     }
 }
 
+/* The mean of the two half steps. */
+STAGE_CODE void add_kinetic_tensor(float tensor[TENSOR_SIZE], float mass, vec3 before, vec3 after)
+{
+    tensor_add_outer(tensor, mass / 4, before, before);
+    tensor_add_outer(tensor, mass / 4, after, after);
+}
+
 STAGE_CODE void sum_kinetic(const local_system *s, const group_atoms *g, const group_motion *motion,
                             sum_table sums)
 {
     float kinetic[TENSOR_SIZE] = {0, 0, 0, 0, 0, 0};
     FOR_ATOMS (k, g->atoms) {
-        tensor_add_outer(kinetic, motion->mass[k] / 4, vec4_xyz(g->v[k]), vec4_xyz(g->v[k]));
-        tensor_add_outer(kinetic, motion->mass[k] / 4, motion->after[k], motion->after[k]);
+        add_kinetic_tensor(kinetic, motion->mass[k], vec4_xyz(g->v[k]), motion->after[k]);
     }
     team_add_tensor(sums, SUM_KINETIC, kinetic);
     for (int group = 0; group < s->dynamics.thermostat_group_count; group++) {

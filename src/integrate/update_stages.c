@@ -1,23 +1,12 @@
 #include "device/define_stage.h"
 #include "integrate/update.h"
 
-/* For each group: a coupled atom's move before its constraints. With a detail, that of the second
- * solution in a step with friction. */
+/* For each group. */
 STAGE_CODE void stage_propose(const update_arguments *a, int index, stage_context context)
 {
-    const local_system *s = &a->s;
-    const float dt = s->dynamics.dt;
     group_atoms g;
-    if (!is_coupled(s, index) || !load_group(s, index, &g)) {
-        return;
-    }
-    if (context.detail) {
-        const int slot = g.at.slot[0];
-        const vec3 kicked = unless_frozen(g.v[0], vec3_scale(1 / dt, vec4_xyz(s->work[slot])));
-        a->kicked[slot] = vec4_of(kicked, 0);
-        propose_move(s, &g, vec3_scale(dt, langevin_travel(a, &g, 0, kicked, context)));
-    } else {
-        propose_move(s, &g, vec3_scale(dt, kick_atom(s, &g, 0, context.kind)));
+    if (is_coupled(&a->s, index) && load_group(&a->s, index, &g)) {
+        propose_group(a, &g, context);
     }
 }
 
