@@ -4,6 +4,7 @@
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 /* Precedes the data. */
 typedef struct ALIGNED(CACHE_LINE) memory_block {
@@ -62,13 +63,27 @@ void memory_owner_end(memory_owner *owner)
     pthread_mutex_destroy(&owner->lock);
 }
 
+/* Large arrays ask for huge pages: pair lists span more small ones than a processor remembers. */
+static void *allocate(size_t bytes)
+{
+    const size_t huge_page = (size_t)2 << 20;
+    void *start = NULL;
+    if (posix_memalign(&start, bytes >= huge_page ? huge_page : CACHE_LINE, bytes) != 0) {
+        return NULL;
+    }
+    if (bytes >= huge_page) {
+        madvise(start, bytes / huge_page * huge_page, MADV_HUGEPAGE); /* it is only a hint */
+    }
+    return start;
+}
+
 void *memory_alloc(size_t count, size_t size)
 {
     size_t bytes = 0;
-    void *start = NULL;
-    if (__builtin_mul_overflow(count, size, &bytes) ||
-        __builtin_add_overflow(bytes, sizeof(memory_block), &bytes) ||
-        posix_memalign(&start, CACHE_LINE, bytes) != 0) {
+    const bool overflows = __builtin_mul_overflow(count, size, &bytes) ||
+                           __builtin_add_overflow(bytes, sizeof(memory_block), &bytes);
+    void *start = overflows ? NULL : allocate(bytes);
+    if (!start) {
         run_out((double)count * (double)size);
     }
     memory_block *block = memset(start, 0, bytes);
