@@ -15,13 +15,12 @@
 
 #include "physics/pair.h"
 
-/* The cluster's atoms that interact at all, those with Lennard-Jones first. */
+/* The cluster's atoms that interact at all, by falling type. */
 typedef struct {
-    int count, with_lj, row_length;
-    unsigned touched; /* a bit for each that has a force */
-    int index[CLUSTER_SIZE];
+    int count, with_lj;
+    int index[CLUSTER_SIZE], type[CLUSTER_SIZE];
     vec4 xq[CLUSTER_SIZE]; /* the charge is times the Coulomb constant */
-    const float *lj_row[CLUSTER_SIZE];
+    const lj_rows *rows;
     simd f[CLUSTER_SIZE][3];
     simd coulomb, lj, virial[TENSOR_SIZE];
 } own_atoms;
@@ -29,16 +28,13 @@ typedef struct {
 /* A vector of atoms from the list. */
 typedef struct {
     simd xq[4], f[3];
-    simd r2; /* with the own atom whose turn it is */
+    simd r2, c6, c12; /* with the own atom whose turn it is */
     simd_int type, mask, shifts;
     int slots[SIMD_WIDTH];
 } tile;
 
 /* A batch stays in the first level of the cache. */
-enum { BATCH_TILES = SIMD_WIDTH < 16 ? 63 : 40 };
-
-/* A bit for each tile of a batch. */
-typedef uint64_t tile_set;
+enum { BATCH_TILES = SIMD_WIDTH < 16 ? 64 : 32 };
 
 /* The parts of a list, in their order. */
 enum { PART_MASKED, PART_WITH_LJ, PART_CHARGES, LIST_PARTS };
@@ -46,35 +42,50 @@ enum { PART_MASKED, PART_WITH_LJ, PART_CHARGES, LIST_PARTS };
 typedef struct {
     tile tiles[BATCH_TILES];
     int end[LIST_PARTS];
-    tile_set rare;    /* those with types beyond what simd_pick reaches */
-    tile_set touched; /* those that have forces */
+    uint64_t rare; /* a bit for each tile with types beyond what simd_pick reaches */
 } tile_batch;
+
+/* The tiles that have an atom in range of one own atom. */
+typedef struct {
+    tile *tiles[BATCH_TILES + 1];
+    tile **end[LIST_PARTS];
+} near_tiles;
 
 typedef struct {
     pair_variant variant;
     bool sums, masked, with_lj;
+    bool only_lj; /* unswitched and not masked, for an own atom without a charge */
 } kernel_flavour;
 
+/* It sorts by counting, since the types are too random for branches. */
 HOST_DEVICE void load_own(const local_system *s, const lj_rows *lj, int cluster, own_atoms *own)
 {
     const simd zero = {0};
-    own->count = 0;
-    own->touched = 0;
-    own->row_length = lj->length;
-    for (int pass = 0; pass < 2; pass++) {
-        own->with_lj = own->count;
+    const int *types = s->lj_type + (size_t)cluster * CLUSTER_SIZE;
+    int keys[CLUSTER_SIZE];
+    int places[CLUSTER_SIZE] = {0};
+    for (int i = 0; i < CLUSTER_SIZE; i++) {
+        keys[i] = types[i] * CLUSTER_SIZE - i;
+    }
+    UNROLL
+    for (int k = 0; k < CLUSTER_SIZE; k++) {
+        NO_UNROLL
         for (int i = 0; i < CLUSTER_SIZE; i++) {
-            const int type = s->lj_type[cluster * CLUSTER_SIZE + i];
-            const int n = int_min(own->count, CLUSTER_SIZE - 1);
-            if (pass == 0 ? type > TYPE_CHARGE_ONLY : type == TYPE_CHARGE_ONLY) {
-                own->index[n] = i;
-                own->xq[n] = s->xq[cluster * CLUSTER_SIZE + i];
-                own->xq[n].w *= s->model.coulomb;
-                own->lj_row[n] = lj->values + (ptrdiff_t)type * 2 * lj->length;
-                own->f[n][0] = own->f[n][1] = own->f[n][2] = zero;
-                own->count++;
-            }
+            places[i] += keys[k] > keys[i];
         }
+    }
+    own->count = own->with_lj = 0;
+    own->rows = lj;
+    UNROLL
+    for (int i = 0; i < CLUSTER_SIZE; i++) {
+        const int n = places[i];
+        own->index[n] = i;
+        own->type[n] = types[i];
+        own->xq[n] = s->xq[cluster * CLUSTER_SIZE + i];
+        own->xq[n].w *= s->model.coulomb;
+        own->f[i][0] = own->f[i][1] = own->f[i][2] = zero;
+        own->count += types[i] != TYPE_INERT;
+        own->with_lj += types[i] > TYPE_CHARGE_ONLY;
     }
     own->coulomb = own->lj = zero;
     for (int k = 0; k < TENSOR_SIZE; k++) {
@@ -82,66 +93,79 @@ HOST_DEVICE void load_own(const local_system *s, const lj_rows *lj, int cluster,
     }
 }
 
-HOST_DEVICE tile_set tiles_before(int end)
-{
-    return ((tile_set)1 << end) - 1;
-}
-
-HOST_DEVICE tile *first_tile(tile_batch *batch, tile_set tiles)
-{
-    return batch->tiles + (unsigned)__builtin_ctzll(tiles);
-}
-
-/* The tiles that have an atom in range. A pair that its mask skips is put at the cut-off. */
-HOST_DEVICE tile_set find_near(const pair_model *model, const own_atoms *own, int n,
-                               tile_batch *batch)
+/* A pair that its mask skips is put at the cut-off. */
+HOST_DEVICE void find_near(const pair_model *model, const own_atoms *own, int n, tile_batch *batch,
+                           near_tiles *near)
 {
     const vec4 x = own->xq[n];
     const int index = own->index[n];
     const simd cutoff2 = (simd){0} + model->cutoff2;
-    tile_set near = 0;
-    tile *t = batch->tiles + batch->end[LIST_PARTS - 1];
+    size_t count = 0;
+    tile *t = batch->tiles;
     UNROLL
-    for (int masked = 0; masked < 2; masked++) {
-        for (const tile *last = batch->tiles + (masked ? 0 : batch->end[PART_MASKED]); t > last;) {
-            t--;
+    for (int part = 0; part < LIST_PARTS; part++) {
+        for (const tile *end = batch->tiles + batch->end[part]; t < end; t++) {
             const simd d[3] = {x.x - t->xq[0], x.y - t->xq[1], x.z - t->xq[2]};
             simd r2 = d[0] * d[0] + (d[1] * d[1] + (d[2] * d[2] + PAIR_LEAST_R2));
-            if (masked) {
+            if (part == PART_MASKED) {
                 r2 = (simd)simd_choose(MASK_SKIPS(t->mask, index) == 0, (simd_int)r2,
                                        (simd_int)cutoff2);
             }
             t->r2 = r2;
-            near = 2 * near + (simd_bits(r2 < cutoff2) != 0);
+            near->tiles[count] = t;
+            count += simd_bits(r2 < cutoff2) > 0;
         }
+        near->end[part] = near->tiles + count;
     }
-    return near;
+}
+
+/* Own atoms of one type follow each other, and share these. */
+HOST_DEVICE void find_parameters(const lj_rows *lj, int type, tile_batch *batch)
+{
+    const float *restrict c6 = lj->values + (ptrdiff_t)type * 2 * lj->length;
+    const float *restrict c12 = c6 + lj->length;
+    for (tile *t = batch->tiles, *end = t + batch->end[PART_WITH_LJ]; t < end; t++) {
+        t->c6 = simd_pick(c6, t->type);
+        t->c12 = simd_pick(c12, t->type);
+    }
+    for (uint64_t rare = batch->rare; rare; rare &= rare - 1) {
+        tile *t = &batch->tiles[__builtin_ctzll(rare)];
+        t->c6 = simd_lookup(c6, t->type);
+        t->c12 = simd_lookup(c12, t->type);
+    }
+}
+
+/* That needs no square root. */
+HOST_DEVICE pair_output plain_lj(const pair_model *model, pair_input in)
+{
+    const simd r2inv = 1.0F / in.r2;
+    const simd r6inv = r2inv * r2inv * r2inv;
+    return (pair_output){.f_over_r = LJ_FORCE(in.c6, in.c12, r6inv, r2inv),
+                         .lj = LJ_ENERGY(in.c6, in.c12, r6inv, model->shift6, model->shift12)};
 }
 
 HOST_DEVICE void interact(const pair_model *model, kernel_flavour flavour, own_atoms *own, int n,
-                          tile_batch *batch, tile_set tiles)
+                          tile *const *begin, tile *const *end)
 {
-    const simd zero = {0};
-    const float charge = own->xq[n].w;
-    const int index = own->index[n];
-    const float *c6 = own->lj_row[n];
-    const float *c12 = c6 + own->row_length;
-    const tile_set rare = batch->rare;
     const vec4 x = own->xq[n];
+    const int index = own->index[n];
     simd f[3] = {own->f[n][0], own->f[n][1], own->f[n][2]};
-    for (; tiles; tiles &= tiles - 1) {
-        tile *t = first_tile(batch, tiles);
-        pair_input in = {charge * t->xq[3], zero, zero, t->r2, zero + 1.0F};
+    simd coulomb = own->coulomb;
+    simd lj = own->lj;
+    for (; begin < end; begin++) {
+        tile *t = *begin;
+        pair_input in = {x.w * t->xq[3], {0}, {0}, t->r2, (simd){0} + 1.0F};
         const simd_int within = in.r2 < model->cutoff2;
         if (flavour.masked) {
             in.counts = simd_where(MASK_EXCLUDES(t->mask, index) == 0, in.counts);
         }
         if (flavour.with_lj) {
-            const bool is_rare = (rare & tiles & -tiles) != 0;
-            in.c6 = is_rare ? simd_lookup(c6, t->type) : simd_pick(c6, t->type);
-            in.c12 = is_rare ? simd_lookup(c12, t->type) : simd_pick(c12, t->type);
+            in.c6 = t->c6;
+            in.c12 = t->c12;
         }
-        const pair_output out = pair_interact(model, flavour.variant, flavour.with_lj, in);
+        const pair_output out = flavour.only_lj
+                                    ? plain_lj(model, in)
+                                    : pair_interact(model, flavour.variant, flavour.with_lj, in);
         const simd f_over_r = simd_where(within, out.f_over_r);
         const simd d[3] = {x.x - t->xq[0], x.y - t->xq[1], x.z - t->xq[2]};
         UNROLL
@@ -149,14 +173,16 @@ HOST_DEVICE void interact(const pair_model *model, kernel_flavour flavour, own_a
             f[axis] += f_over_r * d[axis];
             t->f[axis] -= f_over_r * d[axis];
         }
-        if (flavour.sums) {
-            own->coulomb += simd_where(within, out.coulomb);
-            own->lj += simd_where(within, out.lj);
-        }
+        coulomb += simd_where(within, out.coulomb);
+        lj += simd_where(within, out.lj);
     }
     UNROLL
     for (int axis = 0; axis < 3; axis++) {
         own->f[n][axis] = f[axis];
+    }
+    if (flavour.sums) {
+        own->coulomb = coulomb;
+        own->lj = lj;
     }
 }
 
@@ -164,26 +190,30 @@ HOST_DEVICE void batch_forces(const local_system *s, pair_variant variant, bool 
                               own_atoms *own, tile_batch *batch)
 {
     const pair_model model = s->model;
-    const tile_set masked = tiles_before(batch->end[PART_MASKED]);
     for (int n = 0; n < own->count; n++) {
-        const tile_set near = find_near(&model, own, n, batch);
-        if (!near) {
-            continue;
-        }
-        batch->touched |= near;
-        own->touched |= 1U << n;
-        tile_set rest = near & ~masked;
+        near_tiles near;
+        find_near(&model, own, n, batch, &near);
+        tile **rest = near.end[PART_MASKED];
         if (n < own->with_lj) {
-            const tile_set with_lj = rest & tiles_before(batch->end[PART_WITH_LJ]);
-            interact(&model, (kernel_flavour){variant, sums, true, true}, own, n, batch,
-                     near & masked);
-            interact(&model, (kernel_flavour){variant, sums, false, true}, own, n, batch, with_lj);
-            rest &= ~with_lj;
+            if (n == 0 || own->type[n] != own->type[n - 1]) {
+                find_parameters(own->rows, own->type[n], batch);
+            }
+            interact(&model, (kernel_flavour){variant, sums, true, true, false}, own, n, near.tiles,
+                     rest);
+            if (variant.switching == LJ_UNSWITCHED && !variant.twin_range && own->xq[n].w == 0) {
+                interact(&model, (kernel_flavour){variant, sums, false, true, true}, own, n, rest,
+                         near.end[PART_WITH_LJ]);
+                continue;
+            }
+            interact(&model, (kernel_flavour){variant, sums, false, true, false}, own, n, rest,
+                     near.end[PART_WITH_LJ]);
+            rest = near.end[PART_WITH_LJ];
         } else {
-            interact(&model, (kernel_flavour){variant, sums, .masked = true}, own, n, batch,
-                     near & masked);
+            interact(&model, (kernel_flavour){variant, sums, .masked = true}, own, n, near.tiles,
+                     rest);
         }
-        interact(&model, (kernel_flavour){variant, sums, .masked = false}, own, n, batch, rest);
+        interact(&model, (kernel_flavour){variant, sums, .masked = false}, own, n, rest,
+                 near.end[PART_CHARGES]);
     }
 }
 
@@ -252,7 +282,7 @@ HOST_DEVICE void load_batch(const local_system *s, int cluster, int first, tile_
     const list_header list = s->pairs.headers[cluster];
     const int ends[LIST_PARTS] = {list.masked, list.front, list.front + list.back};
     int count = 0;
-    batch->rare = batch->touched = 0;
+    batch->rare = 0;
     UNROLL
     for (int part = 0; part < LIST_PARTS; part++) {
         for (; first < ends[part] && count < BATCH_TILES; first += SIMD_WIDTH, count++) {
@@ -272,7 +302,7 @@ HOST_DEVICE void load_batch(const local_system *s, int cluster, int first, tile_
     }
     for (int k = 0; k < batch->end[PART_WITH_LJ]; k++) {
         const simd_int type = batch->tiles[k].type = load_types(s, batch->tiles[k].slots);
-        batch->rare |= (tile_set)(simd_bits(type >= 2 * SIMD_WIDTH) != 0) << k;
+        batch->rare |= (uint64_t)(simd_bits(type >= 2 * SIMD_WIDTH) != 0) << k;
     }
 }
 
@@ -289,8 +319,7 @@ HOST_DEVICE void add_virial(own_atoms *own, const simd *x, const simd *f)
 
 HOST_DEVICE void store_batch(tile_batch *batch, bool sums, own_atoms *own, vec4 *f)
 {
-    for (tile_set tiles = batch->touched; tiles; tiles &= tiles - 1) {
-        const tile *t = first_tile(batch, tiles);
+    for (const tile *t = batch->tiles, *end = t + batch->end[LIST_PARTS - 1]; t < end; t++) {
         if (sums) {
             add_virial(own, t->xq, t->f);
         }
@@ -351,8 +380,7 @@ static void cluster_forces(const local_system *s, const lj_rows *lj, int cluster
     if (context.kind & STEP_VIRIAL) {
         add_sums(&own, context.sums);
     }
-    for (unsigned atoms = own.touched; atoms; atoms &= atoms - 1) {
-        const int n = __builtin_ctz(atoms);
+    for (int n = 0; n < own.count; n++) {
         simd rows[4] = {own.f[n][0], own.f[n][1], own.f[n][2], {0}};
         simd_transpose(rows);
         *(quad *)&context.f[cluster * CLUSTER_SIZE + own.index[n]] +=
