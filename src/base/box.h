@@ -123,6 +123,9 @@ HOST_DEVICE vec3 box_image_count(const periodic_box *box, vec3 d)
 HOST_DEVICE vec3 box_separation(const periodic_box *box, vec3 to, vec3 from)
 {
     const vec3 d = vec3_sub(to, from);
+    if (!IN_KERNEL && !box_may_have_nearer(box, d)) {
+        return d;
+    }
     return vec3_sub(d, box_combine(box, box_image_count(box, d)));
 }
 

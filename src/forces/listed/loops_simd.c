@@ -83,6 +83,8 @@ static bool listed_batch(const local_system *s, int first, vec4 *f)
         return listed_batch_of(s, TERM_ANGLE, terms, f);
     case TERM_GROMOS_ANGLE:
         return listed_batch_of(s, TERM_GROMOS_ANGLE, terms, f);
+    case TERM_RESTRICTED_ANGLE:
+        return listed_batch_of(s, TERM_RESTRICTED_ANGLE, terms, f);
     case TERM_UREY_BRADLEY:
         return listed_batch_of(s, TERM_UREY_BRADLEY, terms, f);
     case TERM_PROPER:
