@@ -70,7 +70,8 @@ static mesh_result run_mesh(charges c, int order, const int size[3])
     cpu_threads one = {.count = 1};
     assert_true(instruction_set_choose(NULL, &one.instructions, &(error){0}));
     void *fft = cpu_fft_create(&s.mesh, &(backend){.sum_copies = 1});
-    const mesh_arguments a = {&s, fft, ARENA_NEW(&pool, int, ATOMS + MOST_LANES), ENERGY_MESH};
+    const cpu_spreading spreading = {.first_planes = ARENA_NEW(&pool, int, ATOMS + MOST_LANES)};
+    const mesh_arguments a = {&s, fft, &spreading, ENERGY_MESH};
     stage_launch launch = {
         .context = {STEP_VIRIAL, FORWARD_PLANES, .sums = {result.sums, .copies = 1, .bins = 1}}};
     spread_on_cpu(&a, &launch, &one);

@@ -12,9 +12,9 @@ enum { FORWARD_PLANES, FORWARD_LINES, INVERSE_LINES, INVERSE_PLANES };
 
 typedef struct {
     const local_system *s;
-    void *fft;         /* the back end's own */
-    int *first_planes; /* for the CPU's use, with a place for each home slot and MOST_LANES more */
-    int energy_sum;    /* the virial's follow it */
+    void *fft; /* the back end's own */
+    const struct cpu_spreading *spreading;
+    int energy_sum; /* the virial's follow it */
 } mesh_arguments;
 
 GPU_LAUNCHER(spread_on_gpu);

@@ -3,13 +3,15 @@
 #define SUNDOG_FORCES_MESH_LOOPS_H
 
 #include "core/local.h"
-#include "device/cpu/instruction_sets.h"
+#include "device/cpu/threads.h"
 
 typedef struct {
     /* Notes the first plane of the brick that each slot touches, or -1 for none. */
     void (*find_planes)(const local_system *s, int begin, int end, int *first_planes);
-    /* Fills these planes of the brick. */
-    void (*spread)(const local_system *s, const int *first_planes, int begin, int end);
+    /* Adds the charges of these slots to these planes of `charges`, which is laid out as the brick.
+     */
+    void (*spread)(const local_system *s, const int *first_planes, cpu_share slots,
+                   cpu_share planes, float *charges);
     void (*gather)(const local_system *s, int begin, int end);
 } mesh_loops;
 

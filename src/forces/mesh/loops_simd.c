@@ -115,7 +115,7 @@ HOST_DEVICE void spread_atom(const stencil_lanes *at, int order, int lane, bool 
 enum { SPREAD_BATCH = 256 };
 
 HOST_DEVICE void spread_batch(const local_system *s, int order, const int *batch, int count,
-                              plane_range own)
+                              plane_range own, float *charges)
 {
     const int stride = int_ceil_div(count, SIMD_WIDTH);
     for (int first = 0; first < stride; first++) {
@@ -131,9 +131,9 @@ HOST_DEVICE void spread_batch(const local_system *s, int order, const int *batch
             if (!at.inside[lane]) {
                 report_stray(s, slots[lane]);
             } else if (row_wraps(&at, order, lane)) {
-                spread_atom(&at, order, lane, true, own, s->mesh.charges);
+                spread_atom(&at, order, lane, true, own, charges);
             } else {
-                spread_atom(&at, order, lane, false, own, s->mesh.charges);
+                spread_atom(&at, order, lane, false, own, charges);
             }
         }
     }
@@ -142,39 +142,41 @@ HOST_DEVICE void spread_batch(const local_system *s, int order, const int *batch
 /* It takes one plane more to either side than find_planes calls for, since the two loops need not
  * round alike. */
 HOST_DEVICE void spread_planes_of(const local_system *s, int order, const int *first_planes,
-                                  int begin, int end)
+                                  cpu_share slots, cpu_share range, float *charges)
 {
+    const int begin = range.begin;
+    const int end = range.end;
     const grid_brick *brick = &s->mesh.brick;
     const int area = brick->extent[1] * brick->extent[2];
     const plane_range own = {begin * area, end * area};
-    const int slots = s->state->search.clusters * CLUSTER_SIZE;
     int batch[SPREAD_BATCH];
     int count = 0;
-    for (int first = 0; first < slots; first += SIMD_WIDTH) {
+    for (int first = slots.begin; first < slots.end; first += SIMD_WIDTH) {
         const simd_int numbers = simd_lane_numbers() + first;
         const simd_int planes = *(const loose_simd_int *)(first_planes + first);
         simd_int past = planes - (begin - order);
         past += (past < 0) & brick->size[0];
         past -= (past >= brick->size[0]) & brick->size[0];
         const unsigned touch =
-            simd_bits((numbers < slots) & (planes >= 0) & (past <= end - begin + order));
+            simd_bits((numbers < slots.end) & (planes >= 0) & (past <= end - begin + order));
         *(loose_simd_int *)(batch + count) = simd_pack(numbers, touch);
         count += __builtin_popcount(touch);
-        if (count > SPREAD_BATCH - SIMD_WIDTH || first + SIMD_WIDTH >= slots) {
-            spread_batch(s, order, batch, count, own);
+        if (count > SPREAD_BATCH - SIMD_WIDTH || first + SIMD_WIDTH >= slots.end) {
+            spread_batch(s, order, batch, count, own, charges);
             count = 0;
         }
     }
 }
 
-static void spread_planes(const local_system *s, const int *first_planes, int begin, int end)
+static void spread_planes(const local_system *s, const int *first_planes, cpu_share slots,
+                          cpu_share planes, float *charges)
 {
     if (s->mesh.brick.order == 4) {
-        spread_planes_of(s, 4, first_planes, begin, end);
+        spread_planes_of(s, 4, first_planes, slots, planes, charges);
     } else if (s->mesh.brick.order == 5) {
-        spread_planes_of(s, 5, first_planes, begin, end);
+        spread_planes_of(s, 5, first_planes, slots, planes, charges);
     } else {
-        spread_planes_of(s, PME_MOST_ORDER, first_planes, begin, end);
+        spread_planes_of(s, PME_MOST_ORDER, first_planes, slots, planes, charges);
     }
 }
 

@@ -1,7 +1,6 @@
 #include "forces/mesh/mesh.h"
 
 #include "core/exchanges.h"
-#include "forces/mesh/cpu.h"
 #include "forces/mesh/cpu_fft.h"
 #include "forces/mesh/cuda_fft.h"
 #include "forces/mesh/dft.h"
@@ -81,22 +80,21 @@ void mesh_prepare(mesh_forces *mesh, engine *e)
         mesh->fft = ffts[mesh->on_gpu].create(local, e->device);
     }
     if (e->s.model.ewald && !mesh->on_gpu) {
-        memory_free(mesh->first_planes);
-        mesh->first_planes = memory_alloc((size_t)e->s.home_slots + MOST_LANES, sizeof(int));
+        cpu_spreading_prepare(&mesh->spreading, &e->s, e->device->sum_copies);
     }
 }
 
 void mesh_destroy(mesh_forces *mesh)
 {
     drop_fft(mesh);
-    memory_free(mesh->first_planes);
+    cpu_spreading_destroy(&mesh->spreading);
 }
 
 static void run(const mesh_forces *mesh, engine *e, launch what)
 {
     local_system s = e->s;
     s.mesh = *mesh_arrays(mesh, e);
-    const mesh_arguments a = {&s, mesh->fft, mesh->first_planes, mesh->energy_sum};
+    const mesh_arguments a = {&s, mesh->fft, &mesh->spreading, mesh->energy_sum};
     what.arguments = &a;
     engine_launch(e, what);
 }

@@ -3,6 +3,7 @@
 #define SUNDOG_FORCES_MESH_MESH_H
 
 #include "core/engine.h"
+#include "forces/mesh/cpu.h"
 
 /* The caller sets the first two members, and leaves the rest zero. */
 typedef struct {
@@ -15,7 +16,7 @@ typedef struct {
     bool on_gpu;
     void *fft;      /* NULL on a rank without a slab */
     grid_slab slab; /* that it is for */
-    int *first_planes;
+    cpu_spreading spreading;
 } mesh_forces;
 
 /* Whenever the engine's arrays have changed. */
