@@ -83,8 +83,8 @@ static void work_on(const cpu_pairs *pairs, const local_system *s, const pair_lo
     while (__atomic_load_n(next, __ATOMIC_RELAXED) < end) {
         const int first = atomic_add(next, CLUSTERS_AT_ONCE);
         for (int cluster = first; cluster < int_min(first + CLUSTERS_AT_ONCE, end); cluster++) {
-            prefetch_list(s, int_min(cluster + 1, end - 1));
             if (s->pairs.headers[cluster].cost > 0) {
+                prefetch_list(s, int_min(cluster + 1, end - 1));
                 loops->forces(s, &pairs->lj, cluster, context);
             }
         }

@@ -5,6 +5,8 @@
 #include "core/lists.h"
 #include "device/cpu/lanes.h"
 
+#include <float.h>
+
 /* A round takes whole partners and whole vectors. */
 enum {
     PRUNE_PARTNERS = (SIMD_WIDTH + CLUSTER_SIZE - 1) / CLUSTER_SIZE,
@@ -17,9 +19,10 @@ typedef struct {
     unsigned with_lj;
 } candidates;
 
-/* For the atoms of a round from `first` on. */
+/* For the atoms of a round from `first` on. The cluster's own atoms meet only those before them,
+ * so in a gas most lists are empty. */
 HOST_DEVICE candidates test_atoms(const local_system *s, const prune_probe *probe,
-                                  const list_entry *partners, int first)
+                                  const list_entry *partners, int first, bool are_own)
 {
     quad parts[4][SIMD_QUADS];
     quad shifts[SIMD_QUADS];
@@ -41,14 +44,19 @@ HOST_DEVICE candidates test_atoms(const local_system *s, const prune_probe *prob
         x[k] = simd_join(parts[k]) + simd_join(shifts);
     }
     simd_transpose(x);
-    simd least = PRUNE_DISTANCE_PART(probe->atoms[0], x[0], x[1], x[2]);
+    const simd_int atoms = simd_lane_numbers() + first;
+    const simd far = (simd){0} + FLT_MAX / 2;
+    simd least = far;
     UNROLL
-    for (int i = 1; i < CLUSTER_SIZE; i++) {
-        least = simd_min(least, PRUNE_DISTANCE_PART(probe->atoms[i], x[0], x[1], x[2]));
+    for (int i = 0; i < CLUSTER_SIZE; i++) {
+        simd part = PRUNE_DISTANCE_PART(probe->atoms[i], x[0], x[1], x[2]);
+        if (are_own) {
+            part = (simd)simd_choose(atoms > i, (simd_int)part, (simd_int)far);
+        }
+        least = i == 0 ? part : simd_min(least, part);
     }
     const simd_int type = (simd_int)simd_join(types);
     const simd_int near = least + x[0] * x[0] + x[1] * x[1] + x[2] * x[2] < probe->radius2;
-    const simd_int atoms = simd_lane_numbers() + first;
     const simd_int starts =
         simd_choose(atoms < (int)CLUSTER_SIZE, (simd_int){0} + (int32_t)entry_atom(partners[0], 0),
                     (simd_int){0} + (int32_t)entry_atom(partners[PRUNE_PARTNERS - 1], 0));
@@ -92,9 +100,10 @@ HOST_DEVICE void prune_marked(const local_system *s, int cluster, const prune_pr
     for (int p = 0; p < s->pairs.headers[cluster].marked; p++) {
         const marked_partner *partner = &list_marked(s, cluster)[p];
         const list_entry twice[2] = {partner->entry, partner->entry};
+        const bool are_own = partner->entry == entry_of(cluster, SHIFT_NONE);
         unsigned near = 0;
         for (int first = 0; first < CLUSTER_SIZE; first += SIMD_WIDTH) {
-            near |= test_atoms(s, probe, twice, first).near << first;
+            near |= test_atoms(s, probe, twice, first, are_own).near << first;
         }
         for (near &= 0xffU; near; near &= near - 1) {
             const int j = __builtin_ctz(near);
@@ -121,7 +130,7 @@ static void prune_cluster(const local_system *s, int cluster)
         const list_entry partners[2] = {plain[p], plain[int_min(p + 1, count - 1)]};
         UNROLL
         for (int first = 0; first < PRUNE_ATOMS; first += SIMD_WIDTH) {
-            candidates found = test_atoms(s, &probe, partners, first);
+            candidates found = test_atoms(s, &probe, partners, first, false);
             found.near &= p + 1 < count ? ~0U : 0xffU;
             keep_atoms(&cursor, found);
         }
