@@ -14,10 +14,12 @@ typedef struct {
     int rounds;
     int whole_rounds; /* those after these are of triangles */
     unsigned aim;     /* 0, ROUND_AIMS_AT_LENGTH or ROUND_AIMS_AT_TURN */
+    bool is_private;  /* no other thread has any of these atoms' partners */
 } lincs_series;
 
 typedef struct {
-    /* For the coupled atoms from `begin` to before `end`. All threads of a team must call it. */
+    /* For the coupled atoms from `begin` to before `end`. Unless the series is private, all threads
+     * of a team must call it. */
     void (*run_series)(const lincs_series *series, int begin, int end, stage_context context);
 } lincs_loops;
 

@@ -245,7 +245,9 @@ static void run_series(const lincs_series *a, int begin, int end, stage_context 
                 sum_impulses(a->s, &ends, context.sums);
             }
         }
+        if (!a->is_private) {
 #pragma omp barrier
+        }
     }
     for (int k = 0; sums && k < count; k++) {
         sum_impulses(a->s, &kept[k], context.sums);

@@ -72,6 +72,7 @@ static void describe_remote_atoms(engine *e, const host_tables *tables)
     s->remote.has_whole_chains = totals->longest_chain <= rounds;
     s->remote.site_passes = totals->sites_cross ? local_site_levels(s) : 0;
     e->coupled_count = totals->coupled_atoms;
+    e->most_chain_ends = totals->most_chain_ends;
     e->wanted_count = totals->wanted_atoms;
     e->constraint_count = tables_count_terms(tables, TERM_CONSTRAINT, TERM_SITE);
     e->site_term_count = tables_count_terms(tables, TERM_SITE, TERM_TYPES);

@@ -58,6 +58,25 @@ static int count_chain(const dependency *items, const atom_kind *kinds, int atom
     return count;
 }
 
+static int most_chain_ends(const dependency *items, const atom_kind *kinds, int atoms, arena *pool)
+{
+    bool *is_counted = ARENA_NEW(pool, bool, atoms);
+    int *queue = ARENA_NEW(pool, int, atoms);
+    int most = 0;
+    for (int i = 0; i < atoms; i++) {
+        const bool is_coupled = kinds[i].dependency_end > kinds[i].dependency_start &&
+                                items[kinds[i].dependency_start].type < TERM_SITE;
+        const int count =
+            is_coupled && !is_counted[i] ? count_chain(items, kinds, i, is_counted, queue) : 0;
+        int ends = 0;
+        for (int n = 0; n < count; n++) {
+            ends += kinds[queue[n]].dependency_end - kinds[queue[n]].dependency_start;
+        }
+        most = int_max(most, ends);
+    }
+    return most;
+}
+
 void dependencies_count(dependency_table *table, const molecule_type *type, const atom_kind *kinds)
 {
     arena scratch = {0};
@@ -65,6 +84,8 @@ void dependencies_count(dependency_table *table, const molecule_type *type, cons
     bool *is_counted = ARENA_NEW(&scratch, bool, type->atom_count);
     bool *is_wanted = ARENA_NEW(&scratch, bool, type->atom_count);
     int *queue = ARENA_NEW(&scratch, int, type->atom_count);
+    totals->most_chain_ends = int_max(
+        totals->most_chain_ends, most_chain_ends(table->items, kinds, type->atom_count, &scratch));
     for (int i = 0; i < type->atom_count; i++) {
         for (int d = kinds[i].dependency_start; d < kinds[i].dependency_end; d++) {
             const int other = i + table->items[d].offset;

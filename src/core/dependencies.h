@@ -7,6 +7,7 @@
 /* Of the whole system. */
 typedef struct {
     int64_t coupled_atoms;
+    int most_chain_ends; /* twice the most constraints that are coupled to each other */
     /* The rest leaves out what is sure to lie in one domain. */
     int64_t wanted_atoms; /* on which others depend */
     int longest_chain;    /* the most atoms that coupled constraints join */

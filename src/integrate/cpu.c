@@ -1,6 +1,5 @@
 #include "integrate/cpu.h"
 
-#include "constraints/cpu.h"
 #include "integrate/loops.h"
 #include "integrate/update.h"
 
@@ -89,7 +88,7 @@ void propose_coupled_on_cpu(const void *arguments, const stage_launch *launch,
     const update_arguments *a = arguments;
     const int begin = count_groups_before(&a->s, GROUP_COUPLED);
     const int end = count_groups_before(&a->s, GROUP_COUPLED + 1);
-    const bool is_shared = threads_share_coupled(end - begin, threads->count);
+    const bool is_shared = end - begin > ITEMS_PER_TURN;
 #pragma omp parallel for num_threads(threads->count) schedule(static) if (is_shared)
     for (int index = begin; index < end; index++) {
         group_shape shape;
