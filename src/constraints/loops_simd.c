@@ -107,11 +107,13 @@ HOST_DEVICE vec4_lanes find_bonds(const local_system *s, const end_lanes *ends)
     return bonds;
 }
 
-/* Sets the directions and the aims. `round` is a constant once this is inlined. Returns a bit for
- * each constraint that has turned far. */
-HOST_DEVICE unsigned aim_lanes(const lincs_series *a, unsigned round, end_lanes *restrict ends)
+/* Sets the directions and the aims. `round` and `forgives` are constants once this is inlined.
+ * Returns a bit for each constraint that has turned far. */
+HOST_DEVICE unsigned aim_lanes(const lincs_series *a, unsigned round, bool forgives,
+                               end_lanes *restrict ends)
 {
-    const lincs_settings settings = a->s->dynamics.lincs;
+    lincs_settings settings = a->s->dynamics.lincs;
+    settings.forgives = forgives;
     const vec4_lanes bonds = find_bonds(a->s, ends);
     vec4_lanes own;
     vec4_lanes other;
@@ -138,8 +140,10 @@ HOST_DEVICE unsigned aim_lanes(const lincs_series *a, unsigned round, end_lanes 
  */
 static void take_aim(const lincs_series *a, end_lanes *ends, step_kind kind)
 {
-    const unsigned turned = a->aim == ROUND_AIMS_AT_TURN ? aim_lanes(a, ROUND_AIMS_AT_TURN, ends)
-                                                         : aim_lanes(a, ROUND_AIMS_AT_LENGTH, ends);
+    const unsigned turned =
+        a->aim == ROUND_AIMS_AT_LENGTH  ? aim_lanes(a, ROUND_AIMS_AT_LENGTH, false, ends)
+        : a->s->dynamics.lincs.forgives ? aim_lanes(a, ROUND_AIMS_AT_TURN, true, ends)
+                                        : aim_lanes(a, ROUND_AIMS_AT_TURN, false, ends);
     if (turned & ends->counted && !(kind & STEP_ONLY_MOVES)) {
         atomic_add(&a->s->state->lincs_warnings, __builtin_popcount(turned & ends->counted));
     }

@@ -82,7 +82,7 @@ typedef struct {
     float mass[SIMD_WIDTH];
 } atom_lanes;
 
-/* `kind` is a constant once this is inlined. */
+/* It becomes vector code where `kind` is a constant. */
 HOST_DEVICE void kick_lanes(const local_system *s, float groups, step_kind kind,
                             atom_lanes *restrict a)
 {
@@ -156,8 +156,10 @@ HOST_DEVICE void find_velocities(const local_system *s, const int *slots, group_
         FOR_LANES (lane) {
             lane_set_xyz(&a->after, lane, vec3_scale(rate, lane_xyz(&a->f, lane)));
         }
-    } else if (kind & (STEP_SCALES_VELOCITIES | STEP_STRAINS)) {
+    } else if (kind & STEP_STRAINS) {
         kick_lanes(s, groups, kind, a);
+    } else if (kind & STEP_SCALES_VELOCITIES) {
+        kick_lanes(s, groups, STEP_SCALES_VELOCITIES, a);
     } else {
         kick_lanes(s, 0, 0, a);
     }
