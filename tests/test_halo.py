@@ -49,6 +49,16 @@ def test_every_transport_and_route(sundog, ranks, needs_gpu):
     assert used == [text if text.endswith(",put") else text.split(",")[0] for text in transports]
 
 
+@pytest.mark.usefixtures("needs_gpu")
+def test_an_exchange_ends_on_a_crowded_gpu(sundog, monkeypatch):
+    """The body of tests leaves this one out under MPS."""
+    monkeypatch.delenv("CUDA_MPS_PIPE_DIRECTORY", raising=False)
+    monkeypatch.setenv("HALO_TEST", "a_fill_ends_although_*")
+    done = call(sundog.build / "halo" / "tests" / "test_halo", "gpu", 1, 0, "direct")
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert "[  PASSED  ] 1 test" in done.stderr
+
+
 @pytest.mark.parametrize(("layout", "ranks"), [("2 1", 3), ("-interleave 2 2", 4)])
 def test_stores_within_a_host_and_mpi_between(sundog, monkeypatch, layout, ranks):
     monkeypatch.setenv("OMPI_MCA_btl_tcp_sndbuf", "8192")  # as on a congested network

@@ -45,6 +45,7 @@ HALO_INLINE void flag_release_locally(uint64_t *flag, uint64_t value)
 /* These return the old value. */
 #define shared_add(total, value) atomicAdd(total, value)
 #define shared_swap(place, value) atomicExch(place, value)
+#define shared_count(count, last) atomicInc(count, last) /* 0 follows the last */
 
 HALO_INLINE void shared_add_floats(float *total, float a, float b, float c, float d)
 {
@@ -89,6 +90,7 @@ HALO_INLINE void flag_release_locally(uint64_t *flag, uint64_t value)
 }
 
 #define shared_add(total, value) shared_swap(total, *(total) + (value))
+#define shared_count(count, last) shared_swap(count, *(count) < (last) ? *(count) + 1 : 0)
 #define shared_swap(place, value)                                                                  \
     __extension__({                                                                                \
         const __typeof__(*(place)) old = *(place);                                                 \

@@ -1,9 +1,11 @@
 /* One direction of one exchange, as the processor that runs it sees it.
  *
  * A schedule has stages: the pulses, backwards in a reduce. Each stage has two steps, its sends and
- * then its receives, and a step has a task for every part that it must pack or unpack. Tasks are
- * given to the blocks of threads in turn. A task waits only for tasks of earlier steps, here
- * or on a peer, so the blocks cannot deadlock as long as all are resident. */
+ * then its receives, and a step has a task for every part that it must pack or unpack. A task waits
+ * only for tasks of earlier steps, here or on a peer. The blocks of threads take the tasks in
+ * order, each as it becomes free. A GPU starts them in order too. So they cannot deadlock, even if
+ * the GPU has room for only one.
+ */
 #ifndef HALO_DEVICE_SCHEDULE_H
 #define HALO_DEVICE_SCHEDULE_H
 
@@ -48,6 +50,7 @@ typedef struct {
 typedef struct {
     halo_port port;
     const halo_task *tasks;
+    unsigned *drawn; /* how many tasks the blocks have taken; 0 between launches */
     const halo_arrival *arrivals;
     halo_column columns[HALO_MOST_FIELDS];
     int column_count;

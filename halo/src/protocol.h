@@ -123,10 +123,23 @@ HALO_INLINE bool unpack(const halo_device_schedule *schedule, const halo_task *t
     return count >= 0;
 }
 
+/* The next task that no block has taken. Each block ends by drawing one past the last, and the last
+ * of those draws clears the count. */
+HALO_INLINE int draw_task(const halo_device_schedule *schedule, halo_task_range range)
+{
+    const int last = range.end_task - range.first_task + schedule->port.block_count - 1;
+    const unsigned drawn = block_member() == 0 ? shared_count(schedule->drawn, (unsigned)last) : 0;
+    const int task = range.first_task + block_share((int)drawn);
+    block_meet();
+    return task;
+}
+
 HALO_INLINE void schedule_run(const halo_device_schedule *schedule, halo_task_range range,
                               int block)
 {
     const halo_port *port = &schedule->port;
+    const bool draws =
+        port->block_count > 1 && range.end_task - range.first_task > port->block_count;
     /* Loaded first, so that its latency and the epoch's overlap. */
     int i = range.first_task + block;
     halo_task task = schedule->tasks[i < range.end_task ? i : 0];
@@ -136,15 +149,18 @@ HALO_INLINE void schedule_run(const halo_device_schedule *schedule, halo_task_ra
     if (block == 0 && range.opens) {
         post_credits(port, d.epoch, range.relays);
     }
-    for (bool ok = i < range.end_task; ok;) {
-        if (task.end.puts || !range.relays) {
+    if (draws) {
+        i = draw_task(schedule, range);
+        task = schedule->tasks[i < range.end_task ? i : 0];
+    }
+    for (bool ok = true; i < range.end_task;) {
+        if (ok && (task.end.puts || !range.relays)) {
             ok = task.kind == TASK_SEND     ? send(schedule, &task, d)
                  : task.kind == TASK_UNPACK ? unpack(schedule, &task, d)
                                             : await_earlier_stages(schedule, &task, d.epoch);
         }
-        i += port->block_count;
-        ok = ok && i < range.end_task;
-        if (ok) {
+        i = draws ? draw_task(schedule, range) : i + port->block_count;
+        if (i < range.end_task) {
             task = schedule->tasks[i];
         }
     }

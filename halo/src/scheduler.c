@@ -72,7 +72,7 @@ void halo_schedules_divide(halo_exchange *exchange)
 
 /* The tables lie in one allocation. They are written to a copy on the host, at the same offsets. */
 typedef struct {
-    size_t port, ends, places, tasks, arrivals, ready, epochs, blocks_done, bytes;
+    size_t port, ends, places, tasks, arrivals, ready, epochs, blocks_done, drawn, bytes;
 } offsets;
 
 static size_t take(size_t *used, int count, size_t bytes)
@@ -93,6 +93,7 @@ static offsets lay_out(int links, int parts, int blocks)
     at.ready = take(&at.bytes, parts, sizeof(uint64_t));
     at.epochs = take(&at.bytes, blocks, sizeof(uint32_t));
     at.blocks_done = take(&at.bytes, 1, sizeof(unsigned));
+    at.drawn = take(&at.bytes, 1, sizeof(unsigned));
     return at;
 }
 
@@ -209,6 +210,7 @@ static void describe_for_device(halo_exchange *exchange, halo_direction directio
         .context = exchange->context,
     };
     schedule->tasks = (halo_task *)(host->tables + at.tasks);
+    schedule->drawn = (unsigned *)(host->tables + at.drawn);
     schedule->arrivals = (halo_arrival *)(host->tables + at.arrivals);
     schedule->threads = block_threads(exchange, host);
     schedule->column_count = exchange->field_count;

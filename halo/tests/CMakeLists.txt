@@ -6,7 +6,7 @@ add_executable(test_halo ${sources})
 target_include_directories(test_halo SYSTEM PRIVATE ${CMOCKA_INCLUDE})
 target_link_libraries(test_halo PRIVATE halo_harness ${CMOCKA_LIBRARY} m)
 if(HAVE_CUDA)
-  target_sources(test_halo PRIVATE trial_kernel.cu)
+  target_sources(test_halo PRIVATE crowd.cu trial_kernel.cu)
   target_compile_definitions(test_halo PRIVATE HALO_TEST_CUDA)
 endif()
 

@@ -1,4 +1,5 @@
 /* Each cell holds its own global position, so a ghost's value is known without any exchange. */
+#include "crowd.h"
 #include "tests.h"
 
 enum { UNTOUCHED = -77 };
@@ -87,8 +88,30 @@ static void enqueue_fill(void *argument)
     assert_ok(halo_fill(call->exchange, call->stream));
 }
 
+typedef struct {
+    const harness *h;
+    const recording *fill;
+} replay_call;
+
+static void replay_and_wait(const void *argument)
+{
+    const replay_call *call = argument;
+    harness_replay(call->h, call->fill);
+    harness_wait(call->h);
+}
+
+static void replay_in_crowd(const void *argument)
+{
+#ifdef HALO_TEST_CUDA
+    assert_true(crowd_during(replay_and_wait, argument));
+#else
+    replay_and_wait(argument);
+#endif
+}
+
 /* Returns how many kernels the fill's graph has, if it has one. */
-static int check_grid(const harness *h, halo_context *context, const block *b)
+static int check_grid(const harness *h, halo_context *context, const block *b,
+                      void (*replay)(const void *))
 {
     fixture f = open_grid(context, b);
     const size_t bytes = (size_t)b->cells * sizeof(cell);
@@ -99,7 +122,7 @@ static int check_grid(const harness *h, halo_context *context, const block *b)
     harness_copy(h, f.data, cells, bytes);
     fill_call call = {f.exchange, h->stream};
     recording fill = harness_record(h, context, enqueue_fill, &call);
-    harness_replay(h, &fill);
+    replay(&(replay_call){h, &fill});
     harness_copy(h, cells, f.data, bytes);
     for (int i = 0; i < 3 * b->cells; i++) {
         assert_true(cells[i / 3].position[i % 3] == expected_at(b, i / 3, true).position[i % 3]);
@@ -118,7 +141,7 @@ void grids_get_their_faces_edges_and_corners(void **state)
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
         for (halo_route route = i > 0; route <= HALO_ROUTE_PULSES; route++) {
             const block b = block_of(&cases[i], MPI_COMM_WORLD, route);
-            check_grid(with->h, with->context, &b);
+            check_grid(with->h, with->context, &b, replay_and_wait);
         }
     }
 }
@@ -135,7 +158,21 @@ void a_fill_over_three_axes_is_one_kernel(void **state)
         skip();
     }
     const block b = block_of(&cases[0], MPI_COMM_WORLD, HALO_ROUTE_PULSES);
-    assert_int_equal(check_grid(with->h, with->context, &b), 1);
+    assert_int_equal(check_grid(with->h, with->context, &b, replay_and_wait), 1);
+}
+
+/* Each pulse has a task for every block, and the later ones wait for all of the earlier ones. */
+void a_fill_ends_although_few_of_its_blocks_find_room(void **state)
+{
+    const setting *with = *state;
+    /* Under MPS the crowd would hold up other programs too. */
+    if (with->h->memory == HALO_MEMORY_HOST || with->h->ranks > 1 ||
+        getenv("CUDA_MPS_PIPE_DIRECTORY")) {
+        skip();
+    }
+    const grid_case large = {{64}, {2, 2, 2}, {1, 1, 1}};
+    const block b = block_of(&large, MPI_COMM_WORLD, HALO_ROUTE_PULSES);
+    check_grid(with->h, with->context, &b, replay_in_crowd);
 }
 
 void halves_of_the_ranks_exchange_apart(void **state)
@@ -151,7 +188,7 @@ void halves_of_the_ranks_exchange_apart(void **state)
     } else {
         assert_ok(halo_context_create(half, &with->options, &context));
         const block b = block_of(&cases[h->rank % 2], half, HALO_ROUTE_PULSES);
-        check_grid(h, context, &b);
+        check_grid(h, context, &b, replay_and_wait);
     }
     halo_context_destroy(context);
     MPI_Comm_free(&half);

@@ -9,6 +9,7 @@
     X(random_patterns_of_pulses_match_the_serial_answer)                                           \
     X(grids_get_their_faces_edges_and_corners)                                                     \
     X(a_fill_over_three_axes_is_one_kernel)                                                        \
+    X(a_fill_ends_although_few_of_its_blocks_find_room)                                            \
     X(halves_of_the_ranks_exchange_apart)                                                          \
     X(threads_exchange_through_contexts_of_their_own)                                              \
     X(nvshmem_serves_one_thread_at_a_time)                                                         \

@@ -27,23 +27,13 @@ static decomposition decomposition_of(const engine *e)
                            layout_has_routes(&e->s.layout)};
 }
 
-/* Pulses save messages, which cost little within one GPU. And all their blocks wait at once, which
- * may leave a late rank no room there. */
-static bool keeps_route(const replanner *r)
-{
-    return r->plan->on_gpu && r->e->halo.context && halo_context_sharers(r->e->halo.context) > 1 &&
-           r->options->testing.trial_factor == 0;
-}
-
 static void restart(tuner *t, const decomposition *first)
 {
     const replanner *r = t->r;
     run_plan plan = *r->plan;
     memcpy(plan.cells, first->cells, sizeof plan.cells);
     plan.fft_ranks = first->fft_ranks;
-    run_options fixed = *r->options;
-    fixed.route = keeps_route(r) ? HALO_ROUTE_NEIGHBOURS : fixed.route;
-    const candidate_list candidates = candidates_for(&plan, &r->sys->settings, &fixed);
+    const candidate_list candidates = candidates_for(&plan, &r->sys->settings, r->options);
     tuning_restart(&t->policy, first, &candidates);
     ranks_broadcast(r->e->ranks, &t->policy, sizeof t->policy);
     t->timed_plan = *r->plan;
