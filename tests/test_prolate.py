@@ -266,14 +266,14 @@ def test_fft_ranks_that_suit_the_inputs_grid_are_cut_to_the_planes_there_are(sun
 LONG = ["-nsteps", 1000]
 RULES = {
     "long": (2, LONG, {}, True),
-    "one rank": (1, LONG, {}, False),
+    "one rank": (1, LONG, {}, True),
     "short": (2, [], {}, False),
     "energy groups": (2, LONG, {"energygrps": "GAS"}, False),
 }
 
 
 @pytest.mark.parametrize("rule", RULES)
-def test_only_long_runs_on_several_gpus_take_it_unasked(sundog, inputs, monkeypatch, rule):
+def test_only_long_runs_on_gpus_take_it_unasked(sundog, inputs, monkeypatch, rule):
     ranks, words, settings, is_taken = RULES[rule]
     if sundog.device != "gpu" and not is_taken:
         pytest.skip("needs a GPU: make gpu-check")

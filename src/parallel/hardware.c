@@ -144,6 +144,16 @@ static int count_namesakes(const rank_set *job, const node_view *node, const cha
     return count;
 }
 
+/* Collective. The ranks of this node that use the same GPU as this one, or 0 without any. */
+static int count_sharers(const rank_set *job, const node_view *node, int gpu)
+{
+    const rank_view *own = &node->ranks[node->own];
+    const gpu_view none = {0};
+    const char *name = gpu < own->gpu_count ? own->gpus[gpu].name : none.name;
+    const int sharers = count_namesakes(job, node, name);
+    return own->gpu_count > 0 ? sharers : 0;
+}
+
 void hardware_share_node(const rank_set *job, const rank_set *run, run_options *options,
                          arena *pool)
 {
@@ -152,10 +162,7 @@ void hardware_share_node(const rank_set *job, const rank_set *run, run_options *
     hwloc_topology_t machine = gpus_lie_apart(own) ? machine_load_topology() : NULL;
     const int gpu = own->gpu_count > 0 ? gpu_assign(machine, node, options, pool)[node->own] : 0;
     machine_free_topology(machine);
-    const gpu_view none = {0};
-    const char *name = gpu < own->gpu_count ? own->gpus[gpu].name : none.name;
-    const int sharers = count_namesakes(job, node, name);
-    options->transport.gpu_sharers = own->gpu_count > 0 ? sharers : 0;
+    options->transport.gpu_sharers = count_sharers(job, node, gpu);
 }
 
 static void place(hwloc_topology_t machine, const node_view *node, const placement_request *request,
@@ -194,6 +201,10 @@ bool hardware_choose(const run_options *options, const rank_set *ranks, hardware
     choice->nodes = (int)ranks_sum(ranks, is_first_on_node);
     choice->machines = inventory_take(ranks, machine, &choice->place, is_first_on_node);
     machine_free_topology(machine);
+    int64_t sharers =
+        options->node || !choice->on_gpu ? 1 : count_sharers(ranks, node, choice->place.gpu);
+    ranks_max(ranks, &sharers, 1, err);
+    choice->ranks_per_gpu = int_max((int)sharers, 1);
     arena_free(&pool);
     if (choice->on_gpu) {
         check_gpu(choice->place.gpu, present, err);

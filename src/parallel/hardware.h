@@ -11,6 +11,7 @@
 typedef struct hardware_choice {
     bool on_gpu;
     bool joins_batch;    /* the plan decides that */
+    int ranks_per_gpu;   /* the most on any that the run uses */
     const char *why_cpu; /* NULL on a GPU */
     rank_place place;
     int nodes; /* that the run's ranks are on */

@@ -19,8 +19,9 @@ typedef struct {
 typedef struct {
     plan_conditions conditions;
     bool on_gpu;
-    bool is_batched;  /* it shares its launches with alike runs of the process */
-    int gpu_sharers;  /* roughly how many runs hide each other's latencies; 1 if it is alone */
+    bool is_batched; /* it shares its launches with alike runs of the process */
+    int gpu_sharers; /* roughly how many runs or ranks hide each other's latencies; 1 if it is alone
+                      */
     bool is_dynamics; /* a minimisation or a rerun searches for each evaluation */
     int cells[3];
     int domains;

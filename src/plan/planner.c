@@ -9,8 +9,9 @@
 
 static const int search_intervals[] = {1, 2, 5, 10, 20, 25, 40, 50, 100, 200};
 
-/* The zones are as deep as a list that lives this long needs, and longer lives must fit in. */
-enum { SHORTEST_USEFUL_LIFE = 10, MOST_ATOMS_PER_DOMAIN = 25000000 };
+/* The zones are as deep as a list with the first life needs, and longer lives must fit in. A search
+ * costs a GPU so much that the second is worth one more cell. */
+enum { SHORTEST_USEFUL_LIFE = 10, USEFUL_LIFE_ON_GPU = 100, MOST_ATOMS_PER_DOMAIN = 25000000 };
 /* Larger runs fill a GPU side by side, and lose more by copying their grids than they gain. */
 enum { MOST_ATOMS_IN_BATCHED_RUN = 16000 };
 enum { GPU_POINTS_PER_FFT_RANK = 1 << 20, MOST_SUMMED_PRODUCTS = 3 * 32 * 32 * 32 * 32 };
@@ -65,8 +66,9 @@ static run_plan cheapest_plan(const planner *p, int ranks, int longest, run_plan
         list_plan_for(&p->lists, search_intervals[i], &trial);
         if (plan_fits_box(&trial,
                           search_intervals[i] > SHORTEST_USEFUL_LIFE ? &smallest : &likely) &&
-            choose_cells(p, plan.domains, &likely, &trial) <= depth &&
-            trial.domains == plan.domains &&
+            choose_cells(p, plan.domains, &likely, &trial) <=
+                depth + (plan.on_gpu && search_intervals[i] <= USEFUL_LIFE_ON_GPU) &&
+            trial.domains == plan.domains && plan_suits_grid(&trial, trial.cells) &&
             list_plan_cost(&p->lists, &trial) < list_plan_cost(&p->lists, &plan)) {
             plan = trial;
         }
@@ -242,9 +244,18 @@ static planner planner_of(const md_system *sys, const run_options *options, cons
                          plan->is_dynamics ? list_planner_of(sys, plan, pool) : (list_planner){0}};
 }
 
-bool plan_make(const md_system *sys, const start_summary *start, const run_options *options,
-               int ranks, bool on_gpu, run_plan *plan, error *err)
+/* With -reprod a run must have the lists and the kernels that it would have alone. */
+bool plan_suits_batch(const md_system *sys, const run_options *options, int ranks)
 {
+    return options->directory_count > 1 && !options->reproducible &&
+           options_run_dynamics(options, &sys->settings) && ranks == 1 && !options->plumed &&
+           !options->testing.no_graphs && sys->top.atom_count <= MOST_ATOMS_IN_BATCHED_RUN;
+}
+
+bool plan_make(const md_system *sys, const start_summary *start, const run_options *options,
+               int ranks, int ranks_per_gpu, run_plan *plan, error *err)
+{
+    const bool on_gpu = ranks_per_gpu > 0;
     const run_settings *s = &sys->settings;
     *plan = (run_plan){
         .conditions = {.temperature = fmax(start->temperature, settings_hottest_reference(s)),
@@ -257,12 +268,10 @@ bool plan_make(const md_system *sys, const start_summary *start, const run_optio
         .group_radius = 1.1 * start->group_radius + 0.002,
         .core_radius = start->core_radius,
     };
-    /* With -reprod a run must have the lists and the kernels that it would have alone. */
-    const bool heeds_others = options->batches && on_gpu && !options->reproducible;
-    plan->is_batched = heeds_others && plan->is_dynamics && ranks == 1 && !options->plumed &&
-                       !options->testing.no_graphs &&
-                       sys->top.atom_count <= MOST_ATOMS_IN_BATCHED_RUN;
-    plan->gpu_sharers = heeds_others ? int_clamp(options->directory_count, 1, 32) : 1;
+    plan->is_batched = on_gpu && options->batches && plan_suits_batch(sys, options, ranks);
+    plan->gpu_sharers = !on_gpu || options->reproducible ? 1
+                        : options->batches ? int_clamp(options->directory_count, 1, 32)
+                                           : ranks_per_gpu;
     if (!check_options(s, options, ranks, plan, err)) {
         return false;
     }

@@ -4,8 +4,13 @@
 
 #include "plan/plan.h"
 
+/* `ranks_per_gpu` is 0 on the CPU. */
 bool plan_make(const md_system *sys, const start_summary *start, const run_options *options,
-               int ranks, bool on_gpu, run_plan *plan, error *err);
+               int ranks, int ranks_per_gpu, run_plan *plan, error *err);
+
+/* Whether a run joins a batch when others of its set share its GPU. That is the same in every part
+ * of the run. */
+bool plan_suits_batch(const md_system *sys, const run_options *options, int ranks);
 
 /* Makes the plan again, for the conditions that it now has. It keeps its grid of domains unless
  * that no longer fits the box, or another is much better and the options leave the choice open. */

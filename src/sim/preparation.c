@@ -119,8 +119,8 @@ static bool is_long_run(const preparation *p)
     return !preparation_evaluates(p) && last - s->first_step >= LONG_RUN_STEPS;
 }
 
-/* A small grid pays where it has to cross between GPUs. Replicas that exchange must have one
- * Hamiltonian whatever their boxes, and the energies of groups show the pairs' part alone. */
+/* Replicas that exchange must have one Hamiltonian whatever their boxes, and the energies of groups
+ * show the pairs' part alone. Runs share a batch's launches only if they have one mesh. */
 static bool wants_prolate(const preparation *p)
 {
     const testing_options *testing = &p->options.testing;
@@ -128,7 +128,8 @@ static bool wants_prolate(const preparation *p)
         return false;
     }
     return testing->has_prolate ? testing->prolate
-                                : p->is_long && p->hardware.on_gpu && p->ranks > 1;
+                                : p->is_long && p->hardware.on_gpu &&
+                                      !plan_suits_batch(&p->sys, &p->options, p->ranks);
 }
 
 /* Collective. Rank 0 measures for all, since an FFT's rounding depends on the processor. */
@@ -275,8 +276,8 @@ bool preparation_make(preparation *p, const run_options *options, const rank_set
     }
     p->resumed_mesh = judge_resumed_mesh(p, ranks);
     mesh_follow_box(&p->sys.settings, &p->sys.box);
-    const bool ok =
-        plan_make(&p->sys, &planned, options, ranks->count, p->hardware.on_gpu, &p->plan, err);
+    const bool ok = plan_make(&p->sys, &planned, options, ranks->count,
+                              p->hardware.on_gpu ? p->hardware.ranks_per_gpu : 0, &p->plan, err);
     p->hardware.joins_batch = p->plan.is_batched;
     return ok && restore_plan(p, err);
 }

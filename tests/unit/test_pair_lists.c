@@ -58,7 +58,7 @@ static void start(fixture *f, const arguments *args)
     start_summary summary;
     f->ranks = ranks_alone();
     assert_true(start_prepare(&f->sys, &tables, true, &summary, &err));
-    assert_true(plan_make(&f->sys, &summary, &f->options, 1, true, &f->plan, &err));
+    assert_true(plan_make(&f->sys, &summary, &f->options, 1, 1, &f->plan, &err));
     backend *device = hardware_open(&(hardware_choice){args->on_gpu, .place.threads = 2},
                                     &f->options, false, &err);
     assert_non_null(device);
