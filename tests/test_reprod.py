@@ -18,6 +18,7 @@ from hybrids import perturbed_mixture
 from pulling import corner_molecules, pulling
 from systems import STOCHASTIC, barostat
 from test_awh import RESUMED as BIASES
+from test_derivatives import molecule, topology
 from test_free_energy import BEUTLER, WINDOW
 from test_multidir import EXACT, alone, lay_out, multidir
 from test_protocols import CHAINS, SITE_CHARGES, molecules
@@ -110,6 +111,15 @@ def test_the_runs_of_a_set_have_the_bits_that_they_have_alone(sundog, inputs):
         multidir(sundog, folder, *tprs, *EXACT, *words, env=USUAL)
     for name, tpr in tprs.items():
         assert_runs_are_identical(folder / name, alone(sundog, tpr, env=USUAL))
+
+
+def test_a_weak_force_that_is_the_same_on_many_atoms_is_not_rounded_away(sundog, inputs):
+    """It is a tenth of the quantum of the pairs' forces. The two ions are beyond the cut-off."""
+    top = topology(molecule("A", [("BIG", 1)]) + molecule("B", [("BIG", -1)]), A=1, B=1)
+    field = {"coulombtype": "reaction-field", "electric_field_x": "1e-6 0 0 0", "nstfout": 1}
+    tpr = inputs.custom(top, [("A", (1, 1, 1)), ("B", (3, 3, 3))], 5, nsteps=2, **field)
+    frames = read_trr(sundog.mdrun(tpr, "-reprod").folder / "out.trr")
+    assert frames[-1].f[:, 0] == pytest.approx([9.6485e-5, -9.6485e-5], rel=1e-3)
 
 
 @pytest.mark.usefixtures("needs_gpu")

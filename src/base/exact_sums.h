@@ -30,7 +30,13 @@ static inline float exact_quantum_for(float most)
  * nm, take the same way and need so fine a quantum. */
 #define EXACT_FORCE_QUANTUM 0x1p-26F
 
-/* They are stored in runs of x, of y and of z, so that neighbouring slots share sectors of memory.
+/* Forces below the limit may be summed in floats instead. That is exact unless 32 of them, all at
+ * the limit, pull one atom the same way. The quantum is finer than rounding the positions is. */
+#define COARSE_FORCE_QUANTUM 0x1p-10F
+#define COARSE_FORCE_LIMIT 0x1p9F
+
+/* The doubles are stored in runs of x, of y and of z, so that neighbouring slots share sectors of
+ * memory.
  */
 enum { EXACT_FORCE_RUN = 8 };
 
@@ -41,31 +47,32 @@ HOST_DEVICE double *exact_force_at(double *forces, int slot, int axis)
            (ptrdiff_t)axis * EXACT_FORCE_RUN;
 }
 
-/* Empties a slot's sum, and returns it. */
-HOST_DEVICE vec3 exact_force_take(double *forces, int slot)
+HOST_DEVICE vec3 exact_force(double *forces, int slot)
 {
-    float taken[3];
-    UNROLL
-    for (int axis = 0; axis < 3; axis++) {
-        taken[axis] = (float)*exact_force_at(forces, slot, axis);
-    }
+    return vec3_of((float)*exact_force_at(forces, slot, 0), (float)*exact_force_at(forces, slot, 1),
+                   (float)*exact_force_at(forces, slot, 2));
+}
+
+HOST_DEVICE void exact_force_clear(double *forces, int slot)
+{
     UNROLL
     for (int axis = 0; axis < 3; axis++) {
         *exact_force_at(forces, slot, axis) = 0;
     }
-    return vec3_of(taken[0], taken[1], taken[2]);
 }
 
 /* Where forces are added: to the exact sums if there are any, which is only ever on a GPU. */
 typedef struct {
     vec4 *plain;
     double *exact;
+    int coarse_slots; /* whose small forces may be summed in `plain`; the halo reduces only `exact`
+                       */
 } force_target;
 
 /* For a stage that adds to each slot once, and has no other beside it. */
 HOST_DEVICE force_target plain_forces(vec4 *f)
 {
-    const force_target to = {f, NULL};
+    const force_target to = {f, NULL, 0};
     return to;
 }
 

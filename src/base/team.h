@@ -317,11 +317,22 @@ STAGE_CODE void force_add_exact(double *forces, int slot, vec3 f)
     }
 }
 
-/* A kernel that cannot afford this branch may call one of the two itself. */
+/* A small force takes one atomic addition and not three. */
+STAGE_CODE void force_add_repeatably(force_target to, int slot, vec3 f)
+{
+    if (slot < to.coarse_slots && vec3_norm2(f) < COARSE_FORCE_LIMIT * COARSE_FORCE_LIMIT) {
+        force_add_plain(&to.plain[slot], vec3_of(exact_round(f.x, COARSE_FORCE_QUANTUM),
+                                                 exact_round(f.y, COARSE_FORCE_QUANTUM),
+                                                 exact_round(f.z, COARSE_FORCE_QUANTUM)));
+    } else {
+        force_add_exact(to.exact, slot, f);
+    }
+}
+
 STAGE_CODE void force_add(force_target to, int slot, vec3 f)
 {
     if (IN_KERNEL && to.exact) {
-        force_add_exact(to.exact, slot, f);
+        force_add_repeatably(to, slot, f);
     } else {
         force_add_plain(&to.plain[slot], f);
     }

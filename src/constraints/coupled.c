@@ -99,13 +99,6 @@ static void relax(engine *e, step_kind kind, unsigned aim)
     run_series(e, kind, ROUND_RELAXES | aim, lincs_relaxation_rounds(has_triangles(e)));
 }
 
-/* An engine that only constrains a starting structure has not counted its chains. */
-static bool has_short_chains(const engine *e)
-{
-    return e->most_chain_ends > 0 && e->most_chain_ends <= MOST_CHAIN_ENDS &&
-           (!chains_cross(e) || e->s.remote.has_whole_chains);
-}
-
 void lincs_solve(engine *e, step_kind kind)
 {
     const lincs_settings *lincs = &e->s.dynamics.lincs;
@@ -115,9 +108,9 @@ void lincs_solve(engine *e, step_kind kind)
         relax(e, kind, 0);
     } else if (kind & STEP_EVALUATES) {
         run_series(e, kind, ROUND_AIMS_AT_REST, lincs_projection_rounds(lincs, has_triangles(e)));
-    } else if (!e->device->on_gpu && has_short_chains(e)) {
+    } else if (e->s.coupled.members) {
         fill_moves(e);
-        engine_run(e, &cpu_short_chains_stage, &e->s, e->s.capacity[CAPACITY_COUPLED], kind);
+        engine_run(e, &short_chains_stage, &e->s, e->s.capacity[CAPACITY_COUPLED], kind);
     } else {
         run_series(e, kind, ROUND_AIMS_AT_LENGTH, lincs_rounds(lincs, has_triangles(e)));
     }

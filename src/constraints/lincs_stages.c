@@ -16,21 +16,11 @@ STAGE_CODE bool load_coupled(const lincs_arguments *a, int index, coupled_atom *
     return index < a->s.state->search.coupled_atoms && atom->distance <= a->farthest;
 }
 
-STAGE_CODE vec3 bond_of(const local_system *s, int slot, const constraint_end *end)
-{
-    return box_separation(&s->state->box, position_of(s, end->partner), position_of(s, slot));
-}
-
 STAGE_CODE float length_of(const local_system *s, unsigned round, const constraint_end *end,
                            vec3 bond)
 {
     return round & ROUND_KEEPS_LENGTH ? sqrtf(vec3_norm2(bond))
                                       : s->tables.parameters[end->parameters].constraint.length;
-}
-
-STAGE_CODE bool takes_part(unsigned round, const constraint_end *end)
-{
-    return !(round & ROUND_OF_TRIANGLES) || end->type == TERM_TRIANGLE_SIDE;
 }
 
 /* A round of a minimisation. Triangles can over-determine a network, whose constraints are then so
@@ -53,7 +43,7 @@ STAGE_CODE vec3 impulse_from_bond(const lincs_arguments *a, int slot, constraint
 {
     const local_system *s = &a->s;
     const unsigned round = (unsigned)context.detail;
-    const vec3 bond = bond_of(s, slot, end);
+    const vec3 bond = constraint_bond(s, slot, end);
     const float length = length_of(s, round, end, bond);
     const vec4 own = a->from[slot];
     const vec4 other = a->from[end->partner];
@@ -105,8 +95,7 @@ STAGE_CODE void stage_lincs_round(const lincs_arguments *a, int index, stage_con
             s->dynamics.lincs.is_exact ? unless_frozen(s->v[atom.slot], move) : move, own.w);
     }
     if (context.kind & STEP_VIRIAL) {
-        team_add_tensor(context.sums, SUM_VIRIAL, sums.virial);
-        sum_add(context.sums, SUM_CONSTRAINT_SLOPE, sums.slope);
+        hand_in_sums(context.sums, &sums);
     }
 }
 
@@ -120,7 +109,7 @@ STAGE_CODE void stage_lincs_measure(const lincs_arguments *a, int index, stage_c
     const bool exists = load_coupled(a, index, &atom);
     for (int k = atom.first; exists && k < atom.end; k++) {
         const constraint_end *end = &s->coupled.ends[k];
-        const vec3 bond = bond_of(s, atom.slot, end);
+        const vec3 bond = constraint_bond(s, atom.slot, end);
         const vec4 own = a->from[atom.slot];
         const vec4 other = a->from[end->partner];
         const vec3 moved = vec3_add(bond, vec3_sub(vec4_xyz(other), vec4_xyz(own)));

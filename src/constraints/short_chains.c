@@ -4,8 +4,8 @@
 #include "device/cpu/threads.h"
 #include "physics/lincs.h"
 
-/* So many stay in the first level of the cache. */
-enum { BATCH_ENDS = 512 };
+/* Any chain fits. So many stay in the first level of the cache. */
+enum { BATCH_ENDS = SHORT_CHAIN_ATOMS * SHORT_CHAIN_ENDS };
 
 /* Copies of whole chains, in which an atom's slot is its place here. A chain has no more atoms than
  * ends. */
@@ -17,43 +17,16 @@ typedef struct {
     vec4 xq[BATCH_ENDS], moves[2][BATCH_ENDS];
 } chain_batch;
 
-/* The list is in the order of the slots. */
-static const coupled_atom *find_atom(const coupled_atom *from, const coupled_atom *end, int slot)
+static void add_member(const local_system *s, const chain_member *member, chain_batch *batch)
 {
-    for (ptrdiff_t count = end - from; count > 1; count -= count / 2) {
-        from += from[count / 2].slot <= slot ? count / 2 : 0;
+    const int n = batch->atom_count++;
+    batch->slots[n] = member->slot;
+    batch->atoms[n] =
+        (coupled_atom){n, batch->end_count, batch->end_count + member->end - member->first, 0};
+    for (int k = member->first; k < member->end; k++) {
+        batch->ends[batch->end_count] = s->coupled.ends[k];
+        batch->ends[batch->end_count++].partner = n + s->coupled.steps[k];
     }
-    return from;
-}
-
-/* Adds the atom's chain, unless that has an atom in a lower slot. */
-static void add_chain(const local_system *s, const coupled_atom *first,
-                      const coupled_atom *list_end, chain_batch *batch)
-{
-    const int start = batch->atom_count;
-    int atoms = start + 1;
-    int ends = batch->end_count;
-    batch->slots[start] = first->slot;
-    for (int n = start; n < atoms; n++) {
-        const coupled_atom *atom = n == start ? first : find_atom(first, list_end, batch->slots[n]);
-        batch->atoms[n] = (coupled_atom){n, ends, ends + atom->end - atom->first, 0};
-        for (int k = atom->first; k < atom->end; k++) {
-            const constraint_end *end = &s->coupled.ends[k];
-            if (end->partner < first->slot) {
-                return;
-            }
-            int place = start;
-            while (place < atoms && batch->slots[place] != end->partner) {
-                place++;
-            }
-            batch->slots[place] = end->partner;
-            atoms = int_max(atoms, place + 1);
-            batch->ends[ends] = *end;
-            batch->ends[ends++].partner = place;
-        }
-    }
-    batch->atom_count = atoms;
-    batch->end_count = ends;
 }
 
 /* Leaves the batch empty. */
@@ -65,7 +38,7 @@ static void solve_batch(const local_system *s, const lincs_loops *loops, chain_b
         lincs_projection_rounds(settings, has_terms(s, TERM_TRIANGLE_SIDE, TERM_SITE));
     local_system copy = *s;
     copy.xq = batch->xq;
-    copy.coupled = (coupled_lists){batch->atoms, batch->ends, NULL};
+    copy.coupled = (coupled_lists){.atoms = batch->atoms, .ends = batch->ends};
     for (int n = 0; n < batch->atom_count; n++) {
         batch->xq[n] = s->xq[batch->slots[n]];
         batch->moves[0][n] = s->work[batch->slots[n]];
@@ -99,13 +72,17 @@ static void chains_on_cpu(const void *arguments, const stage_launch *launch,
         const cpu_share share = cpu_share_of(atoms);
         chain_batch batch;
         batch.atom_count = batch.end_count = 0;
-        for (int index = share.begin; index < share.end; index++) {
-            add_chain(s, s->coupled.atoms + index, s->coupled.atoms + atoms, &batch);
-            if (batch.end_count > BATCH_ENDS - MOST_CHAIN_ENDS || index + 1 == share.end) {
+        const int end = next_chain(s, share.end);
+        for (int index = next_chain(s, share.begin); index < end; index++) {
+            const chain_member *member = &s->coupled.members[index];
+            add_member(s, member, &batch);
+            const bool is_full =
+                batch.end_count > BATCH_ENDS - s->coupled.longest_chain * s->coupled.most_ends;
+            if (member->place + 1 == member->size && (is_full || index + 1 == end)) {
                 solve_batch(s, loops, &batch, cpu_context(threads, launch));
             }
         }
     }
 }
 
-const stage cpu_short_chains_stage = {.on_cpu = chains_on_cpu};
+const stage short_chains_stage = {chains_on_cpu, IF_CUDA(chains_on_gpu)};

@@ -1,14 +1,24 @@
-/* LINCS on the CPU, where only a few constraints are coupled to each other. A thread copies whole
- * chains aside and does all their rounds, so the threads need not meet between rounds. */
+/* LINCS where only a few constraints are coupled to each other. A CPU's thread, or a GPU's block,
+ * takes whole chains and does all their rounds, so the others need not meet it between rounds. */
 #ifndef SUNDOG_CONSTRAINTS_SHORT_CHAINS_H
 #define SUNDOG_CONSTRAINTS_SHORT_CHAINS_H
 
+#include "core/local.h"
 #include "device/stage.h"
 
-enum { MOST_CHAIN_ENDS = 64 };
+/* Does all of lincs_rounds on `work`. It takes a local_system that lists the chains' members. */
+extern const stage short_chains_stage;
+GPU_LAUNCHER(chains_on_gpu);
 
-/* Does all of lincs_rounds on `work`. It takes the local_system, which must list every chain whole,
- * with at most MOST_CHAIN_ENDS ends of constraints. */
-extern const stage cpu_short_chains_stage;
+/* The first member of a chain, from `index` on. */
+HOST_DEVICE int next_chain(const local_system *s, int index)
+{
+    const int count = s->state->search.coupled_atoms;
+    if (index >= count) {
+        return count;
+    }
+    const chain_member member = s->coupled.members[index];
+    return member.place == 0 ? index : index - member.place + member.size;
+}
 
 #endif

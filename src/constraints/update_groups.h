@@ -40,7 +40,7 @@ STAGE_CODE bool load_group(const local_system *s, int index, group_atoms *g)
     FOR_ATOMS (k, group_has_atom(&g->at, k) ? GROUP_MAX_ATOMS : 0) {
         g->xq[k] = s->xq[g->at.slot[k]];
         g->v[k] = s->v[g->at.slot[k]];
-        g->f[k] = vec4_xyz(s->f[g->at.slot[k]]);
+        g->f[k] = scattered_at(s, s->f, g->at.slot[k]);
         g->from[k] = vec3_sub(vec4_xyz(g->xq[k]), vec4_xyz(g->xq[0]));
         g->frozen |= (unsigned)(groups_unpacked(g->v[k].w).frozen == ALL_AXES) << k;
     }
@@ -121,7 +121,7 @@ STAGE_CODE int store_group(const local_system *s, const group_atoms *g, const ve
     const float dt = s->dynamics.dt;
     int wild = -1;
     FOR_ATOMS (k, g->atoms) {
-        s->f[g->at.slot[k]] = vec4_of(vec3_of(0, 0, 0), 0);
+        clear_scattered(s, s->f, g->at.slot[k]);
         wild = move_is_tame(vec3_scale(dt, travel[k])) || wild >= 0 ? wild : g->at.slot[k];
     }
     FOR_ATOMS (k, wild < 0 ? g->atoms : 0) {

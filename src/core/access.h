@@ -141,11 +141,26 @@ STAGE_CODE vec3 take_vector(vec4 *from)
     return taken;
 }
 
-/* The same for an array that stages have scattered to, with the part that is in the exact sums. */
+/* Of an array that stages have scattered to, with the part that is in the exact sums. */
+STAGE_CODE vec3 scattered_at(const local_system *s, const vec4 *array, int slot)
+{
+    const vec3 plain = vec4_xyz(array[slot]);
+    return IN_KERNEL && s->exact_f ? vec3_add(plain, exact_force(s->exact_f, slot)) : plain;
+}
+
+STAGE_CODE void clear_scattered(const local_system *s, vec4 *array, int slot)
+{
+    array[slot] = vec4_of(vec3_of(0, 0, 0), 0);
+    if (IN_KERNEL && s->exact_f) {
+        exact_force_clear(s->exact_f, slot);
+    }
+}
+
 STAGE_CODE vec3 take_scattered(const local_system *s, vec4 *array, int slot)
 {
-    const vec3 plain = take_vector(&array[slot]);
-    return s->exact_f ? vec3_add(plain, exact_force_take(s->exact_f, slot)) : plain;
+    const vec3 taken = scattered_at(s, array, slot);
+    clear_scattered(s, array, slot);
+    return taken;
 }
 
 STAGE_CODE vec4 shift_vector(const periodic_box *box, int index)

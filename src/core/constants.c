@@ -68,11 +68,12 @@ static void describe_remote_atoms(engine *e, const host_tables *tables)
     const bool has_triangles = has_terms(s, TERM_TRIANGLE_SIDE, TERM_SITE);
     const int rounds = int_min(2 * lincs_projection_rounds(&s->dynamics.lincs, has_triangles),
                                lincs_rounds(&s->dynamics.lincs, has_triangles));
-    s->remote.chain_passes = int_min(rounds, totals->longest_chain);
-    s->remote.has_whole_chains = totals->longest_chain <= rounds;
+    s->remote.chain_passes = int_min(rounds, totals->longest_crossing);
+    s->remote.has_whole_chains = totals->longest_crossing <= rounds;
     s->remote.site_passes = totals->sites_cross ? local_site_levels(s) : 0;
+    s->coupled.longest_chain = totals->longest_chain;
+    s->coupled.most_ends = totals->most_ends;
     e->coupled_count = totals->coupled_atoms;
-    e->most_chain_ends = totals->most_chain_ends;
     e->wanted_count = totals->wanted_atoms;
     e->constraint_count = tables_count_terms(tables, TERM_CONSTRAINT, TERM_SITE);
     e->site_term_count = tables_count_terms(tables, TERM_SITE, TERM_TYPES);

@@ -38,58 +38,41 @@ static void visit_terms(const loose_terms *loose, int first_kind, int *next, dep
     }
 }
 
-/* Returns how many atoms the constraints join to this one, and marks them. */
-static int count_chain(const dependency *items, const atom_kind *kinds, int atom, bool *is_counted,
-                       int *queue)
+/* Of the atoms that constraints join to `first`. Until then, their chain_size is 0. */
+static void describe_chain(const dependency *items, atom_kind *kinds, int first, int *queue)
 {
     int count = 1;
-    queue[0] = atom;
-    is_counted[atom] = true;
+    queue[0] = first;
+    kinds[first].chain_size = 1;
     for (int n = 0; n < count; n++) {
         const atom_kind *kind = &kinds[queue[n]];
         for (int d = kind->dependency_start; d < kind->dependency_end; d++) {
             const int other = queue[n] + items[d].offset;
-            if (!is_counted[other]) {
-                is_counted[other] = true;
+            if (kinds[other].chain_size == 0) {
+                kinds[other].chain_size = 1;
                 queue[count++] = other;
             }
         }
     }
-    return count;
-}
-
-static int most_chain_ends(const dependency *items, const atom_kind *kinds, int atoms, arena *pool)
-{
-    bool *is_counted = ARENA_NEW(pool, bool, atoms);
-    int *queue = ARENA_NEW(pool, int, atoms);
-    int most = 0;
-    for (int i = 0; i < atoms; i++) {
-        const bool is_coupled = kinds[i].dependency_end > kinds[i].dependency_start &&
-                                items[kinds[i].dependency_start].type < TERM_SITE;
-        const int count =
-            is_coupled && !is_counted[i] ? count_chain(items, kinds, i, is_counted, queue) : 0;
-        int ends = 0;
-        for (int n = 0; n < count; n++) {
-            ends += kinds[queue[n]].dependency_end - kinds[queue[n]].dependency_start;
-        }
-        most = int_max(most, ends);
+    for (int n = 0; n < count; n++) {
+        kinds[queue[n]].chain_offset = first - queue[n];
+        kinds[queue[n]].chain_place = n;
+        kinds[queue[n]].chain_size = count;
     }
-    return most;
 }
 
 void dependencies_count(dependency_table *table, const molecule_type *type, const atom_kind *kinds)
 {
     arena scratch = {0};
     dependency_totals *totals = &table->totals;
-    bool *is_counted = ARENA_NEW(&scratch, bool, type->atom_count);
     bool *is_wanted = ARENA_NEW(&scratch, bool, type->atom_count);
-    int *queue = ARENA_NEW(&scratch, int, type->atom_count);
-    totals->most_chain_ends = int_max(
-        totals->most_chain_ends, most_chain_ends(table->items, kinds, type->atom_count, &scratch));
     for (int i = 0; i < type->atom_count; i++) {
+        totals->longest_chain = int_max(totals->longest_chain, kinds[i].chain_size);
         for (int d = kinds[i].dependency_start; d < kinds[i].dependency_end; d++) {
             const int other = i + table->items[d].offset;
             const bool is_site = table->items[d].type >= TERM_SITE;
+            totals->most_ends =
+                int_max(totals->most_ends, is_site ? 0 : d + 1 - kinds[i].dependency_start);
             totals->coupled_atoms += !is_site && d == kinds[i].dependency_start ? type->copies : 0;
             if (i + kinds[i].anchor_offset == other + kinds[other].anchor_offset) {
                 continue;
@@ -97,10 +80,7 @@ void dependencies_count(dependency_table *table, const molecule_type *type, cons
             totals->wanted_atoms += is_wanted[other] ? 0 : type->copies;
             is_wanted[other] = true;
             totals->sites_cross |= is_site;
-            if (!is_site && !is_counted[i]) {
-                totals->longest_chain = int_max(
-                    totals->longest_chain, count_chain(table->items, kinds, i, is_counted, queue));
-            }
+            totals->longest_crossing = int_max(totals->longest_crossing, kinds[i].chain_size);
         }
     }
     arena_free(&scratch);
@@ -119,5 +99,12 @@ void dependencies_add(dependency_table *table, const molecule_type *type, const 
         next[i] = own[i].dependency_start;
     }
     visit_terms(loose, first_kind, next, table->items);
+    for (int i = 0; i < type->atom_count; i++) {
+        const bool is_coupled = own[i].dependency_end > own[i].dependency_start &&
+                                table->items[own[i].dependency_start].type < TERM_SITE;
+        if (is_coupled && own[i].chain_size == 0) {
+            describe_chain(table->items, own, i, next);
+        }
+    }
     arena_free(&scratch);
 }

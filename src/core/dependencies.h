@@ -7,10 +7,11 @@
 /* Of the whole system. */
 typedef struct {
     int64_t coupled_atoms;
-    int most_chain_ends; /* twice the most constraints that are coupled to each other */
+    int longest_chain; /* the most atoms that coupled constraints join */
+    int most_ends;     /* the most of them that an atom has */
     /* The rest leaves out what is sure to lie in one domain. */
     int64_t wanted_atoms; /* on which others depend */
-    int longest_chain;    /* the most atoms that coupled constraints join */
+    int longest_crossing; /* of the chains */
     bool sites_cross;
 } dependency_totals;
 

@@ -60,7 +60,6 @@ typedef struct {
     int64_t group_count, term_count; /* of listed terms */
     int64_t coupled_count, constraint_count, site_term_count;
     int64_t wanted_count; /* of the atoms that can be remote */
-    int most_chain_ends;  /* as in dependency_totals */
     int growths;
     int64_t captured_graphs;
     timers timers;

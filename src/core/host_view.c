@@ -65,10 +65,10 @@ void host_engine_list_coupled(host_engine *host, const host_tables *tables)
 {
     local_system *s = &host->e.s;
     s->coupled = (coupled_lists){
-        ARENA_NEW(&host->pool, coupled_atom, tables->dependencies.totals.coupled_atoms),
-        ARENA_NEW(&host->pool, constraint_end,
-                  2 * tables_count_terms(tables, TERM_CONSTRAINT, TERM_SITE)),
-        ARENA_NEW(&host->pool, vec4, s->slots)};
+        .atoms = ARENA_NEW(&host->pool, coupled_atom, tables->dependencies.totals.coupled_atoms),
+        .ends = ARENA_NEW(&host->pool, constraint_end,
+                          2 * tables_count_terms(tables, TERM_CONSTRAINT, TERM_SITE)),
+        .moves = ARENA_NEW(&host->pool, vec4, s->slots)};
     int count = 0;
     for (int atom = 0, ends = 0; atom < s->slots; atom++) {
         if (s->tables.shapes[s->tags[atom].kind].form == GROUP_COUPLED) {

@@ -37,7 +37,8 @@ typedef struct {
     int anchor_offset;
     int exclusion_start, exclusion_end;
     int dependency_start, dependency_end;
-    int term_start[TERM_TYPES + 1]; /* of the terms whose first atom this is */
+    int chain_offset, chain_place, chain_size; /* the first is of the chain's first atom */
+    int term_start[TERM_TYPES + 1];            /* of the terms whose first atom this is */
 } atom_kind;
 
 typedef struct ALIGNED(16) {
@@ -333,7 +334,15 @@ HOST_DEVICE bool has_terms(const local_system *s, int first, int end)
 /* For the stages that find a step's forces. */
 HOST_DEVICE force_target local_forces(const local_system *s)
 {
-    const force_target to = {s->f, s->exact_f};
+    const force_target to = {s->f, s->exact_f, 0};
+    return to;
+}
+
+/* Only for forces that differ from atom to atom, so that their rounding errors cancel. Those of a
+ * field, or of a pull on a group, would all round the same way. */
+HOST_DEVICE force_target local_coarse_forces(const local_system *s)
+{
+    const force_target to = {s->f, s->exact_f, s->home_slots};
     return to;
 }
 
@@ -374,6 +383,11 @@ HOST_DEVICE int local_working_slot(const local_system *s, int index)
     return index < s->home_slots ? index : index - s->home_slots + local_remote_start(s);
 }
 
+HOST_DEVICE int local_working_index(const local_system *s, int slot)
+{
+    return slot < s->home_slots ? slot : slot - local_remote_start(s) + s->home_slots;
+}
+
 /* One for each neighbour and each home cluster. */
 HOST_DEVICE int local_answer_places(const local_system *s)
 {
@@ -385,7 +399,7 @@ static inline int local_longest_scan(const local_system *s)
 {
     const int by_slots =
         int_max(int_max(s->types_before[TERM_CONSTRAINT], GROUP_FORM_COUNT) * s->slots,
-                int_max(local_site_levels(s), 2) * local_working_slots(s));
+                int_max(local_site_levels(s), 3) * local_working_slots(s));
     return int_max(by_slots, int_max(s->layout.zone_count * s->capacity[CAPACITY_ZONE],
                                      local_answer_places(s)));
 }

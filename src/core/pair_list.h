@@ -94,6 +94,7 @@ typedef struct ALIGNED(16) {
     int cost;          /* of its forces, by which a CPU shares out the clusters */
     int masked;        /* this many at the front have a mask */
     int front, back;
+    uint8_t active, with_lj; /* a bit for each of its own atoms that has pairs, or Lennard-Jones */
 } list_header;
 
 HOST_DEVICE int list_room(const list_header *list)
@@ -107,7 +108,7 @@ typedef struct {
     list_entry *plain;
     marked_partner *marked;
     atom_mask *masks;
-    /* The clusters that its atoms are excluded from, plus one, in no order. */
+    /* The clusters that its atoms are excluded from, plus one, as a hash table. */
     int *excluded_clusters;
     uint64_t *excluded_bits;
 

@@ -42,11 +42,25 @@ HOST_DEVICE constraint_end constraint_end_of(dependency on, int partner, bool is
     return end;
 }
 
+/* A chain is all the atoms that coupled constraints join. Each is solved whole if
+ * no chain has more atoms than this, and no atom more constraints. */
+enum { SHORT_CHAIN_ATOMS = 192, SHORT_CHAIN_ENDS = 4 };
+
+typedef struct ALIGNED(16) {
+    int slot;
+    int first, end;      /* of its constraints */
+    int16_t place, size; /* of the atom in its chain, and of that */
+} chain_member;
+
 /* NULL without coupled constraints. */
 typedef struct {
     coupled_atom *atoms; /* those at home come first */
     constraint_end *ends;
     vec4 *moves; /* for each slot; the rounds take turns to write this and `work` */
+    /* NULL unless the chains are solved whole. */
+    chain_member *members; /* the same atoms, chain by chain */
+    int16_t *steps;        /* for each end: from its atom's place in the chain to its partner's */
+    int longest_chain, most_ends; /* the second is of one atom */
 } coupled_lists;
 
 #endif

@@ -133,6 +133,15 @@ static void allocate_pair_lists(engine *e)
     }
 }
 
+/* A minimisation has other kinds of round. */
+static bool solves_chains_whole(const engine *e)
+{
+    const local_system *s = &e->s;
+    return s->coupled.most_ends <= SHORT_CHAIN_ENDS && e->plan->is_dynamics &&
+           s->coupled.longest_chain > 0 && s->coupled.longest_chain <= SHORT_CHAIN_ATOMS &&
+           (s->remote.slots == 0 || s->remote.has_whole_chains);
+}
+
 static void allocate_constraints_and_sites(engine *e)
 {
     local_system *s = &e->s;
@@ -140,6 +149,11 @@ static void allocate_constraints_and_sites(engine *e)
         ALLOC(e, &e->sized, s->coupled.atoms, s->capacity[CAPACITY_COUPLED]);
         ALLOC(e, &e->sized, s->coupled.ends, s->capacity[CAPACITY_CONSTRAINT_ENDS]);
         ALLOC(e, &e->sized, s->coupled.moves, local_all_slots(s));
+    }
+    s->coupled.members = NULL;
+    if (solves_chains_whole(e)) {
+        ALLOC(e, &e->sized, s->coupled.members, s->capacity[CAPACITY_COUPLED]);
+        ALLOC(e, &e->sized, s->coupled.steps, s->capacity[CAPACITY_CONSTRAINT_ENDS]);
     }
     if (has_terms(s, TERM_SITE, TERM_TYPES)) {
         ALLOC(e, &e->sized, s->corrections, local_all_slots(s));

@@ -28,7 +28,7 @@ typedef struct {
 
 HOST_DEVICE force_target context_forces(stage_context context)
 {
-    const force_target to = {context.f, context.exact_f};
+    const force_target to = {context.f, context.exact_f, 0};
     return to;
 }
 

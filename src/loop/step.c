@@ -79,6 +79,18 @@ static void forces_with_peers(stepper *s, step_kind kind)
     engine_order(e, STREAM_HALO, STREAM_MAIN);
 }
 
+/* It then folds in their exact sums itself. */
+static bool update_alone_takes_forces(const stepper *s, step_kind kind)
+{
+    const engine *e = &s->e;
+    bool is_alone =
+        !(kind & ~(step_kind)STEP_PRUNE) && !s->on_host && !has_terms(&e->s, TERM_SITE, TERM_TYPES);
+    for (int i = 0; i < e->declared.module_count; i++) {
+        is_alone &= !e->declared.modules[i].type->hooks[HOOK_CONSTRAIN];
+    }
+    return is_alone;
+}
+
 static void find_forces(stepper *s, step_kind kind)
 {
     engine *e = &s->e;
@@ -89,7 +101,9 @@ static void find_forces(stepper *s, step_kind kind)
     (e->ranks->count == 1 ? forces_alone : forces_with_peers)(s, kind);
     pairs_sum_group_energies(e, kind);
     call_hooks(e, HOOK_FORCES, kind);
-    engine_fold_forces(e);
+    if (!update_alone_takes_forces(s, kind)) {
+        engine_fold_forces(e);
+    }
 }
 
 static void take_snapshot(engine *e, step_kind kind, bool clears_forces)

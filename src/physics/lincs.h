@@ -36,13 +36,19 @@ HOST_DEVICE int lincs_rounds(const lincs_settings *settings, bool has_triangles)
     return (1 + settings->iterations) * lincs_projection_rounds(settings, has_triangles);
 }
 
+HOST_DEVICE unsigned lincs_round_of(const lincs_settings *settings, int projection, int round)
+{
+    return round > settings->order ? ROUND_OF_TRIANGLES
+           : round > 0             ? 0
+           : projection > 0        ? ROUND_AIMS_AT_TURN
+                                   : ROUND_AIMS_AT_LENGTH;
+}
+
+/* The same, counted through all projections. */
 HOST_DEVICE unsigned lincs_round(const lincs_settings *settings, bool has_triangles, int round)
 {
-    const int within = round % lincs_projection_rounds(settings, has_triangles);
-    return round == 0                 ? ROUND_AIMS_AT_LENGTH
-           : within == 0              ? ROUND_AIMS_AT_TURN
-           : within > settings->order ? ROUND_OF_TRIANGLES
-                                      : 0;
+    const int each = lincs_projection_rounds(settings, has_triangles);
+    return lincs_round_of(settings, round / each, round % each);
 }
 
 typedef struct {
@@ -56,7 +62,7 @@ HOST_DEVICE vec3 lincs_impulse(vec3 direction, float aim, vec4 first, vec4 secon
 {
     const float along = vec3_dot(direction, vec3_sub(vec4_xyz(second), vec4_xyz(first)));
     const float mobility = first.w + second.w;
-    return vec3_scale(mobility > 0 ? (along - aim) / mobility : 0, direction);
+    return vec3_scale(mobility > 0 ? FAST_QUOTIENT(along - aim, mobility) : 0, direction);
 }
 
 /* The same from the old `bond`, in any round. It sets *aim if the round does. */

@@ -1,9 +1,9 @@
 #include "physics/nonbonded.h"
 
 #include "base/units.h"
+#include "physics/fits.h"
 #include "physics/pair.h"
 #include "physics/prolate.h"
-#include "physics/rational_fit.h"
 
 #include <stdlib.h>
 
@@ -38,6 +38,7 @@ static void set_ewald(pair_model *model, const run_settings *s)
     const double beta = ewald_beta(s->rcoulomb, s->ewald_rtol);
     const double range = fmax(beta * beta * s->rcoulomb * s->rcoulomb, 9.7);
     model->ewald = true;
+    model->screening = SCREEN_RATIONAL;
     model->beta = (float)beta;
     model->screen = rational_fit((fitted_function){screen_shape, NULL}, range, beta * beta, beta);
     model->screen_force =
@@ -66,6 +67,11 @@ static void set_prolate(pair_model *model, const run_settings *s)
     model->screen = rational_fit((fitted_function){prolate_shape, &cloud}, 1, pow(rc, -2), 1 / rc);
     model->screen_force =
         rational_fit((fitted_function){prolate_force_shape, &cloud}, 1, pow(rc, -2), pow(rc, -3));
+    model->screening = s->prolate.bandwidth <= PROLATE_MOST_POLYNOMIAL_BANDWIDTH && s->rvdw >= rc
+                           ? SCREEN_POLYNOMIAL
+                           : SCREEN_RATIONAL;
+    polynomial_fit((fitted_function){prolate_force_shape, &cloud}, pow(rc, -2), pow(rc, -3),
+                   SCREEN_TERMS, model->screen_force_terms);
     model->spectrum = prolate_spectrum(s->prolate.bandwidth, rc);
 }
 

@@ -31,14 +31,14 @@ typedef struct {
 
 /* Which formulas apply. With constant members, the compiler drops what is not used. */
 typedef struct {
-    bool ewald;
+    screen_form screening;
     lj_switch switching;
     bool twin_range; /* Lennard-Jones ends before the charges do */
 } pair_variant;
 
 HOST_DEVICE pair_variant pair_variant_of(const pair_model *model)
 {
-    const pair_variant variant = {model->ewald != 0, model->switching,
+    const pair_variant variant = {model->screening, model->switching,
                                   model->lj_cutoff2 < model->cutoff2};
     return variant;
 }
@@ -53,6 +53,20 @@ HOST_DEVICE pair_real rational_at(const rational *fit, pair_real x)
         q = q * x + fit->q[k];
     }
     return PAIR_QUOTIENT(p, q);
+}
+
+HOST_DEVICE pair_real screen_force_at(const pair_model *model, screen_form form, pair_real r2)
+{
+    if (form == SCREEN_RATIONAL) {
+        return rational_at(&model->screen_force, r2);
+    }
+    const float *terms = model->screen_force_terms;
+    pair_real sum = r2 * terms[SCREEN_TERMS - 1] + terms[SCREEN_TERMS - 2];
+    UNROLL
+    for (int k = SCREEN_TERMS - 3; k >= 0; k--) {
+        sum = sum * r2 + terms[k];
+    }
+    return sum;
 }
 
 /* What the force switch adds to the force of r^-n / n, over t^2. */
@@ -121,8 +135,8 @@ HOST_DEVICE pair_output pair_interact(const pair_model *model, pair_variant vari
     const pair_real r3inv = rinv * rinv * rinv;
     const pair_real bare = rinv - model->shift * in.counts;
     pair_output out = {0};
-    if (variant.ewald) {
-        out.f_over_r = in.qq * (r3inv - rational_at(&model->screen_force, in.r2));
+    if (variant.screening != SCREEN_REACTION_FIELD) {
+        out.f_over_r = in.qq * (r3inv - screen_force_at(model, variant.screening, in.r2));
         out.coulomb = in.qq * (bare - rational_at(&model->screen, in.r2));
     } else {
         out.f_over_r = in.qq * (r3inv - 2 * model->k_rf);

@@ -16,7 +16,10 @@ typedef struct {
     float p[RATIONAL_DEGREE + 1], q[RATIONAL_DEGREE];
 } rational;
 
-enum { SPECTRUM_TERMS = 12 };
+enum { SPECTRUM_TERMS = 12, SCREEN_TERMS = 8 };
+
+/* How the force of `screen` is found. A polynomial is the faster, but fits only a narrow band. */
+typedef enum { SCREEN_REACTION_FIELD, SCREEN_RATIONAL, SCREEN_POLYNOMIAL } screen_form;
 
 /* The Fourier transform of a screening cloud that has no waves above a limit. At the wave vector m
  * it is u (p0 + p1 u + ...), as long as u = 1 - m^2 inverse_limit2 is positive. */
@@ -44,7 +47,9 @@ typedef struct {
     float shift, beta, k_rf, c_rf;
     rational screen;       /* of Ewald summation, in r^2 */
     rational screen_force; /* minus its derivative, over r */
-    float shift6, shift12; /* what Lennard-Jones subtracts from r^-6 and r^-12 */
+    screen_form screening;
+    float screen_force_terms[SCREEN_TERMS]; /* the same as a polynomial, from the constant up */
+    float shift6, shift12;                  /* what Lennard-Jones subtracts from r^-6 and r^-12 */
     lj_switch switching;
     float lj_cutoff2;
     float switch_start, switch_inverse_width; /* nm, 1/nm */

@@ -1,6 +1,7 @@
 #include "physics/prolate.h"
 
 #include "base/units.h"
+#include "physics/fits.h"
 
 /* Of psi, from 0 to 1. */
 static double integral(double c)
@@ -100,29 +101,16 @@ double prolate_truncation_error(double bandwidth)
     return 8 * sum * step;
 }
 
-/* The polynomial through Chebyshev's points, by way of Newton's divided differences. */
+static double spectrum_shape(const void *bandwidth, double u)
+{
+    const double c = *(const double *)bandwidth;
+    return prolate_transform(c, pow(prolate_band_limit(c), 2) * (1 - u)) / u;
+}
+
 cloud_spectrum prolate_spectrum(double bandwidth, double cutoff)
 {
     const double limit2 = pow(prolate_band_limit(bandwidth), 2);
-    double u[SPECTRUM_TERMS];
-    double p[SPECTRUM_TERMS];
-    for (int i = 0; i < SPECTRUM_TERMS; i++) {
-        u[i] = (1 - cos(PI * (i + 0.5) / SPECTRUM_TERMS)) / 2;
-        p[i] = prolate_transform(bandwidth, limit2 * (1 - u[i])) / u[i];
-    }
-    for (int k = 1; k < SPECTRUM_TERMS; k++) {
-        for (int i = SPECTRUM_TERMS - 1; i >= k; i--) {
-            p[i] = (p[i] - p[i - 1]) / (u[i] - u[i - k]);
-        }
-    }
-    for (int k = SPECTRUM_TERMS - 2; k >= 0; k--) {
-        for (int i = k; i < SPECTRUM_TERMS - 1; i++) {
-            p[i] -= u[k] * p[i + 1];
-        }
-    }
     cloud_spectrum spectrum = {.inverse_limit2 = (float)(pow(2 * PI * cutoff, 2) / limit2)};
-    for (int i = 0; i < SPECTRUM_TERMS; i++) {
-        spectrum.p[i] = (float)p[i];
-    }
+    polynomial_fit((fitted_function){spectrum_shape, &bandwidth}, 1, 1, SPECTRUM_TERMS, spectrum.p);
     return spectrum;
 }

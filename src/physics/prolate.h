@@ -14,6 +14,9 @@
 /* The bandwidths for which the fits of a pair_model are as good as single precision needs. */
 enum { PROLATE_LEAST_BANDWIDTH = 6, PROLATE_MOST_BANDWIDTH = 16, PROLATE_TERMS = 40 };
 
+/* Up to this one, a polynomial for the pairs' force errs by far less than the missing modes do. */
+enum { PROLATE_MOST_POLYNOMIAL_BANDWIDTH = 12 };
+
 typedef struct {
     double series[PROLATE_TERMS]; /* of the derivative of Phi, in x^2 */
 } prolate_cloud;

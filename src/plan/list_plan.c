@@ -80,10 +80,10 @@ double list_plan_cost(const list_planner *lists, const run_plan *plan)
         (double)lists->buffer.sys->top.atom_count * plan->gpu_sharers / plan->domains;
     const double pairs = pow(plan->inner_radius + 0.47 * plan->cluster_edge, 3);
     const double candidates = pow(plan->outer_radius + 1.05 * plan->cluster_edge, 3);
-    const double weight = !plan->on_gpu ? 0.3 : settings_use_pme(lists->settings) ? 0.37 : 0.45;
+    const double weight = !plan->on_gpu ? 0.3 : settings_use_pme(lists->settings) ? 0.29 : 0.33;
     const int kernels = !plan->on_gpu ? 0 : plan->domains > 1 ? 2 : 1;
     const double prune = weight * candidates + kernels * pairs * 3000 / atoms;
-    const double search = plan->on_gpu ? 2 * candidates + pairs * 300000 / atoms : 2 * candidates;
+    const double search = (plan->on_gpu ? 1.6 : 2) * candidates + kernels * pairs * 330000 / atoms;
     return pairs + prune / plan->prune_interval + search / plan->search_interval;
 }
 

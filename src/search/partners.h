@@ -7,39 +7,57 @@
 
 #include "search/sort.h"
 
-/* For each slot: notes its exclusions with its cluster. */
-STAGE_CODE void stage_exclusions(const local_system *s, int slot, stage_context context)
+/* Where the search for a partner starts, in a cluster's table of those with exclusions. */
+STAGE_CODE int exclusion_place(const local_system *s, int partner)
 {
+    const uint32_t scrambled = (uint32_t)partner * 2654435761U;
+    return (int)((uint64_t)scrambled * (uint32_t)s->capacity[CAPACITY_MARKED] >> 32);
+}
+
+STAGE_CODE void note_exclusion(const local_system *s, int slot, int other)
+{
+    const int stride = s->capacity[CAPACITY_MARKED];
+    const size_t first = (size_t)(slot / CLUSTER_SIZE) * (size_t)stride;
+    const int key = other / CLUSTER_SIZE + 1;
+    int k = exclusion_place(s, other / CLUSTER_SIZE);
+    for (int tried = 0; tried < stride; tried++, k = k + 1 < stride ? k + 1 : 0) {
+        const int seen = atomic_set_if_zero(&s->pairs.excluded_clusters[first + (size_t)k], key);
+        if (seen == 0 || seen == key) {
+            const int bit = other % CLUSTER_SIZE * CLUSTER_SIZE + slot % CLUSTER_SIZE;
+            atomic_set_bits(&s->pairs.excluded_bits[first + (size_t)k], 1ULL << bit);
+            return;
+        }
+    }
+    request_room(s, CAPACITY_MARKED, stride + 1);
+}
+
+/* For each slot, as often as the detail says: notes a share of its exclusions with its cluster. */
+STAGE_CODE void stage_exclusions(const local_system *s, int item, stage_context context)
+{
+    const int slot = item / context.detail;
     const atom_tag tag = s->tags[slot];
     if (tag.id < 0) {
         return;
     }
     const atom_kind *kind = &s->tables.kinds[tag.kind];
-    const int stride = s->capacity[CAPACITY_MARKED];
-    const size_t first = (size_t)(slot / CLUSTER_SIZE) * (size_t)stride;
-    for (int e = kind->exclusion_start; e < kind->exclusion_end; e++) {
+    for (int e = kind->exclusion_start + item % context.detail; e < kind->exclusion_end;
+         e += context.detail) {
         const int other = slot_of(s, tag.id + s->tables.exclusion_offsets[e]);
-        const int key = other / CLUSTER_SIZE + 1;
-        for (int k = 0; other >= 0 && request_room(s, CAPACITY_MARKED, k + 1); k++) {
-            const int seen =
-                atomic_set_if_zero(&s->pairs.excluded_clusters[first + (size_t)k], key);
-            if (seen == 0 || seen == key) {
-                const int bit = other % CLUSTER_SIZE * CLUSTER_SIZE + slot % CLUSTER_SIZE;
-                atomic_set_bits(&s->pairs.excluded_bits[first + (size_t)k], 1ULL << bit);
-                break;
-            }
+        if (other >= 0) {
+            note_exclusion(s, slot, other);
         }
     }
-    (void)context;
 }
 
 STAGE_CODE uint64_t exclusions_between(const local_system *s, int cluster, int partner)
 {
-    const size_t stride = (size_t)s->capacity[CAPACITY_MARKED];
-    for (size_t k = (size_t)cluster * stride; k < (size_t)(cluster + 1) * stride; k++) {
-        const int key = s->pairs.excluded_clusters[k];
+    const int stride = s->capacity[CAPACITY_MARKED];
+    const size_t first = (size_t)cluster * (size_t)stride;
+    int k = exclusion_place(s, partner);
+    for (int tried = 0; tried < stride; tried++, k = k + 1 < stride ? k + 1 : 0) {
+        const int key = s->pairs.excluded_clusters[first + (size_t)k];
         if (key == 0 || key == partner + 1) {
-            return s->pairs.excluded_bits[k];
+            return key == 0 ? 0 : s->pairs.excluded_bits[first + (size_t)k];
         }
     }
     return 0;
@@ -204,14 +222,24 @@ STAGE_CODE void stage_partners(const local_system *s, int cluster, stage_context
     (void)context;
 }
 
-/* For each cluster: gives it room for its inner list. */
+/* For each cluster: gives it room for its inner list, and notes the kinds of its atoms. */
 STAGE_CODE void stage_reserve(const local_system *s, int cluster, stage_context context)
 {
     if (cluster == 0) {
         const int total = s->offsets[s->slots / CLUSTER_SIZE];
         request_room(s, CAPACITY_PARTNERS, total < 0 ? INT32_MAX : total);
     }
-    s->pairs.headers[cluster].start = s->offsets[cluster];
+    list_header *list = &s->pairs.headers[cluster];
+    unsigned active = 0;
+    unsigned with_lj = 0;
+    for (int i = 0; i < CLUSTER_SIZE; i++) {
+        const int type = s->lj_type[cluster * CLUSTER_SIZE + i];
+        active |= (unsigned)(type != TYPE_INERT) << i;
+        with_lj |= (unsigned)(type > TYPE_CHARGE_ONLY) << i;
+    }
+    list->active = (uint8_t)active;
+    list->with_lj = (uint8_t)with_lj;
+    list->start = s->offsets[cluster];
     (void)context;
 }
 

@@ -174,13 +174,37 @@ STAGE_CODE int constraints_to_list(const local_system *s, int slot)
     return s->tables.kinds[tag.kind].dependency_end - s->tables.kinds[tag.kind].dependency_start;
 }
 
-/* For each home or remote slot, twice: it counts the coupled atoms, and then their constraints. */
+/* For each home or remote slot, up to three times: it counts the coupled atoms, then their
+ * constraints, and then the atoms of the chains that they are the first of. */
 STAGE_CODE void stage_count_coupled(const local_system *s, int i, stage_context context)
 {
     const int slots = local_working_slots(s);
-    const int count = constraints_to_list(s, local_working_slot(s, i % slots));
+    const int slot = local_working_slot(s, i % slots);
+    const int count = constraints_to_list(s, slot);
     s->offsets[i] = i < slots ? count > 0 : count;
+    if (i >= 2 * slots && count > 0) {
+        const atom_kind *kind = &s->tables.kinds[s->tags[slot].kind];
+        s->offsets[i] = kind->chain_place == 0 ? kind->chain_size : 0;
+    }
     (void)context;
+}
+
+/* If part of the chain has not arrived, this need only stay inside the array. */
+STAGE_CODE void list_chain_member(const local_system *s, coupled_atom atom)
+{
+    const int *chain_offsets = s->offsets + 2 * (size_t)local_working_slots(s);
+    const atom_kind *kind = &s->tables.kinds[s->tags[atom.slot].kind];
+    const int first = local_working_index(s, dependency_slot(s, atom.slot, kind->chain_offset));
+    const chain_member member = {atom.slot, atom.first, atom.end, (int16_t)kind->chain_place,
+                                 (int16_t)kind->chain_size};
+    const int at = first < 0 ? 0 : chain_offsets[first] - chain_offsets[0] + kind->chain_place;
+    if (at < s->capacity[CAPACITY_COUPLED]) {
+        s->coupled.members[at] = member;
+    }
+    const dependency *on = s->tables.dependencies + kind->dependency_start;
+    for (int k = atom.first; k < atom.end; k++, on++) {
+        s->coupled.steps[k] = (int16_t)(s->tables.kinds[on->kind].chain_place - kind->chain_place);
+    }
 }
 
 /* For each home or remote slot. */
@@ -208,6 +232,9 @@ STAGE_CODE void stage_list_coupled(const local_system *s, int i, stage_context c
     const dependency *on = s->tables.dependencies + s->tables.kinds[tag.kind].dependency_start;
     for (int k = atom.first; k < atom.end; k++, on++) {
         s->coupled.ends[k] = constraint_end_of(*on, dependency_slot(s, slot, on->offset), is_home);
+    }
+    if (s->coupled.members) {
+        list_chain_member(s, atom);
     }
     (void)context;
 }

@@ -18,13 +18,11 @@ STAGE_CODE void reset_search_state(const local_system *s)
     }
 }
 
-STAGE_CODE void reset_cluster(const local_system *s, int cluster)
+/* Neighbouring slots clear neighbouring entries. */
+STAGE_CODE void reset_exclusions(const local_system *s, int slot)
 {
-    const list_header empty = {0, 0, 0, 0, 0, 0, 0};
-    s->pairs.headers[cluster] = empty;
-    const int stride = s->capacity[CAPACITY_MARKED];
-    for (size_t k = (size_t)cluster * (size_t)stride; k < (size_t)(cluster + 1) * (size_t)stride;
-         k++) {
+    const size_t count = (size_t)(s->slots / CLUSTER_SIZE) * (size_t)s->capacity[CAPACITY_MARKED];
+    for (size_t k = (size_t)slot; k < count; k += (size_t)s->slots) {
         s->pairs.excluded_clusters[k] = 0;
         s->pairs.excluded_bits[k] = 0;
     }
@@ -53,7 +51,11 @@ STAGE_CODE void stage_reset(const local_system *s, int i, stage_context context)
         s->f[i] = vec4_of(vec3_of(0, 0, 0), 0);
     }
     if (i < s->slots / CLUSTER_SIZE) {
-        reset_cluster(s, i);
+        const list_header empty = {0, 0, 0, 0, 0, 0, 0, 0, 0};
+        s->pairs.headers[i] = empty;
+    }
+    if (i < s->slots) {
+        reset_exclusions(s, i);
     }
     if (i <= s->capacity[CAPACITY_BINS]) {
         s->sort.bin_start[i] = 0;

@@ -101,8 +101,9 @@ static void list_constraints_and_sites(engine *e)
         find_remote_atoms(e);
     }
     if (has_terms(s, TERM_CONSTRAINT, TERM_SITE)) {
-        each(e, &count_coupled_stage, 2 * slots);
-        e->device->scan(e->device, s->offsets, 2 * slots);
+        const int counts = (s->coupled.members ? 3 : 2) * slots;
+        each(e, &count_coupled_stage, counts);
+        e->device->scan(e->device, s->offsets, counts);
         each(e, &list_coupled_stage, slots);
     }
     if (has_terms(s, TERM_SITE, TERM_TYPES)) {
@@ -125,8 +126,10 @@ void search_run(engine *e, bool are_new)
     each(e, &index_stage, s->slots);
     /* A few atoms have many exclusions, so this leaves most of a GPU to the stages that follow. */
     engine_order(e, STREAM_MAIN, STREAM_LISTED);
-    engine_launch(e, (launch){&exclusions_stage, s, s->slots, .on = STREAM_LISTED,
-                              .counts_as = PHASE_SEARCH, .stops_with_search = true});
+    const int shares = e->device->on_gpu ? 4 : 1;
+    engine_launch(e, (launch){&exclusions_stage, s, shares * s->slots, .detail = shares,
+                              .on = STREAM_LISTED, .counts_as = PHASE_SEARCH,
+                              .stops_with_search = true});
     find_sets(e);
     count_scan_list(e, &count_groups_stage, &list_groups_stage, GROUP_FORM_COUNT * s->home_slots);
     if (e->term_count > 0) {

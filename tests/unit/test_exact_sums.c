@@ -115,6 +115,27 @@ static void forces_do_not_depend_on_the_order(void **state)
     (void)state;
 }
 
+static double sum_as_home_forces(const float *terms)
+{
+    vec4 plain = {0};
+    double exact[3 * EXACT_FORCE_RUN] = {0};
+    for (int i = 0; i < TERMS; i++) {
+        force_add_repeatably((force_target){&plain, exact, 1}, 0, vec3_of(terms[i], 0, 0));
+    }
+    return plain.x + *exact_force_at(exact, 0, 0);
+}
+
+/* Most of these go to the plain force, and each is off by up to half a quantum. */
+static void coarse_forces_do_not_depend_on_the_order(void **state)
+{
+    float terms[TERMS];
+    double got = 0;
+    draw_terms(terms, 1e-5, 1e5);
+    assert_int_equal(count_differences(sum_as_home_forces, terms, &got), 0);
+    assert_near(got, true_sum(terms), 2 * sqrt(TERMS) * COARSE_FORCE_QUANTUM);
+    (void)state;
+}
+
 /* As in a minimisation whose atoms overlap. */
 static void forces_beyond_the_exact_range_stay_right(void **state)
 {
@@ -131,7 +152,8 @@ static void each_slot_and_axis_has_a_place_of_its_own(void **state)
         force_add_exact(forces, slot, vec3_scale((float)slot + 1, vec3_of(1, 100, -1)));
     }
     for (int slot = 0; slot < SLOTS; slot++) {
-        const vec3 f = exact_force_take(forces, slot);
+        const vec3 f = exact_force(forces, slot);
+        exact_force_clear(forces, slot);
         assert_true(f.x == (float)slot + 1 && f.y == 100 * f.x && f.z == -f.x);
     }
     for (int i = 0; i < LENGTH(forces); i++) {
@@ -170,6 +192,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(rounding_matches_worked_values),
         cmocka_unit_test(forces_do_not_depend_on_the_order),
+        cmocka_unit_test(coarse_forces_do_not_depend_on_the_order),
         cmocka_unit_test(forces_beyond_the_exact_range_stay_right),
         cmocka_unit_test(each_slot_and_axis_has_a_place_of_its_own),
         cmocka_unit_test(charges_do_not_depend_on_the_order),

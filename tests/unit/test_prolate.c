@@ -73,6 +73,30 @@ static void the_fits_match_the_integrals_of_the_profile(void **state)
     }
 }
 
+/* Both are volume integrals of the squared error of the force between unit charges. */
+static void the_pairs_force_errs_by_a_fifth_of_the_missing_modes(void **state)
+{
+    (void)state;
+    enum { SHELLS = 200 };
+    for (int n = 4 * PROLATE_LEAST_BANDWIDTH; n <= 4 * PROLATE_MOST_BANDWIDTH; n++) {
+        const double c = n / 4.0;
+        const double rc = n % 2 ? 0.8 : 1.5;
+        run_settings s = pme_settings(rc, 20, 5, 1e-5);
+        s.prolate.bandwidth = c;
+        const pair_model model = pair_model_of(&s);
+        const prolate_cloud cloud = prolate_of(c);
+        double error2 = 0;
+        for (int i = 0; i < SHELLS; i++) {
+            const double x = (i + 0.5) / SHELLS;
+            const double used = screen_force_at(&model, model.screening, (float)pow(x * rc, 2));
+            const double miss = x * (used * pow(rc, 3) - prolate_screen_force(&cloud, x * x));
+            error2 += 4 * PI * x * x * miss * miss / SHELLS;
+        }
+        assert_int_equal(model.screening, c <= 12 ? SCREEN_POLYNOMIAL : SCREEN_RATIONAL);
+        assert_true(error2 < 0.2 * 0.2 * prolate_truncation_error(c));
+    }
+}
+
 /* The first keeps the charge on the grid, and the second keeps the forces continuous. */
 static void a_widened_window_sums_to_one_and_is_smooth(void **state)
 {
@@ -164,6 +188,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_fits_match_the_integrals_of_the_profile),
+        cmocka_unit_test(the_pairs_force_errs_by_a_fifth_of_the_missing_modes),
         cmocka_unit_test(a_widened_window_sums_to_one_and_is_smooth),
         cmocka_unit_test(the_grid_shrinks_alike_for_any_size_of_box),
         cmocka_unit_test(an_input_too_accurate_to_match_is_kept),

@@ -12,6 +12,7 @@
 struct kernel_defaults {
     static constexpr int threads = BLOCK_THREADS;
     static constexpr int resident_blocks = 0; /* that must fit on a multiprocessor; 0: any */
+    static constexpr int registers = 0; /* for a thread, in place of that when it runs alone */
     /* What operator() takes. In a batch a kernel's members are in global memory, but this is a
      * constant, and launches are joined only if they agree on its bytes. */
     typedef int common;
@@ -25,6 +26,19 @@ struct kernel_defaults {
 STAGE_CODE int thread_index(void)
 {
     return (int)(blockIdx.x * blockDim.x + threadIdx.x);
+}
+
+/* The same for all lanes, in a way that the compiler can see. */
+STAGE_CODE int team_index(void)
+{
+    return __shfl_sync(TEAM_ALL, thread_index() / TEAM_SIZE, 0);
+}
+
+/* Keeps a pointer in registers, where the compiler would build every address from its parts. */
+template <typename type> STAGE_CODE type *in_registers(type *pointer)
+{
+    asm("" : "+l"(pointer));
+    return in_global(pointer);
 }
 
 /* This team's copy. Their number is a power of two. */
@@ -43,6 +57,22 @@ static __global__ void __launch_bounds__(kernel::threads, kernel::resident_block
     run_alone(KERNEL_ARGUMENT(kernel) own, KERNEL_ARGUMENT(typename kernel::common) common)
 {
     own(common);
+}
+
+template <typename kernel>
+static __global__ void __maxnreg__(kernel::registers)
+    run_capped(KERNEL_ARGUMENT(kernel) own, KERNEL_ARGUMENT(typename kernel::common) common)
+{
+    own(common);
+}
+
+template <typename kernel> static const void *lone_function(void)
+{
+    if constexpr (kernel::registers > 0) {
+        return (const void *)run_capped<kernel>;
+    } else {
+        return (const void *)run_alone<kernel>;
+    }
 }
 
 template <typename kernel> struct batch_row {
@@ -64,8 +94,7 @@ template <typename kernel>
 static void launch_alone(const gpu_queue *queue, int blocks, bool leaves_room_for_fft,
                          const kernel &own, const typename kernel::common &common = {})
 {
-    const kernel_shape shape = {(const void *)run_alone<kernel>, kernel::threads,
-                                leaves_room_for_fft};
+    const kernel_shape shape = {lone_function<kernel>(), kernel::threads, leaves_room_for_fft};
     void *parameters[] = {(void *)&own, (void *)&common};
     launch_grid(&shape, blocks, 1, parameters, queue->stream);
 }

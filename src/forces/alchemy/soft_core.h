@@ -96,7 +96,7 @@ HOST_DEVICE float gapsys_radius(const soft_core *core, end_core at, float factor
 HOST_DEVICE end_potential end_coulomb(const soft_core *core, const pair_model *model, float qq,
                                       end_core at)
 {
-    const pair_variant bare = {false, LJ_UNSWITCHED, false};
+    const pair_variant bare = {SCREEN_REACTION_FIELD, LJ_UNSWITCHED, false};
     const float radius = gapsys_radius(core, at, 1) * (1 + fabsf(qq / model->coulomb));
     const float within = float_min(radius, core->coulomb_cutoff);
     if (at.r2 < within * within) {
@@ -125,7 +125,7 @@ HOST_DEVICE end_potential end_lennard_jones(const soft_core *core, const pair_mo
         return out;
     }
     const soft_distance soft = beutler_distance(core, at);
-    const pair_variant variant = {false, model->switching, true};
+    const pair_variant variant = {SCREEN_REACTION_FIELD, model->switching, true};
     const pair_input in = {0, lj.c6, lj.c12, soft.r2, 1};
     const pair_output hard = lj_interact(model, variant, in, FAST_RSQRT(soft.r2));
     return beutler_potential(soft, hard.lj, hard.f_over_r);

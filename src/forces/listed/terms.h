@@ -100,7 +100,9 @@ STAGE_CODE void stage_listed(const listed_arguments *a, int index, stage_context
     local_term term = {{0}, TERM_TYPES, 0};
     if (index < s->state->search.first_term[TERM_FORCE_TYPES]) {
         term = s->terms[index];
-        const term_output out = apply_term(a, &term, context_forces(context), virial);
+        force_target f = context_forces(context);
+        f.coarse_slots = s->home_slots;
+        const term_output out = apply_term(a, &term, f, virial);
         energy = out.energy;
         coulomb = out.coulomb;
     }

@@ -1,60 +1,59 @@
 /* Solving and gathering. */
 #include "forces/mesh/cuda_stencil.cuh"
 
-/* Gathering sums over an atom's threads by shuffles, so they must be in one warp. */
-template <int order> constexpr int warp_atoms = TEAM_SIZE / order;
-
-/* Leaves the sum over the atom's threads in that with k = 0. */
-template <int order> STAGE_CODE float sum_over_points(float value, int k)
+/* Where the stencil's row (i, j) starts in the brick. */
+STAGE_CODE int stencil_row(const grid_brick *brick, const stencil *at, int i, int j)
 {
-    UNROLL
-    for (int distance = 1; distance < order; distance *= 2) {
-        const float other = __shfl_down_sync(TEAM_ALL, value, distance);
-        value += order == 4 || k + distance < order ? other : 0;
-    }
-    return value;
+    return (brick_point(brick, 0, at->first[0], i) * brick->extent[1] +
+            brick_point(brick, 1, at->first[1], j)) *
+           brick->extent[2];
 }
 
-/* The part of the potential's gradient that comes from the points at z index k. */
-template <int order>
-STAGE_CODE vec3 partial_gradient(const local_system *s, const stencil *at, int k)
+/* Of the potential, for an atom. */
+template <int order> STAGE_CODE vec3 gradient_at(const local_mesh *mesh, const stencil *at)
 {
-    const grid_brick *brick = &s->mesh.brick;
-    const float *column = s->mesh.potential + brick_point(brick, 2, at->first[2], k);
+    const grid_brick *brick = &mesh->brick;
+    const float *columns[order];
+    UNROLL
+    for (int k = 0; k < order; k++) {
+        columns[k] = in_registers(mesh->potential + brick_point(brick, 2, at->first[2], k));
+    }
     vec3 sum = vec3_of(0, 0, 0);
     UNROLL
     for (int i = 0; i < order; i++) {
-        float plane = 0;
-        float plane_slope = 0;
+        vec3 plane = vec3_of(0, 0, 0);
         UNROLL
         for (int j = 0; j < order; j++) {
-            const float value = __ldg(column + stencil_row(brick, at, i, j));
-            plane += value * at->along[1].weight[j];
-            plane_slope += value * at->along[1].slope[j];
+            const unsigned start = stencil_row(brick, at, i, j);
+            float row = 0;
+            float row_slope = 0;
+            UNROLL
+            for (int k = 0; k < order; k++) {
+                const float value = __ldg(columns[k] + start);
+                row += value * at->along[2].weight[k];
+                row_slope += value * at->along[2].slope[k];
+            }
+            plane.x += row * at->along[1].weight[j];
+            plane.y += row * at->along[1].slope[j];
+            plane.z += row_slope * at->along[1].weight[j];
         }
-        sum.x += plane * at->along[0].slope[i];
-        sum.y += plane_slope * at->along[0].weight[i];
-        sum.z += plane * at->along[0].weight[i];
+        sum.x += plane.x * at->along[0].slope[i];
+        sum.y += plane.y * at->along[0].weight[i];
+        sum.z += plane.z * at->along[0].weight[i];
     }
-    const float weight = pick<order>(at->along[2].weight, k);
-    return vec3_of(sum.x * weight, sum.y * weight, sum.z * pick<order>(at->along[2].slope, k));
+    return sum;
 }
 
+/* A thread for each atom. */
 template <int order> STAGE_CODE void gather_forces(const local_system &s)
 {
-    const int atom = team_lane() / order;
-    const int slot = thread_index() / TEAM_SIZE * warp_atoms<order> + atom;
-    const int k = team_lane() % order;
+    const int slot = thread_index();
     const vec4 xq = s.xq[slot < s.home_slots ? slot : s.slots];
     stencil at;
-    const bool charged =
-        atom < warp_atoms<order> && xq.w != 0 && stencil_of(&s, order, slot, k, vec4_xyz(xq), &at);
-    const vec3 part = charged ? partial_gradient<order>(&s, &at, k) : vec3_of(0, 0, 0);
-    const vec3 gradient =
-        vec3_of(sum_over_points<order>(part.x, k), sum_over_points<order>(part.y, k),
-                sum_over_points<order>(part.z, k));
-    if (charged && k == 0) {
-        force_add(local_forces(&s), slot, mesh_force(&s.mesh.brick, &s.state->box, xq.w, gradient));
+    if (xq.w != 0 && stencil_of(&s, order, slot, vec4_xyz(xq), &at)) {
+        const vec3 gradient = gradient_at<order>(&s.mesh, &at);
+        force_add(local_coarse_forces(&s), slot,
+                  mesh_force(&s.mesh.brick, &s.state->box, xq.w, gradient));
     }
 }
 
@@ -117,8 +116,7 @@ template <int order> struct gather_kernel : kernel_defaults {
 
 template <int order> static void launch_gather(const local_system *s, const gpu_queue *queue)
 {
-    launch_kernel(queue, blocks_for(TEAM_SIZE * int_ceil_div(s->home_slots, warp_atoms<order>)),
-                  false, gather_kernel<order>{{}, *s});
+    launch_kernel(queue, blocks_for(s->home_slots), false, gather_kernel<order>{{}, *s});
 }
 
 GPU_LAUNCHER(gather_on_gpu)

@@ -1,167 +1,172 @@
-/* Spreading. A block takes atoms that follow each other in a column, and sums their charges in a
- * tile of shared memory, which saves three quarters of the atomic additions to the grid. The tile
- * is in fixed point, because shared memory adds only integers by itself. Atoms that lie too far
- * apart for a tile, as in a gas or a slanted box, add to the grid directly. */
+/* Spreading. A warp takes atoms that follow each other in a column, and sums their charges on a
+ * tile of the grid before it adds that to the grid. The sum over atoms of (q w_z) (w_x w_y) is a
+ * product of matrices for each x, so the tensor cores find it, and no atomics are needed within the
+ * tile. Atoms that lie too far apart for one tile take several in turn. */
 #include "forces/mesh/cuda_stencil.cuh"
 
-enum { TILE_ATOMS = 32, TILE_POINTS = 3584 };
+enum { SPREAD_THREADS = 64, TILE_WIDTH = 8, TILE_HEIGHT = 16, ATOMS_PER_PRODUCT = 8 };
 
-/* No point gets more than (2/3)^3 of a charge, so this many times the largest fit in an int. */
-static const float tile_units = 0x1p31F / (0.3F * TILE_ATOMS);
-
-/* Of the first points of a block's atoms, counted from those of its first atom. */
-typedef struct {
-    int least[3], most[3];
-    int charge; /* the bits of the largest magnitude */
-} tile_bounds;
+/* An atom's weights on the tile. Those along z are times its charge. */
+typedef struct ALIGNED(16) {
+    float x[TILE_WIDTH], y[TILE_WIDTH], z[TILE_HEIGHT];
+    float unused[4]; /* spreads the atoms over the banks */
+} tile_weights;
 
 typedef struct {
-    int origin[3], extent[3];
-} tile_shape;
+    int origin[3];
+    int offset[3];    /* of this lane's atom */
+    unsigned members; /* a bit for each lane whose atom it holds */
+} grid_tile;
 
-/* Every thread of the block calls it. */
-template <int order>
-STAGE_CODE void find_bounds(const int offset[3], float charge, tile_bounds *bounds)
+/* The tensor cores read only 10 bits of a number's fraction, so the rest goes in separately. */
+typedef struct {
+    unsigned high, low;
+} split_float;
+
+STAGE_CODE split_float split(float value)
 {
-    __shared__ tile_bounds of_warp[order];
-    tile_bounds own;
+    const unsigned high = __float_as_uint(value) & 0xffffe000U;
+    return split_float{high, __float_as_uint(value - __uint_as_float(high))};
+}
+
+STAGE_CODE void add_product(float sum[4], unsigned a0, unsigned a1, unsigned a2, unsigned a3,
+                            unsigned b0, unsigned b1)
+{
+    asm volatile("mma.sync.aligned.m16n8k8.row.col.f32.tf32.tf32.f32"
+                 " {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"
+                 : "+f"(sum[0]), "+f"(sum[1]), "+f"(sum[2]), "+f"(sum[3])
+                 : "r"(a0), "r"(a1), "r"(a2), "r"(a3), "r"(b0), "r"(b1));
+}
+
+/* It holds the first of the atoms that wait, and those that fit in with it. It may wrap around the
+ * grid's end, but is no longer than the grid. */
+template <int order>
+STAGE_CODE grid_tile choose_tile(const grid_brick *brick, const int first[3], unsigned waiting)
+{
+    grid_tile tile;
+    int slack[3];
+    bool fits = waiting >> team_lane() & 1;
     UNROLL
     for (int axis = 0; axis < 3; axis++) {
-        own.least[axis] = __reduce_min_sync(TEAM_ALL, offset[axis]);
-        own.most[axis] = __reduce_max_sync(TEAM_ALL, offset[axis]);
+        const int size = brick->size[axis];
+        slack[axis] = int_min(axis == 2 ? TILE_HEIGHT : TILE_WIDTH, size) - order;
+        tile.origin[axis] = __shfl_sync(TEAM_ALL, first[axis], __ffs(waiting) - 1);
+        const int apart = first[axis] - tile.origin[axis];
+        tile.offset[axis] = 2 * apart >= size   ? apart - size
+                            : 2 * apart < -size ? apart + size
+                                                : apart;
+        fits &= abs(tile.offset[axis]) <= slack[axis];
     }
-    own.charge = __reduce_max_sync(TEAM_ALL, __float_as_int(fabsf(charge)));
-    if (team_lane() == 0) {
-        of_warp[threadIdx.x / TEAM_SIZE] = own;
-    }
-    __syncthreads();
-    *bounds = of_warp[0];
+    const bool is_near = fits;
     UNROLL
-    for (int warp = 1; warp < order; warp++) {
-        UNROLL
-        for (int axis = 0; axis < 3; axis++) {
-            bounds->least[axis] = min(bounds->least[axis], of_warp[warp].least[axis]);
-            bounds->most[axis] = max(bounds->most[axis], of_warp[warp].most[axis]);
-        }
-        bounds->charge = max(bounds->charge, of_warp[warp].charge);
+    for (int axis = 0; axis < 3; axis++) {
+        const int least = __reduce_min_sync(TEAM_ALL, is_near ? tile.offset[axis] : 0);
+        tile.origin[axis] += least + (tile.origin[axis] + least < 0 ? brick->size[axis] : 0);
+        tile.offset[axis] -= least;
+        fits &= tile.offset[axis] <= slack[axis];
     }
+    tile.members = team_vote(fits);
+    return tile;
 }
 
-/* Calls add(i, j, share) for each row. */
-template <int order, typename adder>
-STAGE_CODE void share_out(const stencil *at, float charge, adder add)
+template <int order>
+STAGE_CODE void write_weights(const grid_tile *tile, const stencil *at, float charge,
+                              tile_weights *own)
 {
     UNROLL
-    for (int i = 0; i < order; i++) {
+    for (int k = 0; k < (2 * TILE_WIDTH + TILE_HEIGHT) / 4; k++) {
+        ((float4 *)own)[k] = make_float4(0, 0, 0, 0);
+    }
+    if (tile->members >> team_lane() & 1) {
         UNROLL
-        for (int j = 0; j < order; j++) {
-            add(i, j, charge * at->along[0].weight[i] * at->along[1].weight[j]);
+        for (int k = 0; k < order; k++) {
+            own->x[tile->offset[0] + k] = at->along[0].weight[k];
+            own->y[tile->offset[1] + k] = at->along[1].weight[k];
+            own->z[tile->offset[2] + k] = at->along[2].weight[k] * charge;
         }
     }
 }
 
-/* A warp takes a plane at a time, and each lane a point along z. */
-template <int order>
-STAGE_CODE void flush_tile(const local_mesh *mesh, const tile_shape *shape, const int *tile,
-                           float unit)
+/* In each plane, a lane has the sums at y = 2 (lane % 4) and the next, for z = lane / 4 and then
+ * for 8 points above. */
+STAGE_CODE void sum_tile(const grid_tile *tile, const tile_weights *atoms,
+                         float sums[TILE_WIDTH][4])
+{
+    const int row = team_lane() / 4;
+    NO_UNROLL
+    for (int first = 0; first < TEAM_SIZE; first += ATOMS_PER_PRODUCT) {
+        if ((uint8_t)(tile->members >> first) == 0) {
+            continue;
+        }
+        const tile_weights *two = atoms + first + 2 * (team_lane() % 4);
+        const split_float a[4] = {split(two[0].z[row]), split(two[0].z[row + 8]),
+                                  split(two[1].z[row]), split(two[1].z[row + 8])};
+        const float y[2] = {two[0].y[row], two[1].y[row]};
+        UNROLL
+        for (int x = 0; x < TILE_WIDTH; x++) {
+            const split_float b[2] = {split(two[0].x[x] * y[0]), split(two[1].x[x] * y[1])};
+            add_product(sums[x], a[0].low, a[1].low, a[2].low, a[3].low, b[0].high, b[1].high);
+            add_product(sums[x], a[0].high, a[1].high, a[2].high, a[3].high, b[0].low, b[1].low);
+            add_product(sums[x], a[0].high, a[1].high, a[2].high, a[3].high, b[0].high, b[1].high);
+        }
+    }
+}
+
+/* Points that no atom reaches may lie outside the brick. Their sums are zero. */
+STAGE_CODE void flush_tile(const local_mesh *mesh, const grid_tile *tile,
+                           const float sums[TILE_WIDTH][4])
 {
     const grid_brick *brick = &mesh->brick;
-    if (team_lane() >= shape->extent[2]) {
-        return;
-    }
-    const int z = brick_point(brick, 2, shape->origin[2], team_lane());
-    for (int i = (int)threadIdx.x / TEAM_SIZE; i < shape->extent[0]; i += order) {
-        const int x = brick_point(brick, 0, shape->origin[0], i);
-        const int plane = x * brick->extent[1] * brick->extent[2] + z;
-        const int *rows = tile + i * shape->extent[1] * shape->extent[2] + team_lane();
-#pragma unroll 4
-        for (int j = 0; j < shape->extent[1]; j++) {
-            const int sum = rows[j * shape->extent[2]];
-            const int at = plane + brick_point(brick, 1, shape->origin[1], j) * brick->extent[2];
-            if (sum != 0) {
-                grid_add(mesh->charges + at, (float)sum * unit, mesh->quantum);
+    UNROLL
+    for (int k = 0; k < 4; k++) {
+        const int up = team_lane() / 4 + k / 2 * 8;
+        const int y = brick_point(brick, 1, tile->origin[1], 2 * (team_lane() % 4) + k % 2);
+        const int z = brick_point(brick, 2, tile->origin[2], up);
+        float *line = in_registers(mesh->charges + (y * brick->extent[2] + z));
+        UNROLL
+        for (int x = 0; x < TILE_WIDTH; x++) {
+            const unsigned plane = brick_point(brick, 0, tile->origin[0], x);
+            if (sums[x][k] != 0) {
+                grid_add(line + plane * (brick->extent[1] * brick->extent[2]), sums[x][k],
+                         mesh->quantum);
             }
         }
     }
 }
 
-/* Returns whether a tile can hold the block's atoms. `offset` becomes the atom's within it. */
-template <int order>
-STAGE_CODE bool shape_tile(const grid_brick *brick, const int reference[3],
-                           const tile_bounds *bounds, int offset[3], tile_shape *shape)
+template <int order> STAGE_CODE void spread_team(const local_system &s, tile_weights *atoms)
 {
-    bool fits = true;
-    UNROLL
-    for (int axis = 0; axis < 3; axis++) {
-        const int origin = reference[axis] + bounds->least[axis];
-        shape->origin[axis] = origin < 0 ? origin + brick->size[axis] : origin;
-        shape->extent[axis] = bounds->most[axis] - bounds->least[axis] + order;
-        offset[axis] -= bounds->least[axis];
-        fits &= shape->extent[axis] <= int_min(brick->size[axis], TEAM_SIZE);
-    }
-    return fits && shape->extent[0] * shape->extent[1] * shape->extent[2] <= TILE_POINTS;
-}
-
-template <int order> STAGE_CODE void spread_block(const local_system &s)
-{
-    __shared__ ALIGNED(16) int tile[TILE_POINTS];
-    const grid_brick *brick = &s.mesh.brick;
-    const int slot = thread_index() / order;
-    const int k = thread_index() % order;
+    const int slot = thread_index();
     const vec4 xq = s.xq[slot < s.home_slots ? slot : s.slots];
-    const vec3 first = box_fractions(&s.state->box, position_of(&s, (int)blockIdx.x * TILE_ATOMS));
-    for (int at = (int)threadIdx.x; at < TILE_POINTS / 4; at += TILE_ATOMS * order) {
-        ((int4 *)tile)[at] = make_int4(0, 0, 0, 0);
-    }
     stencil at = {};
-    const bool charged = xq.w != 0 && stencil_of(&s, order, slot, k, vec4_xyz(xq), &at);
-    int reference[3];
-    int offset[3];
-    UNROLL
-    for (int axis = 0; axis < 3; axis++) {
-        const int size = brick->size[axis];
-        reference[axis] = int_max(brick_locate(brick, order, axis, vec3_at(first, axis)).first, 0);
-        const int apart = charged ? at.first[axis] - reference[axis] : 0;
-        offset[axis] = 2 * apart >= size ? apart - size : 2 * apart < -size ? apart + size : apart;
-    }
-    tile_bounds bounds;
-    tile_shape shape;
-    find_bounds<order>(offset, charged ? xq.w : 0, &bounds);
-    const float largest = __int_as_float(bounds.charge);
-    const float charge = xq.w * pick<order>(at.along[2].weight, k);
-    if (largest > 1e-20F && shape_tile<order>(brick, reference, &bounds, offset, &shape)) {
-        int *column =
-            tile + (offset[0] * shape.extent[1] + offset[1]) * shape.extent[2] + offset[2] + k;
-        if (charged) {
-            share_out<order>(&at, charge * (tile_units / largest), [&](int i, int j, float share) {
-                atomicAdd(column + (i * shape.extent[1] + j) * shape.extent[2],
-                          __float2int_rn(share));
-            });
-        }
-        __syncthreads();
-        flush_tile<order>(&s.mesh, &shape, tile, largest / tile_units);
-    } else if (charged) {
-        float *column = s.mesh.charges + brick_point(brick, 2, at.first[2], k);
-        share_out<order>(&at, charge, [&](int i, int j, float share) {
-            grid_add(column + stencil_row(brick, &at, i, j), share, s.mesh.quantum);
-        });
+    unsigned waiting = team_vote(xq.w != 0 && stencil_of(&s, order, slot, vec4_xyz(xq), &at));
+    while (waiting != 0) {
+        const grid_tile tile = choose_tile<order>(&s.mesh.brick, at.first, waiting);
+        write_weights<order>(&tile, &at, xq.w, &atoms[team_lane()]);
+        team_sync();
+        float sums[TILE_WIDTH][4] = {};
+        sum_tile(&tile, atoms, sums);
+        flush_tile(&s.mesh, &tile, sums);
+        team_sync();
+        waiting &= ~tile.members;
     }
 }
 
 template <int order> struct spread_kernel : kernel_defaults {
-    static constexpr int threads = TILE_ATOMS * order;
+    static constexpr int threads = SPREAD_THREADS;
     local_system s;
 
     KERNEL_CODE(common) const
     {
-        spread_block<order>(s);
+        __shared__ tile_weights atoms[SPREAD_THREADS];
+        spread_team<order>(s, &atoms[threadIdx.x - team_lane()]);
     }
 };
 
 template <int order>
 static void launch_spread(const local_system *s, const stage_launch *launch, const gpu_queue *queue)
 {
-    launch_kernel(queue, int_ceil_div(s->home_slots, TILE_ATOMS), launch->leaves_room_for_fft,
+    launch_kernel(queue, int_ceil_div(s->home_slots, SPREAD_THREADS), launch->leaves_room_for_fft,
                   spread_kernel<order>{{}, *s});
 }
 

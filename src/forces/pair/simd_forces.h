@@ -332,16 +332,25 @@ HOST_DEVICE void store_batch(tile_batch *batch, bool sums, own_atoms *own, vec4 
 HOST_DEVICE void variant_forces(const local_system *s, bool sums, own_atoms *own, tile_batch *batch)
 {
     const pair_variant variant = pair_variant_of(&s->model);
+    const pair_variant common[] = {{SCREEN_REACTION_FIELD, LJ_UNSWITCHED, false},
+                                   {SCREEN_RATIONAL, LJ_UNSWITCHED, false},
+                                   {SCREEN_POLYNOMIAL, LJ_UNSWITCHED, false},
+                                   {SCREEN_RATIONAL, LJ_FORCE_SWITCH, false},
+                                   {SCREEN_POLYNOMIAL, LJ_FORCE_SWITCH, false}};
     const bool plain = variant.switching == LJ_UNSWITCHED && !variant.twin_range;
+    const bool switches_force = variant.switching == LJ_FORCE_SWITCH && !variant.twin_range;
     if (plain && sums) {
-        batch_forces(s, (pair_variant){variant.ewald, LJ_UNSWITCHED, false}, true, own, batch);
-    } else if (plain && variant.ewald) {
-        batch_forces(s, (pair_variant){true, LJ_UNSWITCHED, false}, false, own, batch);
+        batch_forces(s, (pair_variant){variant.screening, LJ_UNSWITCHED, false}, true, own, batch);
+    } else if (plain && variant.screening == SCREEN_REACTION_FIELD) {
+        batch_forces(s, common[0], false, own, batch);
+    } else if (plain && variant.screening == SCREEN_RATIONAL) {
+        batch_forces(s, common[1], false, own, batch);
     } else if (plain) {
-        batch_forces(s, (pair_variant){false, LJ_UNSWITCHED, false}, false, own, batch);
-    } else if (!sums && variant.ewald && variant.switching == LJ_FORCE_SWITCH &&
-               !variant.twin_range) {
-        batch_forces(s, (pair_variant){true, LJ_FORCE_SWITCH, false}, false, own, batch);
+        batch_forces(s, common[2], false, own, batch);
+    } else if (!sums && switches_force && variant.screening == SCREEN_RATIONAL) {
+        batch_forces(s, common[3], false, own, batch);
+    } else if (!sums && switches_force && variant.screening == SCREEN_POLYNOMIAL) {
+        batch_forces(s, common[4], false, own, batch);
     } else {
         batch_forces(s, variant, sums, own, batch);
     }

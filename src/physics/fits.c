@@ -1,6 +1,4 @@
-/* Sanathanan and Koerner's iteration: P(u) - f Q(u) = 0 is linear in the coefficients, and dividing
- * it by f and by the last round's Q makes its residual the relative error. Q(0) is 1. */
-#include "physics/rational_fit.h"
+#include "physics/fits.h"
 
 #include "base/units.h"
 
@@ -57,6 +55,8 @@ static void refine(fitted_function f, double range, double c[UNKNOWNS])
     solve(columns, c);
 }
 
+/* Sanathanan and Koerner's iteration: P(u) - f Q(u) = 0 is linear in the coefficients, and dividing
+ * it by f and by the last round's Q makes its residual the relative error. Q(0) is 1. */
 rational rational_fit(fitted_function f, double range, double x_scale, double y_scale)
 {
     double c[UNKNOWNS] = {0};
@@ -74,4 +74,28 @@ rational rational_fit(fitted_function f, double range, double x_scale, double y_
         }
     }
     return fit;
+}
+
+/* The polynomial through Chebyshev's points, by way of Newton's divided differences. */
+void polynomial_fit(fitted_function f, double x_scale, double y_scale, int count, float *terms)
+{
+    double u[SPECTRUM_TERMS] = {0};
+    double p[SPECTRUM_TERMS] = {0};
+    for (int i = 0; i < count; i++) {
+        u[i] = (1 - cos(PI * (i + 0.5) / count)) / 2;
+        p[i] = f.at(f.context, u[i]);
+    }
+    for (int k = 1; k < count; k++) {
+        for (int i = count - 1; i >= k; i--) {
+            p[i] = (p[i] - p[i - 1]) / (u[i] - u[i - k]);
+        }
+    }
+    for (int k = count - 2; k >= 0; k--) {
+        for (int i = k; i < count - 1; i++) {
+            p[i] -= u[k] * p[i + 1];
+        }
+    }
+    for (int i = 0; i < count; i++) {
+        terms[i] = (float)(y_scale * pow(x_scale, i) * p[i]);
+    }
 }
