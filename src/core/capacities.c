@@ -44,6 +44,21 @@ static void estimate_dependencies(engine *e, double atoms, double home)
         as_capacity(2 * (double)e->constraint_count * coupled / fmax((double)e->coupled_count, 1));
 }
 
+/* A cluster of water has few marked partners, and one of protein or lipid many. Small systems get
+ * room for the latter, and large ones grow if they need it. */
+static void estimate_pair_lists(engine *e, double home)
+{
+    local_system *s = &e->s;
+    const bool alone = s->layout.ranks == 1;
+    const double partners = 2 * PI / 3 * pow(s->outer_radius / e->plan->cluster_edge + 1.15, 3);
+    const double lists = (alone ? 1.05 : 1.2) * home;
+    s->capacity[CAPACITY_PLAIN] = as_capacity((alone ? 1.8 : 2.2) * partners);
+    s->capacity[CAPACITY_MARKED] = 32; /* a million atoms of protein and water need up to 26 */
+    s->capacity[CAPACITY_ALL_PLAIN] = as_capacity(partners * lists);
+    s->capacity[CAPACITY_ALL_MARKED] = as_capacity(4 * lists + fmin(16 * lists, 100000));
+    s->capacity[CAPACITY_INNER] = as_capacity(partners * lists);
+}
+
 void capacities_estimate(engine *e, const periodic_box *box, const domain_size *most)
 {
     local_system *s = &e->s;
@@ -52,16 +67,13 @@ void capacities_estimate(engine *e, const periodic_box *box, const domain_size *
     const double atoms = alone ? most_atoms : 1.08 * most_atoms + 64;
     const double share = fmin(atoms / e->atom_count, 1);
     const double home = atoms / CLUSTER_SIZE + fmin(0.6 * (double)most->columns + 8, atoms);
-    const double partners = 2 * PI / 3 * pow(s->outer_radius / e->plan->cluster_edge + 1.15, 3);
     estimate_zones(s, e->plan, box, home);
     s->capacity[CAPACITY_MIGRANTS] = as_capacity(atoms / 10 + 64);
     s->capacity[CAPACITY_GROUPS] = as_capacity((double)e->group_count * fmin(1.1 * share, 1));
     s->capacity[CAPACITY_TERMS] =
         as_capacity((double)(e->term_count + e->site_term_count) * fmin(1.5 * share, 1));
     estimate_dependencies(e, atoms, home);
-    s->capacity[CAPACITY_PLAIN] = as_capacity((alone ? 1.8 : 2.2) * partners);
-    s->capacity[CAPACITY_MARKED] = 32; /* a million atoms of protein and water need up to 26 */
-    s->capacity[CAPACITY_PARTNERS] = as_capacity((alone ? 1.05 : 1.2) * partners * home);
+    estimate_pair_lists(e, home);
     const double neighbours =
         4 * PI / 3 * pow(s->outer_radius / e->plan->cluster_edge, 3) * CLUSTER_SIZE;
     s->capacity[CAPACITY_PERTURBED] =
@@ -145,8 +157,11 @@ bool capacities_lay_out(local_system *s, error *err)
         s->remote.chain_passes + s->remote.site_passes > 0
             ? (int64_t)s->layout.neighbour_count * s->capacity[CAPACITY_ANSWERS]
             : 0;
-    if (clusters + remote_clusters >= MAX_SLOTS / CLUSTER_SIZE ||
-        int_max(s->capacity[CAPACITY_PARTNERS], s->capacity[CAPACITY_PERTURBED]) >= INT32_MAX - 1) {
+    int longest_list = 0;
+    for (int kind = CAPACITY_ALL_PLAIN; kind <= CAPACITY_PERTURBED; kind++) {
+        longest_list = int_max(longest_list, s->capacity[kind]);
+    }
+    if (clusters + remote_clusters >= MAX_SLOTS / CLUSTER_SIZE || longest_list >= INT32_MAX - 1) {
         return error_set(
             err, STATUS_FAILED,
             "a domain has more atoms or pairs than its lists can index; use more ranks");

@@ -6,17 +6,17 @@
 
 HOST_DEVICE list_entry *list_plain(const local_system *s, int cluster)
 {
-    return s->pairs.plain + (size_t)cluster * (size_t)s->capacity[CAPACITY_PLAIN];
+    return s->pairs.plain + s->pairs.headers[cluster].first_plain;
 }
 
 HOST_DEVICE marked_partner *list_marked(const local_system *s, int cluster)
 {
-    return s->pairs.marked + (size_t)cluster * (size_t)s->capacity[CAPACITY_MARKED];
+    return s->pairs.marked + s->pairs.headers[cluster].first_marked;
 }
 
 HOST_DEVICE atom_mask *list_masks(const local_system *s, int cluster)
 {
-    return s->pairs.masks + (size_t)cluster * (size_t)s->capacity[CAPACITY_MARKED] * CLUSTER_SIZE;
+    return s->pairs.masks + (size_t)s->pairs.headers[cluster].first_marked * CLUSTER_SIZE;
 }
 
 HOST_DEVICE list_entry *list_atoms(const local_system *s, const list_header *list)

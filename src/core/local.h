@@ -290,6 +290,11 @@ typedef struct {
     vec4 *work;        /* the moves of coupled atoms, and the forces that sites pass on */
     vec4 *corrections; /* the moves of sites; zero between uses */
 
+    /* Only a search uses `found`, `offsets` and the sort's arrays of integers. They share the
+     * memory of the inner lists, which are dead from a search's start to the pruning that follows
+     * it. */
+    found_partners found;
+    int *offsets; /* counts that are scanned in place, for one list at a time */
     local_sort sort;
     exchange_lists ghosts;
     remote_atoms remote;
@@ -297,7 +302,6 @@ typedef struct {
     int slot_table_bits;
     bounds *cluster_bounds;
     cluster_range *column_clusters; /* for each zone and column */
-    int *offsets;                   /* counts that are scanned in place, for one list at a time */
 
     update_group *groups;
     local_term *terms; /* listed terms, then those of sites */

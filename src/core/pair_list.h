@@ -89,30 +89,42 @@ HOST_DEVICE atom_mask mask_of(const marked_partner *partner, int cluster, int j)
 /* A cluster's inner list has room for every atom of its outer list. Atoms with a mask or with
  * Lennard-Jones fill it from the front; those with only a charge fill it from the back. */
 typedef struct ALIGNED(16) {
-    int start;         /* in `atoms`, in units of CLUSTER_SIZE */
-    int plain, marked; /* partners in the outer list */
-    int cost;          /* of its forces, by which a CPU shares out the clusters */
-    int masked;        /* this many at the front have a mask */
+    int start, room; /* in `atoms`, in units of CLUSTER_SIZE */
+    int masked;      /* this many at the front have a mask */
     int front, back;
     uint8_t active, with_lj; /* a bit for each of its own atoms that has pairs, or Lennard-Jones */
+    int cost;                /* of its forces, by which a CPU shares out the clusters */
+    int first_marked, first_plain;
+    int marked, plain; /* partners in the outer list */
 } list_header;
+
+HOST_DEVICE list_header list_without_partners(void)
+{
+    const list_header empty = {0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0};
+    return empty;
+}
 
 HOST_DEVICE int list_room(const list_header *list)
 {
-    return (list->plain + list->marked) * CLUSTER_SIZE;
+    return list->room * CLUSTER_SIZE;
 }
 
+/* In each array, a cluster's part follows that of the cluster before. */
 typedef struct {
     list_header *headers;
-    /* With a fixed stride for each cluster. */
     list_entry *plain;
     marked_partner *marked;
-    atom_mask *masks;
+    atom_mask *masks; /* CLUSTER_SIZE for each marked partner */
+    list_entry *atoms;
+} pair_lists;
+
+/* The partners as a search finds them, with a fixed stride for each cluster. */
+typedef struct {
+    list_entry *plain;
+    marked_partner *marked;
     /* The clusters that its atoms are excluded from, plus one, as a hash table. */
     int *excluded_clusters;
     uint64_t *excluded_bits;
-
-    list_entry *atoms;
-} pair_lists;
+} found_partners;
 
 #endif

@@ -89,7 +89,9 @@ typedef enum {
     CAPACITY_ANSWERS,   /* their clusters, from one neighbour */
     CAPACITY_PLAIN,     /* a cluster's partners without exclusions */
     CAPACITY_MARKED,    /* and with */
-    CAPACITY_PARTNERS,  /* of all clusters together */
+    CAPACITY_ALL_PLAIN, /* of all clusters together */
+    CAPACITY_ALL_MARKED,
+    CAPACITY_INNER,     /* the inner lists, in units of CLUSTER_SIZE */
     CAPACITY_PERTURBED, /* pairs */
     CAPACITY_COLUMNS,
     CAPACITY_BINS,

@@ -104,29 +104,64 @@ static void allocate_mesh(engine *e)
     mesh_exchanges_create(e, &split);
 }
 
-static void allocate_sort(engine *e)
+/* A block that is being divided into arrays. Without `memory` it only counts their bytes. */
+typedef struct {
+    char *memory;
+    size_t used;
+} divided_block;
+
+static void *take_part(divided_block *block, size_t bytes)
 {
-    local_sort *sort = &e->s.sort;
-    ALLOC(e, &e->sized, sort->record_bin, sort->records.count);
-    ALLOC(e, &e->sized, sort->record_turn, sort->records.count);
-    ALLOC(e, &e->sized, sort->bin_members, sort->records.count);
-    ALLOC(e, &e->sized, sort->bin_start, e->s.capacity[CAPACITY_BINS] + 1);
-    ALLOC(e, &e->sized, sort->column_start, e->s.capacity[CAPACITY_COLUMNS] + 1);
+    const size_t alignment = 256;
+    char *part = block->memory ? block->memory + block->used : NULL;
+    block->used += (bytes + alignment - 1) / alignment * alignment;
+    return part;
+}
+
+#define TAKE(block, array, count) ((array) = take_part(block, (size_t)(count) * sizeof *(array)))
+
+static void place_search_arrays(local_system *s, divided_block *block)
+{
+    local_sort *sort = &s->sort;
+    const size_t clusters = (size_t)s->slots / CLUSTER_SIZE;
+    const size_t marked = clusters * (size_t)s->capacity[CAPACITY_MARKED];
+    TAKE(block, sort->record_bin, sort->records.count);
+    TAKE(block, sort->record_turn, sort->records.count);
+    TAKE(block, sort->bin_members, sort->records.count);
+    TAKE(block, sort->bin_start, s->capacity[CAPACITY_BINS] + 1);
+    TAKE(block, sort->column_start, s->capacity[CAPACITY_COLUMNS] + 1);
+    TAKE(block, s->offsets, local_longest_scan(s) + 1);
+    TAKE(block, s->found.plain, clusters * (size_t)s->capacity[CAPACITY_PLAIN]);
+    TAKE(block, s->found.marked, marked);
+    TAKE(block, s->found.excluded_clusters, marked);
+    TAKE(block, s->found.excluded_bits, marked);
+}
+
+/* The inner lists take turns in it with the arrays that only a search uses. */
+static void allocate_shared_block(engine *e)
+{
+    local_system *s = &e->s;
+    divided_block inner = {0};
+    divided_block search = {0};
+    TAKE(&inner, s->pairs.atoms,
+         (size_t)s->capacity[CAPACITY_INNER] * CLUSTER_SIZE + LIST_OVERREAD);
+    place_search_arrays(s, &search);
+    void *memory =
+        engine_alloc(e, &e->sized, inner.used > search.used ? inner.used : search.used, 1);
+    s->pairs.atoms = memory;
+    place_search_arrays(s, &(divided_block){.memory = memory});
 }
 
 static void allocate_pair_lists(engine *e)
 {
     local_system *s = &e->s;
     const size_t clusters = (size_t)s->slots / CLUSTER_SIZE;
-    const size_t marked = clusters * (size_t)s->capacity[CAPACITY_MARKED];
+    const size_t plain = (size_t)s->capacity[CAPACITY_ALL_PLAIN];
+    const size_t marked = (size_t)s->capacity[CAPACITY_ALL_MARKED];
     ALLOC(e, &e->sized, s->pairs.headers, clusters);
-    ALLOC(e, &e->sized, s->pairs.plain, clusters * (size_t)s->capacity[CAPACITY_PLAIN]);
+    ALLOC(e, &e->sized, s->pairs.plain, plain);
     ALLOC(e, &e->sized, s->pairs.marked, marked);
     ALLOC(e, &e->sized, s->pairs.masks, marked * CLUSTER_SIZE + LIST_OVERREAD);
-    ALLOC(e, &e->sized, s->pairs.excluded_clusters, marked);
-    ALLOC(e, &e->sized, s->pairs.excluded_bits, marked);
-    ALLOC(e, &e->sized, s->pairs.atoms,
-          (size_t)s->capacity[CAPACITY_PARTNERS] * CLUSTER_SIZE + LIST_OVERREAD);
     if (s->perturbed.atoms > 0) {
         ALLOC(e, &e->sized, s->perturbed.members, clusters);
         ALLOC(e, &e->sized, s->perturbed.pairs, s->capacity[CAPACITY_PERTURBED]);
@@ -177,7 +212,6 @@ void storage_create_sized(engine *e)
     ALLOC(e, &e->sized, s->slot_table, 1 << s->slot_table_bits);
     ALLOC(e, &e->sized, s->cluster_bounds, s->slots / CLUSTER_SIZE);
     ALLOC(e, &e->sized, s->column_clusters, s->layout.zone_count * s->capacity[CAPACITY_COLUMNS]);
-    ALLOC(e, &e->sized, s->offsets, local_longest_scan(s) + 1);
     ALLOC(e, &e->sized, s->groups, s->capacity[CAPACITY_GROUPS]);
     ALLOC(e, &e->sized, s->terms, s->capacity[CAPACITY_TERMS]);
     const size_t array_slots = (size_t)e->declared.array_count * (size_t)s->home_slots;
@@ -189,6 +223,6 @@ void storage_create_sized(engine *e)
         ALLOC(e, &e->sized, s->origins.arrays, array_slots);
         ALLOC(e, &e->sized, s->origins.pruned, s->home_slots);
     }
-    allocate_sort(e);
+    allocate_shared_block(e);
     allocate_pair_lists(e);
 }

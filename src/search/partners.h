@@ -5,6 +5,7 @@
 #ifndef SUNDOG_SEARCH_PARTNERS_H
 #define SUNDOG_SEARCH_PARTNERS_H
 
+#include "search/compact.h"
 #include "search/sort.h"
 
 /* Where the search for a partner starts, in a cluster's table of those with exclusions. */
@@ -21,10 +22,10 @@ STAGE_CODE void note_exclusion(const local_system *s, int slot, int other)
     const int key = other / CLUSTER_SIZE + 1;
     int k = exclusion_place(s, other / CLUSTER_SIZE);
     for (int tried = 0; tried < stride; tried++, k = k + 1 < stride ? k + 1 : 0) {
-        const int seen = atomic_set_if_zero(&s->pairs.excluded_clusters[first + (size_t)k], key);
+        const int seen = atomic_set_if_zero(&s->found.excluded_clusters[first + (size_t)k], key);
         if (seen == 0 || seen == key) {
             const int bit = other % CLUSTER_SIZE * CLUSTER_SIZE + slot % CLUSTER_SIZE;
-            atomic_set_bits(&s->pairs.excluded_bits[first + (size_t)k], 1ULL << bit);
+            atomic_set_bits(&s->found.excluded_bits[first + (size_t)k], 1ULL << bit);
             return;
         }
     }
@@ -55,9 +56,9 @@ STAGE_CODE uint64_t exclusions_between(const local_system *s, int cluster, int p
     const size_t first = (size_t)cluster * (size_t)stride;
     int k = exclusion_place(s, partner);
     for (int tried = 0; tried < stride; tried++, k = k + 1 < stride ? k + 1 : 0) {
-        const int key = s->pairs.excluded_clusters[first + (size_t)k];
+        const int key = s->found.excluded_clusters[first + (size_t)k];
         if (key == 0 || key == partner + 1) {
-            return key == 0 ? 0 : s->pairs.excluded_bits[first + (size_t)k];
+            return key == 0 ? 0 : s->found.excluded_bits[first + (size_t)k];
         }
     }
     return 0;
@@ -101,10 +102,10 @@ STAGE_CODE void add_partner(const local_system *s, list_builder *list, bool foun
     const int stride = s->capacity[marked ? CAPACITY_MARKED : CAPACITY_PLAIN];
     const size_t index = (size_t)list->cluster * (size_t)stride + (size_t)at;
     if (marked && at < stride) {
-        s->pairs.marked[index].excluded = excluded;
-        s->pairs.marked[index].entry = entry;
+        s->found.marked[index].excluded = excluded;
+        s->found.marked[index].entry = entry;
     } else if (found && at < stride) {
-        s->pairs.plain[index] = entry;
+        s->found.plain[index] = entry;
     }
     list->plain += vote_count(plain_votes);
     list->marked += vote_count(marked_votes);
@@ -215,31 +216,8 @@ STAGE_CODE void stage_partners(const local_system *s, int cluster, stage_context
     if (team_lane() == 0) {
         request_room(s, CAPACITY_PLAIN, list.plain);
         request_room(s, CAPACITY_MARKED, list.marked);
-        s->pairs.headers[cluster].plain = list.plain;
-        s->pairs.headers[cluster].marked = list.marked;
-        s->offsets[cluster] = list.plain + list.marked;
+        note_list_sizes(s, cluster, list.plain, list.marked, list.plain + list.marked);
     }
-    (void)context;
-}
-
-/* For each cluster: gives it room for its inner list, and notes the kinds of its atoms. */
-STAGE_CODE void stage_reserve(const local_system *s, int cluster, stage_context context)
-{
-    if (cluster == 0) {
-        const int total = s->offsets[s->slots / CLUSTER_SIZE];
-        request_room(s, CAPACITY_PARTNERS, total < 0 ? INT32_MAX : total);
-    }
-    list_header *list = &s->pairs.headers[cluster];
-    unsigned active = 0;
-    unsigned with_lj = 0;
-    for (int i = 0; i < CLUSTER_SIZE; i++) {
-        const int type = s->lj_type[cluster * CLUSTER_SIZE + i];
-        active |= (unsigned)(type != TYPE_INERT) << i;
-        with_lj |= (unsigned)(type > TYPE_CHARGE_ONLY) << i;
-    }
-    list->active = (uint8_t)active;
-    list->with_lj = (uint8_t)with_lj;
-    list->start = s->offsets[cluster];
     (void)context;
 }
 

@@ -23,8 +23,8 @@ STAGE_CODE void reset_exclusions(const local_system *s, int slot)
 {
     const size_t count = (size_t)(s->slots / CLUSTER_SIZE) * (size_t)s->capacity[CAPACITY_MARKED];
     for (size_t k = (size_t)slot; k < count; k += (size_t)s->slots) {
-        s->pairs.excluded_clusters[k] = 0;
-        s->pairs.excluded_bits[k] = 0;
+        s->found.excluded_clusters[k] = 0;
+        s->found.excluded_bits[k] = 0;
     }
 }
 
@@ -51,8 +51,7 @@ STAGE_CODE void stage_reset(const local_system *s, int i, stage_context context)
         s->f[i] = vec4_of(vec3_of(0, 0, 0), 0);
     }
     if (i < s->slots / CLUSTER_SIZE) {
-        const list_header empty = {0, 0, 0, 0, 0, 0, 0, 0, 0};
-        s->pairs.headers[i] = empty;
+        s->pairs.headers[i] = list_without_partners();
     }
     if (i < s->slots) {
         reset_exclusions(s, i);

@@ -111,6 +111,13 @@ static void list_constraints_and_sites(engine *e)
     }
 }
 
+static void list_partners(engine *e, int clusters)
+{
+    each(e, &partners_stage, clusters);
+    e->device->scan(e->device, e->s.offsets, LIST_SIZES * clusters);
+    each(e, &compact_stage, clusters);
+}
+
 void search_run(engine *e, bool are_new)
 {
     const local_system *s = &e->s;
@@ -138,7 +145,7 @@ void search_run(engine *e, bool are_new)
     }
     list_constraints_and_sites(e);
     engine_order(e, STREAM_LISTED, STREAM_MAIN);
-    count_scan_list(e, &partners_stage, &reserve_stage, clusters);
+    list_partners(e, clusters);
     if (s->perturbed.atoms > 0) {
         each(e, &mark_perturbed_stage, clusters);
         count_scan_list(e, &count_perturbed_stage, &list_perturbed_stage,

@@ -1,6 +1,7 @@
 #include "device/define_stage.h"
 #include "search/assign.h"
 #include "search/cells.h"
+#include "search/compact.h"
 #include "search/ghosts.h"
 #include "search/motion.h"
 #include "search/neighbours.h"
@@ -39,7 +40,6 @@ DEFINE_STAGE(list_coupled, local_system);
 DEFINE_STAGE(count_sites, local_system);
 DEFINE_STAGE(list_sites, local_system);
 DEFINE_STAGE(exclusions, local_system);
-DEFINE_STAGE(reserve, local_system);
 DEFINE_STAGE(mark_perturbed, local_system);
 DEFINE_STAGE(count_perturbed, local_system);
 DEFINE_STAGE(list_perturbed, local_system);
@@ -47,6 +47,7 @@ DEFINE_STAGE(overlaps, local_system);
 DEFINE_STAGE(find_set, atom_set_arguments);
 DEFINE_TEAM_STAGE(neighbours, local_system);
 DEFINE_TEAM_STAGE(partners, local_system);
+DEFINE_TEAM_STAGE(compact, local_system);
 
 DEFINE_STAGE(mark_origins, local_system);
 DEFINE_SUMMING_STAGE(track_motion, local_system);

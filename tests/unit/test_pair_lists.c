@@ -127,10 +127,10 @@ static void read_list(fixture *f)
     s.pairs.headers = download(f, s.pairs.headers, clusters * sizeof(list_header), &pool);
     s.pairs.masks =
         download(f, s.pairs.masks,
-                 (size_t)s.slots * (size_t)s.capacity[CAPACITY_MARKED] * sizeof(atom_mask), &pool);
+                 (size_t)s.capacity[CAPACITY_ALL_MARKED] * CLUSTER_SIZE * sizeof(atom_mask), &pool);
     s.pairs.atoms =
         download(f, s.pairs.atoms,
-                 (size_t)s.capacity[CAPACITY_PARTNERS] * CLUSTER_SIZE * sizeof(list_entry), &pool);
+                 (size_t)s.capacity[CAPACITY_INNER] * CLUSTER_SIZE * sizeof(list_entry), &pool);
     memset(f->listed, 0, (size_t)f->sys.top.atom_count * (size_t)f->sys.top.atom_count);
     for (int cluster = 0; cluster < (int)clusters; cluster++) {
         read_cluster(f, &s, cluster);
