@@ -69,9 +69,11 @@ STAGE_CODE unsigned hash_of_id(int id, int bits)
     return (unsigned)id * 2654435769U >> (32 - bits);
 }
 
+/* A single domain holds all the numbers, so each has a place of its own. */
 STAGE_CODE unsigned slot_table_start(const local_system *s, int id)
 {
-    return hash_of_id(id, s->slot_table_bits);
+    return s->layout.ranks == 1 ? (unsigned)id & ((1U << s->slot_table_bits) - 1)
+                                : hash_of_id(id, s->slot_table_bits);
 }
 
 STAGE_CODE unsigned slot_table_next(const local_system *s, unsigned at)

@@ -171,7 +171,8 @@ bool capacities_lay_out(local_system *s, error *err)
     s->slots = (int)clusters * CLUSTER_SIZE;
     s->sort.records.count =
         s->home_slots + s->layout.neighbour_count * s->capacity[CAPACITY_MIGRANTS];
-    s->slot_table_bits = table_bits_for(s->slots);
+    /* With one domain no two atoms want the same place, so the table may be nearly full. */
+    s->slot_table_bits = table_bits_for(s->layout.ranks == 1 ? s->slots / 2 + 1 : s->slots);
     s->remote.slots = (int)remote_clusters * CLUSTER_SIZE;
     s->remote.table_bits = table_bits_for(s->capacity[CAPACITY_REQUESTS]);
     return true;

@@ -134,6 +134,11 @@ typedef struct {
     vec3 x, v, f;
 } snapshot_atom;
 
+typedef struct {
+    int id;
+    vec3 x, v;
+} kept_atom;
+
 typedef struct ALIGNED(8) {
     int begin, end;
 } cluster_range;
@@ -319,8 +324,8 @@ typedef struct {
     record_ring records;
     snapshot_atom *snapshot;
     /* The atoms as the last search found them, before it wrapped them: what a checkpoint holds.
-     * Wrapping twice can round differently from wrapping once. Forces are zero. */
-    snapshot_atom *kept;
+     * Wrapping twice can round differently from wrapping once. */
+    kept_atom *kept;
 } local_system;
 
 /* The anchor fills the unused slots, so this need not wait for the group's shape. */

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 void snapshot_reserve(snapshot *taken, const engine *e)
 {
@@ -13,17 +14,36 @@ void snapshot_reserve(snapshot *taken, const engine *e)
     }
 }
 
-bool snapshot_fetch(snapshot *taken, engine *e, const snapshot_atom *on_device, error *err)
+static bool gather(snapshot *taken, engine *e, error *err)
 {
-    const int slots = e->s.home_slots;
-    snapshot_reserve(taken, e);
-    e->device->download(e->device, taken->atoms, on_device, (size_t)slots * sizeof *on_device);
     engine_check(e, err);
     if (!ranks_agree(e->ranks, err)) {
         return false;
     }
-    ranks_gather(e->ranks, taken->atoms, slots, sizeof *on_device);
+    ranks_gather(e->ranks, taken->atoms, e->s.home_slots, sizeof *taken->atoms);
     return true;
+}
+
+bool snapshot_fetch(snapshot *taken, engine *e, error *err)
+{
+    snapshot_reserve(taken, e);
+    e->device->download(e->device, taken->atoms, e->s.snapshot,
+                        (size_t)e->s.home_slots * sizeof *taken->atoms);
+    return gather(taken, e, err);
+}
+
+/* They are widened where they have landed, so the last goes first. */
+bool snapshot_fetch_kept(snapshot *taken, engine *e, error *err)
+{
+    snapshot_reserve(taken, e);
+    e->device->download(e->device, taken->atoms, e->s.kept,
+                        (size_t)e->s.home_slots * sizeof(kept_atom));
+    for (int slot = e->s.home_slots - 1; slot >= 0; slot--) {
+        kept_atom atom;
+        memcpy(&atom, (const char *)taken->atoms + (size_t)slot * sizeof atom, sizeof atom);
+        taken->atoms[slot] = (snapshot_atom){atom.id, atom.x, .v = atom.v};
+    }
+    return gather(taken, e, err);
 }
 
 bool snapshot_order(const snapshot *taken, int atom_count, int64_t step, vec3 *x, vec3 *v, vec3 *f,

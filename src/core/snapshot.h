@@ -13,8 +13,11 @@ typedef struct {
 /* Makes room ahead of a fetch. Fresh memory takes longer to touch than to fill. */
 void snapshot_reserve(snapshot *taken, const engine *e);
 
-/* Collective. `on_device` has an atom for each home slot. Fails if any rank has failed. */
-bool snapshot_fetch(snapshot *taken, engine *e, const snapshot_atom *on_device, error *err);
+/* Collective. Fetches what a step with STEP_SNAPSHOT has left. Fails if any rank has failed. */
+bool snapshot_fetch(snapshot *taken, engine *e, error *err);
+
+/* Collective. The same for the atoms that search_pack has kept, whose forces are zero. */
+bool snapshot_fetch_kept(snapshot *taken, engine *e, error *err);
 
 /* Puts the atoms in the topology's order; `f` may be NULL. Fails unless each came exactly once,
  * with finite values. `step` is for the message. */

@@ -13,11 +13,11 @@ static bool vectors_are_equal(vec3 a, vec3 b)
 static bool own_atoms_match(engine *e, const md_state *goal)
 {
     const size_t slots = (size_t)e->s.home_slots;
-    snapshot_atom *atoms = memory_alloc(slots, sizeof *atoms);
+    kept_atom *atoms = memory_alloc(slots, sizeof *atoms);
     search_pack(e);
     e->device->download(e->device, atoms, e->s.kept, slots * sizeof *atoms);
     bool same = true;
-    for (const snapshot_atom *atom = atoms; atom < atoms + slots && same; atom++) {
+    for (const kept_atom *atom = atoms; atom < atoms + slots && same; atom++) {
         same = atom->id < 0 || (vectors_are_equal(atom->x, goal->x[atom->id]) &&
                                 vectors_are_equal(atom->v, goal->v[atom->id]));
     }

@@ -84,7 +84,7 @@ bool deliver_frame(engine *e, outputs *out, frame_request request, const periodi
 {
     snapshot taken = {0};
     outputs_await_room(e->ranks, out);
-    const bool ok = snapshot_fetch(&taken, e, e->s.snapshot, err);
+    const bool ok = snapshot_fetch(&taken, e, err);
     if (ok && out) {
         outputs_add_frame(out, request, box, taken);
     } else {

@@ -178,7 +178,7 @@ static bool capture(checkpointer *c, captured_state *into, const run_state *read
     fetch_sections(c->e, into);
     /* Between two searches the box may have become too skewed for GROMACS. */
     lattice_reduce(&into->state.coupling.box, SKEW_TO_WRITE, &into->state.coupling.flips);
-    return snapshot_fetch(&into->atoms, c->e, c->e->s.kept, err);
+    return snapshot_fetch_kept(&into->atoms, c->e, err);
 }
 
 bool checkpoints_note_search(checkpointer *c, const run_state *read, error *err)

@@ -14,7 +14,7 @@ STAGE_CODE void stage_pack(const local_system *s, int slot, stage_context contex
     const atom_tag tag = s->tags[slot];
     atom_record *record = atom_list_at(s->sort.records, slot);
     const vec3 x = position_of(s, slot);
-    const snapshot_atom atom = {tag.id, x, vec4_xyz(s->v[slot]), {0, 0, 0}};
+    const kept_atom atom = {tag.id, x, vec4_xyz(s->v[slot])};
     s->kept[slot] = atom;
     record->id = tag.id;
     if (tag.id < 0) {

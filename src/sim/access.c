@@ -41,7 +41,7 @@ static bool fetch_state(sundog_sim *sim, arena *pool, md_state *state)
     snapshot taken = {0};
     if (e->atoms_placed) {
         search_pack(e);
-        snapshot_fetch(&taken, e, e->s.kept, &sim->failure);
+        snapshot_fetch_kept(&taken, e, &sim->failure);
     } else {
         snapshot_fetch_records(&taken, e);
     }
@@ -248,7 +248,7 @@ void access_evaluate(sundog_sim *sim, sundog_evaluation *found)
     ordered_atoms atoms;
     bool ok = loop_evaluate(&sim->loop, &pool, &record);
     if (ok) {
-        snapshot_fetch(&taken, sim->loop.e, sim->loop.e->s.snapshot, &sim->failure);
+        snapshot_fetch(&taken, sim->loop.e, &sim->failure);
         ok = share_atoms(sim, taken, &pool, &atoms);
     }
     if (ok) {
