@@ -44,19 +44,29 @@ static void estimate_dependencies(engine *e, double atoms, double home)
         as_capacity(2 * (double)e->constraint_count * coupled / fmax((double)e->coupled_count, 1));
 }
 
-/* A cluster of water has few marked partners, and one of protein or lipid many. Small systems get
- * room for the latter, and large ones grow if they need it. */
+/* The clusters in half a sphere that reaches so many of their edges beyond the outer radius. */
+static double clusters_within(const engine *e, double beyond)
+{
+    return 2 * PI / 3 * pow(e->s.outer_radius / e->plan->cluster_edge + beyond, 3);
+}
+
+/* The reaches are the means in water and protein. A cluster of water has few marked partners, and
+ * one of protein or lipid many. Small systems get room for the latter, and large ones grow if they
+ * need it. */
 static void estimate_pair_lists(engine *e, double home)
 {
     local_system *s = &e->s;
     const bool alone = s->layout.ranks == 1;
-    const double partners = 2 * PI / 3 * pow(s->outer_radius / e->plan->cluster_edge + 1.15, 3);
-    const double lists = (alone ? 1.05 : 1.2) * home;
-    s->capacity[CAPACITY_PLAIN] = as_capacity((alone ? 1.8 : 2.2) * partners);
+    const bool trims = e->plan->trims_lists;
+    const double partners = clusters_within(e, 1.15);
+    const double lists = (!alone ? 1.2 : trims ? 1.03 : 1.05) * home;
+    s->capacity[CAPACITY_PLAIN] = as_capacity((alone ? 2 : 2.2) * partners);
     s->capacity[CAPACITY_MARKED] = 32; /* a million atoms of protein and water need up to 26 */
-    s->capacity[CAPACITY_ALL_PLAIN] = as_capacity(partners * lists);
+    s->capacity[CAPACITY_ALL_PLAIN] =
+        as_capacity((trims ? clusters_within(e, 0.79) : partners) * lists);
     s->capacity[CAPACITY_ALL_MARKED] = as_capacity(4 * lists + fmin(16 * lists, 100000));
-    s->capacity[CAPACITY_INNER] = as_capacity(partners * lists);
+    s->capacity[CAPACITY_INNER] =
+        as_capacity((trims ? clusters_within(e, 0.415) : partners) * lists);
 }
 
 void capacities_estimate(engine *e, const periodic_box *box, const domain_size *most)

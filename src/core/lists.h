@@ -14,6 +14,18 @@ HOST_DEVICE marked_partner *list_marked(const local_system *s, int cluster)
     return s->pairs.marked + s->pairs.headers[cluster].first_marked;
 }
 
+/* NULL unless the outer list is trimmed. */
+HOST_DEVICE uint8_t *list_held(const local_system *s, const list_header *list)
+{
+    return s->pairs.held ? s->pairs.held + list->first_marked + list->first_plain : NULL;
+}
+
+/* A bit for each atom of a partner that pruning may keep. The inner list has no room for others. */
+HOST_DEVICE unsigned atoms_held(const uint8_t *held, int partner, int partners)
+{
+    return held && partner < partners ? held[partner] : 0xffU;
+}
+
 HOST_DEVICE atom_mask *list_masks(const local_system *s, int cluster)
 {
     return s->pairs.masks + (size_t)s->pairs.headers[cluster].first_marked * CLUSTER_SIZE;
@@ -46,19 +58,24 @@ typedef struct {
 #define PRUNE_DISTANCE_PART(atom, X, Y, Z)                                                         \
     ((atom).x * (X) + ((atom).y * (Y) + ((atom).z * (Z) + (atom).w)))
 
-STAGE_CODE prune_probe prune_probe_of(const local_system *s, int cluster)
+STAGE_CODE prune_probe prune_probe_with(const local_system *s, int cluster, float radius)
 {
     const vec4 *xq = s->xq + (size_t)cluster * CLUSTER_SIZE;
     prune_probe probe;
     probe.origin = vec4_of(vec4_xyz(xq[0]), 0);
     /* The margin covers the rounding of the expanded square. */
-    probe.radius2 = s->inner_radius * s->inner_radius * 1.0001F;
+    probe.radius2 = radius * radius * 1.0001F;
     UNROLL
     for (int i = 0; i < CLUSTER_SIZE; i++) {
         const vec3 a = vec3_sub(vec4_xyz(xq[i]), vec4_xyz(probe.origin));
         probe.atoms[i] = vec4_of(vec3_scale(-2, a), vec3_norm2(a));
     }
     return probe;
+}
+
+STAGE_CODE prune_probe prune_probe_of(const local_system *s, int cluster)
+{
+    return prune_probe_with(s, cluster, s->inner_radius);
 }
 
 #endif

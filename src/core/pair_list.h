@@ -5,6 +5,10 @@
  * single atoms within the inner radius of any of its eight. The pair kernels keep the cluster in
  * registers and give each lane one of those atoms.
  *
+ * To save memory, a search may trim the outer list: it notes which atoms of each partner are within
+ * the outer radius of any of the cluster's eight, and drops the partners that have none. Pruning
+ * then chooses only among those atoms.
+ *
  * An entry is a cluster or a slot, and the periodic shift to add to its coordinates. */
 #ifndef SUNDOG_CORE_PAIR_LIST_H
 #define SUNDOG_CORE_PAIR_LIST_H
@@ -114,14 +118,23 @@ typedef struct {
     list_header *headers;
     list_entry *plain;
     marked_partner *marked;
+    /* NULL unless the list is trimmed. For each of a cluster's partners, the marked ones first, a
+     * bit for each atom that the list holds. */
+    uint8_t *held;
     atom_mask *masks; /* CLUSTER_SIZE for each marked partner */
     list_entry *atoms;
 } pair_lists;
 
+typedef struct ALIGNED(8) {
+    int marked, plain;
+} partner_counts;
+
 /* The partners as a search finds them, with a fixed stride for each cluster. */
 typedef struct {
+    partner_counts *counts;
     list_entry *plain;
     marked_partner *marked;
+    uint8_t *held; /* its stride is the sum of the two above */
     /* The clusters that its atoms are excluded from, plus one, as a hash table. */
     int *excluded_clusters;
     uint64_t *excluded_bits;

@@ -124,6 +124,7 @@ static void place_search_arrays(local_system *s, divided_block *block)
 {
     local_sort *sort = &s->sort;
     const size_t clusters = (size_t)s->slots / CLUSTER_SIZE;
+    const size_t plain = clusters * (size_t)s->capacity[CAPACITY_PLAIN];
     const size_t marked = clusters * (size_t)s->capacity[CAPACITY_MARKED];
     TAKE(block, sort->record_bin, sort->records.count);
     TAKE(block, sort->record_turn, sort->records.count);
@@ -131,8 +132,10 @@ static void place_search_arrays(local_system *s, divided_block *block)
     TAKE(block, sort->bin_start, s->capacity[CAPACITY_BINS] + 1);
     TAKE(block, sort->column_start, s->capacity[CAPACITY_COLUMNS] + 1);
     TAKE(block, s->offsets, local_longest_scan(s) + 1);
-    TAKE(block, s->found.plain, clusters * (size_t)s->capacity[CAPACITY_PLAIN]);
+    TAKE(block, s->found.counts, clusters);
+    TAKE(block, s->found.plain, plain);
     TAKE(block, s->found.marked, marked);
+    TAKE(block, s->found.held, s->pairs.held ? plain + marked : 0);
     TAKE(block, s->found.excluded_clusters, marked);
     TAKE(block, s->found.excluded_bits, marked);
 }
@@ -162,6 +165,9 @@ static void allocate_pair_lists(engine *e)
     ALLOC(e, &e->sized, s->pairs.plain, plain);
     ALLOC(e, &e->sized, s->pairs.marked, marked);
     ALLOC(e, &e->sized, s->pairs.masks, marked * CLUSTER_SIZE + LIST_OVERREAD);
+    if (e->plan->trims_lists) {
+        ALLOC(e, &e->sized, s->pairs.held, plain + marked);
+    }
     if (s->perturbed.atoms > 0) {
         ALLOC(e, &e->sized, s->perturbed.members, clusters);
         ALLOC(e, &e->sized, s->perturbed.pairs, s->capacity[CAPACITY_PERTURBED]);
@@ -223,6 +229,6 @@ void storage_create_sized(engine *e)
         ALLOC(e, &e->sized, s->origins.arrays, array_slots);
         ALLOC(e, &e->sized, s->origins.pruned, s->home_slots);
     }
-    allocate_shared_block(e);
     allocate_pair_lists(e);
+    allocate_shared_block(e);
 }

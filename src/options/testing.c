@@ -16,6 +16,7 @@ testing_options testing_read(void)
         .one_stream = getenv("SUNDOG_ONE_STREAM") != NULL,
         .one_batch = getenv("SUNDOG_ONE_BATCH") != NULL,
         .few_neighbours = getenv("SUNDOG_FEW_NEIGHBOURS") != NULL,
+        .trims_lists = getenv("SUNDOG_TRIM_LISTS") != NULL,
         .has_time_every = time_every != NULL,
         .time_every = time_every ? (int)fmin(fmax(strtod(time_every, NULL), 0), 1e6) : 0,
         .trial_factor = trial_factor ? fmin(fmax(strtod(trial_factor, NULL), 0), 1e3) : 0,

@@ -5,7 +5,7 @@
 #include <stdbool.h>
 
 typedef struct {
-    bool tiny_buffers, no_graphs, one_stream, one_batch, few_neighbours;
+    bool tiny_buffers, no_graphs, one_stream, one_batch, few_neighbours, trims_lists;
     bool has_time_every;
     int time_every;
     /* If not 0, each trial seems to take so many times as long as the one before. */

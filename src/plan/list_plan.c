@@ -82,7 +82,9 @@ double list_plan_cost(const list_planner *lists, const run_plan *plan)
     const double candidates = pow(plan->outer_radius + 1.05 * plan->cluster_edge, 3);
     const double weight = !plan->on_gpu ? 0.3 : settings_use_pme(lists->settings) ? 0.29 : 0.33;
     const int kernels = !plan->on_gpu ? 0 : plan->domains > 1 ? 2 : 1;
-    const double prune = weight * candidates + kernels * pairs * 3000 / atoms;
+    const double listed =
+        plan->trims_lists ? pow(plan->outer_radius + 0.79 * plan->cluster_edge, 3) : candidates;
+    const double prune = weight * listed + kernels * pairs * 3000 / atoms;
     const double search = (plan->on_gpu ? 1.6 : 2) * candidates + kernels * pairs * 330000 / atoms;
     return pairs + prune / plan->prune_interval + search / plan->search_interval;
 }
@@ -90,8 +92,9 @@ double list_plan_cost(const list_planner *lists, const run_plan *plan)
 static void use_cheapest(const list_planner *lists, run_plan *plan)
 {
     const int life = plan->search_interval;
-    const double outer = widened(lists, plan, LIST_OUTER,
-                                 buffer_list_radius(&lists->buffer, LIST_CLUSTER_BY_CLUSTER, life));
+    const list_grain grain = plan->trims_lists ? LIST_CLUSTER_BY_ATOM : LIST_CLUSTER_BY_CLUSTER;
+    const double outer =
+        widened(lists, plan, LIST_OUTER, buffer_list_radius(&lists->buffer, grain, life));
     run_plan trial = *plan;
     for (int i = 0; i < PRUNE_CHOICES && prune_intervals[i] <= life; i++) {
         trial.prune_interval = prune_intervals[i];

@@ -30,6 +30,7 @@ typedef struct {
     balance_choice balance;
     int search_interval, prune_interval; /* steps */
     double outer_radius, inner_radius;   /* nm, like the rest */
+    bool trims_lists;                    /* as core/pair_list.h says; it holds for the whole run */
     double term_cutoff;                  /* of listed terms */
     double comm_cutoff;                  /* of those and of pairs */
     double group_radius;

@@ -14,6 +14,7 @@ static const int search_intervals[] = {1, 2, 5, 10, 20, 25, 40, 50, 100, 200};
 enum { SHORTEST_USEFUL_LIFE = 10, USEFUL_LIFE_ON_GPU = 100, MOST_ATOMS_PER_DOMAIN = 25000000 };
 /* Larger runs fill a GPU side by side, and lose more by copying their grids than they gain. */
 enum { MOST_ATOMS_IN_BATCHED_RUN = 16000 };
+enum { LEAST_ATOMS_TO_TRIM = 2000000 }; /* for each rank */
 enum { GPU_POINTS_PER_FFT_RANK = 1 << 20, MOST_SUMMED_PRODUCTS = 3 * 32 * 32 * 32 * 32 };
 
 static const double least_shrinkage = 0.05;
@@ -252,6 +253,15 @@ bool plan_suits_batch(const md_system *sys, const run_options *options, int rank
            !options->testing.no_graphs && sys->top.atom_count <= MOST_ATOMS_IN_BATCHED_RUN;
 }
 
+/* Trimming saves a third of the memory, but needs a wider list, and so more ghosts, and one more
+ * stage in a search. Given lists keep their whole clusters. */
+static bool trims_lists(const planner *p, int ranks, const run_plan *plan)
+{
+    const bool is_large = plan->on_gpu && p->sys->top.atom_count / ranks >= LEAST_ATOMS_TO_TRIM;
+    return plan->is_dynamics && !p->lists.are_given &&
+           (is_large || p->options->testing.trims_lists);
+}
+
 bool plan_make(const md_system *sys, const start_summary *start, const run_options *options,
                int ranks, int ranks_per_gpu, run_plan *plan, error *err)
 {
@@ -278,6 +288,7 @@ bool plan_make(const md_system *sys, const start_summary *start, const run_optio
     arena pool = {0};
     planner p = planner_of(sys, options, plan, &pool);
     memcpy(p.cells, options->cells, sizeof p.cells);
+    plan->trims_lists = trims_lists(&p, ranks, plan);
     plan_lists_and_cells(&p, ranks, plan);
     const bool may_balance = plan->is_dynamics && plan->domains > 1 && !options->reproducible;
     plan->balance = may_balance ? options->balance : BALANCE_NO;

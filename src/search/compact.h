@@ -66,6 +66,12 @@ STAGE_CODE const list_entry *found_plain(const local_system *s, int cluster)
     return s->found.plain + (size_t)cluster * (size_t)s->capacity[CAPACITY_PLAIN];
 }
 
+STAGE_CODE uint8_t *found_held(const local_system *s, int cluster)
+{
+    const int stride = s->capacity[CAPACITY_MARKED] + s->capacity[CAPACITY_PLAIN];
+    return s->found.held + (size_t)cluster * (size_t)stride;
+}
+
 STAGE_CODE void move_all_partners(const local_system *s, int cluster, list_header list)
 {
     const marked_partner *marked = found_marked(s, cluster);
@@ -78,6 +84,30 @@ STAGE_CODE void move_all_partners(const local_system *s, int cluster, list_heade
     }
 }
 
+/* Of a trimmed list: those that have atoms left. */
+STAGE_CODE void move_held_partners(const local_system *s, int cluster, list_header list)
+{
+    const partner_counts found = s->found.counts[cluster];
+    int moved = 0;
+    for (int first = 0; first < found.marked + found.plain; first += TEAM_SIZE) {
+        const int p = first + team_lane();
+        const uint8_t held = p < found.marked + found.plain ? found_held(s, cluster)[p] : 0;
+        const unsigned votes = team_vote(held != 0);
+        const int to = moved + vote_rank(votes);
+        moved += vote_count(votes);
+        if (held == 0) {
+            continue;
+        }
+        list_held(s, &list)[to] = held;
+        if (p < found.marked) {
+            s->pairs.marked[list.first_marked + to] = found_marked(s, cluster)[p];
+        } else {
+            s->pairs.plain[list.first_plain + to - list.marked] =
+                found_plain(s, cluster)[p - found.marked];
+        }
+    }
+}
+
 /* For each cluster, by a whole team. */
 STAGE_CODE void stage_compact(const local_system *s, int cluster, stage_context context)
 {
@@ -85,7 +115,11 @@ STAGE_CODE void stage_compact(const local_system *s, int cluster, stage_context 
         return;
     }
     const list_header list = header_of(s, cluster);
-    move_all_partners(s, cluster, list);
+    if (s->pairs.held) {
+        move_held_partners(s, cluster, list);
+    } else {
+        move_all_partners(s, cluster, list);
+    }
     if (team_lane() == 0) {
         s->pairs.headers[cluster] = list;
     }

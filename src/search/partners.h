@@ -216,6 +216,8 @@ STAGE_CODE void stage_partners(const local_system *s, int cluster, stage_context
     if (team_lane() == 0) {
         request_room(s, CAPACITY_PLAIN, list.plain);
         request_room(s, CAPACITY_MARKED, list.marked);
+        s->found.counts[cluster].marked = list.marked;
+        s->found.counts[cluster].plain = list.plain;
         note_list_sizes(s, cluster, list.plain, list.marked, list.plain + list.marked);
     }
     (void)context;

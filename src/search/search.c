@@ -114,6 +114,9 @@ static void list_constraints_and_sites(engine *e)
 static void list_partners(engine *e, int clusters)
 {
     each(e, &partners_stage, clusters);
+    if (e->s.pairs.held) {
+        each(e, &trim_stage, clusters);
+    }
     e->device->scan(e->device, e->s.offsets, LIST_SIZES * clusters);
     each(e, &compact_stage, clusters);
 }

@@ -11,6 +11,7 @@
 #include "search/reset.h"
 #include "search/sort.h"
 #include "search/stage_list.h"
+#include "search/trim.h"
 
 DEFINE_STAGE(weigh, local_system);
 DEFINE_STAGE(balance, local_system);
@@ -47,6 +48,7 @@ DEFINE_STAGE(overlaps, local_system);
 DEFINE_STAGE(find_set, atom_set_arguments);
 DEFINE_TEAM_STAGE(neighbours, local_system);
 DEFINE_TEAM_STAGE(partners, local_system);
+DEFINE_TEAM_STAGE(trim, local_system);
 DEFINE_TEAM_STAGE(compact, local_system);
 
 DEFINE_STAGE(mark_origins, local_system);

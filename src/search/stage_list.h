@@ -7,7 +7,7 @@
 extern const stage weigh_stage, balance_stage, pack_stage, reset_stage, survey_stage, route_stage,
     bin_stage, enrol_stage, place_stage, count_exports_stage, list_exports_stage, index_stage,
     count_groups_stage, list_groups_stage, count_terms_stage, list_terms_stage, exclusions_stage,
-    compact_stage, overlaps_stage, neighbours_stage, partners_stage, mark_origins_stage,
+    trim_stage, compact_stage, overlaps_stage, neighbours_stage, partners_stage, mark_origins_stage,
     mark_perturbed_stage, count_perturbed_stage, list_perturbed_stage, track_motion_stage,
     collect_motion_stage, roll_back_stage;
 extern const stage forget_requests_stage, request_first_stage, request_further_stage,

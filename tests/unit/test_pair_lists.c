@@ -12,7 +12,7 @@
 
 typedef struct {
     const char *input;
-    bool on_gpu;
+    bool on_gpu, trims_lists;
 } arguments;
 
 typedef struct {
@@ -58,7 +58,9 @@ static void start(fixture *f, const arguments *args)
     start_summary summary;
     f->ranks = ranks_alone();
     assert_true(start_prepare(&f->sys, &tables, true, &summary, &err));
+    f->options.testing.trims_lists = args->trims_lists;
     assert_true(plan_make(&f->sys, &summary, &f->options, 1, 1, &f->plan, &err));
+    assert_true(f->plan.trims_lists == args->trims_lists);
     backend *device = hardware_open(&(hardware_choice){args->on_gpu, .place.threads = 2},
                                     &f->options, false, &err);
     assert_non_null(device);
@@ -100,6 +102,7 @@ enum { AS_PLAIN = 1, AS_EXCLUDED = 16 };
 static void read_cluster(fixture *f, const local_system *s, int cluster)
 {
     const list_header *list = &s->pairs.headers[cluster];
+    assert_true(list->front + list->back <= list_room(list));
     for (int place = 0; place < list_room(list); place++) {
         const bool used = place < list->front || place >= list_room(list) - list->back;
         const unsigned mask = place < list->masked ? list_masks(s, cluster)[place] : 0;
@@ -258,15 +261,41 @@ static void missed_pairs_stay_within_the_tolerance(void **state)
     finish(&f);
 }
 
+/* Atoms that move far beyond the plan bring more into range than the search has left room for. */
+static void pruning_keeps_to_the_room_of_a_trimmed_list(void **state)
+{
+    fixture f = {0};
+    error err = {0};
+    assert_true(tpr_read(((arguments *)*state)->input, &f.sys, &err));
+    start(&f, *state);
+    read_positions(&f);
+    f.s.e.s.inner_radius = 2 * f.s.e.s.outer_radius;
+    engine_note_change(&f.s.e);
+    stepper_enqueue(&f.s, STEP_PRUNE, (plain_steps){0});
+    read_list(&f);
+    const int atoms = f.sys.top.atom_count;
+    for (int i = 0; i < atoms; i++) {
+        for (int j = 0; j < i; j++) {
+            const double r = nearest_distance(&f.sys.box, f.x[i], f.x[j]);
+            assert_true(r >= f.plan.outer_radius || f.listed[i * atoms + j] > 0);
+        }
+    }
+    finish(&f);
+}
+
 int main(int argc, char **argv)
 {
     if (argc != 3) {
         return 2;
     }
-    arguments args = {argv[1], strcmp(argv[2], "gpu") == 0};
+    arguments args = {argv[1], strcmp(argv[2], "gpu") == 0, false};
+    arguments trimmed = {args.input, args.on_gpu, true};
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_prestate(every_pair_in_range_is_listed_once, &args),
         cmocka_unit_test_prestate(missed_pairs_stay_within_the_tolerance, &args),
+        cmocka_unit_test_prestate(every_pair_in_range_is_listed_once, &trimmed),
+        cmocka_unit_test_prestate(missed_pairs_stay_within_the_tolerance, &trimmed),
+        cmocka_unit_test_prestate(pruning_keeps_to_the_room_of_a_trimmed_list, &trimmed),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

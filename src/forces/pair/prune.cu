@@ -213,6 +213,13 @@ STAGE_CODE list_entry load_partner(const marked_partner *marked, const list_entr
     return p < list->marked + list->plain ? __ldg(entry) : entry_of(cluster, SHIFT_NONE);
 }
 
+/* As atoms_held, but without a pointer that would take two more registers. */
+STAGE_CODE unsigned load_held(const local_system *s, const list_header *list, int p)
+{
+    const unsigned at = list->first_marked + list->first_plain + p;
+    return s->pairs.held && p < list->marked + list->plain ? __ldg(s->pairs.held + at) : 0xffU;
+}
+
 /* The lists are too long for the cache, so the next partners load while these are tested. */
 STAGE_CODE void prune_cluster(const local_system *s, int cluster, prune_scratch *scratch)
 {
@@ -224,19 +231,23 @@ STAGE_CODE void prune_cluster(const local_system *s, int cluster, prune_scratch 
     const marked_partner *marked = in_registers(list_marked(s, cluster));
     const list_entry *plain = in_registers(list_plain(s, cluster));
     list_entry next = load_partner(marked, plain, cluster, &list, team_lane());
+    unsigned next_held = load_held(s, &list, team_lane());
     const range_probe probe = range_probe_of(s, cluster, list.active);
     list.masked = list.front = list.back = 0;
     for (int first = 0; first < partners; first += TEAM_SIZE) {
         const list_entry partner = next;
         const int p = first + team_lane();
         next = load_partner(marked, plain, cluster, &list, p + TEAM_SIZE);
+        const unsigned may_keep = next_held;
+        next_held = load_held(s, &list, p + TEAM_SIZE);
         const list_header *other = &s->pairs.headers[entry_index(partner)];
         const uchar2 kinds = *(const uchar2 *)&other->active;
         unsigned belong_in_front = kinds.y;
         if (p < list.marked) {
             belong_in_front |= atoms_with_masks(&marked[p], cluster);
         }
-        const unsigned near = kinds.x & find_near(s, &probe, partner, partners - first, scratch);
+        const unsigned near =
+            kinds.x & may_keep & find_near(s, &probe, partner, partners - first, scratch);
         const int count = place_atoms(&list, partner, near & belong_in_front,
                                       near & ~belong_in_front, list.marked - first, scratch);
         if (first < list.marked) {

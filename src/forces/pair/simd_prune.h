@@ -97,7 +97,8 @@ HOST_DEVICE void prune_marked(const local_system *s, int cluster, const prune_pr
                               prune_cursor *cursor)
 {
     const list_entry *start = cursor->front;
-    for (int p = 0; p < s->pairs.headers[cluster].marked; p++) {
+    const list_header *list = &s->pairs.headers[cluster];
+    for (int p = 0; p < list->marked; p++) {
         const marked_partner *partner = &list_marked(s, cluster)[p];
         const list_entry twice[2] = {partner->entry, partner->entry};
         const bool are_own = partner->entry == entry_of(cluster, SHIFT_NONE);
@@ -105,7 +106,7 @@ HOST_DEVICE void prune_marked(const local_system *s, int cluster, const prune_pr
         for (int first = 0; first < CLUSTER_SIZE; first += SIMD_WIDTH) {
             near |= test_atoms(s, probe, twice, first, are_own).near << first;
         }
-        for (near &= 0xffU; near; near &= near - 1) {
+        for (near &= atoms_held(list_held(s, list), p, list->marked); near; near &= near - 1) {
             const int j = __builtin_ctz(near);
             const list_entry entry = entry_atom(partner->entry, j);
             const atom_mask mask = mask_of(partner, cluster, j);
@@ -126,12 +127,16 @@ static void prune_cluster(const local_system *s, int cluster)
     list->masked = (int)(cursor.front - start);
     const list_entry *plain = list_plain(s, cluster);
     const int count = list->plain;
+    const uint8_t *held = s->pairs.held ? list_held(s, list) + list->marked : NULL;
     for (int p = 0; p < count; p += PRUNE_PARTNERS) {
         const list_entry partners[2] = {plain[p], plain[int_min(p + 1, count - 1)]};
         UNROLL
         for (int first = 0; first < PRUNE_ATOMS; first += SIMD_WIDTH) {
             candidates found = test_atoms(s, &probe, partners, first, false);
             found.near &= p + 1 < count ? ~0U : 0xffU;
+            if (held) {
+                found.near &= (held[p] | atoms_held(held, p + 1, count) << CLUSTER_SIZE) >> first;
+            }
             keep_atoms(&cursor, found);
         }
     }
