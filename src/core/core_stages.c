@@ -43,9 +43,13 @@ STAGE_CODE void stage_snapshot(const local_system *s, int slot, stage_context co
         s->state->snapshot_box = s->state->box;
         s->state->snapshot_lambda_state = (int)s->state->coupling.lambda_state;
     }
-    const snapshot_atom atom = {s->tags[slot].id, position_of(s, slot), vec4_xyz(s->v[slot]),
-                                vec4_xyz(s->f[slot])};
-    s->snapshot[slot] = atom;
+    const kept_atom atom = {s->tags[slot].id, position_of(s, slot), vec4_xyz(s->v[slot])};
+    if (s->snapshot) {
+        const snapshot_atom with_force = {atom.id, atom.x, atom.v, vec4_xyz(s->f[slot])};
+        s->snapshot[slot] = with_force;
+    } else {
+        s->snapshot_without_forces[slot] = atom;
+    }
     if (context.detail) {
         take_vector(&s->f[slot]);
     }

@@ -52,6 +52,7 @@ typedef struct {
 
     bool captures;      /* false if the host takes part in exchanges, or graphs are switched off */
     bool sums_exactly;  /* as base/exact_sums.h does, for a GPU that must repeat its bits */
+    bool gives_forces;  /* to a file or to the library's caller, through the snapshot */
     bool atoms_placed;  /* false while the atoms are only in their records */
     bool has_stepped;   /* since the last search */
     run_state searched; /* as the last search that fitted left it */

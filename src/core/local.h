@@ -322,7 +322,9 @@ typedef struct {
     int sum_momentum, sum_group_energies; /* where these start, after the kinetic energies */
     double *totals;                       /* this rank's, until they are summed over the ranks */
     record_ring records;
+    /* One of these is NULL. The second is for a run that never asks for forces. */
     snapshot_atom *snapshot;
+    kept_atom *snapshot_without_forces;
     /* The atoms as the last search found them, before it wrapped them: what a checkpoint holds.
      * Wrapping twice can round differently from wrapping once. */
     kept_atom *kept;

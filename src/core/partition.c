@@ -119,6 +119,8 @@ void engine_open(engine *e, backend *device, rank_set *ranks, const engine_input
                   .halo = {.options = in->options->transport, .route = in->options->route},
                   .testing = in->options->testing,
                   .sums_exactly = in->options->reproducible && device->on_gpu,
+                  .gives_forces = in->sys->settings.every.forces > 0 || in->options->is_stepped ||
+                                  !in->plan->is_dynamics,
                   .plan = in->plan,
                   .comm_cutoff = (float)in->plan->comm_cutoff,
                   .resets_comm_cutoff = in->options->reproducible};

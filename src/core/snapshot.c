@@ -24,26 +24,34 @@ static bool gather(snapshot *taken, engine *e, error *err)
     return true;
 }
 
-bool snapshot_fetch(snapshot *taken, engine *e, error *err)
+/* The atoms are widened where they have landed, so the last goes first. */
+static bool fetch_without_forces(snapshot *taken, engine *e, const kept_atom *on_device, error *err)
 {
     snapshot_reserve(taken, e);
-    e->device->download(e->device, taken->atoms, e->s.snapshot,
-                        (size_t)e->s.home_slots * sizeof *taken->atoms);
-    return gather(taken, e, err);
-}
-
-/* They are widened where they have landed, so the last goes first. */
-bool snapshot_fetch_kept(snapshot *taken, engine *e, error *err)
-{
-    snapshot_reserve(taken, e);
-    e->device->download(e->device, taken->atoms, e->s.kept,
-                        (size_t)e->s.home_slots * sizeof(kept_atom));
+    e->device->download(e->device, taken->atoms, on_device,
+                        (size_t)e->s.home_slots * sizeof *on_device);
     for (int slot = e->s.home_slots - 1; slot >= 0; slot--) {
         kept_atom atom;
         memcpy(&atom, (const char *)taken->atoms + (size_t)slot * sizeof atom, sizeof atom);
         taken->atoms[slot] = (snapshot_atom){atom.id, atom.x, .v = atom.v};
     }
     return gather(taken, e, err);
+}
+
+bool snapshot_fetch(snapshot *taken, engine *e, error *err)
+{
+    if (!e->gives_forces) {
+        return fetch_without_forces(taken, e, e->s.snapshot_without_forces, err);
+    }
+    snapshot_reserve(taken, e);
+    e->device->download(e->device, taken->atoms, e->s.snapshot,
+                        (size_t)e->s.home_slots * sizeof *taken->atoms);
+    return gather(taken, e, err);
+}
+
+bool snapshot_fetch_kept(snapshot *taken, engine *e, error *err)
+{
+    return fetch_without_forces(taken, e, e->s.kept, err);
 }
 
 bool snapshot_order(const snapshot *taken, int atom_count, int64_t step, vec3 *x, vec3 *v, vec3 *f,

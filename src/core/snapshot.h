@@ -13,7 +13,8 @@ typedef struct {
 /* Makes room ahead of a fetch. Fresh memory takes longer to touch than to fill. */
 void snapshot_reserve(snapshot *taken, const engine *e);
 
-/* Collective. Fetches what a step with STEP_SNAPSHOT has left. Fails if any rank has failed. */
+/* Collective. Fetches what a step with STEP_SNAPSHOT has left, with forces only if the engine gives
+ * them. Fails if any rank has failed. */
 bool snapshot_fetch(snapshot *taken, engine *e, error *err);
 
 /* Collective. The same for the atoms that search_pack has kept, whose forces are zero. */

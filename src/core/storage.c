@@ -213,7 +213,11 @@ void storage_create_sized(engine *e)
     }
     ALLOC(e, &e->sized, s->lj_type, s->slots + 1);
     ALLOC(e, &e->sized, s->v, s->home_slots);
-    ALLOC(e, &e->sized, s->snapshot, s->home_slots);
+    if (e->gives_forces) {
+        ALLOC(e, &e->sized, s->snapshot, s->home_slots);
+    } else {
+        ALLOC(e, &e->sized, s->snapshot_without_forces, s->home_slots);
+    }
     ALLOC(e, &e->sized, s->kept, s->home_slots);
     ALLOC(e, &e->sized, s->slot_table, 1 << s->slot_table_bits);
     ALLOC(e, &e->sized, s->cluster_bounds, s->slots / CLUSTER_SIZE);
