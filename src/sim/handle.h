@@ -17,16 +17,16 @@ struct sundog_sim {
     bool had_writer;  /* when its outputs were closed */
     bool has_ended;   /* the files are complete */
 
+    bool owns_job; /* its communicator */
     rank_set job;
-    bool owns_job;    /* its communicator */
     rank_set domains; /* the ranks that have one; the count is 0 on any other */
     preparation p;
     schedule steps; /* as they were asked for */
     backend *device;
-    stepper stepper;
     replanner replanner;
     outputs *out; /* NULL on all ranks but the first, and once the run has ended */
     checkpointer checkpoints;
+    stepper stepper;
     loop loop;
 
     /* For evaluations. */
