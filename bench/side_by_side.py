@@ -57,10 +57,16 @@ def speed(command: Command, tpr: Path, steps: int, folder: Path) -> float | None
     return None
 
 
-def gromacs_settings(args: argparse.Namespace, layout: list[str], pme: bool) -> list[Command]:
-    base = [args.gmx, "mdrun", *layout, "-pin", "on"]
+def list_lives(args: argparse.Namespace, source: Input, usual: list[str]) -> list[list[str]]:
+    """GROMACS refuses -nstlist for an input with a fixed rlist."""
+    is_fixed = float(source.settings["verlet-buffer-tolerance"]) < 0
+    return [] if is_fixed else [["-nstlist", n] for n in args.nstlist or usual]
+
+
+def gromacs_settings(args: argparse.Namespace, layout: list[str], source: Input) -> list[Command]:
+    base, pme = [args.gmx, "mdrun", *layout, "-pin", "on"], source.uses_pme
     if args.device == "cpu":
-        lists = [[], *(["-nstlist", n] for n in args.nstlist or ["25", "100"])]
+        lists = [[], *list_lives(args, source, ["25", "100"])]
         ranks = [args.gmx, "mdrun", "-nb", "cpu", "-pin", "on", "-notunepme", "-ntmpi"]
         split = [[str(args.cores // t), "-ntomp", str(t)] for t in (1, 2, 4) if t < args.cores]
         return [Command([*base, *choice]) for choice in lists] + [
@@ -71,8 +77,8 @@ def gromacs_settings(args: argparse.Namespace, layout: list[str], pme: bool) -> 
     direct = {"GMX_ENABLE_DIRECT_GPU_COMM": "1"}
     graphs = {**direct, "GMX_CUDA_GRAPH": "1"}
     commands = [
-        Command([*base, "-notunepme", "-nstlist", nstlist, "-bonded", bonded], environment)
-        for nstlist in args.nstlist or ["100", "200", "300"]
+        Command([*base, "-notunepme", *life, "-bonded", bonded], environment)
+        for life in list_lives(args, source, ["100", "200", "300"]) or [[]]
         for environment, bonded in ((graphs, "gpu"), (direct, "gpu"), (direct, "cpu"))
     ]
     if pme:  # the tuning has to end before the timed half starts
@@ -136,7 +142,7 @@ def compare(args: argparse.Namespace, source: Input, scratch: Path) -> None:
     threads = max(args.cores // args.domains, 1)
     layout = ["-nb", args.device, "-ntmpi", str(args.domains), "-ntomp", str(threads)]
     folder = scratch / "run"
-    best = best_settings(args, gromacs_settings(args, layout, source.uses_pme), folder)
+    best = best_settings(args, gromacs_settings(args, layout, source), folder)
     sundog = Command([args.sundog, "mdrun", *layout])
     if args.device == "cpu":
         sundog.environment = same_instructions(args.gmx)
