@@ -60,7 +60,7 @@ def test_only_a_long_run_on_a_gpu_takes_a_finer_grid(sundog, inputs, words, tune
     given, finer = [33, 25, 26], [36, 25, 28]
     tprs = [inputs.mixture(fourier_nx=x, fourier_ny=y, fourier_nz=z) for x, y, z in (given, finer)]
     tunes &= sundog.device == "gpu"
-    run = sundog.mdrun(tprs[0], *words)
+    run = sundog.mdrun(tprs[0], *words, env={"SUNDOG_PROLATE": "0"})
     assert run.summary["pme_grid"] == (finer if tunes else given)
     assert ("-notunepme keeps 33 x 25 x 26" in run.stderr) == tunes
     got, want = (read_trr(f / "out.trr")[0].f for f in (run.folder, inputs.reference(tprs[tunes])))

@@ -99,6 +99,29 @@ static void read_positions(fixture *f)
 /* What one listing adds to a pair's count. */
 enum { AS_PLAIN = 1, AS_EXCLUDED = 16 };
 
+/* Exact while it is under half the least diagonal of the box. */
+static double nearest_distance(const periodic_box *box, vec3 a, vec3 b)
+{
+    double d[3] = {(double)a.x - b.x, (double)a.y - b.y, (double)a.z - b.z};
+    const vec3 vectors[] = {box->a, box->b, box->c};
+    for (int axis = 2; axis >= 0; axis--) {
+        const double images = rint(d[axis] / vec3_at(vectors[axis], axis));
+        for (int k = 0; k <= axis; k++) {
+            d[k] -= images * vec3_at(vectors[axis], k);
+        }
+    }
+    return sqrt(d[0] * d[0] + d[1] * d[1] + d[2] * d[2]);
+}
+
+/* A list may hold more than is in range, so a wide cluster may also list a far image of an atom. */
+static bool is_nearest_image(const fixture *f, const local_system *s, int own, list_entry entry)
+{
+    const vec3 x = vec4_xyz(s->xq[own]);
+    const vec3 image =
+        vec3_add(vec4_xyz(s->xq[entry_index(entry)]), vec4_xyz(s->shifts[entry_shift(entry)]));
+    return sqrtf(vec3_norm2(vec3_sub(x, image))) < nearest_distance(&f->sys.box, x, image) + 0.1;
+}
+
 static void read_cluster(fixture *f, const local_system *s, int cluster)
 {
     const list_header *list = &s->pairs.headers[cluster];
@@ -111,7 +134,8 @@ static void read_cluster(fixture *f, const local_system *s, int cluster)
             const int slot = entry_index(list_atoms(s, list)[place]);
             const atom_tag other = s->tags[slot];
             assert_true(place < list->front || s->lj_type[slot] == TYPE_CHARGE_ONLY);
-            if (own.id >= 0 && !(mask >> (CLUSTER_SIZE + i) & 1)) {
+            if (own.id >= 0 && !(mask >> (CLUSTER_SIZE + i) & 1) &&
+                is_nearest_image(f, s, cluster * CLUSTER_SIZE + i, list_atoms(s, list)[place])) {
                 uint8_t *count = &f->listed[int_max(own.id, other.id) * f->sys.top.atom_count +
                                             int_min(own.id, other.id)];
                 *count = (uint8_t)(*count + (mask >> i & 1 ? AS_EXCLUDED : AS_PLAIN));
@@ -127,6 +151,8 @@ static void read_list(fixture *f)
     const size_t clusters = (size_t)s.slots / CLUSTER_SIZE;
     s.lj_type = download(f, s.lj_type, (size_t)s.slots * sizeof *s.lj_type, &pool);
     s.tags = download(f, s.tags, (size_t)s.slots * sizeof *s.tags, &pool);
+    s.xq = download(f, s.xq, (size_t)s.slots * sizeof *s.xq, &pool);
+    s.shifts = download(f, s.shifts, SHIFT_COUNT * sizeof *s.shifts, &pool);
     s.pairs.headers = download(f, s.pairs.headers, clusters * sizeof(list_header), &pool);
     s.pairs.masks =
         download(f, s.pairs.masks,
@@ -139,20 +165,6 @@ static void read_list(fixture *f)
         read_cluster(f, &s, cluster);
     }
     arena_free(&pool);
-}
-
-/* Exact while it is under half the least diagonal of the box. */
-static double nearest_distance(const periodic_box *box, vec3 a, vec3 b)
-{
-    double d[3] = {(double)a.x - b.x, (double)a.y - b.y, (double)a.z - b.z};
-    const vec3 vectors[] = {box->a, box->b, box->c};
-    for (int axis = 2; axis >= 0; axis--) {
-        const double images = rint(d[axis] / vec3_at(vectors[axis], axis));
-        for (int k = 0; k <= axis; k++) {
-            d[k] -= images * vec3_at(vectors[axis], k);
-        }
-    }
-    return sqrt(d[0] * d[0] + d[1] * d[1] + d[2] * d[2]);
 }
 
 static bool is_excluded(const molecule *m, int i, int j)
