@@ -96,7 +96,18 @@ def test_an_nstlist_that_the_box_has_no_room_for_is_shortened(sundog, inputs, ra
     assert_few_pairs_are_missed(run, BEADS)
 
 
-@pytest.mark.parametrize("stop", [7, 100, 233])
+@pytest.mark.parametrize("stop", [3, 7])
+def test_a_stop_within_steps_that_are_replanned_is_said_to_be_inexact(sundog, inputs, stop):
+    """The lists that the first steps get depend on when those steps are judged."""
+    tpr = heated(inputs, nstxout=10, nsteps=40)
+    whole = sundog.mdrun(tpr, "-reprod", ranks=2).folder
+    folder = sundog.mdrun(tpr, "-reprod", "-nsteps", stop, ranks=2).folder
+    assert "may differ in its last bits" in sundog.resume(tpr, folder, "-reprod", ranks=2).stderr
+    got, want = (read_trr(f / "out.trr")[-1].x for f in (folder, whole))
+    assert np.abs(got - want).max() < 1e-5  # nm, some twenty roundings
+
+
+@pytest.mark.parametrize("stop", [100, 233])
 def test_a_replanned_run_resumes_to_the_bit(sundog, inputs, stop):
     tpr = heated(inputs, nstxout=10, nstxout_compressed=10)
     whole = sundog.mdrun(tpr, "-reprod", ranks=2)

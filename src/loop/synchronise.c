@@ -60,6 +60,19 @@ bool loop_follow_new_plan(loop *l)
     return engine_follow_plan(l->e, l->err);
 }
 
+/* A run that stops has its steps judged sooner than one that goes on, and so may come to another
+ * plan, with another order of its sums. */
+static void warn_if_inexact(const loop *l, int64_t searched)
+{
+    const bool surrounds_stop =
+        searched < l->steps.first || (l->step >= l->steps.last && l->steps.final_checkpoint);
+    if (l->options->reproducible && l->out && surrounds_stop) {
+        warnings_tell(&l->out->warnings, outputs_log(l->out),
+                      "Note: the pair lists were replanned just where the run stopped, so it may "
+                      "differ in its last bits from one that was not stopped there.");
+    }
+}
+
 /* Collective. Has the steps since the last search judged, and takes them back if they must be
  * repeated. Only a run of dynamics has such steps; those of a replay were judged before. */
 static bool judge_steps(loop *l, const findings *found)
@@ -80,6 +93,7 @@ static bool judge_steps(loop *l, const findings *found)
         search_roll_back(l->e);
     }
     if (result.must_repeat) {
+        warn_if_inexact(l, searched);
         l->frontier = l->step > l->frontier ? l->step : l->frontier;
         l->result.repeated_steps += l->step - searched;
         l->step = searched;
