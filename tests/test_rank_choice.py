@@ -18,8 +18,8 @@ USUAL = ["-deffnm", "out", "-json", "out.json", "-nb", "cpu", "-ntomp", 1, "-pin
 @pytest.fixture
 def tpr(inputs):
     """Enough atoms for two GPUs. They do not interact."""
-    atoms = [("Z", tuple(at)) for at in (44 * lattice(44, 44, 44)).tolist()]
-    return inputs.custom(topology({"NIL": len(atoms)}), atoms, 44, coulombtype="reaction-field")
+    atoms = [("Z", tuple(at)) for at in (52 * lattice(52, 52, 52)).tolist()]
+    return inputs.custom(topology({"NIL": len(atoms)}), atoms, 52, coulombtype="reaction-field")
 
 
 def start_of_endless_run(sundog, tpr, *words, env=None):
@@ -38,7 +38,7 @@ def start_of_endless_run(sundog, tpr, *words, env=None):
 @pytest.mark.parametrize(
     ("words", "env", "ranks", "reason"),
     [
-        ([], {}, 2, "2 of 4 GPUs, as each needs about 40000 atoms to pay with NVLink"),
+        ([], {}, 2, "2 of 4 GPUs, as each needs about 70000 atoms to pay with NVLink"),
         (["-gpu_id", "3,1,1,2"], {}, 2, "2 of 2 GPUs"),
         ([], {"SUNDOG_MPIEXEC": "./absent"}, 1, "1 of 4 GPUs, as mpiexec cannot start more"),
         ([], {"OMPI_COMM_WORLD_SIZE": "1"}, 1, "1 of 4 GPUs, as the launcher has started one"),

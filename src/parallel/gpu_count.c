@@ -4,7 +4,7 @@
 
 /* With fewer atoms a GPU that NVLink joins to the others mostly waits for their exchanges. This is
  * from the model in docs/scaling.md, with PME or without. */
-enum { LEAST_ATOMS = 40000 };
+enum { LEAST_ATOMS = 70000 };
 
 /* An exchange over PCIe takes about twice as long to start, and has a tenth of the bandwidth.
  * Through the host it takes two copies and a message. */

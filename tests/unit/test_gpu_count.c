@@ -29,7 +29,7 @@ static void slower_links_need_more_atoms(void **state)
         most = count;
     }
     assert_string_equal(for_long_run(node_of(8, LINK_NVLINK), 190000).reason,
-                        "4 of 8 GPUs, as each needs about 40000 atoms to pay with NVLink");
+                        "2 of 8 GPUs, as each needs about 70000 atoms to pay with NVLink");
 }
 
 static void more_atoms_never_get_fewer_gpus(void **state)
