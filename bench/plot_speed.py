@@ -30,7 +30,7 @@ def text(x: float, y: float, words: str, style: str = "") -> str:
 
 def bar(result: Result, y: int) -> list[str]:
     length = UNIT * float(result.ratio)
-    colour = "#2563a8" if "H100" in result.device else "#8fb0d4"
+    colour = "#2563a8" if "cores" not in result.device else "#8fb0d4"
     return [
         text(LEFT - 8, y + 14, f"{result.system}, {result.device}", 'text-anchor="end"'),
         f'<rect x="{LEFT}" y="{y}" width="{length:.0f}" height="18" fill="{colour}"/>',
