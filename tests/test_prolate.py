@@ -273,12 +273,10 @@ RULES = {
 
 
 @pytest.mark.parametrize("rule", RULES)
-def test_only_long_runs_on_gpus_take_it_unasked(sundog, inputs, monkeypatch, rule):
+def test_only_long_runs_take_it_unasked(sundog, inputs, monkeypatch, rule):
     ranks, words, settings, is_taken = RULES[rule]
-    if sundog.device != "gpu" and not is_taken:
-        pytest.skip("needs a GPU: make gpu-check")
     monkeypatch.delenv("SUNDOG_PROLATE")
     top = topology(molecule("GAS", [("BIG", 0.1)]) + molecule("ION", [("BIG", -0.1)]), GAS=1, ION=1)
     tpr = inputs.custom(top, [("A", (1, 1, 1)), ("B", (1.7, 1, 1))], 3, **settings)
     split = sundog.mdrun(tpr, *words, ranks=ranks).summary["pme_split"]
-    assert split == ("prolate" if is_taken and sundog.device == "gpu" else "gaussian")
+    assert split == ("prolate" if is_taken else "gaussian")

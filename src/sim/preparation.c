@@ -128,8 +128,7 @@ static bool wants_prolate(const preparation *p)
         return false;
     }
     return testing->has_prolate ? testing->prolate
-                                : p->is_long && p->hardware.on_gpu &&
-                                      !plan_suits_batch(&p->sys, &p->options, p->ranks);
+                                : p->is_long && !plan_suits_batch(&p->sys, &p->options, p->ranks);
 }
 
 /* Collective. Rank 0 measures for all, since an FFT's rounding depends on the processor. */
