@@ -41,16 +41,23 @@ static double integral(double c, double end, int power, double k)
     return sum * end / (3 * steps);
 }
 
+/* With a bandwidth of so many quarters. The cut-offs take turns. */
+static run_settings split_settings(int quarters)
+{
+    run_settings s = pme_settings(quarters % 2 ? 0.8 : 1.5, 20, 5, 1e-5);
+    s.prolate.bandwidth = quarters / 4.0;
+    return s;
+}
+
 /* For every bandwidth that can be chosen. The tolerances are a few roundings of the largest values,
  * and far below what each bandwidth leaves out. */
 static void the_fits_match_the_integrals_of_the_profile(void **state)
 {
     (void)state;
     for (int n = 4 * PROLATE_LEAST_BANDWIDTH; n <= 4 * PROLATE_MOST_BANDWIDTH; n++) {
-        const double c = n / 4.0;
-        const double rc = n % 2 ? 0.8 : 1.5;
-        run_settings s = pme_settings(rc, 20, 5, 1e-5);
-        s.prolate.bandwidth = c;
+        const run_settings s = split_settings(n);
+        const double c = s.prolate.bandwidth;
+        const double rc = s.rcoulomb;
         const pair_model model = pair_model_of(&s);
         const double whole = integral(c, 1, 0, 0);
         for (int i = 1; i <= 40; i++) {
@@ -79,10 +86,9 @@ static void the_pairs_force_errs_by_a_fifth_of_the_missing_modes(void **state)
     (void)state;
     enum { SHELLS = 200 };
     for (int n = 4 * PROLATE_LEAST_BANDWIDTH; n <= 4 * PROLATE_MOST_BANDWIDTH; n++) {
-        const double c = n / 4.0;
-        const double rc = n % 2 ? 0.8 : 1.5;
-        run_settings s = pme_settings(rc, 20, 5, 1e-5);
-        s.prolate.bandwidth = c;
+        const run_settings s = split_settings(n);
+        const double c = s.prolate.bandwidth;
+        const double rc = s.rcoulomb;
         const pair_model model = pair_model_of(&s);
         const prolate_cloud cloud = prolate_of(c);
         double error2 = 0;
